@@ -1,0 +1,1 @@
+"""What users call: the HTTP API and the command line."""

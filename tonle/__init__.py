@@ -1,0 +1,1 @@
+"""What the converters, the workers and the service share."""

@@ -1,0 +1,1 @@
+"""What does the work: the engine, the batcher and the Redis consumer."""
