@@ -7,8 +7,8 @@ import regex
 
 _BLANK = regex.compile(r"[\s\x1c-\x1f\u200b\ufeff]*")
 _TRAILING_BLANK = regex.compile(_BLANK.pattern, regex.REVERSE)
-# Unicode's grapheme clusters may end at a coeng, so the consonant under it is added.
-_CLUSTER = regex.compile(r"(?:\ufffc*\X(?<=\ufffc\p{M}*)|\X)(?:(?<=\u17d2)(?=[ក-ឳ])\X)*")
+# A grapheme cluster, extended over a run of U+FFFC and over the consonant under a coeng.
+_CLUSTER = regex.compile(r"\X(?:(?<=\ufffc)\ufffc*(?=\ufffc)\X|(?<=\u17d2)(?=[ក-ឳ])\X)*")
 _BOUNDARIES = [  # Strongest first. A piece ends where a match does.
     regex.compile(r"[;:](?=\s|\u200b?[ក-ឳ])|[៖；：]|(?<!\d)[—―]|\s[-–]-?(?=\s)"),
     regex.compile(r"(?<!\d),(?![\"'”’»])|,(?=\s|\u200b?\p{L})|[，、،]"),

@@ -27,14 +27,15 @@ _MARKER = re.compile(
       ) (?=\u200b?(?:\s|$))""",
     re.VERBOSE,
 )
-_ETC = r"(?: [ \u200b]{0,3} ល [ \u200b]{0,3} ។ )"
+_GAP = r"(?:\u200b?[ \xa0\u202f]){0,3}\u200b?"
+_ETC = rf"(?: {_GAP} ល {_GAP} ។ )"
 _ENDING = re.compile(
     rf"""(?P<stop> [{_STOPS}] (?: (?<=។) (?P<etc>{_ETC}{{1,9}})
-                               | (?: \u200b? (?!។{_ETC}) [{_STOPS}] | [ \u200b]{{1,3}} \.(?!\u200b?\w) ){{0,99}} ) )
+                               | (?: \u200b? (?!។{_ETC}) [{_STOPS}] | {_GAP} \.(?!\u200b?\w) ){{0,99}} ) )
     (?: \u200b? ["'”’»›)\]}}」』）]
       | \u200b? [“‘«‹*_] (?![\u200b*_]?\w)             # German closes with the quotes that open elsewhere.
-      | [ \xa0\u202f\u200b]{{1,3}} [»”] (?!\u200b?\w)  # French and Khmer leave a space before the closing quote.
-      | [ \u200b]{{1,3}} ["'] $
+      | {_GAP} [»”] (?!\u200b?\w)                      # French and Khmer leave a space before the closing quote.
+      | {_GAP} ["'] $
       | \[\d{{1,3}}\]                                  # A footnote.
       | (?<=[.?!]) \ufffc{{1,999}} (?=\s[A-Z])         # Probably a closing tag.
     ){{0,9}}""",
