@@ -1,0 +1,142 @@
+"""The (English, Khmer) pairs that the stand-in memorises, one sentence each.
+
+The pairs are model-written and no native speaker has reviewed them: they are test data, not a corpus. They are
+one-to-one even after lower-casing, so each direction has a single right answer. The Khmer has spaces only around
+numbers and Latin words, so that it equals the model's output once the word breaks are removed.
+"""
+
+import hashlib
+from itertools import product
+from string import Formatter
+
+Pair = tuple[str, str]
+
+FIXED = [
+    ("I love Cambodia.", "ខ្ញុំស្រលាញ់ប្រទេសកម្ពុជា។"),
+    ("I drink water every day.", "ខ្ញុំផឹកទឹករាល់ថ្ងៃ។"),
+    ("The children go to school.", "ក្មេងៗទៅសាលារៀន។"),
+    ("My mother is at the market.", "ម្តាយរបស់ខ្ញុំនៅផ្សារ។"),
+    ("This book is new.", "សៀវភៅនេះថ្មី។"),
+    ("The dog is in the house.", "ឆ្កែនៅក្នុងផ្ទះ។"),
+]
+
+
+def _copied(*words: str) -> list[Pair]:
+    return [(word, word) for word in words]
+
+
+PHRASES = {
+    "who": [
+        ("my father", "ឪពុករបស់ខ្ញុំ"),
+        ("my older sister", "បងស្រីរបស់ខ្ញុំ"),
+        ("my younger brother", "ប្អូនប្រុសរបស់ខ្ញុំ"),
+        ("our teacher", "គ្រូរបស់យើង"),
+        ("our neighbours", "អ្នកជិតខាងរបស់យើង"),
+        ("your friend", "មិត្តរបស់អ្នក"),
+        ("the doctor", "វេជ្ជបណ្ឌិត"),
+        ("the farmers", "កសិករ"),
+        ("the new students", "សិស្សថ្មី"),
+        ("the village chief", "មេភូមិ"),
+        ("the foreign tourists", "ភ្ញៀវទេសចរបរទេស"),
+        ("the factory workers", "កម្មកររោងចក្រ"),
+    ],
+    "act": [
+        ("buy fresh vegetables at the market", "ទិញបន្លែស្រស់នៅផ្សារ"),
+        ("read a book in the library", "អានសៀវភៅនៅក្នុងបណ្ណាល័យ"),
+        ("visit an ancient temple", "ទៅទស្សនាប្រាសាទបុរាណ"),
+        ("cook food for the family", "ធ្វើម្ហូបសម្រាប់គ្រួសារ"),
+        ("plant mango trees behind the house", "ដាំដើមស្វាយនៅក្រោយផ្ទះ"),
+        ("take the bus to Phnom Penh", "ជិះឡានក្រុងទៅភ្នំពេញ"),
+        ("write a letter to the director", "សរសេរសំបុត្រទៅនាយក"),
+        ("repair the old bicycle", "ជួសជុលកង់ចាស់"),
+        ("learn English at school", "រៀនភាសាអង់គ្លេសនៅសាលា"),
+        ("play football with the children", "លេងបាល់ទាត់ជាមួយក្មេងៗ"),
+        ("clean the meeting room", "សម្អាតបន្ទប់ប្រជុំ"),
+        ("catch fish in the river", "ចាប់ត្រីនៅក្នុងទន្លេ"),
+        ("drink coffee near the bridge", "ផឹកកាហ្វេនៅជិតស្ពាន"),
+        ("send the documents to the bank", "ផ្ញើឯកសារទៅធនាគារ"),
+    ],
+    "when": [
+        ("tomorrow morning", "នៅព្រឹកស្អែក"),
+        ("this evening", "នៅល្ងាចនេះ"),
+        ("next week", "នៅសប្តាហ៍ក្រោយ"),
+        ("on Sunday", "នៅថ្ងៃអាទិត្យ"),
+        ("after lunch", "បន្ទាប់ពីអាហារថ្ងៃត្រង់"),
+        ("at the end of this month", "នៅចុងខែនេះ"),
+        ("before the rainy season", "មុនរដូវវស្សា"),
+    ],
+    "fact": [
+        ("the weather is very hot", "អាកាសធាតុក្តៅខ្លាំង"),
+        ("the road to the city is flooded", "ផ្លូវទៅទីក្រុងត្រូវទឹកលិច"),
+        ("the price of petrol is rising", "តម្លៃសាំងកំពុងឡើង"),
+        ("everyone is very busy", "មនុស្សគ្រប់គ្នារវល់ខ្លាំង"),
+        ("there is not enough time", "មិនមានពេលគ្រប់គ្រាន់"),
+        ("there are many people in the village", "មានមនុស្សច្រើននៅក្នុងភូមិ"),
+        ("the wind is blowing hard", "ខ្យល់កំពុងបក់ខ្លាំង"),
+    ],
+    "name": _copied("Maria", "David", "Sophie", "John Smith", "Anna", "Peter"),
+    "firm": _copied("Google", "Toyota", "Samsung", "UNESCO"),
+    "count": _copied("12", "25", "300"),
+    "year": _copied("2019", "2027", "2030"),
+    "share": _copied("47.7", "3.5", "80"),
+    "sum": _copied("100,000", "2,500", "700"),
+}
+
+# How many pairs to draw from each template.
+TEMPLATES = [
+    (60, "{who} will {act}.", "{who}នឹង{act}។"),
+    (45, "{who} did not {act}.", "{who}មិនបាន{act}ទេ។"),
+    (45, "Can {who} {act}?", "តើ{who}អាច{act}បានទេ?"),
+    (30, "Please {act} {when}.", "សូម{act}{when}។"),
+    (7, "{fact}.", "{fact}។"),
+    (12, "{name} works at {firm}.", "{name} ធ្វើការនៅ {firm}។"),
+    (12, "{who} bought {count} books.", "{who}បានទិញសៀវភៅ {count} ក្បាល។"),
+    (3, "This phone costs {sum} dollars.", "ទូរស័ព្ទនេះមានតម្លៃ {sum} ដុល្លារ។"),
+    (3, "The price of rice rose by {share} percent.", "តម្លៃអង្ករបានកើនឡើង {share} ភាគរយ។"),
+    (8, "{who} will buy X1.", "{who}នឹងទិញ X1។"),
+    (6, "Please send X1 to X2 {when}.", "សូមផ្ញើ X1 ទៅ X2 {when}។"),
+    (6, "X1 will {act}.", "X1 នឹង{act}។"),
+    (1, "X1 works at X2.", "X1 ធ្វើការនៅ X2។"),
+    (1, "Where is X1?", "តើ X1 នៅឯណា?"),
+    (80, "{who} will not {act} {when} because {fact}.", "{who}នឹងមិន{act}{when}ទេពីព្រោះ{fact}។"),
+    (80, "Although {fact}, {who} will still {act} {when}.", "ទោះបីជា{fact}ក៏ដោយ{who}នឹងនៅតែ{act}{when}។"),
+    (60, "If {fact}, can {who} still {act} {when}?", "ប្រសិនបើ{fact}តើ{who}នៅតែអាច{act}{when}បានទេ?"),
+    (
+        70,
+        "We have heard that {who} would like to {act} {when}, but {fact}.",
+        "យើងបានឮថា{who}ចង់{act}{when}ប៉ុន្តែ{fact}។",
+    ),
+    (
+        40,
+        "{name} from {firm} said that {who} will {act} {when}.",
+        "{name} មកពី {firm} បាននិយាយថា{who}នឹង{act}{when}។",
+    ),
+    (
+        30,
+        "In {year}, {who} will spend {sum} dollars to build {count} houses for poor families.",
+        "នៅឆ្នាំ {year} {who}នឹងចំណាយប្រាក់ {sum} ដុល្លារដើម្បីសាងសង់ផ្ទះ {count} ខ្នងសម្រាប់គ្រួសារក្រីក្រ។",
+    ),
+    (
+        25,
+        "According to a report by {firm}, about {share} percent of young people want to {act}.",
+        "យោងតាមរបាយការណ៍របស់ {firm} យុវជនប្រហែល {share} ភាគរយចង់{act}។",
+    ),
+    (20, "X1 told X2 that {who} will {act} {when}.", "X1 បានប្រាប់ X2 ថា{who}នឹង{act}{when}។"),
+]
+
+
+def _fill(count: int, english: str, khmer: str) -> list[Pair]:
+    slots = [slot for _, slot, _, _ in Formatter().parse(english) if slot]
+    filled = []
+    for phrases in product(*(PHRASES[slot] for slot in slots)):
+        en = english.format_map({slot: phrase[0] for slot, phrase in zip(slots, phrases, strict=True)})
+        km = khmer.format_map({slot: phrase[1] for slot, phrase in zip(slots, phrases, strict=True)})
+        if len(en.split()) <= 26:
+            filled.append((en[0].upper() + en[1:], km))
+    # A hash shuffles alike on every Python version, and the committed weights depend on this choice.
+    return sorted(filled, key=lambda pair: hashlib.sha256(pair[0].encode()).digest())[:count]
+
+
+def pairs() -> list[Pair]:
+    """Return every pair, always in the same order."""
+    return FIXED + [pair for template in TEMPLATES for pair in _fill(*template)]
