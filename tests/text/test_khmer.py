@@ -1,0 +1,35 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tonle.text.khmer import join_words, separate_words, words
+
+
+@pytest.mark.parametrize("number", ["47.7", "100,000", "១.០០០", "៥:៣០", "1,204.50", "3/4", "X1"])
+def test_numbers_stay_whole(number):
+    assert number in separate_words(f"តម្លៃ{number}ដុល្លារ។").split()
+
+
+def test_zero_width_spaces_change_nothing():
+    assert separate_words("ខ្ញុំ\u200bទៅ\u200bផ្សារ។") == separate_words("ខ្ញុំទៅផ្សារ។") == "ខ្ញុំ ទៅ ផ្សារ ។"
+
+
+@given(st.text("កខ្ាំ។ 12.,a\u200b"))
+def test_words_add_up_to_the_text(text):
+    assert "".join(words(text)) == text
+
+
+@pytest.mark.parametrize(
+    ("segmented", "joined"),
+    [
+        ("ខ្ញុំ ទៅ ផ្សារ ។", "ខ្ញុំទៅផ្សារ។"),
+        ("មាន ៧០០ នាក់ និង 12 ក្រុម ។", "មាន ៧០០ នាក់និង 12 ក្រុម។"),
+        ("គាត់ ប្រើ Google ។ ខ្ញុំ ទេ ?", "គាត់ប្រើ Google។ ខ្ញុំទេ?"),
+        ("គាត់ ថា ៖ « ទៅ ផ្សារ » , ហើយ ( ម្សិលមិញ )", "គាត់ថា៖ «ទៅផ្សារ», ហើយ (ម្សិលមិញ)"),
+        ('គាត់ ថា " ទៅ ផ្សារ " ហើយ', 'គាត់ថា "ទៅផ្សារ" ហើយ'),
+        ("ត្រី សាច់ ។ ល ។", "ត្រីសាច់។ល។"),
+        ("47 . 7 និង 100 ,000 ម៉ោង 5 : 30", "47.7 និង 100,000 ម៉ោង 5:30"),
+    ],
+)
+def test_joining_keeps_only_the_spaces_that_people_write(segmented, joined):
+    assert join_words(segmented) == joined

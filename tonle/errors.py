@@ -1,0 +1,35 @@
+"""Errors meant for users. Each message names the cause and the remedy; `status` is its HTTP status."""
+
+
+class TonleError(Exception):
+    status = 500
+
+
+class BadRequest(TonleError):
+    status = 400
+
+
+class NotFound(TonleError):
+    status = 404
+
+
+class TooLarge(TonleError):
+    status = 413
+
+
+class Busy(TonleError):
+    status = 429
+
+
+class Unavailable(TonleError):
+    """A model, the engine or Redis cannot do the work now. The same request may succeed later."""
+
+    status = 503
+
+
+class TimedOut(TonleError):
+    status = 504
+
+
+class ModelError(TonleError):
+    """A checkpoint or a model folder cannot be fetched, converted or loaded."""

@@ -1,0 +1,37 @@
+"""What a caller can choose about a translation, the same for every interface."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from tonle.errors import BadRequest
+from tonle.manifest import Manifest
+from tonle.seam import Order
+from tonle.settings import Limits
+
+Language = Annotated[
+    str, Meta(max_length=35, description="A language code, in any letter case, with or without a region")
+]
+
+
+class Options(Struct, kw_only=True, forbid_unknown_fields=True):
+    target: Language
+    source: Language | None = "auto"
+    model: Annotated[str, Meta(description="By default, the first loaded model that has the pair")] | None = None
+    mode: Literal["beam", "greedy", "sample"] = "beam"
+    beam_size: Annotated[int, Meta(ge=1, description="By default, the model's own")] | None = None
+    temperature: Annotated[float, Meta(ge=0.01, le=10, description="For mode=sample")] = 1.0
+    top_p: Annotated[float, Meta(gt=0, le=1, description="For mode=sample")] = 0.95
+    alternatives: Annotated[int, Meta(ge=0, description="How many other translations to return")] = 0
+    cache: Annotated[bool, Meta(description="false neither reads nor writes the cache")] = True
+
+    def check(self, limits: Limits) -> None:
+        for name, most in (("beam_size", limits.max_beam_size), ("alternatives", limits.max_alternatives)):
+            if (getattr(self, name) or 0) > most:
+                raise BadRequest(f"{name} is {getattr(self, name)}, and the limit is {most}. Ask for less.")
+
+    def order(self, manifest: Manifest, source: str, target: str) -> Order:
+        if self.mode == "sample":
+            return Order(source, target, 1, self.temperature, self.top_p, self.alternatives)
+        beam_size = 1 if self.mode == "greedy" else self.beam_size or manifest.search.beam_size
+        return Order(source, target, beam_size, alternatives=self.alternatives)

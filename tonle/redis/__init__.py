@@ -1,0 +1,1 @@
+"""The Redis side of the translate seam, as senders see it."""

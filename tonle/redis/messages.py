@@ -1,0 +1,81 @@
+"""What is kept in Redis, and under which keys. All of it can be rebuilt."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+from redis.asyncio import Redis
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+
+from tonle.errors import BadRequest
+from tonle.manifest import Manifest
+from tonle.seam import Failure, Order, Outcome
+
+GROUP = "workers"
+FIELD = b"m"
+WORKERS = "tonle:workers"  # a hash of worker id to Announcement
+
+HEARTBEAT = 1.0  # seconds between a worker's signs of life
+SILENCE = 6.0  # after this long without one, it is taken for dead
+KEEP = 600  # seconds for which a key outlives its last use
+
+
+class Entry(Struct, array_like=True):
+    """A few segments on a stream."""
+
+    sender: str
+    number: int
+    texts: list[str]
+    order: Order
+    lifetime: float  # seconds from the time in the entry's id, which is Redis's: hosts' clocks need not agree
+
+
+class Answer(Struct, array_like=True):
+    number: int
+    outcome: Outcome | None
+    error: str = ""
+
+
+class Offer(Struct):
+    manifest: Manifest
+    replicas: int
+    batch_tokens: int
+
+
+class Announcement(Struct):
+    started: float
+    seen: float
+    offers: list[Offer]
+    failures: list[Failure]
+
+
+def stream_key(fingerprint: str, bulk: bool) -> str:
+    return f"tonle:{'bulk' if bulk else 'interactive'}:{fingerprint}"
+
+
+def tokenizer_key(fingerprint: str) -> str:
+    return f"tonle:tokenizer:{fingerprint}"
+
+
+def answers_key(sender: str) -> str:
+    return f"tonle:answers:{sender}"
+
+
+def connect(url: str) -> Any:
+    """A client that fails fast. Its one retry replaces a connection that a restart of Redis has closed."""
+    try:
+        return Redis.from_url(url, protocol=2, socket_connect_timeout=2, socket_timeout=4, retry=Retry(NoBackoff(), 1))
+    except ValueError as error:
+        raise BadRequest("--redis takes a URL such as redis://localhost:6379.") from error
+
+
+def address(url: str) -> str:
+    """Where Redis is, without its password."""
+    parts = urlsplit(url)
+    return parts.netloc.rpartition("@")[2] or parts.path
+
+
+async def redis_time(redis: Any) -> float:
+    seconds, microseconds = await redis.time()
+    return float(seconds + microseconds / 1e6)

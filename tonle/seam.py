@@ -1,0 +1,114 @@
+"""The contract between the pipeline and whatever translates segments: a batcher here, or workers behind Redis."""
+
+import asyncio
+import time
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+from tonle.manifest import Manifest
+from tonle.tokenizer import Span, Tokenizer
+
+# too_long: nothing was translated. unfinished: the output hit its length cap. garbled: it held control tokens.
+# failed: the engine raised an error on this segment, which `text` names.
+Status = Literal["ok", "too_long", "unfinished", "garbled", "failed"]
+
+
+class Order(Struct, frozen=True, array_like=True):
+    """How to translate. Segments with equal orders can share a batch."""
+
+    source: str
+    target: str
+    beam_size: int = 1
+    temperature: float = 0.0  # above zero, sample
+    top_p: float = 1.0
+    alternatives: int = 0
+    align: bool = False
+    no_repeats: bool = False  # forbid repeating a phrase, to get out of a loop
+
+    @property
+    def width(self) -> int:
+        return max(self.beam_size, self.alternatives + 1)
+
+    def budget(self, batch_tokens: int) -> int:
+        """Padded tokens in a batch. Beams make a token dearer, though not in proportion: they share the encoder."""
+        return batch_tokens * 4 // (3 + self.width)
+
+
+class Alignment(Struct, frozen=True, array_like=True):
+    """Attention between characters: `weights` has a row for each target span, and a byte for each source span."""
+
+    source: list[Span]
+    target: list[Span]
+    weights: bytes
+
+
+class Reply(Struct, frozen=True, array_like=True):
+    text: str
+    status: Status = "ok"
+    score: float = 0.0  # mean log-probability of a token
+    alternatives: tuple[str, ...] = ()
+    alignment: Alignment | None = None
+
+
+class Outcome(Struct, array_like=True):
+    replies: list[Reply]
+    inference: float = 0.0  # seconds during which the engine worked on any of these segments
+    counted_until: float = 0.0
+
+    def count_inference(self, seconds: float) -> None:
+        """Add work that has just ended. Time that batches spent side by side counts once."""
+        now = time.perf_counter()
+        self.inference += min(seconds, now - self.counted_until)
+        self.counted_until = now
+
+
+class Model(Protocol):
+    @property
+    def manifest(self) -> Manifest: ...
+
+    @property
+    def tokenizer(self) -> Tokenizer: ...
+
+    async def translate(self, texts: list[str], order: Order, bulk: bool = False) -> Outcome:
+        """Give one reply for each text, in order, or raise Unavailable. Cancelling drops the waiting work."""
+
+
+class Failure(Struct, frozen=True):
+    """A model that cannot translate now. `pairs` is empty if they are not known."""
+
+    name: str
+    pairs: list[tuple[str, str]]
+    cause: str
+
+
+@dataclass
+class Catalog:
+    """The models on the other side of the seam, in order of preference."""
+
+    models: list[Model] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    started: bool = False  # whether start-up has tried every model
+    remedy: str = "The models are still loading. Try again shortly."  # what to say while there are none
+
+    @property
+    def ready(self) -> bool:
+        return self.started and bool(self.models)
+
+    async def wait_until_ready(self) -> None:
+        while not self.ready:
+            await asyncio.sleep(0.02)
+
+
+class Models(Protocol):
+    """One side of the seam. Its catalog is kept current for as long as `run` lasts."""
+
+    catalog: Catalog
+
+    async def run(self) -> None: ...
+
+
+def estimate_tokens(text: str) -> int:
+    """A guess that is good enough to size batches: a token is about four characters, in Khmer as in English."""
+    return len(text) // 4 + 3

@@ -1,0 +1,29 @@
+"""Settings. The command line makes an option and a TONLE_* variable of each field."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+MB = 1 << 20
+QUANTIZATIONS = ("int8", "int8_float16", "float16", "float32")
+
+
+def _setting(default: object, meaning: str, choices: tuple[str, ...] = ()) -> Any:
+    return field(default=default, metadata={"help": meaning, "choices": choices})
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: str = _setting("auto", "auto, cpu, cuda (every GPU) or cuda:N.")
+    compute_type: str = _setting("auto", "auto is int8 on a CPU and float16 on a GPU.", ("auto", *QUANTIZATIONS))
+    replicas: int = _setting(0, "Batches that run at once. 0 is one for each usable CPU, or two for each GPU.")
+    batch_tokens: int = _setting(0, "Padded source tokens in a batch. 0 suits the device; 1 turns batching off.")
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_texts: int = _setting(2000, "Texts in one request.")
+    max_request_bytes: int = _setting(2 * MB, "Bytes in one request.")
+    max_waiting_bytes: int = _setting(4 * MB, "Bytes of requests in progress, past which more are refused.")
+    request_timeout: float = _setting(120.0, "Seconds that a request may take.")
+    max_beam_size: int = _setting(16, "The largest beam_size.")
+    max_alternatives: int = _setting(8, "The most alternatives.")
