@@ -1,0 +1,143 @@
+"""Real processes: `tonle` commands and a Redis server."""
+
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self
+
+import httpx
+import psutil
+
+TONLE = Path(sys.executable).with_name("tonle")
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_for(condition: Callable[[], Any], seconds: float = 60, what: str = "a condition") -> Any:
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Waited {seconds} s for {what}")
+        time.sleep(0.02)
+    return value
+
+
+def tonle(*arguments: object, env: dict[str, str] | None = None, **options: Any) -> subprocess.CompletedProcess[str]:
+    """Run a command to its end."""
+    command = [TONLE, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | (env or {}), timeout=240, **options)
+
+
+class Process:
+    """A running command, in a scratch folder of its own."""
+
+    def __init__(self, command: Sequence[object], env: dict[str, str] | None = None) -> None:
+        self._scratch = tempfile.TemporaryDirectory()
+        self.folder = Path(self._scratch.name)
+        self.command, self.env = [str(part) for part in command], os.environ | (env or {})
+        self.start()
+
+    def start(self) -> None:
+        with (self.folder / "log").open("wb") as log:
+            self.process = subprocess.Popen(
+                self.command,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env=self.env,
+                cwd=self.folder,
+                start_new_session=True,
+            )
+
+    @property
+    def log(self) -> str:
+        return (self.folder / "log").read_text(errors="replace")
+
+    def wait_for_log(self, pattern: str) -> re.Match[str]:
+        def found() -> re.Match[str] | None:
+            ended = self.process.poll() is not None
+            match = re.search(pattern, self.log)
+            if ended and not match:
+                raise RuntimeError(f"{self.command} ended without logging {pattern!r}:\n{self.log}")
+            return match
+
+        return wait_for(found, 240, pattern)
+
+    def memory(self) -> int:
+        """Resident bytes, children included."""
+        parent, total = psutil.Process(self.process.pid), 0
+        for process in (parent, *parent.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                total += process.memory_info().rss
+        return total
+
+    def stop(self, number: int = signal.SIGTERM) -> int:
+        self.process.send_signal(number)
+        return self.process.wait(30)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+        self._scratch.cleanup()
+
+
+class Server(Process):
+    def __init__(self, *arguments: object, env: dict[str, str] | None = None, ready: bool = True) -> None:
+        port = free_port()
+        self.url = f"http://127.0.0.1:{port}"
+        self.http = httpx.Client(base_url=self.url, timeout=150, trust_env=False)
+        super().__init__([TONLE, "serve", "--port", port, *arguments], env)
+        self.wait_for_log("Ready at" if ready else "Listening on")
+        wait_for(self.alive)
+
+    def alive(self) -> bool:
+        try:
+            return self.http.get("/health/live").is_success
+        except httpx.TransportError:
+            return False
+
+    def post(self, text: str | list[str], target: str, **options: object) -> httpx.Response:
+        return self.http.post("/v1/translate", json={"text": text, "target": target, **options})
+
+    def translate(self, texts: list[str], target: str, **options: object) -> list[str]:
+        return [each["text"] for each in self.post(texts, target, **options).raise_for_status().json()["translations"]]
+
+    def __exit__(self, *_: object) -> None:
+        self.http.close()
+        super().__exit__()
+
+
+class Worker(Process):
+    def __init__(self, redis: str, *arguments: object) -> None:
+        super().__init__([TONLE, "worker", "--redis", redis, *arguments])
+        self.wait_for_log("Taking work")
+
+
+class Redis(Process):
+    def __init__(self) -> None:
+        program = shutil.which("redis-server") or shutil.which("valkey-server")
+        if not program:
+            raise RuntimeError("There is no redis-server or valkey-server on PATH. scripts/test installs one.")
+        port = free_port()
+        self.url = f"redis://127.0.0.1:{port}"
+        super().__init__([program, "--bind", "127.0.0.1", "--port", port, "--save", ""])
+
+    def start(self) -> None:
+        super().start()
+        self.wait_for_log("Ready to accept connections")

@@ -1,0 +1,128 @@
+"""The batching policy, against an engine that records its batches and can be held."""
+
+import asyncio
+import threading
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tonle.errors import Unavailable
+from tonle.seam import Order, Reply, estimate_tokens
+from workers.batcher import Batcher
+from workers.devices import Placement
+
+GERMAN, FRENCH = Order("en", "de"), Order("en", "fr")
+
+
+class Recorder:
+    tokenizer = None
+
+    def __init__(self, replicas=1, batch_tokens=40):
+        self.manifest = type("Manifest", (), {"name": "recorder"})
+        self.placement = Placement("cpu", [0], "int8", replicas, batch_tokens)
+        self.batches, self.broken = [], False
+        self.open = threading.Event()
+        self.open.set()
+
+    def check(self):
+        if self.broken:
+            raise RuntimeError("device lost")
+
+    def translate(self, texts, order):
+        self.batches.append(texts)
+        self.open.wait(10)
+        if self.broken or "poison" in texts:
+            raise ValueError("poison")
+        return [Reply(f"{order.target}:{text}") for text in texts]
+
+
+async def busy():
+    """A batcher whose one replica is held."""
+    engine = Recorder()
+    engine.open.clear()
+    batcher = Batcher(engine)
+    batcher.submit(["first"], GERMAN, False)
+    while not engine.batches:
+        await asyncio.sleep(0.001)
+    return engine, batcher
+
+
+async def release(engine, *futures):
+    engine.open.set()
+    return await asyncio.gather(*futures)
+
+
+async def test_requests_that_wait_share_a_batch_by_their_options():
+    engine, batcher = await busy()
+    orders = {"a": GERMAN, "b": FRENCH, "c": GERMAN, "d": FRENCH}
+    await release(engine, *(batcher.submit([text], order, False) for text, order in orders.items()))
+    assert engine.batches == [["first"], ["a", "c"], ["b", "d"]]
+
+
+async def test_a_batch_has_the_oldest_request_and_those_of_its_length():
+    engine, batcher = await busy()
+    await release(engine, *(batcher.submit([text], GERMAN, False) for text in ["a" * 60, "b", "c" * 62, "d"]))
+    assert engine.batches[1:] == [["a" * 60, "c" * 62], ["b", "d"]]
+
+
+async def test_a_large_request_does_not_hold_up_a_small_one():
+    engine, batcher = await busy()
+    await release(engine, batcher.submit(["large"] * 500, GERMAN, False), batcher.submit(["small"], GERMAN, False))
+    assert ["small"] in engine.batches[:3] or "small" in engine.batches[1]
+
+
+async def test_interactive_work_goes_first_and_bulk_never_starves():
+    engine, batcher = await busy()
+    await release(engine, batcher.submit(["bulk"] * 100, GERMAN, True), batcher.submit(["talk"] * 100, GERMAN, False))
+    assert [batch[0] for batch in engine.batches[1:9]] == ["talk", "talk", "talk", "bulk"] * 2
+
+
+async def test_a_request_is_spread_over_idle_replicas():
+    engine = Recorder(replicas=2)
+    await Batcher(engine).translate(list("abcdef"), GERMAN)
+    assert [len(batch) for batch in engine.batches] == [3, 3]
+
+
+async def test_work_whose_caller_has_gone_is_dropped():
+    engine, batcher = await busy()
+    wanted = batcher.submit(["wanted"], GERMAN, False)
+    batcher.submit(["gone"], GERMAN, False).cancel()
+    await release(engine, wanted)
+    assert engine.batches == [["first"], ["wanted"]]
+
+
+async def test_a_segment_that_breaks_a_batch_fails_alone():
+    outcome = await Batcher(Recorder()).translate(["a", "b", "poison", "c", "d"], GERMAN)
+    assert [reply.status for reply in outcome.replies] == ["ok", "ok", "failed", "ok", "ok"]
+
+
+async def test_a_broken_engine_fails_everything_and_says_so():
+    engine = Recorder()
+    engine.broken = True
+    batcher = Batcher(engine)
+    for _ in range(2):
+        with pytest.raises(Unavailable, match="device lost"):
+            await batcher.translate(["a"] * 50, GERMAN)
+    assert batcher.broken.done()
+
+
+@given(
+    st.lists(
+        st.tuples(st.lists(st.text("ab", max_size=200), max_size=30), st.sampled_from([GERMAN, FRENCH]), st.booleans()),
+        max_size=8,
+    ),
+    st.integers(1, 3),
+    st.integers(1, 200),
+)
+def test_every_caller_gets_its_own_replies_from_bounded_batches(requests, replicas, budget):
+    engine = Recorder(replicas, budget)
+
+    async def run():
+        batcher = Batcher(engine)
+        return await asyncio.gather(*(batcher.translate(*request) for request in requests))
+
+    for (texts, order, _), outcome in zip(requests, asyncio.run(run()), strict=True):
+        assert [reply.text for reply in outcome.replies] == [f"{order.target}:{text}" for text in texts]
+    assert sum(map(len, engine.batches)) == sum(len(texts) for texts, _, _ in requests)
+    assert all(len(batch) == 1 or len(batch) * max(map(estimate_tokens, batch)) <= budget for batch in engine.batches)

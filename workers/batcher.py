@@ -1,0 +1,167 @@
+"""The whole batching policy.
+
+There is no timer: a free replica takes what is waiting, up to a budget of padded tokens. Requests take turns, so a
+large one does not hold up small ones, and interactive ones go before bulk ones without starving them. All state
+belongs to the event loop; only the engine runs in threads.
+"""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from tonle.errors import Unavailable
+from tonle.seam import Order, Outcome, Reply, estimate_tokens
+from workers.engine import Engine
+
+log = logging.getLogger(__name__)
+
+BULK_TURN = 4  # when both kinds wait, every fourth batch is bulk
+_LOOK_AHEAD = 256  # how many waiting requests are considered for a batch
+
+
+@dataclass(eq=False, slots=True)
+class _Request:
+    texts: list[str]
+    order: Order
+    waiting: list[int]  # indices of texts, the longest last
+    outcome: Outcome
+    unanswered: int
+    future: asyncio.Future[Outcome]
+
+
+class _Segment(NamedTuple):
+    request: _Request
+    position: int
+    tokens: int
+
+
+class Batcher:
+    """The embedded side of the translate seam, and the far end of the Redis side."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.manifest, self.tokenizer, self.placement = engine.manifest, engine.tokenizer, engine.placement
+        self.idle = asyncio.Event()  # set while a replica is free and nothing waits
+        self.idle.set()
+        self.broken: asyncio.Future[Unavailable] = asyncio.get_running_loop().create_future()
+        self._engine = engine
+        self._threads = ThreadPoolExecutor(self.placement.replicas, "replica")
+        self._lanes: tuple[deque[_Request], deque[_Request]] = (deque(), deque())  # interactive, bulk
+        self._running: set[asyncio.Task[None]] = set()
+        self._turn = 0
+
+    async def translate(self, texts: list[str], order: Order, bulk: bool = False) -> Outcome:
+        return await self.submit(texts, order, bulk)
+
+    def submit(self, texts: list[str], order: Order, bulk: bool) -> asyncio.Future[Outcome]:
+        if self.broken.done():
+            raise self.broken.result()
+        loop = asyncio.get_running_loop()
+        waiting = sorted(range(len(texts)), key=lambda index: len(texts[index]))
+        request = _Request(texts, order, waiting, Outcome([Reply("")] * len(texts)), len(texts), loop.create_future())
+        if texts:
+            self._lanes[bulk].append(request)
+            self.idle.clear()
+            # Whatever else arrives in this turn of the loop can share the batch.
+            loop.call_soon(self._dispatch)
+        else:
+            request.future.set_result(request.outcome)
+        return request.future
+
+    def _dispatch(self) -> None:
+        while (free := self.placement.replicas - len(self._running)) and (lane := self._next_lane()):
+            task = asyncio.create_task(self._run(self._take(lane, free)))
+            self._running.add(task)
+        if free and not self.broken.done():
+            self.idle.set()
+
+    def _next_lane(self) -> deque[_Request]:
+        for lane in self._lanes:
+            while lane and (lane[0].future.done() or not lane[0].waiting):
+                lane.popleft()
+        interactive, bulk = self._lanes
+        if not (interactive and bulk):
+            return interactive or bulk
+        self._turn += 1
+        return interactive if self._turn % BULK_TURN else bulk
+
+    def _take(self, lane: deque[_Request], free: int) -> list[_Segment]:
+        """The first request's longest segment, with those nearest to it in length. The request then goes last."""
+        leader = lane[0]
+        budget = leader.order.budget(self.placement.batch_tokens)
+        pool: list[_Segment] = []
+        for request in islice(lane, _LOOK_AHEAD):
+            if request.order != leader.order or request.future.done():
+                continue
+            offered = self._offer(request, budget)
+            # A request too large for one batch waits for its own turn, or it would slow every small one.
+            if request is leader or len(offered) == len(request.waiting):
+                pool += offered
+        pivot = pool[0].tokens
+        pool.sort(key=lambda segment: abs(segment.tokens - pivot))
+
+        # Leave the other free replicas their share.
+        share = len(pool) if len(leader.waiting) > len(pool) else -(-len(pool) // free)
+        batch, longest = [pool[0]], pivot
+        for segment in pool[1:share]:
+            if (len(batch) + 1) * max(longest, segment.tokens) <= budget:
+                batch.append(segment)
+                longest = max(longest, segment.tokens)
+        for request, position, _ in batch:
+            tail = request.waiting[-len(pool) :]
+            del request.waiting[tail.index(position) - len(tail)]
+        lane.rotate(-1)
+        return batch
+
+    @staticmethod
+    def _offer(request: _Request, budget: int) -> list[_Segment]:
+        offered: list[_Segment] = []
+        for position in reversed(request.waiting):
+            tokens = estimate_tokens(request.texts[position])
+            budget -= tokens
+            if offered and budget < 0:
+                break
+            offered.append(_Segment(request, position, tokens))
+        return offered
+
+    async def _run(self, batch: list[_Segment]) -> None:
+        texts, started = [request.texts[position] for request, position, _ in batch], time.perf_counter()
+        try:
+            loop = asyncio.get_running_loop()
+            replies = await loop.run_in_executor(self._threads, self._translate, texts, batch[0].request.order)
+        except Exception as error:
+            self._break(error, batch)
+        else:
+            seconds = time.perf_counter() - started
+            for (request, position, _), reply in zip(batch, replies, strict=True):
+                request.outcome.replies[position] = reply
+                request.outcome.count_inference(seconds)
+                request.unanswered -= 1
+                if not request.unanswered and not request.future.done():
+                    request.future.set_result(request.outcome)
+        self._running.discard(asyncio.current_task())
+        self._dispatch()
+
+    def _translate(self, texts: list[str], order: Order) -> list[Reply]:
+        """Halve a batch that fails until the segment at fault fails alone. Raise only if the engine is broken."""
+        try:
+            return self._engine.translate(texts, order)
+        except Exception as error:
+            self._engine.check()
+            if len(texts) == 1:
+                # Only the type: the message may quote the user's text.
+                log.error("%s failed on a segment with %s", self.manifest.name, type(error).__name__)
+                return [Reply(type(error).__name__, "failed")]
+        half = len(texts) // 2
+        return self._translate(texts[:half], order) + self._translate(texts[half:], order)
+
+    def _break(self, error: Exception, batch: list[_Segment]) -> None:
+        if not self.broken.done():
+            self.broken.set_result(Unavailable(f"The engine of {self.manifest.name} broke ({error}). Restart it."))
+        for request in (*(segment.request for segment in batch), *self._lanes[0], *self._lanes[1]):
+            if not request.future.done():
+                request.future.set_exception(self.broken.result())

@@ -1,0 +1,77 @@
+"""`tonle worker`: loads models, announces them in Redis, and runs a consumer for each."""
+
+import asyncio
+import logging
+import secrets
+import socket
+import time
+from contextlib import suppress
+
+from msgspec import msgpack
+from redis.exceptions import RedisError
+
+from tonle.redis import messages
+from tonle.redis.messages import HEARTBEAT, KEEP, WORKERS, Announcement, Offer
+from tonle.tasks import first_of
+from workers.consumer import Consumer
+from workers.loading import LocalModels
+
+log = logging.getLogger(__name__)
+
+
+class Worker:
+    def __init__(self, url: str, models: LocalModels) -> None:
+        self._redis, self._address = messages.connect(url), messages.address(url)
+        self._models = models
+        self._name = f"{socket.gethostname()}-{secrets.token_hex(4)}"
+        self._consumers: list[Consumer] = []
+        self._started = 0.0
+
+    async def run(self, stop: asyncio.Event) -> None:
+        await first_of(self._models.load(), stop.wait())
+        if stop.is_set():
+            return
+        self._consumers = [Consumer(self._redis, self._name, batcher) for batcher in self._models.batchers]
+        try:
+            await first_of(self._consume(stop), self._beat(), self._models.run())
+        finally:
+            with suppress(RedisError):
+                await self._redis.hdel(WORKERS, self._name)
+            await self._redis.aclose()
+
+    async def _consume(self, stop: asyncio.Event) -> None:
+        async def drain() -> None:
+            await stop.wait()
+            for consumer in self._consumers:
+                consumer.stop()
+
+        await asyncio.gather(drain(), *(consumer.run() for consumer in self._consumers))
+
+    async def _beat(self) -> None:
+        reachable = None
+        while True:
+            try:
+                await self._announce()
+                if not reachable:
+                    log.info("Taking work from Redis at %s", self._address)
+                reachable = True
+            except RedisError as error:
+                if reachable is not False:
+                    log.error("Cannot reach Redis at %s: %s Trying again.", self._address, error)
+                reachable = False
+            await asyncio.sleep(HEARTBEAT)
+
+    async def _announce(self) -> None:
+        now = await messages.redis_time(self._redis)
+        self._started = self._started or now
+        for consumer in self._consumers:
+            consumer.clock_offset = now - time.time()
+        offers = []
+        for batcher, consumer in zip(self._models.batchers, self._consumers, strict=True):
+            await consumer.renew()
+            key = messages.tokenizer_key(batcher.manifest.fingerprint)
+            if not await self._redis.expire(key, KEEP):
+                await self._redis.set(key, batcher.tokenizer.data, ex=KEEP)
+            offers.append(Offer(batcher.manifest, batcher.placement.replicas, batcher.placement.batch_tokens))
+        announcement = Announcement(self._started, now, offers, self._models.catalog.failures)
+        await self._redis.hset(WORKERS, self._name, msgpack.encode(announcement))
