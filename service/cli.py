@@ -1,0 +1,142 @@
+"""The `tonle` command line: its options and nothing else."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from tonle.errors import TonleError
+from tonle.settings import QUANTIZATIONS, Hardware, Limits
+
+T = TypeVar("T")
+Decorator = Callable[[Any], Any]
+
+
+class _Model(click.types.StringParamType):
+    name = "model"
+    envvar_list_splitter = ","
+
+
+def option(name: str, *other_names: str, **settings: Any) -> Decorator:
+    """An option that is also a TONLE_* variable."""
+    variable = "TONLE_" + name.removeprefix("--").replace("-", "_").upper()
+    return click.option(name, *other_names, envvar=variable, show_envvar=True, show_default=True, **settings)
+
+
+def options_of(*groups: Any) -> Decorator:
+    """An option for each field of these settings."""
+
+    def decorate(command: Any) -> Any:
+        for field in reversed([field for group in groups for field in fields(group)]):
+            kind = {int: click.IntRange(min=0), float: click.FloatRange(min=0)}.get(field.type, field.type)
+            kind = click.Choice(field.metadata["choices"]) if field.metadata["choices"] else kind
+            flag = "--" + field.name.replace("_", "-")
+            command = option(flag, type=kind, default=field.default, help=field.metadata["help"])(command)
+        return command
+
+    return decorate
+
+
+def gather(group: type[T], values: dict[str, Any]) -> T:
+    return group(**{field.name: values[field.name] for field in fields(group)})  # type: ignore[arg-type]
+
+
+model_option = option(
+    "--model",
+    "models",
+    type=_Model(),
+    multiple=True,
+    default=["netra"],
+    help="netra, t5-small, a Hugging Face id, a checkpoint or a model folder. Repeat it for several.",
+)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(package_name="tonle")
+def cli() -> None:
+    """Tonle, a translation service on CTranslate2."""
+
+
+@cli.command()
+@model_option
+@option("--host", default="127.0.0.1", help="The address to listen on.")
+@option("--port", default=8000, help="The port to listen on. 0 takes any free one.")
+@option("--data", type=click.Path(file_okay=False, path_type=Path), help="The data folder.")
+@option("--redis", help="A Redis URL. With it, this is the API alone, and workers translate.")
+@options_of(Hardware, Limits)
+def serve(models: list[str], host: str, port: int, redis: str | None, **values: Any) -> None:
+    """Serve the HTTP API."""
+    from service import process
+    from service.commands.serve import serve
+
+    process.run(lambda stop: serve(stop, host, port, redis, models, gather(Hardware, values), gather(Limits, values)))
+
+
+@cli.command()
+@option("--redis", required=True, help="The Redis URL that the API uses.")
+@model_option
+@options_of(Hardware)
+def worker(redis: str, models: list[str], **values: Any) -> None:
+    """Translate what an API puts in Redis."""
+    from service import process
+    from workers.loading import LocalModels
+    from workers.worker import Worker
+
+    process.run(lambda stop: Worker(redis, LocalModels(models, gather(Hardware, values))).run(stop))
+
+
+@cli.command()
+@click.argument("model", metavar="SOURCE")
+@option("--out", required=True, type=click.Path(path_type=Path), help="The model folder to write.")
+@option("--quantization", type=click.Choice(QUANTIZATIONS), default="int8")
+@option("--preset", metavar="NAME|FILE", help="The model's family, or a TOML file that describes it.")
+@option("--tokenizer", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="A SentencePiece model.")
+@option("--name", help="What requests call the model. By default, the source's name.")
+def convert(**values: Any) -> None:
+    """Convert a checkpoint into a model folder."""
+    from service.commands.convert import convert
+
+    convert(**values)
+
+
+@cli.command()
+@click.argument("files", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@option("--to", "target", required=True, metavar="LANG")
+@option("--from", "source", default="auto", metavar="LANG")
+@model_option
+@option("--output", "-o", type=click.Path(path_type=Path), help="Where to write. By default, standard output.")
+@option("--mode", type=click.Choice(["beam", "greedy", "sample"]), default="beam")
+@options_of(Hardware)
+def translate(files: list[Path], output: Path | None, models: list[str], **values: Any) -> None:
+    """Translate files, or standard input."""
+    import asyncio
+
+    from service.commands.translate import translate
+    from tonle.options import Options
+
+    options = Options(target=values["target"], source=values["source"], mode=values["mode"])
+    asyncio.run(translate(files, output, options, None, models, gather(Hardware, values)))
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s", level=logging.WARNING)
+    for package in ("converters", "service", "tonle", "workers"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    try:
+        code = cli(standalone_mode=False) or 0
+    except click.ClickException as error:
+        error.show()
+        code = error.exit_code
+    except (TonleError, OSError) as error:
+        click.echo(f"Error: {error}", err=True)
+        code = 1
+    except click.Abort:
+        code = 130
+    sys.stdout.flush()
+    # A normal exit would wait for any download or batch that is still running, though nobody wants its result.
+    os._exit(code)

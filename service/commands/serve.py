@@ -1,0 +1,66 @@
+"""`tonle serve`."""
+
+import asyncio
+import logging
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+
+from service.app import create_app
+from service.gateway import Gateway
+from tonle.errors import Unavailable
+from tonle.seam import Catalog, Models
+from tonle.settings import Hardware, Limits
+from tonle.tasks import first_of
+
+log = logging.getLogger(__name__)
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # the process has handlers of its own
+
+
+async def serve(
+    stop: asyncio.Event, host: str, port: int, redis: str | None, models: list[str], hardware: Hardware, limits: Limits
+) -> None:
+    listener = _listen(host, port)
+    backend: Models
+    if redis:
+        from tonle.redis.remote import RemoteModels
+
+        backend = RemoteModels(redis, limits.request_timeout)
+    else:
+        from workers.loading import LocalModels
+
+        backend = LocalModels(models, hardware)
+    app = create_app(Gateway(backend.catalog, limits))
+    # Longer than clients' and proxies' idle times, so that they are the ones to close a connection.
+    server = _Server(uvicorn.Config(app, log_config=None, access_log=False, ws="none", timeout_keep_alive=75))
+    serving = asyncio.create_task(server.serve([listener]))
+    translating = asyncio.create_task(backend.run())
+    url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+    log.info("Listening on %s", url)
+    try:
+        await first_of(_report(backend.catalog, url), stop.wait(), asyncio.shield(serving), asyncio.shield(translating))
+    finally:
+        # The models stay until the requests in progress have their answers.
+        server.should_exit = True
+        await serving
+        translating.cancel()
+
+
+async def _report(catalog: Catalog, url: str) -> None:
+    await catalog.wait_until_ready()
+    log.info("Ready at %s with %s", url, ", ".join(model.manifest.name for model in catalog.models))
+    await asyncio.Future()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        raise Unavailable(f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port.") from error

@@ -1,0 +1,25 @@
+"""Running a command's event loop, and stopping it on a signal."""
+
+import asyncio
+import os
+import signal
+import sys
+from collections.abc import Awaitable, Callable
+
+import uvloop
+
+
+def run(main: Callable[[asyncio.Event], Awaitable[None]]) -> None:
+    """The first SIGINT or SIGTERM sets the event, so that `main` can finish its work. A second ends the process."""
+
+    async def start() -> None:
+        stop = asyncio.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(
+                number, lambda: os._exit(130) if stop.is_set() else stop.set()
+            )
+        await main(stop)
+
+    # Threads that handle text hold the GIL. By default the event loop would wait 5 ms for it at every turn.
+    sys.setswitchinterval(0.0005)
+    uvloop.run(start())

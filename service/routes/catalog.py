@@ -1,0 +1,88 @@
+"""What the server can do now: models, languages and health."""
+
+from typing import Literal
+
+from litestar import get
+from litestar.datastructures import State
+from msgspec import Struct
+
+from service.problems import documented
+from tonle.errors import Unavailable
+from tonle.languages import language_name
+from tonle.seam import Catalog
+
+
+class Pair(Struct):
+    source: str
+    target: str
+
+
+class ModelInfo(Struct, omit_defaults=True):
+    name: str
+    status: Literal["ready", "unavailable"]
+    pairs: list[Pair]
+    fingerprint: str | None = None
+    origin: str | None = None
+    licence: str | None = None
+    error: str | None = None
+
+
+class Models(Struct):
+    models: list[ModelInfo]
+
+
+class LanguageInfo(Struct):
+    code: str
+    name: str
+    targets: list[str]
+
+
+class Languages(Struct):
+    languages: list[LanguageInfo]
+
+
+class Health(Struct):
+    status: str
+
+
+@get("/v1/models", summary="List the models, with the cause for any that is unavailable")
+async def models(state: State) -> Models:
+    catalog: Catalog = state.gateway.catalog
+    ready = [
+        ModelInfo(each.name, "ready", [Pair(*pair) for pair in each.pairs], each.fingerprint, each.origin, each.licence)
+        for each in (model.manifest for model in catalog.models)
+    ]
+    failed = [
+        ModelInfo(each.name, "unavailable", [Pair(*pair) for pair in each.pairs], error=each.cause)
+        for each in catalog.failures
+    ]
+    return Models(ready + failed)
+
+
+@get("/v1/languages", summary="List the languages, and what each can be translated into now")
+async def languages(state: State) -> Languages:
+    return Languages(list_languages(state.gateway.catalog))
+
+
+def list_languages(catalog: Catalog) -> list[LanguageInfo]:
+    targets: dict[str, set[str]] = {}
+    for model in catalog.models:
+        for source, target in model.manifest.pairs:
+            targets.setdefault(source, set()).add(target)
+            targets.setdefault(target, set())
+    return [LanguageInfo(code, language_name(code), sorted(targets[code])) for code in sorted(targets)]
+
+
+@get("/health/live", summary="Whether the process answers")
+async def live() -> Health:
+    return Health("ok")
+
+
+@get(
+    "/health/ready", responses=documented(503), summary="Whether start-up has tried every model, and one can translate"
+)
+async def ready(state: State) -> Health:
+    catalog: Catalog = state.gateway.catalog
+    if not catalog.ready:
+        raise Unavailable(catalog.failures[0].cause if catalog.started and catalog.failures else catalog.remedy)
+    return Health("ok")
