@@ -3,8 +3,7 @@
 from sentencepiece import SentencePieceProcessor
 
 from tonle.errors import ModelError
-
-Span = tuple[int, int]
+from tonle.text.edits import Span
 
 
 class Tokenizer:

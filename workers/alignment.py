@@ -5,7 +5,8 @@ from itertools import accumulate
 import numpy as np
 
 from tonle.seam import Alignment
-from tonle.tokenizer import Span, Tokenizer
+from tonle.text.edits import Span
+from tonle.tokenizer import Tokenizer
 
 
 def align(

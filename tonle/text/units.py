@@ -1,0 +1,24 @@
+"""A unit: a paragraph, cell or message, as text with its inline markup reduced to tags."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+
+class Tag(NamedTuple):
+    """A piece of markup. Its format keeps the markup itself, under an id that counts from 0 in each unit.
+
+    open, close: a pair with one id, around words that are bold, linked and so on. Pairs are well nested.
+    object: stands for a word that is not translated, such as code, a field or an image.
+    anchor: takes no room, such as a bookmark or a footnote mark. It follows the word that it comes after.
+    break: a line break. No sentence crosses it.
+    """
+
+    kind: Literal["open", "close", "object", "anchor", "break"]
+    id: int
+
+
+Unit = list[str | Tag]
+
+# Takes a unit and where it is ("row 12"), for warnings. The result has each of the unit's tags once, well nested,
+# though perhaps in another order. A line break or a tab in the text ends a sentence, and comes back as it was.
+Translate = Callable[[Unit, str], Unit]
