@@ -1,17 +1,19 @@
 """Which language a text is in: by its script where that settles it, and otherwise by py3langid."""
 
 import math
+import random
 import re
 import threading
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
+from itertools import islice
 
 from tonle.text.scripts import QUOTATION, carriers, has_letters, is_all_in, script_of
 
 _SAMPLE = 400  # characters read from one text
-_TEXTS = 32  # texts read from one list
+_PIECES = 32  # such samples read from one list or document
 # These two are in py3langid's unit, the logarithm of a likelihood.
-_HEAD_START = 9.0  # for the first language, which so wins on weak evidence
+_HEAD_START = 7.0  # for the first language, which so wins on weak evidence
 _STRONG = 30.0  # the lead that overrules the assumed language
 _FEWEST_WORDS = 4  # with fewer ordinary words than this, a text is a label or a name
 _ONLY_ENGLISH = re.compile(r" (?:the|and|that|with|this|from|you|they|which|were|would|said|his|its|their) ")
@@ -20,9 +22,7 @@ _loading = threading.Lock()
 
 def warm(languages: tuple[str, ...]) -> None:
     """Do the slow loading now. py3langid is needed only if two of the languages share a script."""
-    if any(len(_candidates(text, languages)) > 1 for text in ("a", "漢")) or len(_by_script(languages)) < len(
-        languages
-    ):
+    if len(_by_script(languages)) < len(set(languages)) or len(_candidates("漢", languages)) > 1:
         _scores("a", languages)
 
 
@@ -42,11 +42,12 @@ def language_of(sentence: str, assumed: str, languages: tuple[str, ...], trust: 
     script = script_of(assumed)
     if is_all_in(sentence, script):
         rivals = _by_script(languages).get(script, ())
+    elif has_letters(sample := sentence[:_SAMPLE]):
+        rivals = _candidates(sample, languages)
+        if assumed not in rivals and not carriers(sample, [script]):
+            return _weigh(sample, rivals)[0][0] if rivals else None
     else:
-        sentence = sentence[:_SAMPLE]
-        rivals = _candidates(sentence, languages)
-        if assumed not in rivals and not carriers(sentence, [script]):
-            return _weigh(sentence, rivals)[0][0] if rivals else None
+        return assumed
     if trust or rivals in ((), (assumed,)) or (assumed == "en" and _ONLY_ENGLISH.search(sentence)):
         return assumed
     return _overrule(sentence[:_SAMPLE], assumed, rivals)
@@ -65,10 +66,13 @@ def _overrule(sentence: str, assumed: str, rivals: tuple[str, ...]) -> str:
 
 def _rank(texts: list[str], languages: tuple[str, ...]) -> list[tuple[str, float]]:
     """Pieces spread over the texts vote for a script by their length, and then for its languages together."""
-    pieces = [(text, start) for text in texts for start in range(0, len(text), _SAMPLE)]
+    places = [(text, start) for text in texts for start in range(0, len(text), _SAMPLE)]
+    if len(places) > _PIECES:  # drawn by lot, because an even stride can fall on one column of a table
+        places = random.Random(0).sample(places, min(len(places), _PIECES * 32))
+    pieces = (text[start : start + _SAMPLE] for text, start in places)
     groups: dict[tuple[str, ...], str] = {}
-    for text, start in pieces[:: len(pieces) // _TEXTS + 1]:
-        if has_letters(piece := text[start : start + _SAMPLE]) and (rivals := _candidates(piece, languages)):
+    for piece in islice(filter(has_letters, pieces), _PIECES):
+        if rivals := _candidates(piece, languages):
             groups[rivals] = f"{groups[rivals]} {piece}" if rivals in groups else piece
     total = sum(map(len, groups.values()))
     shares: dict[str, float] = {}
@@ -80,7 +84,7 @@ def _rank(texts: list[str], languages: tuple[str, ...]) -> list[tuple[str, float
 
 def _candidates(text: str, languages: tuple[str, ...]) -> tuple[str, ...]:
     groups = _by_script(languages)
-    scripts = ["Latn"] if text.isascii() else carriers(text, groups)
+    scripts = carriers(text, groups)
     if len(scripts) == 1:
         return groups.get(scripts[0], ())
     return tuple(language for language in languages if script_of(language) in scripts)

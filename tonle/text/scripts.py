@@ -1,7 +1,7 @@
 """Writing systems: which one a language uses, and which one carries a sentence."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import lru_cache
 
 import regex
@@ -11,6 +11,7 @@ _UNSPACED = r"[\p{Khmr}\p{Thai}\p{Laoo}\p{Mymr}\p{Tibt}\p{Hani}\p{Hira}\p{Kana}ã
 # ISO 15924 codes that stand for several of Unicode's scripts, or for a style of one.
 _PARTS = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani", "Aran": "Arab"}
 _LETTER = r"[\p{L}--\p{Zyyy}]"  # letters such as Âµ belong to no script
+_ASCII_WORD = re.compile("[A-Za-z]+")
 _LATIN_WORD = regex.compile(r"\p{Latn}[\p{Latn}\p{M}]*")
 # Without spaces, a word is about two Han characters or three letters. A lone Greek letter is a symbol.
 _OTHER_WORD = regex.compile(
@@ -50,11 +51,18 @@ def is_all_in(text: str, script: str) -> bool:
 
 
 def has_letters(text: str) -> bool:
-    return not is_all_in(text, "Zyyy")
+    """Whether there is a word of any script."""
+    return bool(_ASCII_WORD.search(text) or _OTHER_WORD.search(text) or _LATIN_WORD.search(text))
 
 
-def carriers(text: str, scripts: Iterable[str]) -> list[str]:
+def carriers(text: str, scripts: Collection[str]) -> list[str]:
     """Those of `scripts` that the text is written in, borrowed words aside. Han alone fits several."""
+    if text.isascii():
+        return ["Latn"] if "Latn" in scripts else []
+    rest = _ASCII_WORD.sub("", text)
+    mostly_other = text[:1].isalpha() and not text[0].isascii() and len(rest) > len(text) * 2 / 3
+    if mostly_other and (fits := [script for script in scripts if is_all_in(rest, script)]):
+        return fits
     others = _OTHER_WORD.findall(text)
     if not others or _latin_carries(text):
         return [script for script in scripts if script == "Latn"]
@@ -65,20 +73,18 @@ def carriers(text: str, scripts: Iterable[str]) -> list[str]:
 
 def _latin_carries(text: str) -> bool:
     """Every script borrows Latin names and terms, so Latin carries a mixed sentence only by its grammar."""
-    if sum(map(str.isalpha, frame := QUOTATION.sub(" ", text))) < 4:
+    if not has_letters(frame := QUOTATION.sub(" ", text)):
         frame = text
-    words = _LATIN_WORD.findall(frame)
-    opens = bool(words) and not _OTHER_WORD.search(frame, 0, frame.index(words[0]))
-    others = len(_OTHER_WORD.findall(frame))
-    if not words or not others:
-        return bool(words)
+    others = list(_OTHER_WORD.finditer(frame))
+    if not others:
+        return True
     # An English heading has capitals throughout, so what opens the sentence is never set aside as a name.
-    start = next(_OTHER_WORD.finditer(frame)).start()
-    plain = _LATIN_WORD.findall(frame[:start] + _NAME.sub(" ", frame[start:]))
-    grammar = sum(bool(_GRAMMAR.fullmatch(word.lower())) for word in plain)
-    terms = sum(map(str.islower, plain)) / 2
-    weight = 2 * grammar + (terms + 1 if opens else min(terms, grammar))
-    return weight > others * (3 if _OTHER_STOP.search(frame) else 1) + 2 * bool(_OTHER_STOP.search(frame))
+    opening = _LATIN_WORD.findall(frame[: others[0].start()])
+    words = opening + _LATIN_WORD.findall(_NAME.sub(" ", frame[others[0].start() :]))
+    grammar = sum(bool(_GRAMMAR.fullmatch(word.lower())) for word in words)
+    terms = sum(map(str.islower, words)) / 2
+    weight = 2 * grammar + (terms + 1 if opening else min(terms, grammar))
+    return weight > (3 * len(others) + 2 if _OTHER_STOP.search(frame) else len(others))
 
 
 @lru_cache(maxsize=256)
