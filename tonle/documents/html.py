@@ -204,9 +204,9 @@ def read_end_tag(outline: Outline, name: str, source: str) -> None:
 
 def declare_utf8(text: str) -> str:
     """Make a whole file say that it is UTF-8, if it says otherwise or needs to."""
-    parts: list[str] = []
-    place, declared, xhtml, in_prologue = 0, False, False, True
-    for token, raw in tokens(text):
+    parts = ["\ufeff" if text.startswith("\ufeff") else ""]
+    place, declared, xhtml, in_prologue = 1, False, False, True
+    for token, raw in tokens(text.removeprefix(parts[0])):
         source, name = token[0], (token["name"] or "").lower() if not token["end"] else "/"
         tag = StartTag(token) if name in ("meta", "html") and token["close"] else None
         is_xml = source.startswith("<?xml ")
@@ -220,7 +220,7 @@ def declare_utf8(text: str) -> str:
             source, count = CHARSET.subn(lambda old: old[0] if old[2].lower() == "utf-8" else old[1] + "utf-8", source)
             declared |= count > 0
         parts.append(source + raw)
-        if in_prologue and (is_xml or token["doctype"] or name in ("html", "head") or source == "\ufeff"):
+        if in_prologue and (is_xml or token["doctype"] or name in ("html", "head")):
             place = len(parts)
         elif name:
             in_prologue = False

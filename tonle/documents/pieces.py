@@ -112,7 +112,8 @@ class Draft:
 def join_text(unit: Unit) -> Unit:
     joined: Unit = []
     for is_text, items in groupby(filter(None, unit), lambda item: isinstance(item, str)):
-        joined += ["".join(map(str, items))] if is_text else items
+        group = list(items)
+        joined += ["".join(map(str, group))] if is_text else group
     return joined
 
 
@@ -150,7 +151,9 @@ def rewrite_unit(pieces: list[Piece], translate: Translate, entities: Entities, 
     unit = join_text(draft.unit)
     if not any(isinstance(item, str) and LETTER.search(item) for item in unit):
         return original
-    translation = translate(list(unit), f"line {pieces[0].line + before.count(chr(10))}")
+    opening = pieces[first]
+    line = opening.line + opening.source.removesuffix(opening.source.lstrip(BLANK)).count("\n")
+    translation = translate(list(unit), f"line {line}")
     if join_text(translation) == unit:
         return original
-    return before + draft.write(translation, pieces[first].in_cdata) + after
+    return before + draft.write(translation, opening.in_cdata) + after
