@@ -1,0 +1,54 @@
+"""Digit sets: Latin, and the one that a language has of its own."""
+
+import re
+from functools import lru_cache
+from unicodedata import decimal
+
+import regex
+from babel import Locale, UnknownLocaleError
+
+# The zero of each CLDR numbering system whose digits follow one another in Unicode. Babel has only their names.
+_ZEROS = {
+    "adlm": 0x1E950, "arab": 0x660, "arabext": 0x6F0, "beng": 0x9E6, "cakm": 0x11136, "deva": 0x966, "gujr": 0xAE6,
+    "guru": 0xA66, "khmr": 0x17E0, "knda": 0xCE6, "laoo": 0xED0, "mlym": 0xD66, "mtei": 0xABF0, "mymr": 0x1040,
+    "nkoo": 0x7C0, "olck": 0x1C50, "orya": 0xB66, "tamldec": 0xBE6, "telu": 0xC66, "thai": 0xE50, "tibt": 0xF20,
+}  # fmt: skip
+_NOT_LATIN = re.compile(r"[^\D0-9]")
+_LATIN = re.compile(r"[0-9]")
+# A word that starts with a letter takes in hyphens (COVID-19). One that starts with a number does not (10-15km).
+_CODE_OR_NUMBER = regex.compile(
+    r"\p{Latin}(?:[\p{Latin}0-9]|[-‐‑_](?=[0-9])|(?<=[0-9])\.(?=[0-9]))*+"
+    r"|[0-9]++(?:[.,:][0-9]++)*+(?P<free>(?!\p{Latin}))?"
+)
+
+
+@lru_cache(maxsize=256)
+def locale_of(language: str) -> Locale:
+    """CLDR's conventions for a language, or its neutral ones."""
+    try:
+        return Locale.parse(language.replace("-", "_"))
+    except (UnknownLocaleError, ValueError):
+        return Locale("root")
+
+
+@lru_cache(maxsize=256)
+def _own_digits(language: str) -> dict[int, int]:
+    zero = _ZEROS.get(locale_of(language).other_numbering_systems.get("native", "latn"))
+    return {ord("0") + value: zero + value for value in range(10)} if zero else {}
+
+
+def latin_digits(text: str) -> str:
+    return text if text.isascii() else _NOT_LATIN.sub(lambda digit: str(decimal(digit[0])), text)
+
+
+def convert_digits(text: str, language: str, native: bool) -> str:
+    """Write every digit in Latin, or in the language's own set except in codes such as H1N1. Positions do not move."""
+    text = latin_digits(text)
+    if native and (own := _own_digits(language)) and _LATIN.search(text):
+        return _CODE_OR_NUMBER.sub(lambda match: match[0] if match["free"] is None else match[0].translate(own), text)
+    return text
+
+
+def has_native_digits(text: str, language: str) -> bool:
+    """Whether the text has a digit of the language's own set. Never so for a language that writes Latin digits."""
+    return any(chr(digit) in text for digit in _own_digits(language).values())
