@@ -13,7 +13,7 @@ _ZEROS = {
     "guru": 0xA66, "khmr": 0x17E0, "knda": 0xCE6, "laoo": 0xED0, "mlym": 0xD66, "mtei": 0xABF0, "mymr": 0x1040,
     "nkoo": 0x7C0, "olck": 0x1C50, "orya": 0xB66, "tamldec": 0xBE6, "telu": 0xC66, "thai": 0xE50, "tibt": 0xF20,
 }  # fmt: skip
-_NOT_LATIN = re.compile(r"[^\D0-9]")
+_NOT_LATIN = re.compile(r"\d(?<![0-9])")
 _LATIN = re.compile(r"[0-9]")
 # A word that starts with a letter takes in hyphens (COVID-19). One that starts with a number does not (10-15km).
 _CODE_OR_NUMBER = regex.compile(

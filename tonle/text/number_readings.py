@@ -4,13 +4,14 @@ import re
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import lru_cache
 
-from babel.numbers import get_decimal_symbol
+from babel.numbers import get_decimal_symbol, get_group_symbol
 
 from tonle.text.digits import locale_of
 from tonle.text.number_words import scale_at
 
-NUMBER = re.compile(r"(?:\d{1,3}(?:[ \u00a0\u2009\u202f'’]\d{3}(?!\d))+|\d+)(?:[.,:٫٬]\d+)*")
+NUMBER = re.compile(r"\d(?:\d{0,2}(?:[ \u00a0\u2009\u202f'’]\d{3}(?!\d))+|\d*)(?:[.,:٫٬]\d+)*")
 _SEPARATORS = str.maketrans("\u00a0\u2009\u202f'’٬٫", "      .")
 # Groups are of three digits, or of two as in India, and their separator is not the decimal one.
 _QUANTITY = re.compile(r"(\d+|[1-9]\d{0,2}([., ])(?:(?:\d{3}\2)*|(?:\d\d\2)*)\d{3})(?:(?!\2)([.,])(\d+))?")
@@ -41,11 +42,19 @@ class Number:
         return re.sub(r"\D", "", self.text)
 
 
+@lru_cache(maxsize=256)
+def separators(language: str) -> tuple[str, str]:
+    """For groups and for the fraction. Khmer mostly follows English, whatever a release of CLDR says."""
+    locale = locale_of("en" if language == "km" else language)
+    return get_group_symbol(locale), get_decimal_symbol(locale)
+
+
 def split_quantity(text: str, language: str) -> tuple[list[str], str] | None:
     """A number's groups of whole digits and its fraction, as a reader of the language takes them."""
     if len(text) > _LONGEST or not (match := _QUANTITY.fullmatch(text)):
         return None
-    if _AMBIGUOUS.fullmatch(text) and (text[-4] != get_decimal_symbol(locale_of(language)) or text.endswith("000")):
+    ambiguous = match[1][0] != "0" and not match[2] and len(match[4] or "") == 3
+    if ambiguous and (match[3] != separators(language)[1] or match[4] == "000"):
         return [text[:-4], text[-3:]], ""
     return re.split("[., ]", match[1]), match[4] or ""
 
@@ -77,6 +86,9 @@ def _largest(number: Number) -> Decimal:
 
 def _read(number: Number, language: str) -> None:
     text, values = number.text, []
+    if text.isdigit() and len(text) <= _LONGEST:
+        number.values = {Decimal(text), Decimal(text).scaleb(number.power)}
+        return
     if quantity := split_quantity(text, language):
         values.append(Decimal(f"{''.join(quantity[0])}.{quantity[1]}"))
     if _AMBIGUOUS.fullmatch(text):
@@ -84,14 +96,12 @@ def _read(number: Number, language: str) -> None:
         if not text.endswith("0"):  # or 100,000 could become 100
             values.append(Decimal(text.replace(",", ".")))
     number.values = {*values, *(value.scaleb(number.power) for value in values)} or {text}
-    if text.isdigit():
-        return
     pieces = re.split(r"\D", text)
     if not quantity or " " in text:
         several = not quantity or not (quantity[1] or any(piece[0] == "0" for piece in pieces))
     else:  # Not the language's decimal separator: 3.5. is a date in German. Khmer is written with either.
-        several = len(quantity[0]) == 1 and language != "km" and get_decimal_symbol(locale_of(language)) not in text
-    if several:
+        several = len(quantity[0]) == 1 and language != "km" and separators(language)[1] not in text
+    if several and len(pieces) > 1:
         number.parts = [Number(number.start, number.end, piece, 0, number.dated, {Decimal(piece)}) for piece in pieces]
 
 

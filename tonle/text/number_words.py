@@ -45,6 +45,9 @@ _ENDINGS = {
 # Khmer has no spaces, and these common words have a number inside.
 _LOOKALIKES = "ជាមួយ|ទោះបី|បីដូច|មួយចំនួន|ភាគរយ|រយៈ|ពាន់ធ|ពីរ(?:ដ្ឋ|បៀប|បស់|យៈ)|\u17d2."
 _JOINER = r"[ \u00a0\u200b-]?(?:(?:and|und|et|și|de)[ -]?)?"
+# Centuries, kings and wars, as in XIXe and "al II-lea". A lone I is a word.
+_ROMAN = re.compile(r"\b(?=[IVX]{2}|[VX])(X{0,3})(IX|IV|V?I{0,3})(?:e|ème)?\b")
+_ROMAN_UNITS = ["", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"]
 _PLAIN = str.maketrans("şţ", "șț")
 
 
@@ -95,7 +98,7 @@ def _lexicon(language: str) -> tuple[dict[str, int], re.Pattern[str], re.Pattern
 
 def spelled_numbers(text: str, language: str) -> Counter[int]:
     """How often each value is spelled out."""
-    found: Counter[int] = Counter()
+    found = Counter(10 * len(tens) + _ROMAN_UNITS.index(units) for tens, units in _ROMAN.findall(text))
     if not is_known(language):
         return found
     values, words, runs = _lexicon(language)

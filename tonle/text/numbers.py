@@ -3,13 +3,10 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from os.path import commonprefix
 
-from babel.numbers import get_decimal_symbol, get_group_symbol
-
-from tonle.text.digits import convert_digits, has_native_digits, latin_digits, locale_of
+from tonle.text.digits import convert_digits, has_native_digits, latin_digits
 from tonle.text.edits import Edit, Span
-from tonle.text.number_readings import NUMBER, Number, read_numbers, split_quantity
+from tonle.text.number_readings import NUMBER, Number, read_numbers, separators, split_quantity
 from tonle.text.number_words import is_known, named_months, spelled_numbers
 
 _DIGIT = re.compile(r"\d")
@@ -19,9 +16,7 @@ _DASH_BEFORE = re.compile(r"[-−–—‑] ?[$€£¥]? ?$")
 _MINUS_WORD = re.compile(r"minus|moins|menos|n[eé]gativ|below|unter null|sous zéro|sub zero|ដក|អវិជ្ជមាន|ក្រោមសូន្យ", re.I)
 _BREAK = re.compile(r"\s?[.,]\s?|\s")
 # A translator may convert these, and the source's number before the new unit would be false.
-_CONVERTIBLE = re.compile(
-    r"[ -]?(?:mile|mph|f[eo]+t|ft|inch|yard|pound|lb|ounce|gallon|acre|°\s?F|degrees F|[ap]\.?m\b)"
-)
+_CONVERTIBLE = re.compile(r"[ -]?(?:mile|mph|f[eo]+t|ft|inch|yard|pound|lb|ounce|gallon|acre|°|degree|[ap]\.?m\b)")
 
 Pair = tuple[Number, Number]
 
@@ -36,18 +31,18 @@ def repair_numbers(source: str, translation: str, source_language: str, target_l
         return []
     source, output = latin_digits(source), latin_digits(translation)
     signed = _MINUS.search(source) or _MINUS.search(output)
-    written, copied = "|".join(NUMBER.findall(source)), "|".join(NUMBER.findall(output))
-    if not signed and copied in (written, written.translate(_SWAP)):
+    written, copied = NUMBER.findall(source), sorted(NUMBER.findall(output))
+    if not signed and (copied == sorted(written) or copied == sorted(text.translate(_SWAP) for text in written)):
         return []
 
     wanted, found = read_numbers(source, source_language), read_numbers(output, target_language)
-    _, missing, spare = _match(wanted, found)
-    wrong = _garbled(missing, spare, found, output)
-    mended = {number for number, _ in wrong}
-    taken = {position for _, other in wrong for position in range(other.start, other.end)}
-    pairs, missing, spare = _match(
-        [number for number in wanted if number not in mended], [other for other in found if other.start not in taken]
-    )
+    pairs, missing, spare = _match(wanted, found)
+    if wrong := _garbled(missing, spare, found, output):
+        # A piece of a broken number may have been taken for another number.
+        mended = {number for number, _ in wrong}
+        taken = {position for _, other in wrong for position in range(other.start, other.end)}
+        wanted = [number for number in wanted if number not in mended]
+        pairs, missing, spare = _match(wanted, [other for other in found if other.start not in taken])
     if missing:
         _, missing, spare = _match(_in_parts(missing), _in_parts(spare))
         missing = _not_in_words(missing, output, target_language)
@@ -141,7 +136,7 @@ def _is_slip(number: Number, other: Number) -> bool:
     right, wrong = number.digits, other.digits
     if number.power != other.power or len(right) == 1 or (other.text.isdigit() and not number.text.isdigit()):
         return False
-    same = len(commonprefix([right, wrong]))
+    same = next((i for i, digit in enumerate(right) if digit != wrong[i : i + 1]), len(right))
     right, wrong = right[same:], wrong[same:]
     return right[1:] in (wrong[1:], wrong) or wrong in (wrong[:1] + right, right[1::-1] + right[2:])
 
@@ -171,5 +166,5 @@ def _write(text: str, source_language: str, target_language: str) -> str:
     """The source's digits with the target language's separators."""
     if not (quantity := split_quantity(text, source_language)):
         return text
-    (groups, fraction), locale = quantity, locale_of(target_language)
-    return get_group_symbol(locale).join(groups) + (get_decimal_symbol(locale) + fraction if fraction else "")
+    (groups, fraction), (comma, point) = quantity, separators(target_language)
+    return comma.join(groups) + (point + fraction if fraction else "")
