@@ -28,7 +28,7 @@ _WORD = r"[\w--[\u1780-\u17dd\p{Thai}\p{Lao}\p{Myanmar}\p{Han}\p{Hiragana}\p{Kat
 _PIECE = regex.compile(
     # A Khmer cluster takes in the spaces around it, which makes them optional.
     rf"[{_BLANK}]*+{_BASE}(?:\u17d2[{_INVISIBLE}]*+{_BASE}|[\u17b6-\u17d3\u17dd{_INVISIBLE}])*+[{_BLANK}]*+"
-    rf"|[{_BLANK}]++"
+    rf"|[{_BLANK}]++|\n"
     # "Can" is no word of "can't", nor "5" of "2.5".
     rf"|{_WORD}++(?:(?:[{_INVISIBLE}]++|(?<=[nN])['’ʼ](?=[tT]\b)|(?<=\d)[.,](?=\d)){_WORD}*+)*+"
     rf"|.[\p{{M}}{_INVISIBLE}]*+",
@@ -42,11 +42,11 @@ _LOOK_ALIKES = str.maketrans(
     | {"\u0326": "\u0327", "\u17a3": "អ", "\u17a4": "អា", "ឲ": "ឱ", _END: "\n"}
 )
 _CLUSTER = re.compile(f"[{_BLANK}]*{_BASE}")
+_UNSPACED = re.compile(f"{_CLUSTER.pattern}[^{_SPACES}]*")  # a cluster with no space after it
 _SUBSCRIPT = re.compile(f"\u17d2{_BASE}")
 _CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffc]")
 _SENTENCE_START = regex.compile(r"(?<=(?:^|[.!?…។៕\n\r\t\u2028\u2029])[^\w,;]{0,16})")
-# The segmenter is asked about a block of pieces at a time, with the neighbours that it takes into account.
-_BLOCK, _MARGIN = 8, 4
+_CONTEXT = 3  # clusters shown to the segmenter, which is slow, on each side of a boundary
 
 
 def _spell_cluster(cluster: str) -> str:
@@ -104,31 +104,24 @@ def fault(term: str, translation: str) -> str | None:
     return f"the term is longer than {MAX_TERM_LENGTH} characters" if len(term) > MAX_TERM_LENGTH else None
 
 
-class _KhmerWords:
-    """Where the words of one text part, worked out only where asked because the segmenter is slow."""
+def _words_part(pieces: list[str], index: int) -> bool:
+    """Whether a match may start or end before this piece. Only unspaced Khmer leaves any doubt."""
+    start, end = index, index
+    while start > max(index - _CONTEXT, 0) and _UNSPACED.fullmatch(pieces[start - 1]):
+        start -= 1
+    while start < index and end < min(index + _CONTEXT, len(pieces)) and _CLUSTER.match(pieces[end]):
+        end += 1
+        if not _UNSPACED.fullmatch(pieces[end - 1]):
+            break
+    # In their one spelling, so that look-alikes are cut alike.
+    window = [_spell(piece)[:16] for piece in pieces[start:end]]
+    return end == index or _segmenter_cuts("".join(window[: index - start]), "".join(window[index - start :]))
 
-    def __init__(self, pieces: list[str]) -> None:
-        self._pieces = pieces
-        self._blocks: dict[int, set[int]] = {}
 
-    def part_before(self, index: int) -> bool:
-        if not 0 < index < len(self._pieces):
-            return True
-        left, right = self._pieces[index - 1 : index + 1]
-        if not (_CLUSTER.match(left) and _CLUSTER.match(right)) or left.rstrip(_INVISIBLE)[-1] in _SPACES:
-            return True
-        block = index - index % _BLOCK
-        if block not in self._blocks:
-            self._blocks[block] = self._segment(max(block - _MARGIN, 0), block + _BLOCK + _MARGIN)
-        return index in self._blocks[block]
-
-    def _segment(self, start: int, end: int) -> set[int]:
-        # In their one spelling, so that look-alikes are cut alike.
-        window = [
-            _spell(piece)[:16] + " " * (piece.rstrip(_INVISIBLE)[-1:] in _SPACES) for piece in self._pieces[start:end]
-        ]
-        ends = set(accumulate(map(len, khmer.words("".join(window)))))
-        return {index for index, offset in enumerate(accumulate(map(len, window)), start + 1) if offset in ends}
+@lru_cache(maxsize=16_384)
+def _segmenter_cuts(before: str, after: str) -> bool:
+    """A compound is a word of its own: អ្នកជំងឺ, a patient, does not hold the term ជំងឺ, illness."""
+    return len(before) in accumulate(map(len, khmer.words(before + after)))
 
 
 class Glossary:
@@ -172,18 +165,17 @@ class Glossary:
         if not candidates:
             return []
         offsets, lengths = (list(accumulate(map(len, each), initial=0)) for each in (pieces, parts))
-        words = _KhmerWords(pieces)
         edits, done = [], 0
         for first in candidates:
             if first < done:
                 continue
             position = lengths[first] + first
             for key in self._beginnings(folded[position : position + self._longest]):
-                if not words.part_before(first):
+                if not _words_part(pieces, first):
                     break
                 last = first + key.count(_END)
                 found = _join(pieces[first:last])
-                if (term := self._choose(key, found)) and words.part_before(last):
+                if (term := self._choose(key, found)) and _words_part(pieces, last):
                     stretch = text[offsets[first] : offsets[last]]
                     start = offsets[last] - len(stretch.lstrip(_BLANK))
                     translation = self._translations[term]

@@ -1,0 +1,77 @@
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tonle.errors import BadRequest
+from tonle.terms import MAX_WARNINGS, read_terms
+from tonle.text.glossary import Glossary
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cat,chat",
+        ",cat,chat,\n",
+        "FR_fr;id;en-US\nchat;1;cat\n",
+        "French\tEnglish\tGerman\nchat\tcat\tKatze\n",
+        "Anglais|Français\ncat|chat\n",
+        "Translation, Term\nchat, cat\n",
+        "Target text,Source_Text\nchat,cat\n",
+        "Source (fr),Target (en)\nchat,cat\n",
+        "French term,English term\nchat,cat\n",
+        "id,sourceLang,targetLang,sourceString,targetString\n1,en,fr_FR,cat,chat\n",
+        "id,sourceLang,targetLang,sourceString,targetString\n1,fr,en,chat,cat\n",
+        "sep=;\nAnimals;\n;\nen;fr\n\ncat;chat\nen;fr\ncat;chat\n",
+    ],
+)
+def test_columns_are_chosen_by_header(text):
+    assert read_terms(text, "en", "fr") == ({"cat": "chat"}, [])
+
+
+def test_columns_can_be_named_outright():
+    assert read_terms("A,B,C\n1,chat,cat\n", None, None, ("c", "b")).entries == {"cat": "chat"}
+
+
+def test_a_region_chooses_between_columns():
+    assert read_terms("en-US,en_GB,fr\ncolor,colour,couleur\n", "en-GB", "fr").entries == {"colour": "couleur"}
+
+
+def test_one_language_is_enough_when_one_other_is_left():
+    assert read_terms("No,km,en\n1,ឆ្មា,cat\n", None, "km").entries == {"cat": "ឆ្មា"}
+
+
+@pytest.mark.parametrize("header", ["a,b,c", "en-US,en-GB,fr", "en,de", "French,Meaning", "Source (de),Target (fr)"])
+def test_unclear_columns_are_refused_with_the_headers_and_the_remedy(header):
+    with pytest.raises(BadRequest, match="`columns`") as refusal:
+        read_terms(f"{header}\n{','.join('x' * len(header.split(',')))}\n", "en", "fr")
+    assert all(name in str(refusal.value) for name in header.split(","))
+
+
+def test_rows_in_other_languages_are_refused():
+    with pytest.raises(BadRequest, match="from en to de, fr"):
+        read_terms("sourceLang,targetLang,source,target\nen,fr,cat,chat\nen,de,dog,Hund\n", "en", "fr")
+
+
+def test_conflicts_and_broken_rows_are_reported():
+    entries, warnings = read_terms("en,fr\nit's,a\n\nit’s,b\ndog,\nred, ripe,mûr\nWHO,OMS\nwho,qui\n", "en", "fr")
+    assert entries == {"it's": "a", "WHO": "OMS", "who": "qui"}
+    assert warnings[:2] == [
+        "Row 4 translates 'it’s' as 'b', but row 2 has 'a'. Row 2 was kept.",
+        "Row 5 was skipped: the translation is empty.",
+    ]
+    assert warnings[2].startswith("Row 6 was skipped: it has more cells")
+
+
+def test_warnings_are_bounded():
+    warnings = read_terms("a,b\n" + "a,c\n" * (MAX_WARNINGS + 7), None, None).warnings
+    assert warnings[MAX_WARNINGS:] == ["7 more rows were skipped."]
+
+
+@given(st.sampled_from(["", "en,fr\n"]), st.text("aA ,;\"\t\r\n\0\u200b'’ក្ដត"))
+def test_any_text_gives_a_usable_glossary_or_a_refusal(header, text):
+    entries = {}
+    with suppress(BadRequest):
+        entries = read_terms(header + text, "en", "fr").entries
+    Glossary(entries)
