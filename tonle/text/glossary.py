@@ -72,6 +72,8 @@ class _Spellings(dict[str, str]):
     def __missing__(self, piece: str) -> str:
         if piece.isascii() and piece.isalnum():
             spelled = piece
+        elif len(piece.strip(_BLANK)) > 4 * MAX_TERM_LENGTH:
+            spelled = "\n"  # in no term, and normalising a pile of accents takes quadratic time
         else:
             bare = unicodedata.normalize("NFD", piece.strip(_BLANK)).translate(_LOOK_ALIKES)
             spelled = _spell_cluster(bare) if _CLUSTER.match(bare) else bare or " "
