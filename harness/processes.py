@@ -46,7 +46,7 @@ class Process:
     def __init__(self, command: Sequence[object], env: dict[str, str] | None = None) -> None:
         self._scratch = tempfile.TemporaryDirectory()
         self.folder = Path(self._scratch.name)
-        self.command, self.env = [str(part) for part in command], os.environ | (env or {})
+        self.command, self.env = [str(part) for part in command], os.environ | {"TONLE_DATA": "data"} | (env or {})
         self.start()
 
     def start(self) -> None:

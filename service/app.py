@@ -9,12 +9,20 @@ from litestar.openapi.plugins import JsonRenderPlugin, SwaggerRenderPlugin
 
 from service.gateway import Gateway
 from service.problems import StrictRequest, problem_response
-from service.routes import catalog, translate
+from service.routes import catalog, glossaries, translate
 
 
 def create_app(gateway: Gateway) -> Litestar:
     return Litestar(
-        [translate.translate, catalog.models, catalog.languages, catalog.live, catalog.ready],
+        [
+            translate.translate,
+            translate.detect,
+            glossaries.router,
+            catalog.models,
+            catalog.languages,
+            catalog.live,
+            catalog.ready,
+        ],
         state=State({"gateway": gateway}),
         request_class=StrictRequest,
         request_max_body_size=gateway.limits.max_request_bytes,

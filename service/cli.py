@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+import platformdirs
 
 from tonle.errors import TonleError
 from tonle.settings import QUANTIZATIONS, Hardware, Limits
@@ -46,6 +47,12 @@ def gather(group: type[T], values: dict[str, Any]) -> T:
     return group(**{field.name: values[field.name] for field in fields(group)})  # type: ignore[arg-type]
 
 
+data_option = option(
+    "--data",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=platformdirs.user_data_dir("tonle"),
+    help="The folder for jobs, glossaries and keys.",
+)
 model_option = option(
     "--model",
     "models",
@@ -66,15 +73,17 @@ def cli() -> None:
 @model_option
 @option("--host", default="127.0.0.1", help="The address to listen on.")
 @option("--port", default=8000, help="The port to listen on. 0 takes any free one.")
-@option("--data", type=click.Path(file_okay=False, path_type=Path), help="The data folder.")
+@data_option
 @option("--redis", help="A Redis URL. With it, this is the API alone, and workers translate.")
 @options_of(Hardware, Limits)
-def serve(models: list[str], host: str, port: int, redis: str | None, **values: Any) -> None:
+def serve(models: list[str], host: str, port: int, data: Path, redis: str | None, **values: Any) -> None:
     """Serve the HTTP API."""
     from service import process
     from service.commands.serve import serve
 
-    process.run(lambda stop: serve(stop, host, port, redis, models, gather(Hardware, values), gather(Limits, values)))
+    process.run(
+        lambda stop: serve(stop, host, port, data, redis, models, gather(Hardware, values), gather(Limits, values))
+    )
 
 
 @cli.command()

@@ -1,21 +1,28 @@
-"""What every translate route goes through: the limits, admission, the deadline and the pipeline."""
+"""What every route goes through: the limits, admission, the deadline and the pipeline."""
 
 import asyncio
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from litestar import Request
 
-from tonle.errors import Busy, TimedOut, TooLarge
+from tonle.errors import Busy, TimedOut, TooLarge, Unavailable
+from tonle.glossaries import Glossaries
+from tonle.languages import loaded_languages
 from tonle.options import Options
-from tonle.pipeline import Pipeline, Translation
+from tonle.pipeline.cache import Cache
+from tonle.pipeline.pipeline import Pipeline
+from tonle.pipeline.texts import Rewrite, Translation, rewrite_plain, translate_texts
 from tonle.seam import Catalog
 from tonle.settings import Limits
-from tonle.tasks import first_of
+from tonle.tasks import first_of, off_loop
+from tonle.text import detection
+from tonle.text.glossary import compile_glossary
 
 AnyRequest = Request[Any, Any, Any]
-# What a request weighs besides its body, so that a flood of tiny ones is bounded too.
+# What a request weighs besides its texts, so that a flood of tiny ones is bounded too.
 _REQUEST_BYTES = 4096
 
 
@@ -28,36 +35,75 @@ class Translated(NamedTuple):
 class Gateway:
     catalog: Catalog
     limits: Limits
-    waiting_bytes: int = 0
+    data: Path
 
-    async def translate(self, request: AnyRequest, texts: list[str], options: Options) -> Translated:
+    def __post_init__(self) -> None:
+        self._cache = Cache(self.limits.cache_bytes)
+        self._waiting_bytes = 0
+
+    def glossaries(self, request: AnyRequest) -> Glossaries:
+        return Glossaries(self.data, owner_of(request))
+
+    async def translate(
+        self,
+        request: AnyRequest,
+        texts: list[str],
+        options: Options,
+        rewrite: Rewrite = rewrite_plain,
+        glossary: str | dict[str, str] | None = None,
+    ) -> Translated:
         started, limits = time.perf_counter(), self.limits
-        if len(texts) > limits.max_texts:
-            raise TooLarge(
-                f"The request has {len(texts)} texts, and the limit is {limits.max_texts}. "
-                "Send fewer, or send a file to /v1/jobs."
-            )
+        self._check_count(texts)
         options.check(limits)
-        pipeline = Pipeline(self.catalog, options)
-        weight = len(await request.body()) + _REQUEST_BYTES
-        if self.waiting_bytes and self.waiting_bytes + weight > limits.max_waiting_bytes:
+        weight = sum(len(text.encode()) for text in texts) + _REQUEST_BYTES
+        if self._waiting_bytes and self._waiting_bytes + weight > limits.max_waiting_bytes:
             raise Busy(
                 f"The server has its limit of work waiting ({limits.max_waiting_bytes} bytes). Try again shortly."
             )
-        self.waiting_bytes += weight
+        self._waiting_bytes += weight
         try:
+            terms = None
+            if isinstance(glossary, str):
+                terms = await asyncio.to_thread(self.glossaries(request).compiled, glossary, options.target)
+            elif glossary:
+                terms = await off_loop(40 * len(glossary), compile_glossary, glossary)
+            pipeline = Pipeline(self.catalog, options, terms, self._cache, owner_of(request))
             async with asyncio.timeout(limits.request_timeout):
-                translations = await first_of(pipeline.translate(texts), _departure(request))
+                translations = await first_of(translate_texts(pipeline, texts, rewrite), _departure(request))
         except TimeoutError:
             raise TimedOut(
                 f"The request took longer than the limit of {limits.request_timeout:g} s, and was dropped. "
                 "Send less at a time, or send a file to /v1/jobs."
             ) from None
         finally:
-            self.waiting_bytes -= weight
-        queue = max(time.perf_counter() - started - pipeline.inference, 0)
-        timing = f"queue;dur={queue * 1000:.1f}, inference;dur={pipeline.inference * 1000:.1f}"
-        return Translated(translations, {"Server-Timing": timing})
+            self._waiting_bytes -= weight
+        inference = pipeline.timing.inference
+        queue = max(time.perf_counter() - started - inference, 0)
+        return Translated(
+            translations, {"Server-Timing": f"queue;dur={queue * 1000:.1f}, inference;dur={inference * 1000:.1f}"}
+        )
+
+    async def detect(self, texts: list[str]) -> list[list[tuple[str, float]]]:
+        self._check_count(texts)
+        if not self.catalog.ready:
+            raise Unavailable(self.catalog.remedy)
+        languages = loaded_languages(self.catalog)
+        return await asyncio.to_thread(lambda: [detection.rank(text, languages) for text in texts])
+
+    def _check_count(self, texts: list[str]) -> None:
+        if len(texts) > self.limits.max_texts:
+            raise TooLarge(
+                f"The request has {len(texts)} texts, and the limit is {self.limits.max_texts}. "
+                "Send fewer, or send a file to /v1/jobs."
+            )
+
+
+def gateway_of(request: AnyRequest) -> Gateway:
+    return request.app.state.gateway  # type: ignore[no-any-return]
+
+
+def owner_of(request: AnyRequest) -> str:
+    return "anyone"
 
 
 async def _departure(request: AnyRequest) -> None:

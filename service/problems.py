@@ -1,5 +1,6 @@
 """Errors as RFC 9457 problem documents, and request bodies whose faults are named."""
 
+import codecs
 import logging
 from http import HTTPStatus
 from typing import Any
@@ -30,15 +31,19 @@ def documented(*statuses: int) -> dict[int, ResponseSpec]:
     }
 
 
+def decode_json(body: bytes, kind: Any) -> Any:
+    try:
+        return msgspec.json.decode(body.removeprefix(codecs.BOM_UTF8), type=kind)
+    except msgspec.ValidationError as error:
+        raise BadRequest(f"{str(error)[:300]}. See /docs for the fields.") from None
+    except (ValueError, RecursionError) as error:
+        raise BadRequest(f"The body is not valid JSON in UTF-8 ({error}).") from None
+
+
 class StrictRequest(Request[Any, Any, Any]):
     async def json(self) -> Any:
-        """Decode straight into the handler's type: one pass, with no lenient conversions and msgspec's own messages."""
-        try:
-            return msgspec.json.decode(await self.body(), type=self.route_handler.parsed_data_field.annotation)  # type: ignore[union-attr]
-        except msgspec.ValidationError as error:
-            raise BadRequest(f"{str(error)[:300]}. See /docs for the fields.") from None
-        except (ValueError, RecursionError) as error:
-            raise BadRequest(f"The body is not valid JSON in UTF-8 ({error}).") from None
+        """Decode straight into the handler's type: one pass, with no lenient conversions."""
+        return decode_json(await self.body(), self.route_handler.parsed_data_field.annotation)  # type: ignore[union-attr]
 
 
 def explain(request: AnyRequest, error: Exception) -> tuple[int, str]:

@@ -21,6 +21,7 @@ def own_cache(tmp_path_factory):
             if name.startswith("TONLE_"):
                 patch.delenv(name)
         patch.setenv("TONLE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("TONLE_DATA", str(tmp_path_factory.mktemp("data")))
         yield
 
 

@@ -27,6 +27,10 @@ class Unavailable(TonleError):
     status = 503
 
 
+class DiskFull(TonleError):
+    status = 507
+
+
 class TimedOut(TonleError):
     status = 504
 

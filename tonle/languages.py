@@ -1,6 +1,7 @@
 """Language codes, and which model takes a pair."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from babel import Locale
@@ -17,6 +18,15 @@ def base_code(code: str) -> str:
 @lru_cache(maxsize=1024)
 def language_name(code: str) -> str:
     return str(Locale("en").languages.get(code, code))
+
+
+def loaded_languages(catalog: Catalog) -> tuple[str, ...]:
+    return english_first(code for model in catalog.models for pair in model.manifest.pairs for code in pair)
+
+
+def english_first(codes: Iterable[str]) -> tuple[str, ...]:
+    """Detection takes the first language when the evidence is weak."""
+    return tuple(sorted(dict.fromkeys(codes), key=lambda code: code != "en"))
 
 
 class Router:
@@ -36,7 +46,7 @@ class Router:
                 raise BadRequest(f"There is no model {model!r}. The models are: {names}.")
         self._pairs = dict.fromkeys(pair for each in self._models for pair in each.manifest.pairs)
         pairs = [*self._pairs, *(pair for failure in self._failures for pair in failure.pairs)]
-        self.sources = list(dict.fromkeys(source for source, target in pairs if target == self.target))
+        self.sources = english_first(source for source, target in pairs if target == self.target)
         if not self.sources:
             raise self._refusal(f"into {target!r}")
         if not any(target == self.target for _, target in self._pairs):

@@ -23,6 +23,10 @@ class Options(Struct, kw_only=True, forbid_unknown_fields=True):
     temperature: Annotated[float, Meta(ge=0.01, le=10, description="For mode=sample")] = 1.0
     top_p: Annotated[float, Meta(gt=0, le=1, description="For mode=sample")] = 0.95
     alternatives: Annotated[int, Meta(ge=0, description="How many other translations to return")] = 0
+    digits: Annotated[Literal["source", "latin", "native"], Meta(description="The digit set of the translation")] = (
+        "source"
+    )
+    word_breaks: Annotated[bool, Meta(description="Put U+200B between Khmer words, so that lines can wrap")] = False
     cache: Annotated[bool, Meta(description="false neither reads nor writes the cache")] = True
 
     def check(self, limits: Limits) -> None:

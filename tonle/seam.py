@@ -72,6 +72,10 @@ class Model(Protocol):
     @property
     def tokenizer(self) -> Tokenizer: ...
 
+    @property
+    def capacity(self) -> int:
+        """How many source tokens its replicas can work on at once."""
+
     async def translate(self, texts: list[str], order: Order, bulk: bool = False) -> Outcome:
         """Give one reply for each text, in order, or raise Unavailable. Cancelling drops the waiting work."""
 

@@ -25,5 +25,6 @@ class Limits:
     max_request_bytes: int = _setting(2 * MB, "Bytes in one request.")
     max_waiting_bytes: int = _setting(4 * MB, "Bytes of requests in progress, past which more are refused.")
     request_timeout: float = _setting(120.0, "Seconds that a request may take.")
+    cache_bytes: int = _setting(32 * MB, "Memory for recent translations. 0 turns the cache off.")
     max_beam_size: int = _setting(16, "The largest beam_size.")
     max_alternatives: int = _setting(8, "The most alternatives.")

@@ -1,4 +1,4 @@
-"""Two ways of running things side by side."""
+"""Ways of running things side by side."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -23,3 +23,16 @@ async def first_of(*awaitables: Awaitable[Any]) -> Any:
 async def off_loop(characters: int, function: Callable[..., T], *arguments: Any) -> T:
     """Keep work on a large text from blocking the event loop."""
     return function(*arguments) if characters < _SMALL else await asyncio.to_thread(function, *arguments)
+
+
+async def all_of(awaitables: list[Awaitable[Any]]) -> None:
+    """Wait for all. If one fails, the others are cancelled and its error is raised as it is."""
+    if len(awaitables) == 1:
+        await awaitables[0]
+        return
+    tasks = [asyncio.ensure_future(awaitable) for awaitable in awaitables]
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()

@@ -21,6 +21,9 @@ class Tokenizer:
     def encode(self, text: str) -> list[str]:
         return self._model.encode_as_pieces(text)  # type: ignore[no-any-return]
 
+    def can_spell(self, text: str) -> bool:
+        return self._model.unk_id() not in self._model.encode_as_ids(text)
+
     def decode(self, tokens: list[str]) -> str:
         return self._model.decode_pieces(tokens) if tokens else ""
 

@@ -45,6 +45,7 @@ class Batcher:
 
     def __init__(self, engine: Engine) -> None:
         self.manifest, self.tokenizer, self.placement = engine.manifest, engine.tokenizer, engine.placement
+        self.capacity = self.placement.replicas * self.placement.batch_tokens
         self.idle = asyncio.Event()  # set while a replica is free and nothing waits
         self.idle.set()
         self.broken: asyncio.Future[Unavailable] = asyncio.get_running_loop().create_future()

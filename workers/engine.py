@@ -66,7 +66,7 @@ class Engine:
 
         batch = list(sources.values())
         results = self._search(batch, order)
-        first_rows = self._first_attention_rows(batch) if order.align else []
+        first_rows = self._first_attention_rows(batch) if order.align and order.width > 1 and len(batch) > 1 else []
         for row, (index, result) in enumerate(zip(sources, results, strict=True)):
             ranking = self._rank(result)
             tokens = result.hypotheses[ranking[0]]
@@ -76,7 +76,8 @@ class Engine:
             alternatives.pop(text, None)
             alignment = None
             if order.align and status == "ok":
-                attention = [first_rows[row], *result.attention[ranking[0]][1:]]
+                attention = result.attention[ranking[0]]
+                attention[0] = first_rows[row] if first_rows else attention[0]
                 skipped = len(self._prefixes[direction])
                 alignment = align(self.tokenizer, texts[index], prepared[index], skipped, text, tokens[:-1], attention)
             score = result.scores[ranking[0]] / len(tokens)

@@ -5,15 +5,19 @@ import logging
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import uvicorn
 
 from service.app import create_app
 from service.gateway import Gateway
+from tonle.data import open_data_folder
 from tonle.errors import Unavailable
+from tonle.languages import loaded_languages
 from tonle.seam import Catalog, Models
 from tonle.settings import Hardware, Limits
 from tonle.tasks import first_of
+from tonle.text import detection
 
 log = logging.getLogger(__name__)
 
@@ -25,8 +29,16 @@ class _Server(uvicorn.Server):
 
 
 async def serve(
-    stop: asyncio.Event, host: str, port: int, redis: str | None, models: list[str], hardware: Hardware, limits: Limits
+    stop: asyncio.Event,
+    host: str,
+    port: int,
+    data: Path,
+    redis: str | None,
+    models: list[str],
+    hardware: Hardware,
+    limits: Limits,
 ) -> None:
+    data = open_data_folder(data)
     listener = _listen(host, port)
     backend: Models
     if redis:
@@ -37,7 +49,7 @@ async def serve(
         from workers.loading import LocalModels
 
         backend = LocalModels(models, hardware)
-    app = create_app(Gateway(backend.catalog, limits))
+    app = create_app(Gateway(backend.catalog, limits, data))
     # Longer than clients' and proxies' idle times, so that they are the ones to close a connection.
     server = _Server(uvicorn.Config(app, log_config=None, access_log=False, ws="none", timeout_keep_alive=75))
     serving = asyncio.create_task(server.serve([listener]))
@@ -56,6 +68,7 @@ async def serve(
 async def _report(catalog: Catalog, url: str) -> None:
     await catalog.wait_until_ready()
     log.info("Ready at %s with %s", url, ", ".join(model.manifest.name for model in catalog.models))
+    await asyncio.to_thread(detection.warm, loaded_languages(catalog))
     await asyncio.Future()
 
 

@@ -9,7 +9,8 @@ from tqdm import tqdm
 from tonle.encoding import decode
 from tonle.errors import BadRequest
 from tonle.options import Options
-from tonle.pipeline import Pipeline
+from tonle.pipeline.pipeline import Pipeline
+from tonle.pipeline.texts import translate_texts
 from tonle.settings import Hardware
 from workers.loading import LocalModels
 
@@ -26,7 +27,7 @@ async def translate(
     pipeline, result = Pipeline(local.catalog, options), []
     with tqdm(total=len(lines), unit=" lines", disable=None) as bar:
         for start in range(0, len(lines), 500):
-            result += await pipeline.translate(lines[start : start + 500])
+            result += await translate_texts(pipeline, lines[start : start + 500])
             bar.update(len(result) - bar.n)
     data = "".join(each.text for each in result).encode()
     await asyncio.to_thread(output.write_bytes if output else sys.stdout.buffer.write, data)

@@ -31,6 +31,10 @@ class RemoteModel:
         self._link = link
         self._sharing = [0, 0]  # requests with entries still to send, interactive and bulk
 
+    @property
+    def capacity(self) -> int:
+        return sum(offer.replicas * offer.batch_tokens for offer in self.offers)
+
     async def translate(self, texts: list[str], order: Order, bulk: bool = False) -> Outcome:
         """A stream is first in, first out. So only enough is sent to keep the workers busy, and others can get in."""
         outcome = Outcome([Reply("")] * len(texts))

@@ -130,6 +130,6 @@ def _label(language: str) -> str:
 
 @cache
 def _ranker() -> Callable[[str], list[tuple[str, float]]]:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier  # type: ignore[import-untyped]
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     return LanguageIdentifier.from_model_file(MODEL_FILE).rank  # type: ignore[no-any-return]

@@ -1,6 +1,6 @@
 """Replacements in a text, and where they move its positions."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -16,7 +16,8 @@ class Edit(NamedTuple):
 
 def splice(text: str, edits: Iterable[Edit]) -> str:
     """Apply edits that are in order and do not overlap."""
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     for start, end, replacement in edits:
         parts += (text[position:start], replacement)
         position = end
@@ -35,3 +36,9 @@ def shift(spans: Iterable[Span], edits: Sequence[Edit]) -> list[Span]:
         return position + growth[index]
 
     return [(move(start, False), move(end, True)) for start, end in spans]
+
+
+def within(edits: Sequence[Edit], start: int, end: int) -> list[Edit]:
+    """The edits that begin in a stretch, counted from its start."""
+    first, last = bisect_left(edits, (start,)), bisect_left(edits, (end,))
+    return [Edit(edit.start - start, edit.end - start, edit.text) for edit in edits[first:last]]

@@ -1,6 +1,7 @@
 """A unit: a paragraph, cell or message, as text with its inline markup reduced to tags."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 
@@ -22,3 +23,12 @@ Unit = list[str | Tag]
 # Takes a unit and where it is ("row 12"), for warnings. The result has each of the unit's tags once, well nested,
 # though perhaps in another order. A line break or a tab in the text ends a sentence, and comes back as it was.
 Translate = Callable[[Unit, str], Unit]
+
+
+def merge(parts: Iterable[str | Tag]) -> Unit:
+    """Join neighbouring texts, and drop empty ones."""
+    unit: Unit = []
+    for is_text, run in groupby(filter(None, parts), lambda part: isinstance(part, str)):
+        together = list(run)
+        unit += ["".join(map(str, together))] if is_text else together
+    return unit

@@ -1,0 +1,71 @@
+"""The data folder: what users have stored. Its files appear whole or not at all, and are never changed."""
+
+import errno
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from tonle.errors import DiskFull, TonleError
+
+FORMAT = 1
+_ID = re.compile(r"[0-9a-f]{8,64}")
+
+
+def open_data_folder(path: Path) -> Path:
+    path = path.expanduser().absolute()
+    marker = path / "format"
+    if not marker.exists():
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_once(marker, b"%d\n" % FORMAT)
+    if (found := marker.read_text("latin-1").strip()) != str(FORMAT):
+        raise TonleError(
+            f"{path} has format {found[:20]}, and this Tonle reads {FORMAT}. Upgrade, or use another --data."
+        )
+    return path
+
+
+def is_id(text: str) -> bool:
+    """Ids come from callers and become file names."""
+    return bool(_ID.fullmatch(text))
+
+
+@contextmanager
+def disk_space() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise DiskFull("The data folder's disk is full. Delete finished jobs or free some space.") from error
+        raise
+
+
+@contextmanager
+def creating(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes its name once it is complete and on disk. Raises FileExistsError if another got there first."""
+    with disk_space(), tempfile.NamedTemporaryFile(dir=path.parent, prefix=".") as file:
+        yield file  # type: ignore[misc]
+        file.flush()
+        os.fsync(file.fileno())
+        os.link(file.name, path)
+        sync_folder(path.parent)
+
+
+def write_once(path: Path, data: bytes) -> bool:
+    """Whether this call made the file."""
+    with suppress(FileExistsError):
+        with creating(path) as file:
+            file.write(data)
+        return True
+    return False
+
+
+def sync_folder(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,1 @@
+"""The one path from units to their translations: `pipeline`, then `passage`, then `attempts`, then the seam."""

@@ -1,0 +1,183 @@
+"""Gets a sentence translated whatever the model does: mask, verify, retry another way, divide as a last resort."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+import numpy as np
+import regex
+from msgspec.structs import replace as changed
+
+from tonle.options import Options
+from tonle.pipeline.cache import Cache
+from tonle.pipeline.route import Route
+from tonle.pipeline.steps import Ask, Steps, together
+from tonle.seam import Alignment, Order, Reply
+from tonle.text import polish
+from tonle.text.clauses import cut
+from tonle.text.digits import convert_digits, has_native_digits
+from tonle.text.draft import Draft, Link
+from tonle.text.edits import Edit, Span, shift, splice, within
+from tonle.text.faults import REASONS, Fault, copied_share, find_fault
+from tonle.text.masks import Masked, Style
+from tonle.text.numbers import find_numbers, repair_numbers
+from tonle.text.protection import blank
+
+_LETTER = regex.compile(r"\p{L}")
+_PHRASE = regex.compile(r"[^\s\ufffc,;:.!?)\]។](?:[^\ufffc]*[^\s\ufffc(\[])?")
+_SHORTEST_CUT = 40
+_DOUBTFUL = 0.6
+_SURE_SCORE = -0.3
+_SECOND_OPINIONS = 7
+_LEAST_WEIGHT = 8  # of 255: weaker attention is noise
+
+
+@dataclass(slots=True)
+class Sentence:
+    text: str
+    protected: list[Edit]
+    route: Route
+    align: bool = False
+    partial: bool = False  # whether it is only a part of a sentence
+
+
+@dataclass
+class Attempts:
+    options: Options
+    cache: Cache | None = None
+    owner: str = ""
+    counts: Counter[str] = field(default_factory=Counter)
+
+    def translate(self, sentence: Sentence) -> Steps[Draft]:
+        text, protected = sentence.text, sentence.protected
+        shadow = blank(text, protected)
+        if not _LETTER.search(shadow):
+            return Draft(splice(self._digits(sentence, text), protected))
+        order = changed(sentence.route.order, align=True) if sentence.align else sentence.route.order
+        style: Style = "letter"
+        while True:
+            masked = Masked(text, protected, style)
+            result = yield from self._attempt(sentence, masked, order)
+            if isinstance(result, Draft):
+                if order.temperature or self._doubt(sentence, shadow, result) < _DOUBTFUL:
+                    return result
+                return (yield from self._second_opinion(sentence, shadow, masked, order, result))
+            self.counts[f"fault_{result}"] += 1
+            if result == "numbers" and protected is sentence.protected:
+                numbers = [Edit(*span, self._digits(sentence, text[slice(*span)])) for span in find_numbers(shadow)]
+                protected = sorted(protected + numbers)
+            elif result == "masks" and style == "letter":
+                style = "number"
+            elif result in ("unfinished", "loop", "runaway", "empty", "garbled") and not order.no_repeats:
+                order = changed(order, no_repeats=True, temperature=0.0, beam_size=max(order.beam_size, 4))
+            else:
+                break
+
+        clauses = cut(shadow, len(text) * 2 // 3) if len(text) > _SHORTEST_CUT else []
+        lost_mask = result in ("masks", "numbers")
+        if len(clauses) > 1 and not (lost_mask and len(protected) < 4):
+            self.counts["cut"] += 1
+            return (yield from self._in_parts(sentence, sentence.protected, clauses))
+        if protected:
+            self.counts["around"] += 1
+            phrases = [match.span() for match in _PHRASE.finditer(blank(text, protected))]
+            return (yield from self._in_parts(sentence, protected, phrases))
+        self.counts["untranslated"] += 1
+        return Draft(text, failures=[((0, len(text)), REASONS[result])])
+
+    def _doubt(self, sentence: Sentence, shadow: str, draft: Draft) -> float:
+        """From 0 to 1. Unlike a fault, these may be right: some words are the same in both languages."""
+        unsure = draft.score < _SURE_SCORE
+        return 1 if unsure and sentence.route.strays(draft.text) else copied_share(shadow, draft.text)
+
+    def _second_opinion(
+        self, sentence: Sentence, shadow: str, masked: Masked, order: Order, draft: Draft
+    ) -> Steps[Draft]:
+        """Look through more hypotheses for one that is really in the target language."""
+        self.counts["second_opinion"] += 1
+        wider = yield from self._attempt(sentence, masked, changed(order, alternatives=_SECOND_OPINIONS))
+        others = [wider, *(Draft(text, score=-1) for text in wider.alternatives)] if isinstance(wider, Draft) else []
+        best = min([draft, *others], key=lambda each: self._doubt(sentence, shadow, each))
+        if best.text == sentence.text:
+            best.failures = [((0, len(best.text)), "the model left it as it was")]
+        best.alternatives = [each.text for each in others if each.text != best.text][: order.alternatives]
+        return best
+
+    def _attempt(self, sentence: Sentence, masked: Masked, order: Order) -> Steps[Draft | Fault]:
+        model = sentence.route.model
+        key = (self.owner, model.manifest.fingerprint, order, masked.text)
+        reply = self.cache.get(key) if self.cache else None
+        self.counts["cache_hit" if reply else "segment"] += 1
+        if reply is None:
+            (reply,) = yield [Ask(model, order, masked.text)]
+        result = self._accept(sentence, masked, reply)
+        if isinstance(result, Draft):
+            others = (self._accept(sentence, masked, Reply(text)) for text in reply.alternatives)
+            result.alternatives = [other.text for other in others if isinstance(other, Draft)]
+            if self.cache:
+                self.cache.put(key, reply)
+        return result
+
+    def _accept(self, sentence: Sentence, masked: Masked, reply: Reply) -> Draft | Fault:
+        if reply.status != "ok":
+            return "garbled" if reply.status == "failed" else reply.status
+        if fault := find_fault(masked.text, reply.text):
+            return fault
+        source, target = sentence.route.order.source, sentence.route.order.target
+        draft = Draft(reply.text, _links(reply.alignment, masked) if reply.alignment else [], reply.score)
+        draft.edit(polish.mend_ending(masked.text, draft.text, target, sentence.partial))
+        if target == "km":
+            draft.edit(polish.mend_khmer_spaces(draft.text))
+            if self.options.word_breaks:
+                draft.edit(polish.mark_khmer_words(draft.text))
+
+        restorations = masked.restore(draft.text)
+        if restorations is None:
+            return "masks"
+        given, written = (
+            blank(masked.text, (edit for edit in masked.back if edit.end > edit.start)),
+            blank(draft.text, restorations),
+        )
+        repairs = repair_numbers(given, written, source, target)
+        if repairs is None:
+            return "numbers"
+        self.counts["number_repaired"] += len(repairs)
+        edits = restorations + [edit._replace(text=self._digits(sentence, edit.text)) for edit in repairs]
+        if given[0].isupper() and written[0].islower() and target != "km":
+            edits.append(Edit(0, 1, written[0].upper()))
+        elif sentence.route.loses_case:
+            edits += polish.restore_case(given, blank(written, repairs))
+        draft.text = self._digits(sentence, draft.text)
+        draft.edit(sorted(edits))
+        return draft
+
+    def _digits(self, sentence: Sentence, text: str) -> str:
+        target, wanted = sentence.route.order.target, self.options.digits
+        native = wanted == "native" or (wanted == "source" and has_native_digits(sentence.text, target))
+        return convert_digits(text, target, native)
+
+    def _in_parts(self, sentence: Sentence, protected: list[Edit], spans: list[Span]) -> Steps[Draft]:
+        """Translate each span alone, and keep what lies between them."""
+        text = sentence.text
+        parts = [replace(sentence, text=text[a:b], protected=within(protected, a, b), partial=True) for a, b in spans]
+        drafts = yield from together(map(self.translate, parts))
+        whole, edges = Draft(""), [0, *(edge for span in spans for edge in span), len(text)]
+        for index, (start, end) in enumerate(pairwise(edges)):
+            if index % 2:
+                piece = drafts[index // 2]
+            else:
+                kept = splice(text[start:end], within(protected, start, end))
+                piece = Draft(kept, [Link((0, end - start), (0, len(kept)), 1)] if sentence.align else [])
+            if piece.text:
+                whole.extend(Draft(polish.joiner(text[start - 1 : start + 1], whole.text, piece.text)), start)
+                whole.extend(piece, start)
+        return whole
+
+
+def _links(alignment: Alignment, masked: Masked) -> list[Link]:
+    sources = shift(alignment.source, masked.back)
+    weights = np.frombuffer(alignment.weights, np.uint8).reshape(len(alignment.target), len(sources))
+    return [
+        Link(sources[column], alignment.target[row], weights[row, column] / 255)
+        for row, column in np.argwhere(weights >= _LEAST_WEIGHT).tolist()
+    ]

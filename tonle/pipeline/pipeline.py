@@ -1,0 +1,175 @@
+"""Translates units for one request or job: chooses each sentence's route, and keeps the models supplied."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import regex
+
+from tonle.errors import Unavailable
+from tonle.languages import Router, base_code, language_name
+from tonle.options import Options
+from tonle.pipeline.attempts import Attempts
+from tonle.pipeline.cache import Cache
+from tonle.pipeline.passage import Passage, Slot
+from tonle.pipeline.route import Route
+from tonle.pipeline.steps import Ask, Steps, together
+from tonle.seam import Catalog, Model, Order, Outcome, Reply
+from tonle.tasks import all_of, off_loop
+from tonle.text import detection
+from tonle.text.draft import Draft
+from tonle.text.edits import Span
+from tonle.text.glossary import Glossary
+from tonle.text.units import Unit
+
+_LETTER = regex.compile(r"\p{L}")
+_WINDOW = 512  # sentences that are asked for at once
+_MOST_WARNINGS = 20
+
+
+class Translated(NamedTuple):
+    versions: list[Unit]  # the translation, then its alternatives
+    routes: Counter[tuple[str, str]]  # characters by source language and model; the model is "" if none was used
+    warnings: list[str]
+
+
+class Pipeline:
+    def __init__(
+        self,
+        catalog: Catalog,
+        options: Options,
+        glossary: Glossary | None = None,
+        cache: Cache | None = None,
+        owner: str = "",
+        bulk: bool = False,
+    ) -> None:
+        self._router = Router(catalog, options.target, options.model)
+        self.options, self._glossary, self._bulk = options, glossary, bulk
+        self._attempts = Attempts(options, cache if options.cache and options.mode != "sample" else None, owner)
+        self.counts = self._attempts.counts
+        self.timing = Outcome([])
+        self.target = self._router.target
+        self._languages = tuple(dict.fromkeys([*self._router.sources, self.target]))
+        self._routes: dict[str, Route] = {}
+        source = base_code(options.source or "auto")
+        self._stated = source != "auto"
+        self.source = source if self._stated else None
+        if self._stated and source != self.target:
+            self._route(source)
+
+    def decide(self, texts: list[str]) -> str:
+        """Settle the source language, once for all that this pipeline translates."""
+        self.source = self.source or detection.choose(texts, self._router.sources)
+        return self.source
+
+    def default_model(self) -> str:
+        source = self.source if self.source in self._router.sources else self._router.sources[0]
+        return self._route(source).model.manifest.name
+
+    async def translate(self, units: list[Unit]) -> list[Translated]:
+        size = sum(len(part) for unit in units for part in unit) + 100 * len(units)
+        passages, kept, slots = await off_loop(size, self._plan, units)
+        windows = (slots[start : start + _WINDOW] for start in range(0, len(slots), _WINDOW))
+        # While one window's replies are checked, the others keep every replica busy.
+        capacity = max((route.model.capacity for route in self._routes.values()), default=0)
+        lanes = min(2 + capacity // (_WINDOW * 16), len(slots) // _WINDOW + 1)
+        await all_of([self._work(windows) for _ in range(lanes)])
+        return await off_loop(size, lambda: [*map(self._finish, passages, kept)])
+
+    def _route(self, source: str) -> Route:
+        if source not in self._routes:
+            model = self._router.model(source)
+            self._routes[source] = Route(model, self.options.order(model.manifest, source, self.target))
+        return self._routes[source]
+
+    def _plan(self, units: list[Unit]) -> tuple[list[Passage], list[list[tuple[Span, str | None]]], list[Slot]]:
+        """The passages; for each, the sentences that stay as they are, with their language; and all the others."""
+        passages = [Passage(unit, self._glossary) for unit in units]
+        assumed = self.decide([passage.shadow for passage in passages])
+        kept: list[list[tuple[Span, str | None]]] = []
+        for passage in passages:
+            kept.append([])
+            for start, end in passage.sentences(assumed):
+                shadow = passage.shadow[start:end]
+                wordy = _LETTER.search(shadow)
+                language = detection.language_of(shadow, assumed, self._languages, self._stated) if wordy else assumed
+                if language and language != self.target:
+                    passage.add(start, end, self._route(language))
+                elif wordy:
+                    kept[-1].append(((start, end), language))
+        slots = [slot for passage in passages for slot in passage.slots]
+        # Sentences of a length batch well together, and equal ones are then asked for once.
+        return passages, kept, sorted(slots, key=lambda slot: (slot.start - slot.end, slot.sentence.text))
+
+    async def _work(self, windows: Iterator[list[Slot]]) -> None:
+        for window in windows:
+            size = sum(slot.end - slot.start + 100 for slot in window)
+            work = self._fill(window)
+            asks = await off_loop(size, _advance, work, None)
+            while asks:
+                asks = await off_loop(size, _advance, work, await self._ask(asks))
+
+    def _fill(self, window: list[Slot]) -> Steps[None]:
+        drafts: list[Draft] = yield from together(self._attempts.translate(slot.sentence) for slot in window)
+        for slot, draft in zip(window, drafts, strict=True):
+            slot.draft = draft
+
+    async def _ask(self, asks: list[Ask]) -> list[Reply]:
+        # Equal asks are sent once, unless each is to be a sample of its own.
+        keys = [(ask, index if ask.order.temperature else 0) for index, ask in enumerate(asks)]
+        groups: dict[tuple[Model, Order], list[tuple[Ask, int]]] = {}
+        for key in dict.fromkeys(keys):
+            groups.setdefault(key[0][:2], []).append(key)
+        replies: dict[tuple[Ask, int], Reply] = {}
+
+        async def send(model: Model, order: Order, group: list[tuple[Ask, int]]) -> None:
+            outcome = await model.translate([ask.text for ask, _ in group], order, self._bulk)
+            self.timing.count_inference(outcome.inference)
+            for reply in outcome.replies:
+                if reply.status == "failed":
+                    raise Unavailable(f"The engine failed on a sentence ({reply.text}). Its log has more.")
+            replies.update(zip(group, outcome.replies, strict=True))
+
+        await all_of([send(*way, group) for way, group in groups.items()])
+        return [replies[key] for key in keys]
+
+    def _finish(self, passage: Passage, kept: list[tuple[Span, str | None]]) -> Translated:
+        routes: Counter[tuple[str, str]] = Counter()
+        left = []
+        for slot in passage.slots:
+            assert slot.draft
+            route = slot.sentence.route
+            routes[route.order.source, route.model.manifest.name] += slot.end - slot.start
+            left += [(slot.start + start, slot.start + end, why) for (start, end), why in slot.draft.failures]
+        for (start, end), language in kept:
+            why = f"it is already in {language_name(language)}" if language else "no model reads its script"
+            self.counts["already_target" if language else "unknown_script"] += 1
+            routes[language or "und", ""] += end - start
+            left.append((start, end, why))
+        ranks = range(self.options.alternatives + 1)
+        versions = [passage.assemble(rank, self.counts) if passage.slots else passage.unit for rank in ranks]
+        return Translated(versions, routes, _warnings(passage, sorted(left)) if left else [])
+
+
+def _advance(work: Steps[None], replies: list[Reply] | None) -> list[Ask]:
+    try:
+        return work.send(replies)  # type: ignore[arg-type]
+    except StopIteration:
+        return []
+
+
+def _warnings(passage: Passage, left: list[tuple[int, int, str]]) -> list[str]:
+    merged = left[:1]
+    for start, end, why in left[1:]:
+        if why == merged[-1][2] and not _LETTER.search(passage.text, merged[-1][1], start):
+            merged[-1] = (merged[-1][0], end, why)
+        else:
+            merged.append((start, end, why))
+    warnings = []
+    for start, end, why in merged[:_MOST_WARNINGS]:
+        excerpt = regex.sub(r"[\s\p{Cs}]+", " ", passage.text[start : min(end, start + 40)]) + "…" * (end - start > 40)
+        line = f"line {passage.text.count(chr(10), 0, start) + 1}, " if "\n" in passage.text else ""
+        warnings.append(f'"{excerpt}" ({line}characters {start} to {end}) was not translated: {why}.')
+    if len(merged) > _MOST_WARNINGS:
+        warnings.append(f"{len(merged) - _MOST_WARNINGS} more stretches were not translated.")
+    return warnings

@@ -1,0 +1,60 @@
+"""One way from a source language to the target: the model, how to ask it, and what it can read."""
+
+from functools import lru_cache
+
+from tonle.seam import Model, Order
+from tonle.text import detection
+from tonle.text.preparation import prepare
+from tonle.text.protection import BLANK
+from tonle.text.scripts import script_of
+from tonle.tokenizer import Tokenizer
+
+# Models are trained on sentences, and start to drop clauses well before their hard limit.
+_COMFORTABLE_TOKENS = 128
+
+
+class Route:
+    def __init__(self, model: Model, order: Order) -> None:
+        self.model, self.order = model, order
+        self._steps = model.manifest.direction(order.source, order.target).prepare
+        self._known = _known_characters(model.tokenizer, self._steps)
+        self.loses_case = "lowercase" in self._steps and script_of(order.target) != "Latn"
+        self._other_targets = tuple(
+            target
+            for source, target in model.manifest.pairs
+            if source == order.source and target != order.target and script_of(target) == script_of(order.target)
+        )
+
+    def strays(self, translation: str) -> bool:
+        """Whether a model that writes several languages has plainly slipped into another."""
+        if not self._other_targets:
+            return False
+        ranking = dict(detection.rank(translation, (self.order.target, *self._other_targets)))
+        return ranking.get(self.order.target, 1) < 0.1
+
+    def can_spell(self, text: str) -> bool:
+        if self._known.issuperset(text):
+            return True
+        for character in set(text) - self._known:
+            if self._spells(character) and len(self._known) < 100_000:
+                self._known.add(character)
+        # A letter and its accent may be known only together.
+        return self._known.issuperset(text) or (len(text) < 50 and self._spells(text.replace(BLANK, " ")))
+
+    def piece_length(self, sentence: str) -> int | None:
+        """How many characters the pieces of a sentence may have, if it must be cut."""
+        most = min(_COMFORTABLE_TOKENS, self.model.manifest.max_tokens // 2)
+        if len(sentence) <= most:
+            return None
+        sample = sentence[:2000]
+        characters_a_token = min(len(sample) / max(len(self.model.tokenizer.encode(sample)), 1), 8)
+        return int(most // 2 * characters_a_token) + 1 if len(sentence) > most * characters_a_token else None
+
+    def _spells(self, text: str) -> bool:
+        return self.model.tokenizer.can_spell(prepare(text, self._steps))
+
+
+@lru_cache(maxsize=64)
+def _known_characters(tokenizer: Tokenizer, steps: tuple[str, ...]) -> set[str]:
+    """Filled as characters are met, and shared by all requests."""
+    return {BLANK}

@@ -1,0 +1,37 @@
+"""Work that asks models as it goes, written as generators, so that the asks of many sentences share their batches."""
+
+from collections.abc import Generator, Iterable
+from typing import NamedTuple, TypeVar
+
+from tonle.seam import Model, Order, Reply
+
+T = TypeVar("T")
+
+
+class Ask(NamedTuple):
+    model: Model
+    order: Order
+    text: str
+
+
+Steps = Generator[list[Ask], list[Reply], T]
+
+
+def together(works: Iterable[Steps[T]]) -> Steps[list[T]]:
+    results: dict[int, T] = {}
+    running: list[tuple[int, Steps[T], list[Reply] | None]] = [(index, work, None) for index, work in enumerate(works)]
+    while True:
+        waiting = []
+        asks: list[Ask] = []
+        for index, work, replies in running:
+            try:
+                asked = work.send(replies)  # type: ignore[arg-type]
+            except StopIteration as end:
+                results[index] = end.value
+            else:
+                waiting.append((index, work, len(asks), len(asks) + len(asked)))
+                asks += asked
+        if not waiting:
+            return [results[index] for index in range(len(results))]
+        answers = yield asks
+        running = [(index, work, answers[first:last]) for index, work, first, last in waiting]

@@ -1,0 +1,46 @@
+"""A sentence's translation while it is worked on, with the links between its words and the source's."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tonle.text.edits import Edit, Span, shift, splice
+
+
+class Link(NamedTuple):
+    source: Span
+    target: Span
+    weight: float
+
+
+@dataclass(slots=True)
+class Draft:
+    text: str
+    links: list[Link] = field(default_factory=list)
+    score: float = 0.0
+    alternatives: list[str] = field(default_factory=list)
+    failures: list[tuple[Span, str]] = field(default_factory=list)  # stretches of the source left as they were, and why
+
+    def edit(self, edits: list[Edit]) -> None:
+        if edits:
+            self.text = splice(self.text, edits)
+            targets = shift((link.target for link in self.links), edits)
+            self.links = [link._replace(target=target) for link, target in zip(self.links, targets, strict=True)]
+
+    def version(self, rank: int) -> str:
+        """The best translation for rank 0, and then the alternatives for as long as they last."""
+        return (self.text, *self.alternatives)[min(rank, len(self.alternatives))]
+
+    def extend(self, other: "Draft", offset: int) -> None:
+        """Append the translation of the source from `offset` on."""
+        length = len(self.text)
+        ranks = range(1, max(len(self.alternatives), len(other.alternatives)) + 1)
+        self.alternatives = [self.version(rank) + other.version(rank) for rank in ranks]
+        self.text += other.text
+        self.links += [
+            Link(_moved(source, offset), _moved(target, length), weight) for source, target, weight in other.links
+        ]
+        self.failures += [(_moved(span, offset), reason) for span, reason in other.failures]
+
+
+def _moved(span: Span, by: int) -> Span:
+    return span[0] + by, span[1] + by
