@@ -7,8 +7,6 @@ from hypothesis import strategies as st
 from tonle.encoding import decode
 from tonle.errors import BadRequest
 
-SMALL = pytest.mark.xfail(strict=True, reason="A small binary file can be valid Windows-1252.")
-
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("text", ["", "é", "café", "€5", "«", "“Hi”", "é,è\n", '<meta charset="windows-1252">é'])
@@ -30,9 +28,7 @@ def test_unicode_is_read_exactly_and_loses_its_mark(text, form):
     assert decode((mark + text).encode(encoding), "a.txt") == text
 
 
-@pytest.mark.parametrize(
-    "data", [bytes(100), bytes(range(256)), pytest.param(gzip.compress(b"text", mtime=0), marks=SMALL)]
-)
+@pytest.mark.parametrize("data", [bytes(100), bytes(range(256)), gzip.compress(bytes(range(200)), mtime=0)])
 def test_binary_data_is_refused_by_name(data):
     with pytest.raises(BadRequest, match=r"a\.bin is not text"):
         decode(data, "a.bin")

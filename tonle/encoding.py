@@ -1,22 +1,25 @@
 """Users' files as text."""
 
-import charset_normalizer
+import chardet
 
 from tonle.errors import BadRequest
 
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+
+
+def encoding_of(data: bytes, name: str) -> str:
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)
+    if not found["encoding"]:
+        raise not_text(name)
+    return found["encoding"]
+
 
 def decode(data: bytes, name: str) -> str:
-    # Scoring how "messy" a text looks turns valid UTF-8 such as "€5" into Windows-1252. With one byte scored,
-    # the first encoding that reads all of the data wins, whatever an XML or HTML declaration claims.
-    match = charset_normalizer.from_bytes(
-        data,
-        cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"],
-        steps=1,
-        chunk_size=1,
-        threshold=7,
-        preemptive_behaviour=False,
-        enable_fallback=False,
-    ).best()
-    if match is None:
-        raise BadRequest(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return str(match)
+    try:
+        return data.decode(encoding_of(data, name))
+    except UnicodeError:
+        raise not_text(name) from None
+
+
+def not_text(name: str) -> BadRequest:
+    return BadRequest(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")

@@ -17,6 +17,16 @@ class TooLarge(TonleError):
     status = 413
 
 
+class Conflict(TonleError):
+    status = 409
+
+
+class Unreadable(TonleError):
+    """A file that cannot be translated."""
+
+    status = 422
+
+
 class Busy(TonleError):
     status = 429
 

@@ -28,3 +28,13 @@ class Limits:
     cache_bytes: int = _setting(32 * MB, "Memory for recent translations. 0 turns the cache off.")
     max_beam_size: int = _setting(16, "The largest beam_size.")
     max_alternatives: int = _setting(8, "The most alternatives.")
+
+
+@dataclass(frozen=True)
+class DocumentLimits:
+    max_upload_bytes: int = _setting(1024 * MB, "Bytes in an uploaded file.")
+    max_loaded_bytes: int = _setting(100 * MB, "Bytes in a file of a format that is held in memory.")
+    max_unpacked_bytes: int = _setting(1024 * MB, "Bytes that an archive may unpack to.")
+    document_memory_bytes: int = _setting(4096 * MB, "Memory for reading and writing one file.")
+    keep_days: float = _setting(7.0, "Days for which a finished job is kept.")
+    jobs: int = _setting(2, "Jobs that one process runs at once.")

@@ -22,6 +22,7 @@ from tonle.text.faults import REASONS, Fault, copied_share, find_fault
 from tonle.text.masks import Masked, Style
 from tonle.text.numbers import find_numbers, repair_numbers
 from tonle.text.protection import blank
+from tonle.text.scripts import script_of
 
 _LETTER = regex.compile(r"\p{L}")
 _PHRASE = regex.compile(r"[^\s\ufffc,;:.!?)\]។](?:[^\ufffc]*[^\s\ufffc(\[])?")
@@ -87,8 +88,10 @@ class Attempts:
 
     def _doubt(self, sentence: Sentence, shadow: str, draft: Draft) -> float:
         """From 0 to 1. Unlike a fault, these may be right: some words are the same in both languages."""
-        unsure = draft.score < _SURE_SCORE
-        return 1 if unsure and sentence.route.strays(draft.text) else copied_share(shadow, draft.text)
+        if draft.score < _SURE_SCORE and sentence.route.strays(draft.text):
+            return 1
+        # In other scripts, Latin words are terms that should be copied.
+        return copied_share(shadow, draft.text) if script_of(sentence.route.order.source) == "Latn" else 0
 
     def _second_opinion(
         self, sentence: Sentence, shadow: str, masked: Masked, order: Order, draft: Draft

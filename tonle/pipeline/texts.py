@@ -1,17 +1,15 @@
 """Translates whole texts, plain or marked up, through the pipeline."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
-from typing import TypeVar
+from collections.abc import Callable
 
 from msgspec import Struct
 
 from tonle.pipeline.pipeline import Pipeline, Translated
 from tonle.tasks import off_loop
-from tonle.text.icu import with_icu
+from tonle.text.passes import recording, replaying
 from tonle.text.units import Translate, Unit
 
-T = TypeVar("T")
 Rewrite = Callable[[str, Translate], str]
 _MOST_WARNINGS = 50
 
@@ -26,22 +24,6 @@ class Translation(Struct, omit_defaults=True):
 
 def rewrite_plain(text: str, translate: Translate) -> str:
     return "".join(map(str, translate([text], "")))
-
-
-def recording(record: Callable[[Unit, str], object]) -> Translate:
-    """A format is run twice. The first time, its units are only noted."""
-
-    def note(unit: Unit, where: str) -> Unit:
-        record(unit, where)
-        return unit
-
-    return with_icu(note)
-
-
-def replaying(translations: Iterable[Unit]) -> Translate:
-    """The second time, it is given their translations in the same order."""
-    remaining = iter(translations)
-    return with_icu(lambda unit, where: next(remaining))
 
 
 async def translate_texts(pipeline: Pipeline, texts: list[str], rewrite: Rewrite = rewrite_plain) -> list[Translation]:

@@ -1,0 +1,25 @@
+"""What a format is given.
+
+A format is a module with `rewrite(document, out, translate)`, which reads the file and writes it to `out` with each
+unit passed through `translate`. It is called twice: first to collect the units, with `translate` changing nothing and
+`out` keeping nothing, and then with their translations. So it must give the same units in the same order each time.
+"""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tonle.settings import DocumentLimits
+
+
+@dataclass
+class Document:
+    path: Path
+    name: str  # the user's name for the file
+    target: str
+    source: str | None = None  # None until it is known
+    columns: list[str] = field(default_factory=list)  # of a table. If empty, the format sets it to those it chose
+    beside: bool = False  # whether a table's translations go in new columns
+    previous: Path | None = None  # the existing translation of a message file
+    limits: DocumentLimits = field(default_factory=DocumentLimits)
+    collecting: bool = False  # the first call, in which a format may skip the work of writing
+    warnings: list[str] = field(default_factory=list)  # a format adds what the user should know, such as text it left
