@@ -16,6 +16,10 @@ SAMPLE_LENGTH = 65_536
 _DELIMITERS = "\t;|,"
 _DECLARATION = re.compile(r'\ufeff?"?sep=([^\r\n"])"?[,;\t]*(?:[\r\n]|$)', re.IGNORECASE)
 _MOST_TITLES = 10
+_LONGEST_CELL = 20_000_000
+_OPENING = re.compile(' *"')
+_CLOSING = re.compile('[^"]*(?:""[^"]*)*"(?!") *')
+_SENTENCE_END = re.compile(r"""[.!?។。]["'”’»)]*\s*$""")
 
 
 class Layout(NamedTuple):
@@ -25,31 +29,93 @@ class Layout(NamedTuple):
 
 
 def records(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
-    """The records in lines that were read with newline="". An unclosed quote is refused, as it swallows rows."""
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = 1
+    """The values in lines that were read with newline=""."""
+    return ([unquote(cell) for cell in cells] for cells, _ in split(lines, delimiter))
+
+
+def split(lines: Iterable[str], delimiter: str, quoting: bool = True) -> Iterator[tuple[list[str], str]]:
+    """Each record's cells exactly as written, and its line end. An unclosed quote is refused, as it swallows rows."""
+    numbered = enumerate(lines, 1)
+    for number, line in numbered:
+        if quoting and '"' in line:
+            cells = _quoted_cells(line, (line for _, line in numbered), delimiter, number)
+        else:
+            cells = line.split(delimiter)
+        last = cells[-1].rstrip("\r\n")
+        ending, cells[-1] = cells[-1][len(last) :], last
+        yield cells, ending
+
+
+def _quoted_cells(line: str, more: Iterator[str], delimiter: str, number: int) -> list[str]:
+    cells: list[str] = []
+    start = 0
+    while True:
+        earlier, position = "", start
+        if opening := _OPENING.match(line, start):
+            position = opening.end()
+            while not (closing := _CLOSING.match(line, position)):
+                earlier += line[start:]
+                line, start, position = next(more, ""), 0, 0
+                if not line or len(earlier) > _LONGEST_CELL:
+                    raise _misquoted(number, "a quotation mark is never closed")
+            position = closing.end()
+            if line[position : position + 1] not in ("", "\r", "\n", delimiter):
+                raise _misquoted(number, "text follows a closing quotation mark")
+        end = line.find(delimiter, position)
+        if end < 0:
+            return [*cells, earlier + line[start:]]
+        cells.append(earlier + line[start:end])
+        start = end + 1
+
+
+def _misquoted(line: int, cause: str) -> BadRequest:
+    return BadRequest(
+        f"The row that starts on line {line} cannot be read: {cause}. Put quotation marks around any cell that "
+        'holds one, and double those inside it: "a ""b"" c".'
+    )
+
+
+def unquote(cell: str) -> str:
+    cell = cell.strip(" ")
+    return cell[1:-1].replace('""', '"') if cell.startswith('"') else cell
+
+
+def quotes_are_text(lines: Iterable[str], delimiter: str, columns: int) -> bool:
+    """Most TSV files, and plain lists, quote nothing: their quotation marks are those of the sentences."""
+    stray = needed = False
     try:
-        for record in reader:
-            yield record
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise BadRequest(
-            f"The row that starts on line {line} cannot be read: {error}. Put quotation marks around any cell that "
-            'holds one, and double those inside it: "a ""b"" c".'
-        ) from None
+        for cells, _ in split(lines, delimiter):
+            for cell in cells:
+                if '"' not in cell:
+                    continue
+                if not _OPENING.match(cell):
+                    stray = True
+                elif delimiter in cell and ("\n" in cell or "\r" in cell):
+                    rows = re.split("[\r\n]", delimiter.join(cells))
+                    if all(row.count(delimiter) == columns - 1 for row in rows if row):
+                        return True  # a quotation that opens in one row and closes in another
+                    needed = True
+                    break
+                else:
+                    needed |= any(mark in unquote(cell) for mark in (delimiter, '"', "\n"))
+    except BadRequest:
+        return True
+    return stray and not needed
 
 
-def sniff(sample: str) -> Layout:
+def sniff(sample: str, tsv: bool = False) -> Layout:
     """The layout of a file that begins with the sample, which may stop in the middle of a record."""
     sample = sample[:SAMPLE_LENGTH].removeprefix("\ufeff")
     if declared := _DECLARATION.match(sample):
         rows = _rows(sample, declared[1])
         return _layout([[], *rows[1:]], declared[1])
     tables = {delimiter: _rows(sample, delimiter) for delimiter in _DELIMITERS}
-    best = max(tables, key=lambda delimiter: _fit(tables[delimiter]))
+    if tsv and not _fit(tables["\t"])[0]:
+        tables["\t"] = [line.split("\t") for line in io.StringIO(sample, newline="")]
+    best = "\t" if tsv and _fit(tables["\t"])[0] else max(tables, key=lambda delimiter: _fit(tables[delimiter]))
     if _fit(tables[best])[0] and not _is_prose(sample, tables[best], best):
         return _layout(tables[best], best)
-    return Layout(",", next((index for index, row in enumerate(tables[","]) if _filled(row)), 0), 1)
+    return Layout("\t" if tsv else ",", next((index for index, row in enumerate(tables[","]) if _filled(row)), 0), 1)
 
 
 def _rows(sample: str, delimiter: str) -> list[list[str]]:
@@ -86,11 +152,17 @@ def _fit(rows: list[list[str]]) -> tuple[float, float]:
 
 
 def _is_prose(sample: str, rows: list[list[str]], delimiter: str) -> bool:
-    """One column of sentences under a heading: what splits them is punctuation, which a space always follows."""
+    """One column of sentences: what splits them is punctuation, which a space always follows."""
     rows = [row for row in rows if _filled(row)]
-    uneven = len({len(row) for row in rows[1:]}) > 1 or any(row[-1].endswith(tuple(".!?")) for row in rows[1:2])
-    spaced = sample.count(delimiter + " ") > 0.9 * sample.count(delimiter)
-    return delimiter in ",;" and len(rows[0]) == 1 and spaced and uneven
+    sentences = [bool(_SENTENCE_END.search(row[-1])) for row in rows]
+    uneven = len({len(row) for row in rows[1:]}) > 1 or any(sentences[1:2])
+    thousands = len(re.findall(r" \W?\d{1,3},\d{3}\b", sample)) if delimiter == "," else 0
+    spaced = len(re.findall(rf'{re.escape(delimiter)}["”]? ', sample)) > 0.9 * (sample.count(delimiter) - thousands)
+    # A header's cells are short, and end no sentence.
+    headless = len(rows[0]) == 1 or sentences[0] or any(len(cell.split()) > 5 for cell in rows[0])
+    return (
+        delimiter in ",;" and headless and spaced and uneven and not all(row[0].strip().isdigit() for row in rows[1:])
+    )
 
 
 def _layout(rows: list[list[str]], delimiter: str) -> Layout:
