@@ -11,6 +11,7 @@ from tonle.encoding import encoding_of
 from tonle.errors import BadRequest, Unreadable
 
 _BLOCK = 16_384
+_CONTINUATION = range(0x80, 0xC0)  # the later bytes of a UTF-8 character
 
 
 def _encoding(document: Document) -> str:
@@ -19,7 +20,7 @@ def _encoding(document: Document) -> str:
         sample = file.read(_BLOCK)
         blocks = iter(lambda: file.read(_BLOCK), b"")
         sample += b"".join(islice((block for block in blocks if not block.isascii()), 4))
-        sample += bytes(takewhile(lambda byte: 0x80 <= byte < 0xC0, file.read(3)))  # the rest of a UTF-8 character
+        sample += bytes(takewhile(_CONTINUATION.__contains__, file.read(3)))
     try:
         return encoding_of(sample, document.name)
     except BadRequest as error:
@@ -29,11 +30,11 @@ def _encoding(document: Document) -> str:
 @contextmanager
 def open_text(document: Document) -> Iterator[TextIO]:
     """The file's text, with its own line ends and no byte order mark."""
-    with document.path.open(encoding=_encoding(document), newline="") as file:
+    with document.path.open("rb") as data, io.TextIOWrapper(data, _encoding(document), newline="") as file:
         try:
             yield file
         except UnicodeDecodeError as error:
-            place = file.buffer.tell() - len(error.object) + error.start + 1
+            place = data.tell() - len(error.object) + error.start + 1
             raise Unreadable(
                 f"{document.name} starts as {file.encoding} text, but byte {place} is not. "
                 "The file is damaged or mixes encodings. Save it as UTF-8."
