@@ -1,0 +1,177 @@
+"""Office paragraphs, whose text is cut into runs wherever its formatting changes, as units and back.
+
+A format reads a paragraph into a `Span`. The elements stay as they are unless the translation differs.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from tonle.documents.archive import Element
+from tonle.text.scripts import has_letters
+from tonle.text.units import Tag, Translate, Unit, merge
+
+Kind = Literal["anchor", "object", "break"]
+Piece = tuple[Element | None, Element]  # an element, after the run that it shares with others, if any
+_UNSEEN = {"lang", "altLang", "noProof", "dirty", "err", "smtClean", "hint", "cs", "rtl"}
+_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+class Text(NamedTuple):
+    text: str
+    run: Element
+    element: Element
+    look: Hashable
+
+
+class Mark(NamedTuple):
+    kind: Kind
+    pieces: list[Piece]
+
+
+@dataclass
+class Span:
+    """A paragraph, or words in it that something encloses: an element, or the pieces before and after them."""
+
+    items: list["Text | Mark | Span"]
+    holder: Element | None = None  # the parent of the runs
+    pieces: list[Piece] = field(default_factory=list)  # all of it, as it stands among its neighbours
+    before: list[Piece] = field(default_factory=list)
+    after: list[Piece] = field(default_factory=list)
+
+
+def name_of(element: Element) -> str:
+    """Without the namespace, which differs between transitional and strict files. Empty for a comment."""
+    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+
+
+def child(element: Element | None, name: str) -> Element | None:
+    return None if element is None else next(element.iterchildren("{*}" + name), None)
+
+
+def is_properties(element: Element) -> bool:
+    return name_of(element).endswith(("Pr", "fldData"))
+
+
+def look_of(run: Element) -> Hashable:
+    """Equal for runs that a reader cannot tell apart."""
+    properties = child(run, "rPr")
+    look: set[Hashable] = set()
+    for element in () if properties is None else properties.iter("{*}*"):
+        if (name := name_of(element)) not in _UNSEEN:
+            values = [(key, value) for key, value in element.items() if str(key).rpartition("}")[2] not in _UNSEEN]
+            if values or name not in ("rPr", "rFonts"):
+                look.add((name, frozenset(values)))
+    return frozenset(look)
+
+
+def run_like(model: Element, content: Element | str) -> Element:
+    run = model.makeelement(model.tag, dict(model.attrib))  # type: ignore[arg-type]
+    if (properties := child(model, "rPr")) is not None:
+        run.append(deepcopy(properties))
+    if isinstance(content, str):
+        run.append(run.makeelement(run.tag[:-1] + "t"))
+        run[-1].text = _NOT_XML.sub(" ", content)
+    else:
+        run.append(content)
+    return run
+
+
+def translate_value(element: Element, attribute: str | None, translate: Translate, where: str) -> bool:
+    """Translate an attribute, or else the element's plain text. True if it changed."""
+    text = (element.get(attribute) if attribute else element.text) or ""
+    if not has_letters(text) or (result := translate([text], where)) == [text]:
+        return False
+    text = _NOT_XML.sub(" ", "".join(map(str, result)))
+    if attribute:
+        element.set(attribute, text)
+    else:
+        element.text = text
+    return True
+
+
+def translate_runs(
+    paragraph: Span, translate: Translate, where: str, write: Callable[[Element, str], list[Element]]
+) -> bool:
+    """`write` makes the runs for a text, formatted like a given run. True if the paragraph changed."""
+    parts: Unit = []
+    markup: list[tuple[Span | Mark | None, Element | None]] = []  # by tag id, with the run that a pair's text is like
+    model = _flatten(paragraph, parts, markup)
+    unit = merge(parts)
+    if not any(isinstance(part, str) and has_letters(part) for part in unit):
+        return False
+    if (translation := merge(translate(unit, where))) == unit:
+        return False
+    stack: list[tuple[Element | None, list[Element]]] = [(model, [])]
+    for part in translation:
+        model, elements = stack[-1]
+        if isinstance(part, str):
+            assert model is not None  # a paragraph with letters has a run
+            elements += write(model, part)
+            continue
+        item, own = markup[part.id]
+        if isinstance(item, Mark):
+            elements += _elements(item.pieces)
+        elif part.kind == "open":
+            stack.append((model if own is None else own, []))
+        else:
+            stack.pop()
+            stack[-1][1].extend(_enclose(item, elements) if item else elements)
+    _enclose(paragraph, stack[0][1])
+    return True
+
+
+def _flatten(span: Span, parts: Unit, markup: list[tuple[Span | Mark | None, Element | None]]) -> Element | None:
+    """Add a span's parts, and give a run with its dominant formatting, which needs no tags."""
+    weights: Counter[Hashable] = Counter()
+    runs: dict[Hashable, Element] = {}
+    for item in span.items:
+        if isinstance(item, Text):
+            weights[item.look] += len(item.text.strip())
+            runs.setdefault(item.look, item.run)
+    current = dominant = max(weights, key=weights.__getitem__, default=None)
+    inner = None
+    closing: Unit = []
+    marks: Unit = []  # held back, so that they lie inside a pair only if its formatting goes on after them
+    for item in span.items:
+        if isinstance(item, Mark):
+            marks.append(Tag(item.kind, len(markup)))
+            markup.append((item, None))
+            continue
+        look = item.look if isinstance(item, Text) else dominant
+        if look != current:
+            parts += closing
+            closing = []
+        parts += marks
+        marks, number = [], len(markup)
+        if isinstance(item, Span):
+            parts.append(Tag("open", number))
+            markup.append((item, None))
+            markup[number] = (item, run := _flatten(item, parts, markup))
+            inner = run if inner is None else inner
+            parts.append(Tag("close", number))
+        else:
+            if look not in (current, dominant):
+                parts.append(Tag("open", number))
+                markup.append((None, item.run))
+                closing = [Tag("close", number)]
+            parts.append(item.text)
+        current = look
+    parts += closing + marks
+    return runs.get(dominant, inner)
+
+
+def _elements(pieces: list[Piece]) -> list[Element]:
+    return [element if run is None else run_like(run, element) for run, element in pieces]
+
+
+def _enclose(span: Span, elements: list[Element]) -> list[Element]:
+    if span.holder is None:
+        return _elements(span.before) + elements + _elements(span.after)
+    properties = list(filter(is_properties, span.holder))
+    first = sum(name_of(each) != "endParaRPr" for each in properties)
+    span.holder[:] = properties[:first] + elements + properties[first:]  # type: ignore[index]
+    return _elements(span.pieces)
