@@ -75,3 +75,8 @@ def test_a_long_line_with_no_sentence_end_is_bounded_and_counted_once(tmp_path, 
 @given(parts=st.lists(st.sampled_from([*PROSE, "\n", "\n", "\r\n", "\r", " ", "\t", "```", "> ", "é"])))
 def test_an_unchanged_text_is_copied_exactly(tmp_path_factory, parts):
     assert rewritten(tmp_path_factory.getbasetemp(), "a.txt", "".join(parts), list)[0] == "".join(parts)
+
+
+def test_a_no_break_space_does_not_hide_wrapped_prose(tmp_path):
+    lines = [line.replace("the ", "the\xa0") for line in PROSE]
+    assert texts(tmp_path, "\n".join(lines)) == [" ".join(lines)]

@@ -22,7 +22,7 @@ _RAGGED = 8  # how much room may be left that the next word would have fitted in
 
 _INDENT = " \t>"  # e-mail quotes with ">"
 _LETTER = regex.compile(r"\p{L}")
-_PROSE = regex.compile(r"[^\s|=`{}]++(?: {1,2}[^\s|=`{}]++)*+")  # neither a table nor code
+_PROSE = regex.compile(r"[^\s|=`{}]++(?:[ \xa0\u202f]{1,2}[^\s|=`{}]++)*+")  # neither a table nor code
 _CLOSED = regex.compile(r"""[.?!:…][-—"'”’“»)\]_* ]{0,4}$""")
 _BROKEN_WORD = regex.compile(r"\w(?:--?|—)$")
 
