@@ -100,7 +100,7 @@ def quotes_are_text(lines: Iterable[str], delimiter: str, columns: int) -> bool:
                     needed |= any(mark in unquote(cell) for mark in (delimiter, '"', "\n"))
     except BadRequest:
         return True
-    return stray and not needed
+    return stray and (columns == 1 or not needed)
 
 
 def sniff(sample: str, tsv: bool = False) -> Layout:
@@ -158,6 +158,9 @@ def _is_prose(sample: str, rows: list[list[str]], delimiter: str) -> bool:
     uneven = len({len(row) for row in rows[1:]}) > 1 or any(sentences[1:2])
     thousands = len(re.findall(r" \W?\d{1,3},\d{3}\b", sample)) if delimiter == "," else 0
     spaced = len(re.findall(rf'{re.escape(delimiter)}["”]? ', sample)) > 0.9 * (sample.count(delimiter) - thousands)
+    # Khmer often has no space after a comma, but a table's rows do not start with long text and vary in width.
+    long = sum(len(row[0]) > 30 and ends for row, ends in zip(rows, sentences, strict=True)) > len(rows) / 2
+    spaced |= long and len({len(row) for row in rows[1:]}) > 1 and any(len(row) == 1 for row in rows)
     # A header's cells are short, and end no sentence.
     headless = len(rows[0]) == 1 or sentences[0] or any(len(cell.split()) > 5 for cell in rows[0])
     return (

@@ -41,6 +41,7 @@ def run(tmp_path_factory):
         ("1,Go on.\n2,Stop it.\n", "1,GO ON.\n2,STOP IT.\n"),
         ("1,Go on.\n", "1,GO ON.\n"),
         ("Go on.\nStop it.\n", "GO ON.\nSTOP IT.\n"),
+        ("Why The Bus Is Late\nIt rained.\n", "WHY THE BUS IS LATE\nIT RAINED.\n"),
         ("Good morning\nThank you\n", "GOOD MORNING\nTHANK YOU\n"),
         ("Yes, go on.\nNo, stop.\n", '"YES, GO ON."\n"NO, STOP."\n'),
         ("When,How was it?\n2024-01-02,It was good.\n", "When,How was it?\n2024-01-02,IT WAS GOOD.\n"),

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from itertools import chain, count
 from typing import Literal, TypeVar
 
@@ -59,7 +59,7 @@ _STOP = regex.compile(r"""(?:[!?។៕。！？؟।]|(?<!\b(?i:inc|ltd|co|corp|
 def kind_of(value: str) -> Literal["code", "word", "name", "phrase", "sentence"]:
     """What a value looks like. Numbers, dates, ids and URLs are codes. A word or a name may be either prose or not."""
     value = value.strip()[:300]
-    text = _NOT_WORDS.sub(" ", value).strip()
+    text = " ".join(_NOT_WORDS.sub(" ", value).split())
     words = _WORD.findall(text)
     if not words or _CODE.fullmatch(text) or is_formula(value):
         return "code"
@@ -80,7 +80,7 @@ def heads_prose(header: str) -> bool | None:
     # A language says little: name_en holds names.
     for word in sorted(words[::-1], key=lambda word: word in ("en", "km", "english", "khmer")):
         forms = {word, word.removesuffix("s")}
-        if len(words) <= 4 and (forms & _PROSE_HEADS or forms & _OTHER_HEADS):
+        if len(words) <= 4 and len(header) <= 40 and (forms & _PROSE_HEADS or forms & _OTHER_HEADS):
             return bool(forms & _PROSE_HEADS)
     return None
 
@@ -115,7 +115,9 @@ def sample(document: Document, cells: Iterable[tuple[Key, str]]) -> dict[Key, li
     return samples
 
 
-def no_prose(document: Document, columns: Iterable[str]) -> Unreadable:
+def no_prose(document: Document, columns: Collection[str]) -> Unreadable:
+    if not columns:
+        return Unreadable(f"{document.name} has no text to translate. Check that it is the right file.")
     return Unreadable(
         f"No column of {document.name} looks like prose. Give `columns` to say which to translate: {_list(columns)}."
     )

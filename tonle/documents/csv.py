@@ -15,6 +15,7 @@ from tonle.text.units import Translate
 
 _TOP_ROWS = 60
 _MAX_WARNINGS = 20
+_NO_SEPARATOR = "\ud800"  # in no decoded text: the commas in a lone column are its own
 _ACTIVE = re.compile(r" *[=+\-@\t\r]")  # what a spreadsheet may run
 _NUMBER = re.compile(r"[-+]?[\d.,]*%?")
 
@@ -27,10 +28,10 @@ class Table:
         with open_text(document) as file:
             start = file.read(SAMPLE_LENGTH)
         self.delimiter, preamble, self.width = sniff(start, tsv=document.name.lower().endswith(".tsv"))
-        self.separator = self.delimiter if self.width > 1 else "\t" if self.delimiter == "\t" else "\0"
+        self.separator = self.delimiter if self.width > 1 or self.delimiter == "\t" else _NO_SEPARATOR
         self.first = 0 if start.lstrip('"').lower().startswith("sep=") else 1  # a spreadsheet hides that line
         self.quoting = True
-        if self.separator in "\t\0":
+        if self.separator in ("\t", _NO_SEPARATOR):
             with open_text(document) as file:
                 self.quoting = not quotes_are_text(file, self.separator, self.width)
         top = [(number, list(map(self.value, cells))) for number, cells, _ in islice(self.rows(), preamble + _TOP_ROWS)]
@@ -158,7 +159,7 @@ def _names_columns(row: list[str]) -> bool:
     filled = list(filter(None, row))
     kinds = [columns.kind_of(re.sub(r"[_./]", " ", cell)) for cell in filled]
     known = sum(columns.heads_prose(cell) is not None and len(cell.split()) < 3 for cell in filled)
-    return known > len(filled) / 2 and "code" not in kinds and not any(cell.endswith((".", "!")) for cell in filled)
+    return known > len(filled) / 2 and "code" not in kinds and not any(cell.endswith(tuple(".!។")) for cell in filled)
 
 
 def _stands_out(first: list[str], rows: list[list[str]]) -> bool:
@@ -169,10 +170,11 @@ def _stands_out(first: list[str], rows: list[list[str]]) -> bool:
         kind, codes = columns.kind_of(cell), sum(columns.kind_of(value) == "code" for value in below)
         if not cell:
             continue
+        wordy = kind == "phrase" or len(cell.split()) > 3
         if codes > len(below) / 2:
             alike = kind == "code" and any(_shape(cell) == _shape(value) for value in below)
             votes += -2 if alike else 3
-        elif cell in below or kind == "sentence" or (kind == "phrase" and columns.heads_prose(cell) is None):
+        elif cell in below or kind == "sentence" or (wordy and columns.heads_prose(cell) is None):
             votes -= 2
         elif kind == "code" or columns.heads_prose(cell) is not None:
             votes += 1
