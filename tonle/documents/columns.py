@@ -78,7 +78,8 @@ def heads_prose(header: str) -> bool | None:
     """What a header says of its column, if anything. Its last known word decides: review_id, company_description."""
     words = [word.lower() for word in _HEAD_WORD.findall(re.split(" of | for ", header[:200])[0])]
     # A language says little: name_en holds names.
-    for word in sorted(words[::-1], key=lambda word: word in ("en", "km", "english", "khmer")):
+    words.sort(key=lambda word: word not in ("en", "km", "english", "khmer"))
+    for word in reversed(words):
         forms = {word, word.removesuffix("s")}
         if len(words) <= 4 and len(header) <= 40 and (forms & _PROSE_HEADS or forms & _OTHER_HEADS):
             return bool(forms & _PROSE_HEADS)
