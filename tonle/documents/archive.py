@@ -57,7 +57,7 @@ class Archive:
         except etree.XMLSyntaxError as error:
             cause = "nests more than 256 levels deep" if "depth" in str(error) else "is not well-formed XML"
             raise unreadable(self.document, f"{part[:100]} {cause} at line {error.lineno}") from error
-        if (doctype := root.getroottree().docinfo.internalDTD) is not None and doctype.entities():  # type: ignore[attr-defined]
+        if (doctype := root.getroottree().docinfo.internalDTD) is not None and doctype.entities():  # type: ignore[union-attr]
             raise unreadable(self.document, f"{part[:100]} declares XML entities, which are not allowed")
         return root
 
@@ -82,7 +82,7 @@ class Archive:
         edit(tree.getroot())
         if etree.tostring(tree, encoding="UTF-8") == before:
             return None
-        return etree.tostring(tree, encoding="UTF-8", xml_declaration=True, standalone=tree.docinfo.standalone or None)  # type: ignore[attr-defined]
+        return etree.tostring(tree, encoding="UTF-8", xml_declaration=True, standalone=True)
 
     def rewrite(self, out: BinaryIO, replacement: Callable[[str], bytes | None]) -> None:
         """Write each part's replacement, or a copy if it has none. Collecting reads them too, to find damage early."""

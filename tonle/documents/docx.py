@@ -63,7 +63,7 @@ def _translate_part(document: Document, styles: Styles, translate: Translate, pa
         where = f"{place}, paragraph {number}"
         if element.tag in PARAGRAPHS:
             translate_drawing(element, writing, translate, where)
-        elif is_paragraph or child(element, "r") is not None:
+        elif (run := element if is_paragraph else child(element, "r")) is not None and "wordprocessingml" in run.tag:
             owner = next(element.iterancestors(*_STORIES), None) if is_paragraph else element
             span = stories.setdefault(owner, Story(document, warn)).read(element)
             paragraph = element if is_paragraph else next(element.iterancestors("{*}p"), element)
@@ -94,11 +94,11 @@ def _order_ranges(paragraph: Element) -> None:
         if name.endswith("End"):
             ends[name.removesuffix("End"), number] = element
         elif (end := ends.pop((name.removesuffix("Start"), number), None)) is not None:
-            start, end_attributes = (element.tag, dict(element.attrib)), dict(end.attrib)
-            for target, (tag, attributes) in ((element, (end.tag, end_attributes)), (end, start)):
-                target.attrib.clear()
-                target.attrib.update(attributes)  # type: ignore[arg-type]
-                target.tag = tag
+            stand_in = element.makeelement("start")
+            element.addnext(stand_in)
+            end.addnext(element)
+            stand_in.addnext(end)
+            next(stand_in.iterancestors()).remove(stand_in)
 
 
 def _unbind(paragraph: Element) -> bool:

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable
 from copy import deepcopy
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from tonle.documents.archive import Element
@@ -52,13 +53,18 @@ def child(element: Element | None, name: str) -> Element | None:
     return None if element is None else next(element.iterchildren("{*}" + name), None)
 
 
+def leading(element: Element, name: str) -> Element | None:
+    """Properties come first, so a long run or table need not be searched to its end for each thing in it."""
+    return next((each for each in islice(element, 8) if name_of(each) == name), None)
+
+
 def is_properties(element: Element) -> bool:
     return name_of(element).endswith(("Pr", "fldData"))
 
 
 def look_of(run: Element) -> Hashable:
     """Equal for runs that a reader cannot tell apart."""
-    properties = child(run, "rPr")
+    properties = leading(run, "rPr")
     look: set[Hashable] = set()
     for element in () if properties is None else properties.iter("{*}*"):
         if (name := name_of(element)) not in _UNSEEN:
@@ -69,8 +75,8 @@ def look_of(run: Element) -> Hashable:
 
 
 def run_like(model: Element, content: Element | str) -> Element:
-    run = model.makeelement(model.tag, dict(model.attrib))  # type: ignore[arg-type]
-    if (properties := child(model, "rPr")) is not None:
+    run = model.makeelement(model.tag, model.attrib)  # type: ignore[arg-type]
+    if (properties := leading(model, "rPr")) is not None:
         run.append(deepcopy(properties))
     if isinstance(content, str):
         run.append(run.makeelement(run.tag[:-1] + "t"))
@@ -173,5 +179,5 @@ def _enclose(span: Span, elements: list[Element]) -> list[Element]:
         return _elements(span.before) + elements + _elements(span.after)
     properties = list(filter(is_properties, span.holder))
     first = sum(name_of(each) != "endParaRPr" for each in properties)
-    span.holder[:] = properties[:first] + elements + properties[first:]  # type: ignore[index]
+    span.holder[:] = properties[:first] + elements + properties[first:]
     return _elements(span.pieces)

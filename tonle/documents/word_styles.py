@@ -4,7 +4,7 @@ import regex
 
 from tonle.documents.archive import Element
 from tonle.documents.fonts import Writing, ensure
-from tonle.documents.runs import child, name_of, run_like
+from tonle.documents.runs import child, leading, name_of, run_like
 
 _RUN = """rStyle rFonts b bCs i iCs caps smallCaps strike dstrike outline shadow emboss imprint noProof snapToGrid
 vanish webHidden color spacing w kern position sz szCs highlight u effect bdr shd fitText vertAlign rtl cs em lang"""
@@ -41,8 +41,8 @@ class Styles:
     def around(self, paragraph: Element) -> list[Values]:
         """What a paragraph's table and its own style give to its runs."""
         table = next(paragraph.iterancestors("{*}tbl"), None)
-        levels = [] if table is None else [self._style(_first(table, "tblPr"), "tblStyle", "table")]
-        return [*levels, self._style(_first(paragraph, "pPr"), "pStyle", "paragraph")]
+        levels = [] if table is None else [self._style(leading(table, "tblPr"), "tblStyle", "table")]
+        return [*levels, self._style(leading(paragraph, "pPr"), "pStyle", "paragraph")]
 
     def write(self, around: list[Values], model: Element, text: str) -> list[Element]:
         """A run is marked as complex script as a whole, so Latin words amid one get runs of their own."""
@@ -91,11 +91,6 @@ class Styles:
         for name in reversed(chain):
             values = self._resolved[name] = values | _values(self._styles.get(name))
         return values
-
-
-def _first(element: Element, name: str) -> Element | None:
-    """Properties come first, so a table without them is not searched to its end for every cell."""
-    return next((each for each, _ in zip(element, range(8), strict=False) if name_of(each) == name), None)
 
 
 def _values(owner: Element | None) -> Values:
