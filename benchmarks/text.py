@@ -29,13 +29,12 @@ async def quality(catalog: Catalog, sources: list[str], references: list[str]) -
     for name, lines in (("Bare engine", bare), ("Pipeline", [each.text for each in translations])):
         chrf = sacrebleu.corpus_chrf(lines, [references]).score
         print(f"{name}: chrF {chrf:.2f}, {sum('⁇' in line for line in lines)} lines with ⁇")
-    print(
-        f"{len(sources)} lines, {sum(bool(each.warnings) for each in translations)} with warnings: {dict(+pipeline.counts)}"
-    )
+    warned = sum(bool(each.warnings) for each in translations)
+    print(f"{len(sources)} lines, {warned} with warnings: {dict(+pipeline.counts)}")
 
 
 async def tags(catalog: Catalog, sources: list[str]) -> None:
-    """One name or number a sentence is wrapped. It is judged where the translation has it in a form that can be told."""
+    """One name or number a sentence is wrapped. It is judged if the translation has it in a recognizable form."""
     chance, wrapped, wanted = random.Random(0), [], []
     for source in sources:
         if found := list(NAME_OR_NUMBER.finditer(source)):
@@ -57,7 +56,8 @@ async def tags(catalog: Catalog, sources: list[str]) -> None:
             exact += bool(re.fullmatch(pattern, inside))
     methods = {name: count for name, count in pipeline.counts.items() if name.startswith("tag_")}
     print(
-        f"Tags: {judged} of {len(wrapped)} judged, {enclosed / judged:.1%} enclose, {exact / judged:.1%} exactly; {methods}"
+        f"Tags: {judged} of {len(wrapped)} judged, {enclosed / judged:.1%} enclose, {exact / judged:.1%} exactly",
+        methods,
     )
 
 

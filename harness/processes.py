@@ -37,7 +37,9 @@ def wait_for(condition: Callable[[], Any], seconds: float = 60, what: str = "a c
 def tonle(*arguments: object, env: dict[str, str] | None = None, **options: Any) -> subprocess.CompletedProcess[str]:
     """Run a command to its end."""
     command = [TONLE, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, env=os.environ | (env or {}), timeout=240, **options)
+    return subprocess.run(
+        command, capture_output=True, text=True, env=os.environ | (env or {}), **{"timeout": 240} | options
+    )
 
 
 class Process:
@@ -118,6 +120,21 @@ class Server(Process):
     def translate(self, texts: list[str], target: str, **options: object) -> list[str]:
         return [each["text"] for each in self.post(texts, target, **options).raise_for_status().json()["translations"]]
 
+    def upload(self, name: str, content: bytes, target: str, **fields: object) -> httpx.Response:
+        return self.http.post("/v1/jobs", files={"file": (name, content)}, data={"target": target, **fields})
+
+    def job(self, id: str) -> dict[str, Any]:
+        return self.http.get(f"/v1/jobs/{id}").raise_for_status().json()
+
+    def finished(self, id: str, seconds: float = 120) -> dict[str, Any]:
+        return wait_for(
+            lambda: (job := self.job(id))["status"] not in ("queued", "running") and job, seconds, "the job"
+        )
+
+    def result(self, id: str, seconds: float = 120) -> bytes:
+        self.finished(id, seconds)
+        return self.http.get(f"/v1/jobs/{id}/result").raise_for_status().content
+
     def __exit__(self, *_: object) -> None:
         self.http.close()
         super().__exit__()
@@ -127,6 +144,12 @@ class Worker(Process):
     def __init__(self, redis: str, *arguments: object) -> None:
         super().__init__([TONLE, "worker", "--redis", redis, *arguments])
         self.wait_for_log("Taking work")
+
+
+class JobWorker(Process):
+    def __init__(self, redis: str, data: Path, *arguments: object) -> None:
+        super().__init__([TONLE, "job-worker", "--redis", redis, "--data", data, *arguments])
+        self.wait_for_log("Taking jobs")
 
 
 class Redis(Process):

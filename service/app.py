@@ -9,7 +9,7 @@ from litestar.openapi.plugins import JsonRenderPlugin, SwaggerRenderPlugin
 
 from service.gateway import Gateway
 from service.problems import StrictRequest, problem_response
-from service.routes import catalog, glossaries, translate
+from service.routes import catalog, glossaries, jobs, translate
 
 
 def create_app(gateway: Gateway) -> Litestar:
@@ -18,6 +18,7 @@ def create_app(gateway: Gateway) -> Litestar:
             translate.translate,
             translate.detect,
             glossaries.router,
+            jobs.router(gateway.jobs.store.limits.max_upload_bytes),
             catalog.models,
             catalog.languages,
             catalog.live,

@@ -12,14 +12,16 @@ import click
 import platformdirs
 
 from tonle.errors import TonleError
-from tonle.settings import QUANTIZATIONS, Hardware, Limits
+from tonle.settings import QUANTIZATIONS, DocumentLimits, Hardware, Limits
 
 T = TypeVar("T")
 Decorator = Callable[[Any], Any]
 
 
-class _Model(click.types.StringParamType):
-    name = "model"
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+class _List(click.types.StringParamType):
     envvar_list_splitter = ","
 
 
@@ -56,7 +58,7 @@ data_option = option(
 model_option = option(
     "--model",
     "models",
-    type=_Model(),
+    type=_List(),
     multiple=True,
     default=["netra"],
     help="netra, t5-small, a Hugging Face id, a checkpoint or a model folder. Repeat it for several.",
@@ -75,15 +77,26 @@ def cli() -> None:
 @option("--port", default=8000, help="The port to listen on. 0 takes any free one.")
 @data_option
 @option("--redis", help="A Redis URL. With it, this is the API alone, and workers translate.")
-@options_of(Hardware, Limits)
+@options_of(Hardware, Limits, DocumentLimits)
 def serve(models: list[str], host: str, port: int, data: Path, redis: str | None, **values: Any) -> None:
     """Serve the HTTP API."""
     from service import process
     from service.commands.serve import serve
 
-    process.run(
-        lambda stop: serve(stop, host, port, data, redis, models, gather(Hardware, values), gather(Limits, values))
-    )
+    settings = gather(Hardware, values), gather(Limits, values), gather(DocumentLimits, values)
+    process.run(lambda stop: serve(stop, host, port, data, redis, models, *settings))
+
+
+@cli.command()
+@option("--redis", required=True, help="The Redis URL that the API uses.")
+@data_option
+@options_of(DocumentLimits)
+def job_worker(redis: str, data: Path, **values: Any) -> None:
+    """Run document jobs. It needs the API's data folder, and no model."""
+    from service import process
+    from service.commands.job_worker import job_worker
+
+    process.run(lambda stop: job_worker(stop, redis, data, gather(DocumentLimits, values)))
 
 
 @cli.command()
@@ -104,7 +117,7 @@ def worker(redis: str, models: list[str], **values: Any) -> None:
 @option("--out", required=True, type=click.Path(path_type=Path), help="The model folder to write.")
 @option("--quantization", type=click.Choice(QUANTIZATIONS), default="int8")
 @option("--preset", metavar="NAME|FILE", help="The model's family, or a TOML file that describes it.")
-@option("--tokenizer", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="A SentencePiece model.")
+@option("--tokenizer", type=_FILE, help="A SentencePiece model.")
 @option("--name", help="What requests call the model. By default, the source's name.")
 def convert(**values: Any) -> None:
     """Convert a checkpoint into a model folder."""
@@ -114,22 +127,41 @@ def convert(**values: Any) -> None:
 
 
 @cli.command()
-@click.argument("files", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("paths", metavar="[FILE|FOLDER]...", nargs=-1, type=click.Path(exists=True, path_type=Path))
 @option("--to", "target", required=True, metavar="LANG")
 @option("--from", "source", default="auto", metavar="LANG")
 @model_option
-@option("--output", "-o", type=click.Path(path_type=Path), help="Where to write. By default, standard output.")
-@option("--mode", type=click.Choice(["beam", "greedy", "sample"]), default="beam")
+@option("--url", help="Use this Tonle server, and load no model.")
+@option("--key", help="The server's API key.")
+@option("--output", "-o", metavar="PATH", help="A file, a folder, or - for standard output.")
+@option("--mode", type=click.Choice(["beam", "greedy", "adaptive", "sample"]), default="beam")
+@option("--digits", type=click.Choice(["source", "latin", "native"]), default="source")
+@option("--word-breaks", is_flag=True, help="Put U+200B between Khmer words, so that lines can wrap.")
+@option("--glossary", type=_FILE, help="A CSV or TSV file of terms.")
+@option("--columns", multiple=True, type=_List(), help="For tables: the columns to translate, by name or number.")
+@option("--beside", is_flag=True, help="For tables: keep the originals, and add columns for the translations.")
+@option("--previous", type=_FILE, help="For message files: the existing translation, which is kept.")
 @options_of(Hardware)
-def translate(files: list[Path], output: Path | None, models: list[str], **values: Any) -> None:
-    """Translate files, or standard input."""
+def translate(paths: list[Path], models: list[str], url: str | None, glossary: Path | None, **values: Any) -> None:
+    """Translate files, folders or standard input."""
     import asyncio
 
-    from service.commands.translate import translate
+    from service.commands import translators
+    from service.commands.translate import read_glossary, translate
+    from tonle.jobs.records import Record
     from tonle.options import Options
 
-    options = Options(target=values["target"], source=values["source"], mode=values["mode"])
-    asyncio.run(translate(files, output, options, None, models, gather(Hardware, values)))
+    options = Options(**{name: values[name] for name in ("target", "source", "mode", "digits", "word_breaks")})
+    if url and click.get_current_context().get_parameter_source("models") == click.core.ParameterSource.COMMANDLINE:
+        options.model = models[0]
+    terms = read_glossary(glossary, options) if glossary else {}
+    record = Record(
+        owner="", filename="", options=options, glossary=terms, columns=[*values["columns"]], beside=values["beside"]
+    )
+    translator = (
+        translators.on_server(url, values["key"]) if url else translators.here(models, gather(Hardware, values))
+    )
+    asyncio.run(translate(paths, values["output"], values["previous"], record, translator))
 
 
 def main() -> None:

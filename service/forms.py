@@ -76,14 +76,12 @@ async def read_fields(request: AnyRequest) -> Form:
 @asynccontextmanager
 async def read_form(request: AnyRequest) -> AsyncIterator[Form]:
     """Any kind of body. Files last until the block ends, on the data folder's disk so that keeping one is a rename."""
-    gateway = gateway_of(request)
     media_type, parameters = multipart.parse_options_header(request.headers.get("content-type", ""))
     if media_type != "multipart/form-data":
         yield await read_fields(request)
         return
     with disk_space():
-        (uploads := gateway.data / "uploads").mkdir(exist_ok=True)
-        scratch = tempfile.TemporaryDirectory(dir=uploads)
+        scratch = tempfile.TemporaryDirectory(dir=gateway_of(request).jobs.store.uploads)
     try:
         form = Form()
         try:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from litestar import Request
 
+from service.jobs import Jobs
 from tonle.errors import Busy, TimedOut, TooLarge, Unavailable
 from tonle.glossaries import Glossaries
 from tonle.languages import loaded_languages
@@ -36,6 +37,7 @@ class Gateway:
     catalog: Catalog
     limits: Limits
     data: Path
+    jobs: Jobs
 
     def __post_init__(self) -> None:
         self._cache = Cache(self.limits.cache_bytes)

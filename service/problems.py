@@ -55,7 +55,12 @@ def explain(request: AnyRequest, error: Exception) -> tuple[int, str]:
         return 500, "Tonle failed unexpectedly. Its log has the cause."
     if error.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
         limit = request.route_handler.resolve_request_max_body_size()
-        return 413, f"The request is larger than the limit of {limit} bytes. Send less, or send a file to /v1/jobs."
+        remedy = (
+            "Split the file."
+            if request.content_type[0] == "multipart/form-data"
+            else "Send less, or send a file to /v1/jobs."
+        )
+        return 413, f"The request is larger than the limit of {limit} bytes. {remedy}"
     if error.status_code in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
         return error.status_code, f"There is no {request.method} {request.url.path}. See /docs for the routes."
     faults = [

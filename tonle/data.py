@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from tonle.errors import DiskFull, TonleError
+from tonle.errors import DISK_FULL, DiskFull, TonleError
 
 FORMAT = 1
 _ID = re.compile(r"[0-9a-f]{8,64}")
@@ -39,7 +39,7 @@ def disk_space() -> Iterator[None]:
         yield
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise DiskFull("The data folder's disk is full. Delete finished jobs or free some space.") from error
+            raise DiskFull(DISK_FULL) from error
         raise
 
 

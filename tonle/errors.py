@@ -1,5 +1,7 @@
 """Errors meant for users. Each message names the cause and the remedy; `status` is its HTTP status."""
 
+DISK_FULL = "The data folder's disk is full. Delete finished jobs or free some space; unfinished jobs then go on."
+
 
 class TonleError(Exception):
     status = 500

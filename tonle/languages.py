@@ -63,6 +63,10 @@ class Router:
                 )
         raise self._refusal(f"from {source!r} to {self.target!r}")
 
+    def models(self) -> list[Model]:
+        """Every model that some source language would be given."""
+        return list({self.model(source): None for source, target in self._pairs if target == self.target})
+
     def _refusal(self, what: str) -> BadRequest | Unavailable:
         pairs = ", ".join(f"{source} to {target}" for source, target in list(self._pairs)[:12]) or "none"
         refusal = f"No loaded model translates {what}. Available: {pairs}. See /v1/languages."

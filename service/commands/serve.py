@@ -11,11 +11,14 @@ import uvicorn
 
 from service.app import create_app
 from service.gateway import Gateway
+from service.jobs import Jobs
 from tonle.data import open_data_folder
 from tonle.errors import Unavailable
+from tonle.jobs.queues import JobQueue, LocalQueue, sweep
+from tonle.jobs.store import JobStore
 from tonle.languages import loaded_languages
 from tonle.seam import Catalog, Models
-from tonle.settings import Hardware, Limits
+from tonle.settings import DocumentLimits, Hardware, Limits
 from tonle.tasks import first_of
 from tonle.text import detection
 
@@ -37,19 +40,25 @@ async def serve(
     models: list[str],
     hardware: Hardware,
     limits: Limits,
+    document_limits: DocumentLimits,
 ) -> None:
     data = open_data_folder(data)
-    listener = _listen(host, port)
+    store, listener = JobStore(data, document_limits), _listen(host, port)
     backend: Models
+    queue: JobQueue
     if redis:
+        from tonle.redis.job_queue import RedisQueue
         from tonle.redis.remote import RemoteModels
 
-        backend = RemoteModels(redis, limits.request_timeout)
+        backend, queue = RemoteModels(redis, limits.request_timeout), RedisQueue(redis)
+        job_work = []
     else:
+        from workers.jobs import JobRunner
         from workers.loading import LocalModels
 
-        backend = LocalModels(models, hardware)
-    app = create_app(Gateway(backend.catalog, limits, data))
+        backend, queue = LocalModels(models, hardware), LocalQueue()
+        job_work = [JobRunner(store, backend.catalog).run(queue)]
+    app = create_app(Gateway(backend.catalog, limits, data, Jobs(store, queue, backend.catalog)))
     # Longer than clients' and proxies' idle times, so that they are the ones to close a connection.
     server = _Server(uvicorn.Config(app, log_config=None, access_log=False, ws="none", timeout_keep_alive=75))
     serving = asyncio.create_task(server.serve([listener]))
@@ -57,7 +66,8 @@ async def serve(
     url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     log.info("Listening on %s", url)
     try:
-        await first_of(_report(backend.catalog, url), stop.wait(), asyncio.shield(serving), asyncio.shield(translating))
+        running = [asyncio.shield(serving), asyncio.shield(translating), sweep(store, queue), *job_work]
+        await first_of(stop.wait(), _report(backend.catalog, url), *running)
     finally:
         # The models stay until the requests in progress have their answers.
         server.should_exit = True

@@ -1,33 +1,167 @@
-"""`tonle translate`."""
+"""`tonle translate`: which files, where their translations go, and progress."""
 
-import asyncio
+import os
+import shutil
 import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager
 from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
+from msgspec.structs import replace
 from tqdm import tqdm
 
+from service.commands.translators import FileTranslator
+from tonle.documents.formats import format_of
 from tonle.encoding import decode
-from tonle.errors import BadRequest
+from tonle.errors import BadRequest, TonleError
+from tonle.jobs.job import result_name
+from tonle.jobs.records import JobInfo, Record
+from tonle.languages import base_code
 from tonle.options import Options
-from tonle.pipeline.pipeline import Pipeline
-from tonle.pipeline.texts import translate_texts
-from tonle.settings import Hardware
-from workers.loading import LocalModels
+from tonle.tasks import all_of
+
+
+class Item(NamedTuple):
+    file: Path
+    destination: Path | None  # None is standard output
 
 
 async def translate(
-    files: list[Path], output: Path | None, options: Options, url: str | None, models: list[str], hardware: Hardware
+    paths: list[Path],
+    output: str | None,
+    previous: Path | None,
+    record: Record,
+    translator: AbstractAsyncContextManager[FileTranslator],
 ) -> None:
-    if output and any(output.exists() and output.samefile(file) for file in files):
-        raise BadRequest(f"{output} is an input, and is never overwritten. Choose another -o.")
-    texts = [decode(file.read_bytes(), file.name) for file in files] or [decode(sys.stdin.buffer.read(), "The input")]
-    lines = "".join(texts).splitlines(keepends=True)
-    local = LocalModels(models, hardware)
-    await local.load()
-    pipeline, result = Pipeline(local.catalog, options), []
-    with tqdm(total=len(lines), unit=" lines", disable=None) as bar:
-        for start in range(0, len(lines), 500):
-            result += await translate_texts(pipeline, lines[start : start + 500])
-            bar.update(len(result) - bar.n)
-    data = "".join(each.text for each in result).encode()
-    await asyncio.to_thread(output.write_bytes if output else sys.stdout.buffer.write, data)
+    failures = []
+    with tempfile.TemporaryDirectory(prefix="tonle-") as scratch:
+        piped = not paths
+        items = plan(paths, output, record.options.target) if paths else []
+        async with translator as translate_file:
+            if piped:
+                items = [
+                    Item(_read_input(Path(scratch, "input.txt")), Path(output) if output and output != "-" else None)
+                ]
+            if previous and len(items) != 1:
+                raise BadRequest("--previous goes with one file.")
+
+            async def work(remaining: Iterator[Item]) -> None:
+                for file, destination in remaining:
+                    kind = format_of(file.name)
+                    # In a folder of mixed files, the options for tables are for its tables.
+                    own = (
+                        replace(record, columns=[], beside=False)
+                        if len(items) > 1 and kind and not kind.table
+                        else record
+                    )
+                    try:
+                        await _one(translate_file, file, destination, previous, replace(own, filename=file.name))
+                    except (TonleError, OSError) as error:
+                        if len(items) == 1:
+                            raise
+                        failures.append(file)
+                        tqdm.write(f"{file}: {error}", sys.stderr)
+
+            remaining = iter(items)
+            await all_of([work(remaining) for _ in range(2)])
+    if failures:
+        raise TonleError(f"{len(failures)} of {len(items)} files were not translated.")
+
+
+def read_glossary(path: Path, options: Options) -> dict[str, str]:
+    from tonle.terms import read_terms
+
+    terms = read_terms(
+        decode(path.read_bytes(), path.name), None if options.source == "auto" else options.source, options.target
+    )
+    for warning in terms.warnings:
+        print(f"{path.name}: {warning}", file=sys.stderr)
+    return terms.entries
+
+
+def plan(paths: list[Path], output: str | None, target: str) -> list[Item]:
+    """One text file goes to standard output, other files beside their input, and a folder into one beside it."""
+    items = []
+    out = Path(output) if output and output != "-" else None
+    into_folder = out and (len(paths) > 1 or paths[0].is_dir() or out.is_dir() or str(output).endswith(os.sep))
+    for path in paths:
+        if not path.is_dir():
+            if out:
+                items.append(Item(path, out / path.name if into_folder else out))
+            elif output == "-" or (len(paths) == 1 and path.suffix.lower() == ".txt"):
+                items.append(Item(path, None))
+            else:
+                items.append(Item(path, path.with_name(result_name(path.name, target))))
+            continue
+        path = path.resolve()
+        folder = (out / path.name if len(paths) > 1 else out) if out else Path(f"{path}.{base_code(target)}")
+        for file in sorted(path.rglob("*")):
+            inside = file.relative_to(path)
+            earlier_result = folder.resolve() != path and file.is_relative_to(folder.resolve())
+            if not file.is_file() or earlier_result or any(part.startswith((".", "~$")) for part in inside.parts):
+                continue
+            if format_of(file.name):
+                items.append(Item(file, folder / inside))
+            else:
+                print(f"Skipped {file}: its type cannot be translated.", file=sys.stderr)
+    if not items:
+        raise BadRequest("There is no file of a type that can be translated.")
+    inputs, outputs = {_identity(item.file) for item in items}, set()
+    for _, destination in items:
+        identity = _identity(destination) if destination else "standard output"
+        if identity in inputs:
+            raise BadRequest(f"{destination} is an input, and is never overwritten. Choose another -o.")
+        if identity in outputs:
+            raise BadRequest(f"Two translations would go to {destination or identity}. Translate those files apart.")
+        outputs.add(identity)
+    return items
+
+
+def _identity(path: Path) -> object:
+    """Equal for two names of one file."""
+    return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()
+
+
+def _read_input(path: Path) -> Path:
+    with path.open("wb") as file:
+        shutil.copyfileobj(sys.stdin.buffer, file)
+    return path
+
+
+async def _one(
+    translate_file: FileTranslator, file: Path, destination: Path | None, previous: Path | None, record: Record
+) -> None:
+    with tqdm(desc=file.name, unit=" segments", disable=None, leave=False) as bar, _writing(destination) as out:
+
+        def report(info: JobInfo) -> None:
+            bar.total = info.progress.total or None
+            bar.set_postfix_str(info.error or "", refresh=False)
+            bar.update(info.progress.done - bar.n)
+
+        info = await translate_file(file, previous, record, out, report)
+        if info.status != "done":
+            raise TonleError(info.error or f"The job was {info.status}.")
+    notes = [f"translated the columns {', '.join(info.columns)}"] if info.columns else []
+    for note in [*notes, *info.warnings, *([f"wrote {destination}"] if destination else [])]:
+        tqdm.write(f"{file.name}: {note}", sys.stderr)
+
+
+@contextmanager
+def _writing(destination: Path | None) -> Iterator[BinaryIO]:
+    """A file is replaced only by a whole one."""
+    if not destination:
+        yield sys.stdout.buffer
+    elif destination.exists() and not destination.is_file():
+        with destination.open("wb") as device:
+            yield device
+    else:
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        partial = destination.with_name(f".{os.getpid()}.{destination.name}")
+        try:
+            with partial.open("wb") as file:
+                yield file
+            partial.replace(destination)
+        finally:
+            partial.unlink(missing_ok=True)

@@ -49,7 +49,9 @@ def test_sentences_are_split_and_the_layout_is_kept(server):
 
 @pytest.mark.parametrize("mode", ["beam", "greedy", "sample"])
 def test_alternatives_differ_from_the_translation(german, mode):
-    reply = german.post("The market opens early.", "de", mode=mode, alternatives=3, temperature=1.5).json()
+    reply = german.post(
+        "The market opens early, and we like to walk there before work.", "de", mode=mode, alternatives=3
+    ).json()
     translation = reply["translations"][0]
     assert 1 <= len(translation["alternatives"]) <= 3
     assert translation["text"] not in translation["alternatives"]

@@ -61,7 +61,8 @@ def check(document: Document) -> Format:
         raise Unreadable(f"{name} is of a type that cannot be translated ({suffix or 'no extension'}). {remedy}.")
     if start.startswith(_COMPOUND_FILE):
         raise Unreadable(
-            f"{name} is password-protected, or in an old binary Office format. Remove the password and save it as {suffix}."
+            f"{name} is password-protected, or in an old binary Office format. "
+            f"Remove the password and save it as {suffix}."
         )
     limit = document.limits.max_upload_bytes if found.streamed else document.limits.max_loaded_bytes
     if any(path and path.stat().st_size > limit for path in (document.path, document.previous)):

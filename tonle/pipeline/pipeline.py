@@ -66,14 +66,18 @@ class Pipeline:
         source = self.source if self.source in self._router.sources else self._router.sources[0]
         return self._route(source).model.manifest.name
 
+    def fingerprints(self) -> list[str]:
+        return sorted({model.manifest.fingerprint for model in self._router.models()})
+
+    def lanes(self) -> int:
+        """How many windows to have under way, so that every replica is busy while one's replies are checked."""
+        return 2 + max(model.capacity for model in self._router.models()) // (_WINDOW * 16)
+
     async def translate(self, units: list[Unit]) -> list[Translated]:
         size = sum(len(part) for unit in units for part in unit) + 100 * len(units)
         passages, kept, slots = await off_loop(size, self._plan, units)
         windows = (slots[start : start + _WINDOW] for start in range(0, len(slots), _WINDOW))
-        # While one window's replies are checked, the others keep every replica busy.
-        capacity = max((route.model.capacity for route in self._routes.values()), default=0)
-        lanes = min(2 + capacity // (_WINDOW * 16), len(slots) // _WINDOW + 1)
-        await all_of([self._work(windows) for _ in range(lanes)])
+        await all_of([self._work(windows) for _ in range(min(self.lanes(), len(slots) // _WINDOW + 1))])
         return await off_loop(size, lambda: [*map(self._finish, passages, kept)])
 
     def _route(self, source: str) -> Route:

@@ -19,6 +19,7 @@ WORKERS = "tonle:workers"  # a hash of worker id to Announcement
 HEARTBEAT = 1.0  # seconds between a worker's signs of life
 SILENCE = 6.0  # after this long without one, it is taken for dead
 KEEP = 600  # seconds for which a key outlives its last use
+TIMEOUTS: dict[str, Any] = {"socket_connect_timeout": 2, "socket_timeout": 4}
 
 
 class Entry(Struct, array_like=True):
@@ -65,7 +66,7 @@ def answers_key(sender: str) -> str:
 def connect(url: str) -> Any:
     """A client that fails fast. Its one retry replaces a connection that a restart of Redis has closed."""
     try:
-        return Redis.from_url(url, protocol=2, socket_connect_timeout=2, socket_timeout=4, retry=Retry(NoBackoff(), 1))
+        return Redis.from_url(url, protocol=2, retry=Retry(NoBackoff(), 1), **TIMEOUTS)
     except ValueError as error:
         raise BadRequest("--redis takes a URL such as redis://localhost:6379.") from error
 

@@ -1,0 +1,42 @@
+"""The job seam: a queue of ids, here or in RQ. The sweep and leases make up for lost or repeated ones."""
+
+import asyncio
+import logging
+from typing import Protocol
+
+from tonle.jobs.store import JobStore
+
+log = logging.getLogger(__name__)
+SWEEP = 2.0  # seconds
+
+
+class JobQueue(Protocol):
+    async def put(self, ids: list[str]) -> None: ...
+
+    async def get(self) -> str: ...
+
+
+class LocalQueue:
+    def __init__(self) -> None:
+        self._queue: asyncio.Queue[str] = asyncio.Queue()
+        self._waiting: set[str] = set()
+
+    async def put(self, ids: list[str]) -> None:
+        for id in ids:
+            if id not in self._waiting:
+                self._waiting.add(id)
+                self._queue.put_nowait(id)
+
+    async def get(self) -> str:
+        self._waiting.remove(id := await self._queue.get())
+        return id
+
+
+async def sweep(store: JobStore, queue: JobQueue) -> None:
+    """The one way in which unfinished jobs are queued again, whether after a crash, a restart or the loss of Redis."""
+    while True:
+        try:
+            await queue.put(await asyncio.to_thread(store.sweep))
+        except OSError as error:
+            log.error("Cannot sweep the data folder: %s", error)
+        await asyncio.sleep(SWEEP)

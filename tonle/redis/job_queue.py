@@ -1,0 +1,50 @@
+"""Job ids in an RQ queue.
+
+Only RQ's queue is used, not its worker. That one takes minutes to notice a crash, runs one job at a time, and calls
+whatever function an entry names; a job's own lease does better on all three.
+"""
+
+import asyncio
+from contextlib import suppress
+
+from redis import Redis
+from redis.backoff import NoBackoff
+from redis.exceptions import RedisError
+from redis.retry import Retry
+from rq import Queue
+from rq.exceptions import DequeueTimeout
+from rq.serializers import JSONSerializer
+
+from tonle.redis.messages import TIMEOUTS
+
+
+class RedisQueue:
+    def __init__(self, url: str) -> None:
+        self._redis = Redis.from_url(url, retry=Retry(NoBackoff(), 1), **TIMEOUTS)
+        self._queue = Queue("tonle-jobs", self._redis, serializer=JSONSerializer)
+
+    async def put(self, ids: list[str]) -> None:
+        with suppress(RedisError):  # the next sweep tries again
+            await asyncio.to_thread(self._put, ids)
+
+    async def get(self) -> str:
+        while True:
+            try:
+                if id := await asyncio.to_thread(self._get):
+                    return id
+            except RedisError:
+                await asyncio.sleep(1)
+
+    def _put(self, ids: list[str]) -> None:
+        waiting = set(self._queue.job_ids) if ids else set()
+        for id in ids:
+            if id not in waiting:
+                self._queue.enqueue_call("tonle.job", timeout=-1, job_id=id)
+
+    def _get(self) -> str | None:
+        with suppress(DequeueTimeout):
+            if taken := Queue.dequeue_any([self._queue], 1, self._redis, serializer=JSONSerializer):
+                self._queue.intermediate_queue.remove(taken[0].id)
+                taken[0].delete()
+                return taken[0].id
+        return None
