@@ -209,6 +209,14 @@ def test_tags_follow_equal_strings_when_words_change_places():
     )
 
 
+@pytest.mark.parametrize(
+    "inner", ["10<sup>24</sup>", "m<sup>2</sup>", "H<sub>2</sub>O", "CO<sub>2</sub>", "<b>1</b>50"]
+)
+def test_tags_inside_a_copied_word_stay_inside_it(inner):
+    model = Fake(lambda text: " ".join(reversed(text.upper().split())))
+    assert model(f"we measured {inner} here", rewrite=rewrite_html).text == f"HERE {inner} MEASURED WE"
+
+
 def test_repeats_are_asked_once_and_only_good_replies_are_cached():
     model, cache = Fake(lambda text: "" if "odd" in text else text.upper()), Cache(10_000)
     model.all(["Go home.", "Go home.", "Too odd."], cache=cache)

@@ -12,6 +12,7 @@ import regex
 
 from tonle.documents.pieces import CDATA, Entities, Kind, Piece, has_letters, rewrite_unit
 from tonle.errors import BadRequest
+from tonle.text.protection import takes_exponent
 from tonle.text.units import Translate
 
 MAX_DEPTH = 256
@@ -101,7 +102,8 @@ class Outline:
         elif source is None:
             return  # its start tag stays an anchor
         elif self.last_content < start or (element.whole == "anchor" and self.last_letter < start):
-            self.merge(start, "anchor", source)
+            power = self.last_content > start > 0 and takes_exponent(self.pieces[start - 1].source)
+            self.merge(start, "object" if power else "anchor", source)
         else:
             first.kind, first.size, first.joined = "open", len(self.pieces) - start, element.flow == "joined"
             self.pieces.append(Piece("close", source, self.line))

@@ -4,6 +4,7 @@ Equal strings are matched first, then the model's attention is followed, and fai
 proportion. Tags are placed within their parents and apart from their siblings, so the result is always well nested.
 """
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
@@ -33,7 +34,7 @@ def place_tags(source: str, tags: Placed, draft: Draft, counts: Counter[str]) ->
     """A tag whose partner is in another sentence divides this one, and the pairs on each side stay on that side."""
     opened = {tag.id for _, tag in tags if tag.kind == "open"}
     closed = {tag.id for _, tag in tags if tag.kind == "close"}
-    placer, placed, low = _Placer(source, draft, counts), [], 0
+    placer, placed, low = _Placer(source, [position for position, _ in tags], draft, counts), [], 0
     stack: list[_Node] = [root := _Node(Tag("open", -1), 0, len(source))]
     for position, tag in tags:
         if tag.kind in ("open", "close") and tag.id not in opened & closed:
@@ -56,9 +57,19 @@ def place_tags(source: str, tags: Placed, draft: Draft, counts: Counter[str]) ->
 class _Placer:
     """Works in ranges of the translation's words."""
 
-    def __init__(self, source: str, draft: Draft, counts: Counter[str]) -> None:
+    def __init__(self, source: str, cuts: list[int], draft: Draft, counts: Counter[str]) -> None:
         self._source, self._text, self._counts = source, draft.text, counts
-        self.words = _words(draft.text)
+        # A word with tags inside it, such as H<sub>2</sub>O, is parted in the same places if it has been copied.
+        parted = {
+            source[start:end]: [cut - start for cut in dict.fromkeys(cuts) if start < cut < end]
+            for start, end in (match.span() for match in _WORD.finditer(source))
+            if bisect_right(cuts, start) < bisect_left(cuts, end)
+        }
+        self.words = [
+            piece
+            for start, end in _words(draft.text)
+            for piece in pairwise([start, *(start + cut for cut in parted.get(draft.text[start:end], ())), end])
+        ]
         self._starts = {start: index for index, (start, _) in enumerate(self.words)}
         self._ends = {end: index + 1 for index, (_, end) in enumerate(self.words)}
         owner = {position: index for index, word in enumerate(self.words) for position in range(*word)}

@@ -12,6 +12,7 @@ BLANK = "\ufffc"
 
 _W = r"\p{Latin}0-9_"  # what identifiers are made of. Not \w, because Khmer stands against them with no space.
 _NAME = rf"[{_W}][{_W}.@+~-]{{0,99}}+"
+_BASE = r"(?:[0-9][0-9.,]{0,12}+(?<=[0-9])|[A-Za-z]{1,2}+)"  # what an exponent can stand on
 _BRACES = r"\{[^{}]{0,2000}+\}"
 for _ in range(8):
     _BRACES = rf"\{{(?:[^{{}}]{{1,2000}}+|{_BRACES}){{0,200}}+\}}"
@@ -42,6 +43,7 @@ _PROTECTED = regex.compile(
       | [@\#$][A-Za-z_][{_W}]*+ (?:\([^()]{{0,80}}+\))?
       | (?<![-ក-៿]) (?: --[a-z][a-z0-9-]++(?:=\S++)? | (?<!\S)-[A-Za-z]\b )
       | [{_W}+/=]{{48,}}+
+      | {_BASE} \p{{Cs}}
       | [{_W}]{{0,4}}+ \p{{No}}++                                              # a tokenizer would turn 10² into 102
     )
   | ```(?s:.{{0,20000}}?)``` | ``?[^`\n]{{1,300}}+``?
@@ -55,6 +57,7 @@ _PROTECTED = regex.compile(
     """,
     regex.VERBOSE,
 )
+_ENDS_IN_BASE = regex.compile(rf"(?<![{_W}]){_BASE}$")
 _TRAILING = ".,;:!?'’*"
 _WORD = regex.compile(r"[ក-៓]+|(?:(?![ក-៓])[\p{L}\p{M}\p{N}])+|(?!\s)\X")
 
@@ -68,6 +71,11 @@ def find_protected(text: str, start: int, end: int) -> list[Edit]:
             span = span.rstrip(_TRAILING) or span  # the sentence's punctuation, not the address's
         found.append(Edit(match.start(), match.start() + len(span), span))
     return found
+
+
+def takes_exponent(text: str) -> bool:
+    """Whether a raised number after this text is a power (10², m²), which must stay with it, and not a footnote."""
+    return bool(_ENDS_IN_BASE.search(text[-16:]))
 
 
 def find_unspellable(text: str, language: str, can_spell: Callable[[str], bool]) -> list[Edit]:
