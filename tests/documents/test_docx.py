@@ -89,6 +89,11 @@ def test_formatting_follows_its_words(word):
     assert result.texts("//w:r[w:rPr/w:b]/w:t") == ["rote"]
 
 
+def test_the_plainest_common_formatting_is_untagged(word):
+    assert word(p(run("Read "), run("this now", "<w:u/>"))).units == ["Read <this now>"]
+    assert word(p(run("A "), run("long underlined text", "<w:u/>"))).units == ["<A >long underlined text"]
+
+
 @pytest.mark.parametrize(
     ("content", "unit"),
     [

@@ -70,6 +70,8 @@ def _translate_part(document: Document, styles: Styles, translate: Translate, pa
             if translate_runs(span, translate, where, partial(styles.write, styles.around(paragraph))):
                 styles.direct(paragraph)
                 _order_ranges(element)
+                if owner is not None and name_of(owner) == "txbxContent":
+                    warn("Text boxes keep their size. Check that their translations fit.")
                 if _unbind(element):
                     warn("Content controls were unlinked from their data, which would have replaced the translation.")
     for element in root.iter(*(f"{{*}}{name}" for name in (*_LABELS, *_WORD_LABELS))):

@@ -17,6 +17,7 @@ from tonle.text.units import Tag, Translate, Unit, merge
 
 Kind = Literal["anchor", "object", "break"]
 Piece = tuple[Element | None, Element]  # an element, after the run that it shares with others, if any
+Look = frozenset[Hashable]
 _UNSEEN = {"lang", "altLang", "noProof", "dirty", "err", "smtClean", "hint", "cs", "rtl"}
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -25,7 +26,7 @@ class Text(NamedTuple):
     text: str
     run: Element
     element: Element
-    look: Hashable
+    look: Look
 
 
 class Mark(NamedTuple):
@@ -62,7 +63,7 @@ def is_properties(element: Element) -> bool:
     return name_of(element).endswith(("Pr", "fldData"))
 
 
-def look_of(run: Element) -> Hashable:
+def look_of(run: Element) -> Look:
     """Equal for runs that a reader cannot tell apart."""
     properties = leading(run, "rPr")
     look: set[Hashable] = set()
@@ -132,13 +133,15 @@ def translate_runs(
 
 def _flatten(span: Span, parts: Unit, markup: list[tuple[Span | Mark | None, Element | None]]) -> Element | None:
     """Add a span's parts, and give a run with its dominant formatting, which needs no tags."""
-    weights: Counter[Hashable] = Counter()
-    runs: dict[Hashable, Element] = {}
+    weights: Counter[Look] = Counter()
+    runs: dict[Look | None, Element] = {}
     for item in span.items:
         if isinstance(item, Text):
-            weights[item.look] += len(item.text.strip())
+            weights[item.look] += len(item.text)
             runs.setdefault(item.look, item.run)
-    current = dominant = max(weights, key=weights.__getitem__, default=None)
+    # Spaces and added words take the dominant look, so among the common ones it is the plainest.
+    ranked = weights.most_common()
+    current = dominant = min((look for look, weight in ranked if 2 * weight >= ranked[0][1]), key=len, default=None)
     inner = None
     closing: Unit = []
     marks: Unit = []  # held back, so that they lie inside a pair only if its formatting goes on after them
