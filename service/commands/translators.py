@@ -1,6 +1,7 @@
 """The two ways for the command line to get a file translated. Both run it as a job."""
 
 import asyncio
+import logging
 import shutil
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -27,6 +28,7 @@ async def here(models: list[str], hardware: Hardware) -> AsyncIterator[FileTrans
     from workers.jobs import JobRunner
     from workers.loading import LocalModels
 
+    logging.getLogger("workers.jobs").setLevel(logging.WARNING)  # its ids mean nothing here
     local = LocalModels(models, hardware)
     await local.load()
 

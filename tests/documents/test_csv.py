@@ -92,7 +92,6 @@ def test_a_column_that_starts_empty_is_chosen_and_reported(run):
     ("source", "asked", "message"),
     [
         ("id,text\n1,Go.\n", ["txt"], "no column 'txt'.*'id', 'text'"),
-        ("id,name\n1,Sok Dara\n", [], "Give `columns`.*'id', 'name'"),
         ('id,text\n1,"Go.\n2,Stop.\n', [], "a.csv.*line 2.*never closed"),
         ("", [], "no text"),
     ],
@@ -141,3 +140,9 @@ def test_the_csv_module_reads_the_result(run, delimiter, rows, translation):
     result = run(file.getvalue(), lambda text: translation, columns=["text"])[0]
     read = list(csv.reader(io.StringIO(result, newline=""), delimiter=delimiter))
     assert read[1:] == [["1", translation, note] for _, note in rows]
+
+
+def test_a_table_with_no_prose_is_unchanged_and_says_how_to_choose(run):
+    result, document = run("id,name\n1,Sok Dara\n")[:2]
+    assert (result, document.columns) == ("id,name\n1,Sok Dara\n", [])
+    assert "Give `columns` to say which to translate: 'id', 'name'" in document.warnings[0]

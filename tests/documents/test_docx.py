@@ -209,3 +209,11 @@ def test_any_paragraphs_keep_their_text_formatting_and_structure(word, body):
     same, changed = word(body, lambda unit: unit), word(body)
     assert same.after == same.before
     assert letters(changed.xml) == letters(changed.before[0])
+
+
+def test_a_raised_number_is_not_read_as_part_of_its_word(tmp_path):
+    raised = '<w:vertAlign w:val="superscript"/>'
+    result = Result(
+        tmp_path / "a", p(run("A fever"), run("12", raised), run(" of 10"), run("3", raised), run(" cells"))
+    )
+    assert result.units == ["A fever^ of 10@ cells"]

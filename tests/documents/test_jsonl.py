@@ -52,10 +52,9 @@ def test_translations_can_stand_beside(run):
         ("[" * 257 + "]" * 257, {}, "256 levels"),
         ("[" * 100_000, {}, "256 levels"),
         ('{"a": {"b": "x"}}', {"columns": ["c"]}, "no column 'c'.*'a.b'"),
-        ('{"id": "a1"}', {}, "Give `columns`.*'id'"),
         ('["Go on."]', {"beside": True}, "is an array"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_refusals_name_the_cause(run, source, options, message):
     with pytest.raises(Unreadable, match=message):

@@ -5,6 +5,7 @@ their translations, writes the result, and answers again.
 """
 
 import hashlib
+import io
 import os
 import random
 import resource
@@ -14,6 +15,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import msgpack
@@ -31,6 +33,16 @@ from tonle.text.units import Unit
 _FIRST_CHUNK, _LARGEST_CHUNK = 64, 512
 _SAMPLE = 64
 _MOST_WARNINGS = 100
+
+
+class _Nowhere(io.RawIOBase):
+    """Not the null device: zipfile believes the positions which that reports."""
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        return len(data)
 
 
 class _Collector:
@@ -63,8 +75,7 @@ class _Collector:
 
 def _survey(document: Document, scratch: Path) -> Survey:
     collector, first = _Collector(scratch), replace(document, collecting=True, warnings=[])
-    with open(os.devnull, "wb") as nowhere:
-        formats.rewrite(first, nowhere, recording(collector.add))
+    formats.rewrite(first, io.BufferedWriter(_Nowhere()), recording(collector.add))
     collector.flush()
     collector.survey.columns = document.columns = first.columns
     return collector.survey

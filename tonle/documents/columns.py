@@ -116,12 +116,9 @@ def sample(document: Document, cells: Iterable[tuple[Key, str]]) -> dict[Key, li
     return samples
 
 
-def no_prose(document: Document, columns: Collection[str]) -> Unreadable:
-    if not columns:
-        return Unreadable(f"{document.name} has no text to translate. Check that it is the right file.")
-    return Unreadable(
-        f"No column of {document.name} looks like prose. Give `columns` to say which to translate: {_list(columns)}."
-    )
+def warn_of_no_prose(document: Document, columns: Collection[str]) -> None:
+    advice = f"No column looks like prose. Give `columns` to say which to translate: {_list(columns)}."
+    document.warnings.append(f"Nothing was translated. {advice if columns else 'The file has no text.'}")
 
 
 def resolve(document: Document, columns: Mapping[Key, str], aliases: Mapping[Key, str]) -> set[Key]:

@@ -70,7 +70,7 @@ class Table:
             prose = [index for index, name in names.items() if columns.is_prose(name, samples.get(index, []))]
             document.columns = [names[index] if uses[names[index]] == 1 else str(index + 1) for index in prose]
             if not prose:
-                raise columns.no_prose(document, names.values() if samples or self.header else [])
+                columns.warn_of_no_prose(document, names.values() if samples or self.header else [])
         chosen = columns.resolve(document, names, {index: str(index + 1) for index in names})
         return {index: names[index] for index in sorted(chosen)}
 

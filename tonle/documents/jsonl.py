@@ -48,7 +48,7 @@ def _choose(document: Document) -> set[str]:
         samples = columns.sample(document, cells)
         document.columns = [name for name, values in samples.items() if columns.is_prose(_key(name), values)]
         if not document.columns:
-            raise columns.no_prose(document, samples)
+            columns.warn_of_no_prose(document, samples)
         return set(document.columns)
     found: dict[str, str] = {}
     missing = set(document.columns)

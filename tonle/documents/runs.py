@@ -12,6 +12,7 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from tonle.documents.archive import Element
+from tonle.text.protection import takes_exponent
 from tonle.text.scripts import has_letters
 from tonle.text.units import Tag, Translate, Unit, merge
 
@@ -135,7 +136,8 @@ def _flatten(span: Span, parts: Unit, markup: list[tuple[Span | Mark | None, Ele
     """Add a span's parts, and give a run with its dominant formatting, which needs no tags."""
     weights: Counter[Look] = Counter()
     runs: dict[Look | None, Element] = {}
-    for item in span.items:
+    items = list(map(_set_off_raised, [None, *span.items], span.items))
+    for item in items:
         if isinstance(item, Text):
             weights[item.look] += len(item.text)
             runs.setdefault(item.look, item.run)
@@ -145,7 +147,7 @@ def _flatten(span: Span, parts: Unit, markup: list[tuple[Span | Mark | None, Ele
     inner = None
     closing: Unit = []
     marks: Unit = []  # held back, so that they lie inside a pair only if its formatting goes on after them
-    for item in span.items:
+    for item in items:
         if isinstance(item, Mark):
             marks.append(Tag(item.kind, len(markup)))
             markup.append((item, None))
@@ -171,6 +173,18 @@ def _flatten(span: Span, parts: Unit, markup: list[tuple[Span | Mark | None, Ele
         current = look
     parts += closing + marks
     return runs.get(dominant, inner)
+
+
+def _set_off_raised(before: Text | Mark | Span | None, item: Text | Mark | Span) -> Text | Mark | Span:
+    """A raised number is a power or a citation. Read as part of the word before it, it would change that word."""
+    if not isinstance(item, Text) or not isinstance(before, Text) or has_letters(item.text) or not item.text.strip():
+        return item
+    properties = leading(item.run, "rPr")
+    position = child(properties, "vertAlign")
+    raised = position is not None and "superscript" in position.values()
+    if raised or (properties is not None and re.match("[1-9]", properties.get("baseline", ""))):
+        return Mark("object" if takes_exponent(before.text) else "anchor", [(item.run, item.element)])
+    return item
 
 
 def _elements(pieces: list[Piece]) -> list[Element]:

@@ -18,7 +18,7 @@ _CELL = re.compile(r"[^\t]+")
 _BLANK = re.compile(r"[\s\u200b\ufeff]*")
 _PLAIN = re.compile(rf"[^\W\d](?!\w{{0,4}}[.)])[^{_STOPS}{_BREAKS}\t]*+(?<![\s\u200b\ufeff])[{_STOPS}]?")
 _MARKER = re.compile(
-    r"""[•◦▪‣●] | \d{1,3}\.(?=\u200b?[ក-ឳ])            # These need no space after them.
+    r"""[•◦▪‣●○■□＊・※] | \d{1,3}\.(?=\u200b?[ក-ឳ])            # These need no space after them.
     | (?: [-*+–—] | >{1,9} | \#{1,6} | \[[ xX]\]
         | \(? (?: \d{1,3} | [a-zA-Zក-អ] | [ivx]{2,5} | [IVX]{2,5} ) \)
         | (?: \d{1,3} (?:\.\d\d?){0,5} | [ivx]{2,5} | [IVX]{2,5} ) \.
