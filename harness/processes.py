@@ -77,6 +77,10 @@ class Process:
 
         return wait_for(found, 240, pattern)
 
+    def peak_memory(self) -> int:
+        """The most resident bytes so far, of the process alone. Linux only."""
+        return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[0]) * 1024
+
     def memory(self) -> int:
         """Resident bytes, children included."""
         parent, total = psutil.Process(self.process.pid), 0

@@ -36,7 +36,9 @@ def options_of(*groups: Any) -> Decorator:
 
     def decorate(command: Any) -> Any:
         for field in reversed([field for group in groups for field in fields(group)]):
-            kind = {int: click.IntRange(min=0), float: click.FloatRange(min=0)}.get(field.type, field.type)
+            kind = {int: click.IntRange(min=-1 if field.default == -1 else 0), float: click.FloatRange(min=0)}.get(
+                field.type, field.type
+            )
             kind = click.Choice(field.metadata["choices"]) if field.metadata["choices"] else kind
             flag = "--" + field.name.replace("_", "-")
             command = option(flag, type=kind, default=field.default, help=field.metadata["help"])(command)
@@ -137,6 +139,7 @@ def convert(**values: Any) -> None:
 @option("--mode", type=click.Choice(["beam", "greedy", "adaptive", "sample"]), default="beam")
 @option("--digits", type=click.Choice(["source", "latin", "native"]), default="source")
 @option("--word-breaks", is_flag=True, help="Put U+200B between Khmer words, so that lines can wrap.")
+@option("--no-cache", is_flag=True, help="Translate repeated sentences afresh.")
 @option("--glossary", type=_FILE, help="A CSV or TSV file of terms.")
 @option("--columns", multiple=True, type=_List(), help="For tables: the columns to translate, by name or number.")
 @option("--beside", is_flag=True, help="For tables: keep the originals, and add columns for the translations.")
@@ -151,7 +154,10 @@ def translate(paths: list[Path], models: list[str], url: str | None, glossary: P
     from tonle.jobs.records import Record
     from tonle.options import Options
 
-    options = Options(**{name: values[name] for name in ("target", "source", "mode", "digits", "word_breaks")})
+    options = Options(
+        **{name: values[name] for name in ("target", "source", "mode", "digits", "word_breaks")},
+        cache=not values["no_cache"],
+    )
     if url and click.get_current_context().get_parameter_source("models") == click.core.ParameterSource.COMMANDLINE:
         options.model = models[0]
     terms = read_glossary(glossary, options) if glossary else {}
@@ -165,6 +171,7 @@ def translate(paths: list[Path], models: list[str], url: str | None, glossary: P
 
 
 def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a spinning thread for each core
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     for package in ("converters", "service", "tonle", "workers"):
         logging.getLogger(package).setLevel(logging.INFO)

@@ -21,6 +21,7 @@ class Direction(Struct, frozen=True, forbid_unknown_fields=True):
     prefix: str = ""  # text before the source, which tells the model the target
     prepare: tuple[str, ...] = ()
     finish: tuple[str, ...] = ()
+    shortlist: bool | None = None  # whether output is limited to the target's script. None lets the converter decide
 
     def __post_init__(self) -> None:
         if unknown := {*self.prepare, *self.finish} - STEPS.keys():
@@ -33,6 +34,7 @@ class Search(Struct, frozen=True, forbid_unknown_fields=True):
     beam_size: Positive = 4
     length_penalty: float = 1.0
     length_offset: int = 0
+    adaptive_below: float = -0.55  # the greedy score, a token, under which mode=adaptive searches with beams
 
 
 class Tokens(Struct, frozen=True, forbid_unknown_fields=True):

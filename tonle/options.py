@@ -18,7 +18,7 @@ class Options(Struct, kw_only=True, forbid_unknown_fields=True):
     target: Language
     source: Language | None = "auto"
     model: Annotated[str, Meta(description="By default, the first loaded model that has the pair")] | None = None
-    mode: Literal["beam", "greedy", "sample"] = "beam"
+    mode: Literal["beam", "greedy", "adaptive", "sample"] = "beam"
     beam_size: Annotated[int, Meta(ge=1, description="By default, the model's own")] | None = None
     temperature: Annotated[float, Meta(ge=0.01, le=10, description="For mode=sample")] = 1.0
     top_p: Annotated[float, Meta(gt=0, le=1, description="For mode=sample")] = 0.95
@@ -34,8 +34,11 @@ class Options(Struct, kw_only=True, forbid_unknown_fields=True):
             if (getattr(self, name) or 0) > most:
                 raise BadRequest(f"{name} is {getattr(self, name)}, and the limit is {most}. Ask for less.")
 
+    def beams(self, manifest: Manifest) -> int:
+        return self.beam_size or manifest.search.beam_size
+
     def order(self, manifest: Manifest, source: str, target: str) -> Order:
         if self.mode == "sample":
             return Order(source, target, 1, self.temperature, self.top_p, self.alternatives)
-        beam_size = 1 if self.mode == "greedy" else self.beam_size or manifest.search.beam_size
+        beam_size = self.beams(manifest) if self.mode == "beam" else 1
         return Order(source, target, beam_size, alternatives=self.alternatives)

@@ -27,6 +27,7 @@ class Order(Struct, frozen=True, array_like=True):
     alternatives: int = 0
     align: bool = False
     no_repeats: bool = False  # forbid repeating a phrase, to get out of a loop
+    full_vocabulary: bool = False
 
     @property
     def width(self) -> int:
@@ -34,7 +35,7 @@ class Order(Struct, frozen=True, array_like=True):
 
     def budget(self, batch_tokens: int) -> int:
         """Padded tokens in a batch. Beams make a token dearer, though not in proportion: they share the encoder."""
-        return batch_tokens * 4 // (3 + self.width)
+        return batch_tokens * 2 // (1 + self.width)
 
 
 class Alignment(Struct, frozen=True, array_like=True):

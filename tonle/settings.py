@@ -16,6 +16,8 @@ class Hardware:
     device: str = _setting("auto", "auto, cpu, cuda (every GPU) or cuda:N.")
     compute_type: str = _setting("auto", "auto is int8 on a CPU and float16 on a GPU.", ("auto", *QUANTIZATIONS))
     replicas: int = _setting(0, "Batches that run at once. 0 is one for each usable CPU, or two for each GPU.")
+    threads: int = _setting(1, "Threads of each CPU replica. More replicas usually do better.")
+    preparers: int = _setting(-1, "Processes that cut Khmer into words. -1 has them where one cannot keep up.")
     batch_tokens: int = _setting(0, "Padded source tokens in a batch. 0 suits the device; 1 turns batching off.")
 
 

@@ -21,6 +21,9 @@ from workers.engine import Engine
 log = logging.getLogger(__name__)
 
 BULK_TURN = 4  # when both kinds wait, every fourth batch is bulk
+_QUIET = 30.0  # seconds without interactive work, after which bulk batches are whole again
+_SHARED_DIVISOR = 3
+_FEWEST_TOKENS = 128
 _LOOK_AHEAD = 256  # how many waiting requests are considered for a batch
 
 
@@ -54,6 +57,8 @@ class Batcher:
         self._lanes: tuple[deque[_Request], deque[_Request]] = (deque(), deque())  # interactive, bulk
         self._running: set[asyncio.Task[None]] = set()
         self._turn = 0
+        self._interactive_until = 0.0
+        self._batch_tokens = self.placement.batch_tokens
 
     async def translate(self, texts: list[str], order: Order, bulk: bool = False) -> Outcome:
         return await self.submit(texts, order, bulk)
@@ -66,12 +71,18 @@ class Batcher:
         request = _Request(texts, order, waiting, Outcome([Reply("")] * len(texts)), len(texts), loop.create_future())
         if texts:
             self._lanes[bulk].append(request)
+            self._interactive_until = self._interactive_until if bulk else time.monotonic() + _QUIET
             self.idle.clear()
             # Whatever else arrives in this turn of the loop can share the batch.
             loop.call_soon(self._dispatch)
         else:
             request.future.set_result(request.outcome)
         return request.future
+
+    def budget(self, order: Order, bulk: bool) -> int:
+        """A running batch cannot be stopped, so bulk ones are kept short while anyone is likely to wait behind them."""
+        shared = bulk and time.monotonic() < self._interactive_until
+        return order.budget(self._batch_tokens) // (_SHARED_DIVISOR if shared else 1)
 
     def _dispatch(self) -> None:
         while (free := self.placement.replicas - len(self._running)) and (lane := self._next_lane()):
@@ -93,7 +104,7 @@ class Batcher:
     def _take(self, lane: deque[_Request], free: int) -> list[_Segment]:
         """The first request's longest segment, with those nearest to it in length. The request then goes last."""
         leader = lane[0]
-        budget = leader.order.budget(self.placement.batch_tokens)
+        budget = self.budget(leader.order, bulk=lane is self._lanes[1])
         pool: list[_Segment] = []
         for request in islice(lane, _LOOK_AHEAD):
             if request.order != leader.order or request.future.done():
@@ -152,6 +163,9 @@ class Batcher:
         try:
             return self._engine.translate(texts, order)
         except Exception as error:
+            if len(texts) > 1 and (isinstance(error, MemoryError) or "out of memory" in str(error)):
+                self._batch_tokens = max(self._batch_tokens // 2, min(self._batch_tokens, _FEWEST_TOKENS))
+                log.warning("%s ran out of memory. Batches now have %d tokens", self.manifest.name, self._batch_tokens)
             self._engine.check()
             if len(texts) == 1:
                 # Only the type: the message may quote the user's text.

@@ -123,9 +123,10 @@ class Consumer:
             error = "Two workers stopped while translating this text. Check their logs and memory, and try again."
             self._finish(claim, entry.sender, Answer(entry.number, None, error))
             return 0
-        future = self._batcher.submit(entry.texts, entry.order, bulk=stream == self._streams[1])
+        bulk = stream == self._streams[1]
+        future = self._batcher.submit(entry.texts, entry.order, bulk)
         future.add_done_callback(partial(self._translated, claim, entry))
-        return sum(map(estimate_tokens, entry.texts)) / max(entry.order.budget(self._batcher.placement.batch_tokens), 1)
+        return sum(map(estimate_tokens, entry.texts)) / max(self._batcher.budget(entry.order, bulk), 1)
 
     def _translated(self, claim: _Claim, entry: Entry, future: asyncio.Future[Outcome]) -> None:
         if future.exception():

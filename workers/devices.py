@@ -10,6 +10,7 @@ import loky
 
 from tonle.errors import ModelError
 from tonle.settings import Hardware
+from workers.tuning import tune_process
 
 log = logging.getLogger(__name__)
 _CUBLAS = "libcublas.so.12"
@@ -22,6 +23,8 @@ class Placement:
     compute_type: str
     replicas_each: int
     batch_tokens: int
+    threads: int = 1
+    preparers: int = 0
 
     @property
     def replicas(self) -> int:
@@ -29,6 +32,7 @@ class Placement:
 
 
 def place(hardware: Hardware) -> Placement:
+    tune_process()
     asked = re.fullmatch(r"auto|cpu|cuda(?::(\d+))?", hardware.device.lower())
     if not asked:
         raise ModelError(f"Unknown device {hardware.device!r}. Use auto, cpu, cuda or cuda:N.")
@@ -43,11 +47,20 @@ def place(hardware: Hardware) -> Placement:
     supported = ctranslate2.get_supported_compute_types(device, gpus[0] if gpus else 0)
     if compute_type not in supported:
         raise ModelError(f"This {device} cannot compute in {compute_type}. Give --compute-type int8 or float32.")
-    if gpus:
-        # Two replicas a GPU, so that one batch is tokenized while the other runs.
-        return Placement(device, gpus, compute_type, hardware.replicas or 2, hardware.batch_tokens or 8192)
-    # One thread a replica beats fewer replicas with more threads. loky counts affinity and container quotas.
-    return Placement(device, [0], compute_type, hardware.replicas or loky.cpu_count(), hardware.batch_tokens or 1024)
+    cpus, threads = loky.cpu_count(), max(hardware.threads, 1)  # loky counts affinity and container quotas
+    # Two replicas a GPU, so that one batch is tokenized while the other runs.
+    replicas = hardware.replicas or (2 if gpus else max(cpus // threads, 1))
+    # khmercut holds the GIL, and keeps up with about six CPU replicas.
+    preparers = min(cpus - 1, 8 * len(gpus)) if gpus else replicas // 6 * 2
+    return Placement(
+        device,
+        gpus or [0],
+        compute_type,
+        replicas,
+        hardware.batch_tokens or (16384 if gpus else 2048),
+        threads,
+        hardware.preparers if hardware.preparers >= 0 else preparers,
+    )
 
 
 def _gpus(required: bool) -> list[int]:

@@ -1,5 +1,9 @@
 """One loaded model: a batch of segments in, one reply for each out."""
 
+import logging
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +17,10 @@ from tonle.text.preparation import prepare
 from tonle.tokenizer import Tokenizer
 from workers.alignment import align
 from workers.devices import Placement
+from workers.preparers import Preparers
+from workers.shortlist import Shortlist
+
+log = logging.getLogger(__name__)
 
 # No token is this long on average, so longer text is refused before its preparation can use much memory.
 _MOST_CHARACTERS_A_TOKEN = 16
@@ -28,44 +36,59 @@ class Engine:
         self.placement = placement
         try:
             self.tokenizer = Tokenizer((folder / manifest.tokenizer).read_bytes())
-            self._translator = ctranslate2.Translator(
-                str(folder),
-                placement.device,
-                device_index=placement.indices,
-                compute_type=placement.compute_type,
-                inter_threads=placement.replicas_each,
-                intra_threads=1,
-            )
+            vocabulary = self.tokenizer.vocabulary()
+            targets = {direction.target for direction in manifest.directions if direction.shortlist}
+            self._shortlist = Shortlist(vocabulary, targets) if targets else None
+            self._translator = _load(folder, placement, self._shortlist)
         except (OSError, RuntimeError, ValueError, MemoryError) as error:
             raise ModelError(
                 f"Cannot load {folder}: {error}. If it is damaged, delete it and convert again."
             ) from error
         self._prefixes = {direction: self.tokenizer.encode(direction.prefix) for direction in manifest.directions}
         self._suffix = [manifest.tokens.end] if manifest.tokens.end_source else []
-        vocabulary = self.tokenizer.vocabulary()
+        self._preparers = Preparers(placement.preparers)
         self._controls = {token for token in vocabulary if len(token) > 2 and token[0] + token[-1] == "<>"}
         self._writable = set(vocabulary) - self._controls
 
+    def warm_up(self) -> None:
+        """On a GPU the first batches compile kernels and allocate memory, which no caller should wait for."""
+        self.check()
+        direction = self.manifest.directions[0]
+        if self.placement.device == "cuda":
+            batch = ["Hello, this is a sentence."] * 64
+            orders = [Order(direction.source, direction.target, size) for size in (1, self.manifest.search.beam_size)]
+            with ThreadPoolExecutor(self.placement.replicas) as threads:
+                list(threads.map(partial(self.translate, batch), orders * self.placement.replicas))
+        if self._shortlist:
+            # Lists that name every piece must change nothing. This would show a CTranslate2 that reads them otherwise.
+            probe, order = [self._encode("hello", direction)], Order(direction.source, direction.target)
+            whole, listed = (self._search(probe, order, keys)[0].scores[0] for keys in ([], self._shortlist.all_keys()))
+            if abs(whole - listed) > 0.05:
+                log.warning(
+                    "This CTranslate2 cannot limit %s's output vocabulary, so it runs slower", self.manifest.name
+                )
+                self._shortlist = None
+
     def check(self) -> None:
-        """Translate a word in each direction, which warms the model up and raises if it cannot run."""
-        for source, target in self.manifest.pairs:
+        """Translate a word, which raises if the model cannot run."""
+        for source, target in self.manifest.pairs[:2]:
             self.translate(["Hello"], Order(source, target))
 
     def translate(self, texts: list[str], order: Order) -> list[Reply]:
         direction = self.manifest.direction(order.source, order.target)
         replies = [Reply("", "too_long")] * len(texts)
-        prepared, sources = {}, {}
-        for index, text in enumerate(texts):
-            if len(text) <= self.manifest.max_tokens * _MOST_CHARACTERS_A_TOKEN:
-                prepared[index] = prepare(text, direction.prepare)
-                tokens = self._encode(prepared[index], direction)
-                if len(tokens) <= self.manifest.max_tokens:
-                    sources[index] = tokens
+        longest = self.manifest.max_tokens * _MOST_CHARACTERS_A_TOKEN
+        fitting = {index: text for index, text in enumerate(texts) if len(text) <= longest}
+        prepared = dict(zip(fitting, self._preparers.prepare([*fitting.values()], direction.prepare), strict=True))
+        encoded = {index: self._encode(text, direction) for index, text in prepared.items()}
+        sources = {index: tokens for index, tokens in encoded.items() if len(tokens) <= self.manifest.max_tokens}
         if not sources:
             return replies
 
         batch = list(sources.values())
-        results = self._search(batch, order)
+        limited = direction.shortlist and not (order.full_vocabulary or order.temperature)
+        keys = self._shortlist.keys([*prepared.values()], order.target) if self._shortlist and limited else []
+        results = self._search(batch, order, keys)
         first_rows = self._first_attention_rows(batch) if order.align and order.width > 1 and len(batch) > 1 else []
         for row, (index, result) in enumerate(zip(sources, results, strict=True)):
             ranking = self._rank(result)
@@ -90,7 +113,8 @@ class Engine:
         tokens = [unknown if token in self._controls else token for token in self.tokenizer.encode(text)]
         return self._prefixes[direction] + tokens + self._suffix
 
-    def _search(self, batch: list[list[str]], order: Order) -> Any:
+    def _search(self, batch: list[list[str]], order: Order, keys: list[str]) -> Any:
+        longest = max(batch, key=len)
         candidates = min(len(self._writable), _MOST_SAMPLED)
         sampling = {
             "sampling_topk": candidates,
@@ -98,7 +122,9 @@ class Engine:
             "sampling_temperature": order.temperature,
         }
         return self._translator.translate_batch(
-            batch,
+            [tokens + keys if tokens is longest else tokens for tokens in batch],
+            use_vmap=bool(keys),
+            max_input_length=len(longest),  # cuts off the keys, and nothing else
             **(sampling if order.temperature else {}),
             beam_size=1 if order.temperature else order.width,
             # With a length penalty, CTranslate2 stops once enough hypotheses have ended, though the best may still be
@@ -106,9 +132,8 @@ class Engine:
             length_penalty=0,
             num_hypotheses=order.width,
             no_repeat_ngram_size=3 if order.no_repeats else 0,
-            max_input_length=0,
             # A loop holds up its whole batch, so it is stopped early and reported as unfinished.
-            max_decoding_length=min(self.manifest.max_tokens, 3 * max(map(len, batch)) + 16),
+            max_decoding_length=min(self.manifest.max_tokens, 3 * len(longest) + 16),
             disable_unk=True,
             return_end_token=True,
             return_scores=True,
@@ -135,3 +160,21 @@ class Engine:
         words = [token for token in tokens if token in self._writable]
         status: Status = "unfinished" if not finished else "ok" if len(words) == len(tokens) - 1 else "garbled"
         return prepare(self.tokenizer.decode(words), direction.finish), status
+
+
+def _load(folder: Path, placement: Placement, shortlist: Shortlist | None) -> Any:
+    with tempfile.TemporaryDirectory() as scratch:
+        # The rules are made afresh and not kept in the folder, where they would mislead other users of CTranslate2.
+        for file in folder.resolve().iterdir():
+            if file.name != "vmap.txt":
+                Path(scratch, file.name).symlink_to(file)
+        if shortlist:
+            Path(scratch, "vmap.txt").write_bytes(shortlist.rules())
+        return ctranslate2.Translator(
+            scratch,
+            placement.device,
+            device_index=placement.indices,
+            compute_type=placement.compute_type,
+            inter_threads=placement.replicas_each,
+            intra_threads=placement.threads,
+        )

@@ -67,7 +67,7 @@ class LocalModels:
         taken = {batcher.manifest.name for batcher in self.batchers}
         names = [wanted, *(f"{wanted}-{number}" for number in range(2, len(taken) + 2))]
         engine = Engine(folder, placement, next(name for name in names if name not in taken))
-        engine.check()
+        engine.warm_up()
         return engine
 
 

@@ -17,7 +17,7 @@ from converters.checkpoint import Checkpoint
 from converters.sources import BUILT_IN, NETRA, Source, fetch
 from tonle.errors import ModelError
 from tonle.manifest import FILENAME, FORMAT, is_model_folder
-from workers.sanity import check_netra
+from workers.sanity import check_netra, choose_shortlists
 
 log = logging.getLogger(__name__)
 _MODEL_FILES = {FILENAME, "model.bin", "config.json", "shared_vocabulary.json", "tokenizer.model"}
@@ -62,6 +62,7 @@ def publish(source: Source, checkpoint: Checkpoint, out: Path, quantization: str
         convert(source, checkpoint, new, quantization, preset)
         if source.repository == NETRA.repository:
             check_netra(new)
+        choose_shortlists(new)
         _swap(new, out, Path(scratch))
 
 

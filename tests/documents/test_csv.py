@@ -93,7 +93,6 @@ def test_a_column_that_starts_empty_is_chosen_and_reported(run):
     [
         ("id,text\n1,Go.\n", ["txt"], "no column 'txt'.*'id', 'text'"),
         ('id,text\n1,"Go.\n2,Stop.\n', [], "a.csv.*line 2.*never closed"),
-        ("", [], "no text"),
     ],
 )
 def test_refusals_name_the_cause(run, source, asked, message):

@@ -59,6 +59,12 @@ class Attempts:
         while True:
             masked = Masked(text, protected, style)
             result = yield from self._attempt(sentence, masked, order)
+            manifest = sentence.route.model.manifest
+            poor = not isinstance(result, Draft) or result.score < manifest.search.adaptive_below
+            if poor and self.options.mode == "adaptive" and order.beam_size < self.options.beams(manifest):
+                self.counts["widened"] += 1
+                order = changed(order, beam_size=self.options.beams(manifest))
+                continue
             if isinstance(result, Draft):
                 if order.temperature or self._doubt(sentence, shadow, result) < _DOUBTFUL:
                     return result
@@ -70,7 +76,9 @@ class Attempts:
             elif result == "masks" and style == "letter":
                 style = "number"
             elif result in ("unfinished", "loop", "runaway", "empty", "garbled") and not order.no_repeats:
-                order = changed(order, no_repeats=True, temperature=0.0, beam_size=max(order.beam_size, 4))
+                order = changed(
+                    order, no_repeats=True, full_vocabulary=True, temperature=0.0, beam_size=max(order.beam_size, 4)
+                )
             else:
                 break
 

@@ -18,7 +18,7 @@ from tonle.seam import Catalog, Failure, Order, Outcome, Reply, estimate_tokens
 from tonle.tokenizer import Tokenizer
 
 log = logging.getLogger(__name__)
-_ENTRIES_A_BATCH = 4
+_ENTRIES_A_BATCH = 6
 
 
 class RemoteModel:

@@ -1,0 +1,57 @@
+"""A smaller output vocabulary for each batch: the target's script, and the pieces that spell the source's own words.
+
+The output layer is most of a small decoder's work. CTranslate2 can limit it, but only by rules that source tokens
+trigger. It applies the rules before it cuts the input to length, so the lists are named by extra tokens that follow the
+longest sentence, and which the encoder never sees.
+"""
+
+from functools import lru_cache
+
+import regex
+
+from tonle.text.scripts import is_all_in, script_of
+
+_LETTER = regex.compile(r"\p{L}")
+_WORD = regex.compile(r"\p{L}+")
+_LONGEST_PIECE = 24
+
+
+class Shortlist:
+    def __init__(self, vocabulary: list[str], targets: set[str]) -> None:
+        self._lists = {target: script_pieces(vocabulary, target) for target in targets}
+        everywhere = set.intersection(*map(set, self._lists.values()))
+        self._optional = [piece for piece in vocabulary if piece not in everywhere]
+        self._spellings: dict[str, list[str]] = {}
+        for piece in self._optional:
+            self._spellings.setdefault(piece.lower().lstrip("▁"), []).append(piece)
+        self._keys_of = lru_cache(maxsize=20_000)(self._spell)
+
+    def rules(self) -> bytes:
+        """The contents of CTranslate2's vmap.txt."""
+        rules = [(f"@{target}", pieces) for target, pieces in self._lists.items()]
+        rules += [(f"={spelling}", pieces) for spelling, pieces in self._spellings.items()]
+        return "".join(f"{key}\t{' '.join(pieces)}\n" for key, pieces in rules).encode()
+
+    def keys(self, texts: list[str], target: str) -> list[str]:
+        """At least two, because CTranslate2 treats an end token among the last two specially."""
+        script = script_of(target)
+        words = {word for text in texts for word in _WORD.findall(text.lower()) if not is_all_in(word, script)}
+        return ["@", f"@{target}", *{key for word in words for key in self._keys_of(word[:60])}]
+
+    def all_keys(self) -> list[str]:
+        return ["@", *(f"@{target}" for target in self._lists), *(f"={spelling}" for spelling in self._spellings)]
+
+    def _spell(self, word: str) -> list[str]:
+        ends = range(1, len(word) + 1)
+        parts = {word[start:end] for end in ends for start in range(max(end - _LONGEST_PIECE, 0), end)}
+        return [f"={part}" for part in parts if part in self._spellings]
+
+
+def script_pieces(vocabulary: list[str], target: str) -> list[str]:
+    """The script's own pieces, control tokens, digits, punctuation, single letters and acronyms."""
+    script = script_of(target)
+    return [
+        piece
+        for piece in vocabulary
+        if is_all_in(piece, script) or piece.isupper() or piece[0] == "<" or len(_LETTER.findall(piece)) < 2
+    ]
