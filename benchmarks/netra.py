@@ -88,8 +88,11 @@ class Comparison:
         ]
         for each in self.baselines[name]:
             each.run(texts[:3], target, MODES[mode], 0)
-        trial = texts[: 128 if any(batches) else 6]
-        return choices[0] if len(choices) == 1 else min(choices, key=lambda choice: choice(trial)[2])
+        trial = texts[: 128 if any(batches) else 4]
+        if any(batches):  # first the layout, at a middling batch size, and then the size
+            best = min(choices[len(batches) // 2 :: len(batches)], key=lambda choice: choice(trial)[2])
+            choices = [choice for choice in choices if choice.func == best.func]
+        return min(choices, key=lambda choice: choice(trial)[2])
 
     def compare(
         self, measure: str, target: str, mode: str, turns: list[list[str]], contenders: dict[str, Contender]
@@ -144,9 +147,8 @@ class Comparison:
             ("one", texts[5::16]),
         ):
             self.compare(measure, target, mode, [chosen[turn::4] for turn in range(4)], singly)
-        self.compare("clients", target, mode, [texts] * self.rounds, over_http(64))
-        batches = (16, 32, 64) if mode == "greedy" else (8, 16, 32)
-        batches = batches if self.device == "cpu" else (64, 128, 500)
+        self.compare("clients", target, mode, [texts * 2] * self.rounds, over_http(64))
+        batches = (8, 16, 32, 64) if self.device == "cpu" else (64, 128, 500)
         lists = {
             name: self.tuned(name, texts, target, mode, batches)
             for name in self.baselines
@@ -159,7 +161,7 @@ class Comparison:
                 "unbatched",
                 target,
                 mode,
-                [texts[::2]],
+                [texts],
                 {"Tonle": over_http(64)["Tonle"], "Batches of one": over_http(64, one=self.unbatched)["one"]},
             )
             self.bulk(texts, mode, servers)

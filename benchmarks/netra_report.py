@@ -157,18 +157,16 @@ def _chart(figures: Figures, weights: str) -> str:
     ):
         parts.append(f'<text x="{left}" y="24" font-weight="bold">{title}</text>')
         for row, (name, value) in enumerate(values.items()):
+            colour = "#0b7285" if name == "Tonle" else "#adb5bd"
             top, width = 40 + 28 * row, 240 * value / max(values.values())
-            parts.append(
-                f'<rect x="{left}" y="{top}" width="{width:.0f}" height="20" fill="{"#0b7285" if name == "Tonle" else "#adb5bd"}"/>'
-            )
+            parts.append(f'<rect x="{left}" y="{top}" width="{width:.0f}" height="20" fill="{colour}"/>')
             parts.append(f'<text x="{left + width + 6:.0f}" y="{top + 15}">{value:.0f}</text>')
     parts += [
         f'<text x="160" y="{55 + 28 * row}" text-anchor="end">{escape(name)}</text>' for row, name in enumerate(shown)
     ]
+    caption = f"English to Khmer, beam 5, {weights} weights. Tonle includes HTTP and all text handling."
     bottom = 58 + 28 * len(shown)
-    parts.append(
-        f'<text x="170" y="{bottom}" fill="#495057">English to Khmer, beam 5, {weights} weights. Tonle includes HTTP and all text handling.</text>'
-    )
+    parts.append(f'<text x="170" y="{bottom}" fill="#495057">{caption}</text>')
     size = f'viewBox="0 0 780 {bottom + 12}" font-family="sans-serif" font-size="13"'
     return "\n".join(
         [

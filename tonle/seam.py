@@ -35,7 +35,7 @@ class Order(Struct, frozen=True, array_like=True):
 
     def budget(self, batch_tokens: int) -> int:
         """Padded tokens in a batch. Beams make a token dearer, though not in proportion: they share the encoder."""
-        return batch_tokens * 2 // (1 + self.width)
+        return batch_tokens * 3 // (2 + self.width)
 
 
 class Alignment(Struct, frozen=True, array_like=True):

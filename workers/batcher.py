@@ -12,6 +12,7 @@ from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
+from math import ceil
 from typing import NamedTuple
 
 from tonle.errors import Unavailable
@@ -22,7 +23,7 @@ log = logging.getLogger(__name__)
 
 BULK_TURN = 4  # when both kinds wait, every fourth batch is bulk
 _QUIET = 30.0  # seconds without interactive work, after which bulk batches are whole again
-_SHARED_DIVISOR = 3
+_SHARED_DIVISOR = 2
 _FEWEST_TOKENS = 128
 _LOOK_AHEAD = 256  # how many waiting requests are considered for a batch
 
@@ -55,7 +56,7 @@ class Batcher:
         self._engine = engine
         self._threads = ThreadPoolExecutor(self.placement.replicas, "replica")
         self._lanes: tuple[deque[_Request], deque[_Request]] = (deque(), deque())  # interactive, bulk
-        self._running: set[asyncio.Task[None]] = set()
+        self._running: dict[asyncio.Task[None] | None, int] = {}  # the size of each batch
         self._turn = 0
         self._interactive_until = 0.0
         self._batch_tokens = self.placement.batch_tokens
@@ -86,8 +87,8 @@ class Batcher:
 
     def _dispatch(self) -> None:
         while (free := self.placement.replicas - len(self._running)) and (lane := self._next_lane()):
-            task = asyncio.create_task(self._run(self._take(lane, free)))
-            self._running.add(task)
+            batch = self._take(lane, free)
+            self._running[asyncio.create_task(self._run(batch))] = len(batch)
         if free and not self.broken.done():
             self.idle.set()
 
@@ -116,8 +117,10 @@ class Batcher:
         pivot = pool[0].tokens
         pool.sort(key=lambda segment: abs(segment.tokens - pivot))
 
-        # Leave the other free replicas their share.
-        share = len(pool) if len(leader.waiting) > len(pool) else -(-len(pool) // free)
+        # Leave the other replicas their share. Otherwise one takes nearly all, and the rest run batches of one.
+        under_way = len(pool) + sum(self._running.values())
+        share = ceil(min(len(pool) / free, under_way / self.placement.replicas))
+        share = len(pool) if len(leader.waiting) > len(pool) else share
         batch, longest = [pool[0]], pivot
         for segment in pool[1:share]:
             if (len(batch) + 1) * max(longest, segment.tokens) <= budget:
@@ -155,7 +158,7 @@ class Batcher:
                 request.unanswered -= 1
                 if not request.unanswered and not request.future.done():
                     request.future.set_result(request.outcome)
-        self._running.discard(asyncio.current_task())
+        del self._running[asyncio.current_task()]
         self._dispatch()
 
     def _translate(self, texts: list[str], order: Order) -> list[Reply]:

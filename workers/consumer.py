@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 from functools import partial
+from math import ceil
 from typing import Any
 
 from msgspec import DecodeError, msgpack
@@ -65,22 +66,26 @@ class Consumer:
                         await self._rescue()
                         next_rescue = time.monotonic() + HEARTBEAT
                         continue
-                    first, second = self._streams if turn % BULK_TURN else self._streams[::-1]
-                    if not (await self._fetch(first) or await self._fetch(second)):
-                        await self._fetch(first, second, block=int(HEARTBEAT * 500))
+                    await self._fetch(self._streams if turn % BULK_TURN else self._streams[::-1])
                 except ResponseError:
                     await self._create_groups()
             except RedisError:
                 await asyncio.sleep(HEARTBEAT / 4)  # the heartbeat reports it
 
-    async def _fetch(self, *streams: str, block: int | None = None) -> bool:
-        count = min(self._counts[stream] for stream in streams)
-        found = await self._redis.xreadgroup(GROUP, self._name, dict.fromkeys(streams, ">"), count, block)
+    async def _fetch(self, streams: list[str]) -> None:
+        """Read one replica's share of the first stream that has work, or else wait for either."""
+        pipe, found = self._redis.pipeline(transaction=False), []
+        for stream, length in zip(streams, await pipe.xlen(streams[0]).xlen(streams[1]).execute(), strict=True):
+            if not found and length > sum(held == stream for held, _ in self._held):
+                count = min(self._counts[stream], ceil(length / self._batcher.placement.replicas))
+                found = await self._redis.xreadgroup(GROUP, self._name, {stream: ">"}, count)
+        found = found or await self._redis.xreadgroup(
+            GROUP, self._name, dict.fromkeys(streams, ">"), min(self._counts.values()), int(HEARTBEAT * 500)
+        )
         for key, entries in found:
             stream = key.decode()
             if share := sum(self._start(stream, *entry) for entry in entries):
                 self._counts[stream] = max(1, int(len(entries) / share))
-        return bool(found)
 
     async def _create_groups(self) -> None:
         for stream in self._streams:

@@ -57,7 +57,7 @@ def place(hardware: Hardware) -> Placement:
         gpus or [0],
         compute_type,
         replicas,
-        hardware.batch_tokens or (16384 if gpus else 2048),
+        hardware.batch_tokens or (16384 if gpus else 1536),
         threads,
         hardware.preparers if hardware.preparers >= 0 else preparers,
     )

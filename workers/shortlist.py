@@ -11,8 +11,8 @@ import regex
 
 from tonle.text.scripts import is_all_in, script_of
 
-_LETTER = regex.compile(r"\p{L}")
-_WORD = regex.compile(r"\p{L}+")
+_LETTER = regex.compile(r"[\p{L}\p{M}]")
+_WORD = regex.compile(r"[\p{L}\p{M}]+")
 _LONGEST_PIECE = 24
 
 

@@ -20,7 +20,7 @@ class Fake:
     tokenizer, capacity = TOKENIZER, 1024
 
     def __init__(self, write, pairs=(("en", "de"), ("en", "km"), ("km", "en"))):
-        self.write, self.asked = write, []
+        self.write, self.asked, self.orders = write, [], []
         self.manifest = Manifest(
             name="fake",
             fingerprint="0",
@@ -36,6 +36,7 @@ class Fake:
 
     async def translate(self, texts, order, bulk=False):
         self.asked += texts
+        self.orders += [(text, order.beam_size) for text in texts]
         written = [self.write(text) for text in texts]
         return Outcome([each if isinstance(each, Reply) else Reply(each) for each in written])
 

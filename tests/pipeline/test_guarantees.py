@@ -217,6 +217,12 @@ def test_tags_inside_a_copied_word_stay_inside_it(inner):
     assert model(f"we measured {inner} here", rewrite=rewrite_html).text == f"HERE {inner} MEASURED WE"
 
 
+def test_adaptive_mode_searches_again_only_for_a_poor_score():
+    model = Fake(lambda text: Reply(text.upper(), score=-2 if "hard" in text else -0.1))
+    model.all(["An easy one.", "A hard one."], mode="adaptive")
+    assert sorted(model.orders) == [("A hard one.", 1), ("A hard one.", 4), ("An easy one.", 1)]
+
+
 def test_repeats_are_asked_once_and_only_good_replies_are_cached():
     model, cache = Fake(lambda text: "" if "odd" in text else text.upper()), Cache(10_000)
     model.all(["Go home.", "Go home.", "Too odd."], cache=cache)

@@ -97,6 +97,28 @@ async def test_a_segment_that_breaks_a_batch_fails_alone():
     assert [reply.status for reply in outcome.replies] == ["ok", "ok", "failed", "ok", "ok"]
 
 
+async def test_batches_stay_smaller_after_running_out_of_memory():
+    class Small(Recorder):
+        def translate(self, texts, order):
+            if len(texts) > 150:
+                self.refused += 1
+                raise RuntimeError("CUDA failed with error out of memory")
+            return super().translate(texts, order)
+
+    engine = Small(batch_tokens=600)
+    engine.refused = 0
+    outcome = await Batcher(engine).translate(["a"] * 2000, GERMAN)
+    assert ({reply.text for reply in outcome.replies}, engine.refused) == ({"de:a"}, 1)
+
+
+async def test_bulk_batches_are_shorter_while_interactive_callers_are_about():
+    engine = Recorder(batch_tokens=60)
+    batcher = Batcher(engine)
+    for texts, bulk in ((["a"] * 40, True), (["b"], False), (["c"] * 20, True)):
+        await batcher.translate(texts, GERMAN, bulk)
+    assert [len(batch) for batch in engine.batches] == [20, 20, 1, 10, 10]
+
+
 async def test_a_broken_engine_fails_everything_and_says_so():
     engine = Recorder()
     engine.broken = True

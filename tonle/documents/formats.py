@@ -30,6 +30,18 @@ FORMATS = {
     ".jsonl": Format("jsonl", "application/jsonl", streamed=True, table=True),
     ".ndjson": Format("jsonl", "application/jsonl", streamed=True, table=True),
     ".docx": Format("docx", _OFFICE + "wordprocessingml.document", archive=True),
+    ".pptx": Format("pptx", _OFFICE + "presentationml.presentation", archive=True),
+    ".xlsx": Format("xlsx", _OFFICE + "spreadsheetml.sheet", archive=True),
+    ".odt": Format("odt", "application/vnd.oasis.opendocument.text", archive=True),
+    ".epub": Format("epub", "application/epub+zip", archive=True),
+    ".md": Format("markdown", "text/markdown"),
+    ".markdown": Format("markdown", "text/markdown"),
+    ".po": Format("po", "text/x-gettext-translation", messages=True),
+    ".pot": Format("po", "text/x-gettext-translation", messages=True),
+    ".xliff": Format("xliff", "application/xliff+xml", messages=True),
+    ".xlf": Format("xliff", "application/xliff+xml", messages=True),
+    ".json": Format("json", "application/json", messages=True),
+    ".xml": Format("xml_file", "application/xml"),
 }
 _SAVE_AS = {
     ".doc": ".docx",
