@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,8 +12,9 @@ from typing import Any, TypeVar
 import click
 import platformdirs
 
+from service import logs
 from tonle.errors import TonleError
-from tonle.settings import QUANTIZATIONS, DocumentLimits, Hardware, Limits
+from tonle.settings import QUANTIZATIONS, DocumentLimits, Hardware, Limits, Monitoring
 
 T = TypeVar("T")
 Decorator = Callable[[Any], Any]
@@ -57,6 +59,15 @@ data_option = option(
     default=platformdirs.user_data_dir("tonle"),
     help="The folder for jobs, glossaries and keys.",
 )
+redis_option = option("--redis", required=True, help="The Redis URL that the API uses.")
+log_option = option(
+    "--log-format",
+    type=click.Choice(["auto", "text", "json"]),
+    default="auto",
+    help="auto is text on a terminal, and otherwise JSON.",
+    expose_value=False,
+    callback=lambda _context, _option, form: logs.configure(form),
+)
 model_option = option(
     "--model",
     "models",
@@ -79,39 +90,84 @@ def cli() -> None:
 @option("--port", default=8000, help="The port to listen on. 0 takes any free one.")
 @data_option
 @option("--redis", help="A Redis URL. With it, this is the API alone, and workers translate.")
+@option("--no-auth", is_flag=True, help="Ask for no API key, even beyond loopback.")
+@option("--allow-host", multiple=True, type=_List(), help="A domain name to answer to when there are no keys.")
+@log_option
 @options_of(Hardware, Limits, DocumentLimits)
-def serve(models: list[str], host: str, port: int, data: Path, redis: str | None, **values: Any) -> None:
+def serve(**values: Any) -> None:
     """Serve the HTTP API."""
     from service import process
-    from service.commands.serve import serve
+    from service.commands.serve import Serve
 
-    settings = gather(Hardware, values), gather(Limits, values), gather(DocumentLimits, values)
-    process.run(lambda stop: serve(stop, host, port, data, redis, models, *settings))
-
-
-@cli.command()
-@option("--redis", required=True, help="The Redis URL that the API uses.")
-@data_option
-@options_of(DocumentLimits)
-def job_worker(redis: str, data: Path, **values: Any) -> None:
-    """Run document jobs. It needs the API's data folder, and no model."""
-    from service import process
-    from service.commands.job_worker import job_worker
-
-    process.run(lambda stop: job_worker(stop, redis, data, gather(DocumentLimits, values)))
+    values |= {"hardware": gather(Hardware, values), "limits": gather(Limits, values)}
+    process.run(gather(Serve, values | {"document_limits": gather(DocumentLimits, values)}).run)
 
 
 @cli.command()
-@option("--redis", required=True, help="The Redis URL that the API uses.")
+@redis_option
 @model_option
-@options_of(Hardware)
+@log_option
+@options_of(Hardware, Monitoring)
 def worker(redis: str, models: list[str], **values: Any) -> None:
     """Translate what an API puts in Redis."""
     from service import process
     from workers.loading import LocalModels
     from workers.worker import Worker
 
-    process.run(lambda stop: Worker(redis, LocalModels(models, gather(Hardware, values))).run(stop))
+    worker = Worker(redis, LocalModels(models, gather(Hardware, values)))
+    process.run(lambda stop: worker.run(stop, lambda: process.serve_metrics(gather(Monitoring, values))))
+
+
+@cli.command()
+@redis_option
+@data_option
+@log_option
+@options_of(DocumentLimits, Monitoring)
+def job_worker(redis: str, data: Path, **values: Any) -> None:
+    """Run document jobs. It needs the API's data folder, and no model."""
+    from service import process
+    from service.commands.job_worker import job_worker
+
+    process.serve_metrics(gather(Monitoring, values))
+    process.run(lambda stop: job_worker(stop, redis, data, gather(DocumentLimits, values)))
+
+
+@cli.group()
+def keys() -> None:
+    """Manage API keys. Running servers see a change at once."""
+
+
+@keys.command("add")
+@click.argument("label", metavar="[NAME]", default="")
+@data_option
+@click.option("--name", help="The same as NAME.")
+@option("--rate", type=click.IntRange(min=1), help="The most requests a minute.")
+@option("--characters", type=click.IntRange(min=1), help="The most characters a day.")
+@option("--first", is_flag=True, help="Do nothing if the data folder has ever had a key.")
+def add_key(label: str, name: str | None, **values: Any) -> None:
+    """Add a key, and print it."""
+    from service.commands.keys import add
+
+    add(name=name or label, **values)
+
+
+@keys.command("list")
+@data_option
+def list_keys(data: Path) -> None:
+    """List the keys."""
+    from service.commands.keys import show
+
+    show(data)
+
+
+@keys.command("revoke")
+@click.argument("which", metavar="ID|NAME|KEY")
+@data_option
+def revoke_key(data: Path, which: str) -> None:
+    """Revoke a key."""
+    from service.commands.keys import revoke
+
+    revoke(data, which)
 
 
 @cli.command()
@@ -121,6 +177,7 @@ def worker(redis: str, models: list[str], **values: Any) -> None:
 @option("--preset", metavar="NAME|FILE", help="The model's family, or a TOML file that describes it.")
 @option("--tokenizer", type=_FILE, help="A SentencePiece model.")
 @option("--name", help="What requests call the model. By default, the source's name.")
+@option("--keep", is_flag=True, help="Do nothing if --out is already a model folder.")
 def convert(**values: Any) -> None:
     """Convert a checkpoint into a model folder."""
     from service.commands.convert import convert
@@ -172,19 +229,19 @@ def translate(paths: list[Path], models: list[str], url: str | None, glossary: P
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a spinning thread for each core
-    logging.basicConfig(format="%(message)s", level=logging.WARNING)
-    for package in ("converters", "service", "tonle", "workers"):
-        logging.getLogger(package).setLevel(logging.INFO)
+    logs.configure("text")
     try:
         code = cli(standalone_mode=False) or 0
     except click.ClickException as error:
         error.show()
         code = error.exit_code
     except (TonleError, OSError) as error:
-        click.echo(f"Error: {error}", err=True)
+        logging.error("Error: %s", error)
         code = 1
     except click.Abort:
         code = 130
-    sys.stdout.flush()
+    logging.shutdown()
+    with suppress(OSError):
+        sys.stdout.flush()
     # A normal exit would wait for any download or batch that is still running, though nobody wants its result.
     os._exit(code)

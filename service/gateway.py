@@ -2,15 +2,21 @@
 
 import asyncio
 import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from litestar import Request
 
+from service.access import Access
 from service.jobs import Jobs
+from tonle import metrics
 from tonle.errors import Busy, TimedOut, TooLarge, Unavailable
 from tonle.glossaries import Glossaries
+from tonle.keys import Key
 from tonle.languages import loaded_languages
 from tonle.options import Options
 from tonle.pipeline.cache import Cache
@@ -21,6 +27,7 @@ from tonle.settings import Limits
 from tonle.tasks import first_of, off_loop
 from tonle.text import detection
 from tonle.text.glossary import compile_glossary
+from tonle.usage import Usage
 
 AnyRequest = Request[Any, Any, Any]
 # What a request weighs besides its texts, so that a flood of tiny ones is bounded too.
@@ -38,10 +45,13 @@ class Gateway:
     limits: Limits
     data: Path
     jobs: Jobs
+    access: Access
+    usage: Usage
 
     def __post_init__(self) -> None:
         self._cache = Cache(self.limits.cache_bytes)
         self._waiting_bytes = 0
+        metrics.admitted.set_function(lambda: self._waiting_bytes / max(self.limits.max_waiting_bytes, 1))
 
     def glossaries(self, request: AnyRequest) -> Glossaries:
         return Glossaries(self.data, owner_of(request))
@@ -64,14 +74,16 @@ class Gateway:
             )
         self._waiting_bytes += weight
         try:
-            terms = None
-            if isinstance(glossary, str):
-                terms = await asyncio.to_thread(self.glossaries(request).compiled, glossary, options.target)
-            elif glossary:
-                terms = await off_loop(40 * len(glossary), compile_glossary, glossary)
-            pipeline = Pipeline(self.catalog, options, terms, self._cache, owner_of(request))
-            async with asyncio.timeout(limits.request_timeout):
-                translations = await first_of(translate_texts(pipeline, texts, rewrite), _departure(request))
+            async with asyncio.timeout(limits.request_timeout), self._charged(request.user, sum(map(len, texts))):
+                terms = None
+                if isinstance(glossary, str):
+                    terms = await asyncio.to_thread(self.glossaries(request).compiled, glossary, options.target)
+                elif glossary:
+                    terms = await off_loop(40 * len(glossary), compile_glossary, glossary)
+                work = self._translate(
+                    partial(Pipeline, self.catalog, options, terms, self._cache, owner_of(request)), texts, rewrite
+                )
+                translations, inference = await first_of(work, _departure(request))
         except TimeoutError:
             raise TimedOut(
                 f"The request took longer than the limit of {limits.request_timeout:g} s, and was dropped. "
@@ -79,14 +91,37 @@ class Gateway:
             ) from None
         finally:
             self._waiting_bytes -= weight
-        inference = pipeline.timing.inference
         queue = max(time.perf_counter() - started - inference, 0)
         return Translated(
             translations, {"Server-Timing": f"queue;dur={queue * 1000:.1f}, inference;dur={inference * 1000:.1f}"}
         )
 
-    async def detect(self, texts: list[str]) -> list[list[tuple[str, float]]]:
+    async def _translate(
+        self, start: Callable[[], Pipeline], texts: list[str], rewrite: Rewrite
+    ) -> tuple[list[Translation], float]:
+        pipeline = start()
+        try:
+            return await translate_texts(pipeline, texts, rewrite), pipeline.timing.inference
+        except Unavailable:
+            # If its model has just been replaced, the request starts again on the new one.
+            if (again := start()).fingerprints() == pipeline.fingerprints():
+                raise
+            return await translate_texts(again, texts, rewrite), again.timing.inference
+
+    @asynccontextmanager
+    async def _charged(self, caller: Key, characters: int) -> AsyncIterator[None]:
+        await self.usage.count_request(caller)
+        await self.usage.charge(caller, characters)
+        try:
+            yield
+        except BaseException:
+            with suppress(Unavailable):
+                await self.usage.refund(caller, characters)
+            raise
+
+    async def detect(self, request: AnyRequest, texts: list[str]) -> list[list[tuple[str, float]]]:
         self._check_count(texts)
+        await self.usage.count_request(request.user)
         if not self.catalog.ready:
             raise Unavailable(self.catalog.remedy)
         languages = loaded_languages(self.catalog)
@@ -105,7 +140,17 @@ def gateway_of(request: AnyRequest) -> Gateway:
 
 
 def owner_of(request: AnyRequest) -> str:
-    return "anyone"
+    """Raises unless the caller has been identified, so a route that forgets to do that serves nobody."""
+    return str(request.user.id)
+
+
+def identify(request: AnyRequest, secret: str | None) -> None:
+    request.scope["user"] = gateway_of(request).access.identify(secret)
+
+
+async def require_key(request: Any, _: object) -> None:
+    """A guard, which runs before the body is read. The scheme's name is not checked: DeepL's clients use their own."""
+    identify(request, request.headers.get("authorization", "").strip().partition(" ")[2].strip())
 
 
 async def _departure(request: AnyRequest) -> None:

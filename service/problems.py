@@ -51,7 +51,7 @@ def explain(request: AnyRequest, error: Exception) -> tuple[int, str]:
     if isinstance(error, TonleError):
         return error.status, str(error)
     if not isinstance(error, HTTPException):
-        log.error("%s %s failed", request.method, request.url.path, exc_info=error)
+        log.error("A request failed", exc_info=error)
         return 500, "Tonle failed unexpectedly. Its log has the cause."
     if error.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
         limit = request.route_handler.resolve_request_max_body_size()
@@ -70,8 +70,17 @@ def explain(request: AnyRequest, error: Exception) -> tuple[int, str]:
     return error.status_code, f"{'; '.join(faults) or error.detail}. See /docs for the fields."
 
 
+def problem(status: int, detail: str) -> Problem:
+    return Problem("about:blank", HTTPStatus(status).phrase, status, detail)
+
+
+def headers_for(status: int, error: Exception) -> dict[str, str]:
+    if status in (429, 503):
+        return {"Retry-After": str(getattr(error, "retry_after", 1))}
+    return {"WWW-Authenticate": "Bearer"} if status == 401 else getattr(error, "headers", None) or {}
+
+
 def problem_response(request: AnyRequest, error: Exception) -> Response[Problem]:
     status, detail = explain(request, error)
-    headers = {"Retry-After": "1"} if status in (429, 503) else getattr(error, "headers", None)
-    problem = Problem("about:blank", HTTPStatus(status).phrase, status, detail)
-    return Response(problem, status_code=status, headers=headers, media_type="application/problem+json")
+    headers = headers_for(status, error)
+    return Response(problem(status, detail), status_code=status, headers=headers, media_type="application/problem+json")

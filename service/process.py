@@ -6,7 +6,10 @@ import signal
 import sys
 from collections.abc import Awaitable, Callable
 
+import prometheus_client
 import uvloop
+
+from tonle.settings import Monitoring
 
 
 def run(main: Callable[[asyncio.Event], Awaitable[None]]) -> None:
@@ -23,3 +26,8 @@ def run(main: Callable[[asyncio.Event], Awaitable[None]]) -> None:
     # Threads that handle text hold the GIL. By default the event loop would wait 5 ms for it at every turn.
     sys.setswitchinterval(0.0005)
     uvloop.run(start())
+
+
+def serve_metrics(monitoring: Monitoring) -> None:
+    if monitoring.metrics_port:
+        prometheus_client.start_http_server(monitoring.metrics_port, monitoring.metrics_host)

@@ -11,6 +11,14 @@ class BadRequest(TonleError):
     status = 400
 
 
+class Unauthorized(TonleError):
+    status = 401
+
+
+class Forbidden(TonleError):
+    status = 403
+
+
 class NotFound(TonleError):
     status = 404
 
@@ -31,6 +39,14 @@ class Unreadable(TonleError):
 
 class Busy(TonleError):
     status = 429
+
+    def __init__(self, message: str, retry_after: int = 1) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class OverQuota(Busy):
+    pass
 
 
 class Unavailable(TonleError):

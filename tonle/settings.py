@@ -22,6 +22,12 @@ class Hardware:
 
 
 @dataclass(frozen=True)
+class Monitoring:
+    metrics_host: str = _setting("127.0.0.1", "The address on which to serve /metrics.")
+    metrics_port: int = _setting(0, "The port on which to serve /metrics. 0 serves none.")
+
+
+@dataclass(frozen=True)
 class Limits:
     max_texts: int = _setting(2000, "Texts in one request.")
     max_request_bytes: int = _setting(2 * MB, "Bytes in one request.")

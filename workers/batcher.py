@@ -10,11 +10,13 @@ import logging
 import time
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from math import ceil
 from typing import NamedTuple
 
+from tonle import metrics
 from tonle.errors import Unavailable
 from tonle.seam import Order, Outcome, Reply, estimate_tokens
 from workers.engine import Engine
@@ -36,6 +38,7 @@ class _Request:
     outcome: Outcome
     unanswered: int
     future: asyncio.Future[Outcome]
+    served: float = field(default_factory=time.monotonic)  # when it arrived, or last had a turn
 
 
 class _Segment(NamedTuple):
@@ -60,6 +63,10 @@ class Batcher:
         self._turn = 0
         self._interactive_until = 0.0
         self._batch_tokens = self.placement.batch_tokens
+        metrics.replicas.labels(self.manifest.name).set(self.placement.replicas)
+        for label, lane in zip(metrics.LANES, self._lanes, strict=True):
+            metrics.queue_depth.labels(self.manifest.name, label).set_function(partial(_depth, lane))
+            metrics.queue_age.labels(self.manifest.name, label).set_function(partial(_age, lane))
 
     async def translate(self, texts: list[str], order: Order, bulk: bool = False) -> Outcome:
         return await self.submit(texts, order, bulk)
@@ -129,6 +136,8 @@ class Batcher:
         for request, position, _ in batch:
             tail = request.waiting[-len(pool) :]
             del request.waiting[tail.index(position) - len(tail)]
+        metrics.stages["queue"].observe(time.monotonic() - leader.served)
+        leader.served = time.monotonic()
         lane.rotate(-1)
         return batch
 
@@ -183,3 +192,12 @@ class Batcher:
         for request in (*(segment.request for segment in batch), *self._lanes[0], *self._lanes[1]):
             if not request.future.done():
                 request.future.set_exception(self.broken.result())
+
+
+# These two are called from the thread that serves metrics, so they work on a copy.
+def _depth(lane: deque[_Request]) -> float:
+    return sum(len(request.waiting) for request in lane.copy())
+
+
+def _age(lane: deque[_Request]) -> float:
+    return max((time.monotonic() - request.served for request in lane.copy() if request.waiting), default=0)

@@ -12,7 +12,18 @@ from typing import Any
 from msgspec import DecodeError, msgpack
 from redis.exceptions import RedisError, ResponseError
 
-from tonle.redis.messages import FIELD, GROUP, HEARTBEAT, KEEP, SILENCE, Answer, Entry, answers_key, stream_key
+from tonle.redis.messages import (
+    FIELD,
+    GROUP,
+    HEARTBEAT,
+    KEEP,
+    SILENCE,
+    Answer,
+    Entry,
+    answers_key,
+    entry_time,
+    stream_key,
+)
 from tonle.seam import Outcome, estimate_tokens
 from workers.batcher import BULK_TURN, Batcher
 
@@ -74,7 +85,8 @@ class Consumer:
 
     async def _fetch(self, streams: list[str]) -> None:
         """Read one replica's share of the first stream that has work, or else wait for either."""
-        pipe, found = self._redis.pipeline(transaction=False), []
+        pipe = self._redis.pipeline(transaction=False)
+        found: list[Any] = []
         for stream, length in zip(streams, await pipe.xlen(streams[0]).xlen(streams[1]).execute(), strict=True):
             if not found and length > sum(held == stream for held, _ in self._held):
                 count = min(self._counts[stream], ceil(length / self._batcher.placement.replicas))
@@ -120,7 +132,7 @@ class Consumer:
             log.warning("Dropped an entry of %s that this version of Tonle cannot read", stream)
             self._finish(claim)
             return 0
-        remaining = int(entry_id.partition(b"-")[0]) / 1000 + entry.lifetime - time.time() - self.clock_offset
+        remaining = entry_time(entry_id) + entry.lifetime - time.time() - self.clock_offset
         if remaining <= 0:
             self._finish(claim)
             return 0

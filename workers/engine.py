@@ -2,14 +2,17 @@
 
 import logging
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import ctranslate2
 import msgspec
 
+from tonle import metrics
 from tonle.errors import ModelError
 from tonle.manifest import Direction, read_manifest
 from tonle.seam import Order, Reply, Status
@@ -75,7 +78,7 @@ class Engine:
             self.translate(["Hello"], Order(source, target))
 
     def translate(self, texts: list[str], order: Order) -> list[Reply]:
-        direction = self.manifest.direction(order.source, order.target)
+        started, direction = time.perf_counter(), self.manifest.direction(order.source, order.target)
         replies = [Reply("", "too_long")] * len(texts)
         longest = self.manifest.max_tokens * _MOST_CHARACTERS_A_TOKEN
         fitting = {index: text for index, text in enumerate(texts) if len(text) <= longest}
@@ -88,11 +91,14 @@ class Engine:
         batch = list(sources.values())
         limited = direction.shortlist and not (order.full_vocabulary or order.temperature)
         keys = self._shortlist.keys([*prepared.values()], order.target) if self._shortlist and limited else []
+        tokenized = time.perf_counter()
         results = self._search(batch, order, keys)
         first_rows = self._first_attention_rows(batch) if order.align and order.width > 1 and len(batch) > 1 else []
+        searched, written = time.perf_counter(), 0
         for row, (index, result) in enumerate(zip(sources, results, strict=True)):
             ranking = self._rank(result)
             tokens = result.hypotheses[ranking[0]]
+            written += len(tokens)
             text, status = self._decode(tokens, direction)
             others = (self._decode(result.hypotheses[other], direction) for other in ranking[1:])
             alternatives = dict.fromkeys(other for other, fine in others if fine == "ok") if order.alternatives else {}
@@ -105,7 +111,22 @@ class Engine:
                 alignment = align(self.tokenizer, texts[index], prepared[index], skipped, text, tokens[:-1], attention)
             score = result.scores[ranking[0]] / len(tokens)
             replies[index] = Reply(text, status, score, tuple(alternatives)[: order.alternatives], alignment)
+        self._count(batch, written, [started, tokenized, searched, time.perf_counter()])
         return replies
+
+    def _count(self, batch: list[list[str]], written: int, moments: list[float]) -> None:
+        name, read = self.manifest.name, sum(map(len, batch))
+        metrics.sentences.labels(name).inc(len(batch))
+        metrics.batch_size.labels(name).observe(len(batch))
+        metrics.busy.labels(name).inc(moments[-1] - moments[0])
+        for kind, count in (
+            ("source", read),
+            ("target", written),
+            ("padding", len(batch) * max(map(len, batch)) - read),
+        ):
+            metrics.tokens.labels(name, kind).inc(count)
+        for stage, (start, end) in zip(("tokenize", "inference", "decode"), pairwise(moments), strict=True):
+            metrics.stages[stage].observe(end - start)
 
     def _encode(self, text: str, direction: Direction) -> list[str]:
         # A marker such as <2km> that a user typed must not steer the model.

@@ -18,12 +18,14 @@ from tonle.jobs.job import Job
 from tonle.jobs.queues import JobQueue
 from tonle.jobs.records import End
 from tonle.jobs.store import JobStore
+from tonle.keys import Keys
 from tonle.pipeline.cache import Cache
 from tonle.pipeline.pipeline import Pipeline
 from tonle.seam import Catalog
 from tonle.settings import MB
 from tonle.tasks import all_of, first_of
 from tonle.text.glossary import compile_glossary
+from tonle.usage import Usage
 from workers.document import Crash, make_plan, reading, translate_chunks
 
 log = logging.getLogger(__name__)
@@ -33,8 +35,8 @@ _PATIENCE = 15.0  # seconds for which an attempt waits for its model, before it 
 
 
 class JobRunner:
-    def __init__(self, store: JobStore, catalog: Catalog) -> None:
-        self._store, self._catalog = store, catalog
+    def __init__(self, store: JobStore, catalog: Catalog, keys: Keys, usage: Usage) -> None:
+        self._store, self._catalog, self._keys, self._usage = store, catalog, keys, usage
 
     async def run(self, queue: JobQueue) -> None:
         """Until cancelled, which hands the running jobs on."""
@@ -66,7 +68,8 @@ class JobRunner:
         except Exception as error:
             if await asyncio.to_thread(lease.renew):
                 ending = "crashed"
-                log.error("Job %s crashed: %s", job.id, error, exc_info=not isinstance(error, Crash))
+                known = isinstance(error, Crash)
+                log.error("Job %s crashed: %s", job.id, error if known else "unexpectedly", exc_info=not known)
         finally:
             lease.release(ending)
             await asyncio.to_thread(_tidy, job, scratch)
@@ -82,6 +85,8 @@ class JobRunner:
             async with reading(job, scratch) as (reader, survey):
                 if not (pipeline := await asyncio.to_thread(self._pipeline, job)):
                     return None
+                if not await asyncio.to_thread(job.plan):
+                    await self._usage.charge(self._keys.get(job.record.owner), survey.characters)
                 plan = await asyncio.to_thread(make_plan, job, survey, pipeline)
                 await asyncio.to_thread(lease.save_plan, msgspec.json.encode(plan))
                 done, deadline = -1, 0.0
@@ -100,6 +105,8 @@ class JobRunner:
                         await asyncio.sleep(1)
         except DiskFull:
             raise
+        except Unavailable:
+            return None
         except TonleError as error:
             return End(error=str(error))
 

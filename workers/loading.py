@@ -8,6 +8,7 @@ from concurrent.futures import Future
 from typing import TypeVar
 
 from converters.sources import Source, locate
+from tonle import metrics
 from tonle.errors import ModelError, TonleError
 from tonle.manifest import is_model_folder, read_manifest
 from tonle.seam import Catalog, Failure
@@ -38,7 +39,9 @@ class LocalModels:
                 cause = str(error) if isinstance(error, TonleError) else f"{type(error).__name__}: {error}"
                 log.error("%s is unavailable. %s", source.name, cause)
                 self.catalog.failures.append(Failure(source.name, list(source.pairs), cause))
+                metrics.workers.labels(source.name).set(0)
                 continue
+            metrics.workers.labels(engine.manifest.name).set(1)
             self.batchers.append(Batcher(engine))
             self.catalog.models.append(self.batchers[-1])
             place = self._placement

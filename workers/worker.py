@@ -5,6 +5,7 @@ import logging
 import secrets
 import socket
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from msgspec import msgpack
@@ -27,10 +28,11 @@ class Worker:
         self._consumers: list[Consumer] = []
         self._started = 0.0
 
-    async def run(self, stop: asyncio.Event) -> None:
+    async def run(self, stop: asyncio.Event, loaded: Callable[[], None]) -> None:
         await first_of(self._models.load(), stop.wait())
         if stop.is_set():
             return
+        loaded()
         self._consumers = [Consumer(self._redis, self._name, batcher) for batcher in self._models.batchers]
         try:
             await first_of(self._consume(stop), self._beat(), self._models.run())

@@ -14,8 +14,11 @@ log = logging.getLogger(__name__)
 
 
 def convert(
-    model: str, out: Path, quantization: str, preset: str | None, tokenizer: Path | None, name: str | None
+    model: str, out: Path, quantization: str, preset: str | None, tokenizer: Path | None, name: str | None, keep: bool
 ) -> None:
+    if keep and is_model_folder(out):
+        log.info("Keeping the model in %s", out)
+        return
     source = locate(model)
     path = fetch(source)
     if is_model_folder(path):

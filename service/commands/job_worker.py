@@ -7,17 +7,23 @@ from pathlib import Path
 from tonle.data import open_data_folder
 from tonle.jobs.queues import sweep
 from tonle.jobs.store import JobStore
+from tonle.keys import Keys
+from tonle.redis.counters import RedisCounters
 from tonle.redis.job_queue import RedisQueue
 from tonle.redis.messages import KEEP, address
 from tonle.redis.remote import RemoteModels
 from tonle.settings import DocumentLimits
 from tonle.tasks import first_of
+from tonle.usage import Usage
 from workers.jobs import JobRunner
 
 log = logging.getLogger(__name__)
 
 
 async def job_worker(stop: asyncio.Event, redis: str, data: Path, limits: DocumentLimits) -> None:
-    store, models, queue = JobStore(open_data_folder(data), limits), RemoteModels(redis, KEEP), RedisQueue(redis)
+    data = open_data_folder(data)
+    store, models, queue = JobStore(data, limits), RemoteModels(redis, KEEP), RedisQueue(redis)
     log.info("Taking jobs from Redis at %s", address(redis))
-    await first_of(stop.wait(), JobRunner(store, models.catalog).run(queue), sweep(store, queue), models.run())
+    counters = RedisCounters(models.redis)
+    runner = JobRunner(store, models.catalog, Keys(data), Usage(counters))
+    await first_of(stop.wait(), runner.run(queue), sweep(store, queue), models.run(), counters.run())

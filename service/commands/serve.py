@@ -5,10 +5,12 @@ import logging
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import uvicorn
 
+from service.access import Access
 from service.app import create_app
 from service.gateway import Gateway
 from service.jobs import Jobs
@@ -16,11 +18,13 @@ from tonle.data import open_data_folder
 from tonle.errors import Unavailable
 from tonle.jobs.queues import JobQueue, LocalQueue, sweep
 from tonle.jobs.store import JobStore
+from tonle.keys import Keys
 from tonle.languages import loaded_languages
 from tonle.seam import Catalog, Models
 from tonle.settings import DocumentLimits, Hardware, Limits
 from tonle.tasks import first_of
 from tonle.text import detection
+from tonle.usage import LocalCounters, Usage
 
 log = logging.getLogger(__name__)
 
@@ -31,48 +35,71 @@ class _Server(uvicorn.Server):
         yield  # the process has handlers of its own
 
 
-async def serve(
-    stop: asyncio.Event,
-    host: str,
-    port: int,
-    data: Path,
-    redis: str | None,
-    models: list[str],
-    hardware: Hardware,
-    limits: Limits,
-    document_limits: DocumentLimits,
-) -> None:
-    data = open_data_folder(data)
-    store, listener = JobStore(data, document_limits), _listen(host, port)
-    backend: Models
-    queue: JobQueue
-    if redis:
-        from tonle.redis.job_queue import RedisQueue
-        from tonle.redis.remote import RemoteModels
+@dataclass
+class Serve:
+    host: str
+    port: int
+    data: Path
+    redis: str | None
+    models: list[str]
+    no_auth: bool
+    allow_host: tuple[str, ...]
+    hardware: Hardware
+    limits: Limits
+    document_limits: DocumentLimits
 
-        backend, queue = RemoteModels(redis, limits.request_timeout), RedisQueue(redis)
-        job_work = []
-    else:
-        from workers.jobs import JobRunner
-        from workers.loading import LocalModels
+    async def run(self, stop: asyncio.Event) -> None:
+        data, listener = open_data_folder(self.data), self._listen()
+        store, access = JobStore(data, self.document_limits), Access(Keys(data), self.no_auth, self.allow_host)
+        access.check_listener(listener.getsockname()[0])
+        backend: Models
+        queue: JobQueue
+        if self.redis:
+            from tonle.redis.counters import RedisCounters
+            from tonle.redis.job_queue import RedisQueue
+            from tonle.redis.remote import RemoteModels
 
-        backend, queue = LocalModels(models, hardware), LocalQueue()
-        job_work = [JobRunner(store, backend.catalog).run(queue)]
-    app = create_app(Gateway(backend.catalog, limits, data, Jobs(store, queue, backend.catalog)))
-    # Longer than clients' and proxies' idle times, so that they are the ones to close a connection.
-    server = _Server(uvicorn.Config(app, log_config=None, access_log=False, ws="none", timeout_keep_alive=75))
-    serving = asyncio.create_task(server.serve([listener]))
-    translating = asyncio.create_task(backend.run())
-    url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-    log.info("Listening on %s", url)
-    try:
-        running = [asyncio.shield(serving), asyncio.shield(translating), sweep(store, queue), *job_work]
-        await first_of(stop.wait(), _report(backend.catalog, url), *running)
-    finally:
-        # The models stay until the requests in progress have their answers.
-        server.should_exit = True
-        await serving
-        translating.cancel()
+            backend, queue = RemoteModels(self.redis, self.limits.request_timeout), RedisQueue(self.redis)
+            usage = Usage(counters := RedisCounters(backend.redis))
+            other_work = counters.run()
+        else:
+            from workers.jobs import JobRunner
+            from workers.loading import LocalModels
+
+            backend, queue, usage = LocalModels(self.models, self.hardware), LocalQueue(), Usage(LocalCounters())
+            other_work = JobRunner(store, backend.catalog, access.keys, usage).run(queue)
+        app = create_app(
+            Gateway(backend.catalog, self.limits, data, Jobs(store, queue, backend.catalog), access, usage)
+        )
+        config = uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,
+            ws="none",
+            timeout_keep_alive=75,  # longer than clients' and proxies' idle times, so that they are the ones to close
+            timeout_graceful_shutdown=int(self.limits.request_timeout) + 5,
+        )
+        server = _Server(config)
+        serving, translating = asyncio.create_task(server.serve([listener])), asyncio.create_task(backend.run())
+        url = f"http://{f'[{self.host}]' if ':' in self.host else self.host}:{listener.getsockname()[1]}"
+        log.info("Listening on %s", url)
+        try:
+            running = [asyncio.shield(serving), asyncio.shield(translating), sweep(store, queue), other_work]
+            await first_of(stop.wait(), _report(backend.catalog, url), *running)
+        finally:
+            # The models stay until the requests in progress have their answers.
+            server.should_exit = True
+            await serving
+            translating.cancel()
+
+    def _listen(self) -> socket.socket:
+        family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
+        try:
+            return socket.create_server((self.host, self.port), family=family)
+        except (OSError, OverflowError) as error:
+            raise Unavailable(
+                f"Cannot listen on {self.host}:{self.port}: {error}. Choose another --host or --port."
+            ) from error
 
 
 async def _report(catalog: Catalog, url: str) -> None:
@@ -80,10 +107,3 @@ async def _report(catalog: Catalog, url: str) -> None:
     log.info("Ready at %s with %s", url, ", ".join(model.manifest.name for model in catalog.models))
     await asyncio.to_thread(detection.warm, loaded_languages(catalog))
     await asyncio.Future()
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except (OSError, OverflowError) as error:
-        raise Unavailable(f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port.") from error

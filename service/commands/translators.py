@@ -13,8 +13,10 @@ import msgspec
 
 from tonle.errors import TonleError, Unavailable
 from tonle.jobs.records import JobInfo, Record
+from tonle.keys import Keys
 from tonle.settings import DocumentLimits, Hardware
 from tonle.tasks import first_of
+from tonle.usage import LocalCounters, Usage
 
 Report = Callable[[JobInfo], None]
 # Takes the file, its previous translation, the request, where to write, and whom to tell of progress.
@@ -48,7 +50,7 @@ async def here(models: list[str], hardware: Hardware) -> AsyncIterator[FileTrans
         while (info := job.info()).status == "queued":
             if info.error:
                 raise TonleError(f"The disk of {scratch} is full. Free some space, or set TMPDIR to another.")
-            await first_of(JobRunner(store, local.catalog).attempt(job), watch(), local.run())
+            await first_of(runner.attempt(job), watch(), local.run())
         if info.status == "done":
             with job.result.open("rb") as result:
                 shutil.copyfileobj(result, out)
@@ -57,6 +59,7 @@ async def here(models: list[str], hardware: Hardware) -> AsyncIterator[FileTrans
 
     with tempfile.TemporaryDirectory(prefix="tonle-") as scratch:
         store = JobStore(Path(scratch), DocumentLimits())
+        runner = JobRunner(store, local.catalog, Keys(Path(scratch)), Usage(LocalCounters()))
         yield translate
 
 

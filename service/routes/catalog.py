@@ -1,4 +1,4 @@
-"""What the server can do now: models, languages and health."""
+"""What the server can do now: its models and languages."""
 
 from typing import Literal
 
@@ -6,8 +6,6 @@ from litestar import get
 from litestar.datastructures import State
 from msgspec import Struct
 
-from service.problems import documented
-from tonle.errors import Unavailable
 from tonle.languages import language_name
 from tonle.seam import Catalog
 
@@ -41,11 +39,7 @@ class Languages(Struct):
     languages: list[LanguageInfo]
 
 
-class Health(Struct):
-    status: str
-
-
-@get("/v1/models", summary="List the models, with the cause for any that is unavailable")
+@get("/models", summary="List the models, with the cause for any that is unavailable")
 async def models(state: State) -> Models:
     catalog: Catalog = state.gateway.catalog
     ready = [
@@ -59,7 +53,7 @@ async def models(state: State) -> Models:
     return Models(ready + failed)
 
 
-@get("/v1/languages", summary="List the languages, and what each can be translated into now")
+@get("/languages", summary="List the languages, and what each can be translated into now")
 async def languages(state: State) -> Languages:
     return Languages(list_languages(state.gateway.catalog))
 
@@ -71,18 +65,3 @@ def list_languages(catalog: Catalog) -> list[LanguageInfo]:
             targets.setdefault(source, set()).add(target)
             targets.setdefault(target, set())
     return [LanguageInfo(code, language_name(code), sorted(targets[code])) for code in sorted(targets)]
-
-
-@get("/health/live", summary="Whether the process answers")
-async def live() -> Health:
-    return Health("ok")
-
-
-@get(
-    "/health/ready", responses=documented(503), summary="Whether start-up has tried every model, and one can translate"
-)
-async def ready(state: State) -> Health:
-    catalog: Catalog = state.gateway.catalog
-    if not catalog.ready:
-        raise Unavailable(catalog.failures[0].cause if catalog.started and catalog.failures else catalog.remedy)
-    return Health("ok")

@@ -74,4 +74,4 @@ def delete_glossary(request: AnyRequest, id: str) -> None:
     gateway_of(request).glossaries(request).delete(id)
 
 
-router = Router("/v1/glossaries", route_handlers=[add_glossary, list_glossaries, get_glossary, delete_glossary])
+router = Router("/glossaries", route_handlers=[add_glossary, list_glossaries, get_glossary, delete_glossary])

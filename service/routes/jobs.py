@@ -38,6 +38,7 @@ async def add_job(
     request: AnyRequest, key: Annotated[str | None, Parameter(header="Idempotency-Key", required=False)] = None
 ) -> Response[JobInfo]:
     gateway = gateway_of(request)
+    await gateway.usage.count_request(request.user)
     async with read_form(request) as form:
         new, file = form.parse(NewJob), form.file()
         new.check(gateway.limits)
@@ -99,4 +100,4 @@ async def delete_job(request: AnyRequest, id: str) -> None:
 
 def router(max_upload_bytes: int) -> Router:
     handlers = [add_job, list_jobs, get_job, get_result, cancel_job, delete_job]
-    return Router("/v1/jobs", route_handlers=handlers, request_max_body_size=max_upload_bytes + 4096)
+    return Router("/jobs", route_handlers=handlers, request_max_body_size=max_upload_bytes + 4096)

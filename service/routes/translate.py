@@ -40,7 +40,7 @@ class DetectReply(Struct):
 
 
 @post(
-    "/v1/translate",
+    "/translate",
     status_code=200,
     responses=documented(400, 404, 413, 429, 503, 504),
     summary="Translate a text or a list of texts",
@@ -54,11 +54,11 @@ async def translate(request: AnyRequest, data: TranslateRequest) -> Response[Tra
 
 
 @post(
-    "/v1/detect",
+    "/detect",
     status_code=200,
     responses=documented(400, 413, 503),
     summary="Tell which loaded language each text is in",
 )
 async def detect(request: AnyRequest, data: DetectRequest) -> DetectReply:
-    rankings = await gateway_of(request).detect([data.text] if isinstance(data.text, str) else data.text)
+    rankings = await gateway_of(request).detect(request, [data.text] if isinstance(data.text, str) else data.text)
     return DetectReply([Detection(*ranking[0]) if ranking else Detection(None, 0) for ranking in rankings])

@@ -11,6 +11,7 @@ import random
 import resource
 import signal
 import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -125,6 +126,9 @@ def main() -> None:
         answer(Refusal(str(error), isinstance(error, DiskFull)))
     except MemoryError:
         answer(Refusal(f"{document.name} needs more than the limit of {memory} bytes of memory. Split it."))
+    except Exception as error:
+        # Where, but not the error's own words, which may quote the file.
+        sys.exit(f"Traceback:\n{''.join(traceback.format_tb(error.__traceback__))}{type(error).__name__}")
 
 
 if __name__ == "__main__":

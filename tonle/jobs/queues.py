@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
-from typing import Protocol
+from typing import Protocol, get_args
 
+from tonle import metrics
+from tonle.jobs.records import Status
 from tonle.jobs.store import JobStore
 
 log = logging.getLogger(__name__)
@@ -37,6 +39,8 @@ async def sweep(store: JobStore, queue: JobQueue) -> None:
     while True:
         try:
             await queue.put(await asyncio.to_thread(store.sweep))
+            for state in (*get_args(Status), "damaged"):
+                metrics.jobs.labels(state).set(store.states[state])
         except OSError as error:
             log.error("Cannot sweep the data folder: %s", error)
         await asyncio.sleep(SWEEP)

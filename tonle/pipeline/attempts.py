@@ -110,6 +110,7 @@ class Attempts:
         others = [wider, *(Draft(text, score=-1) for text in wider.alternatives)] if isinstance(wider, Draft) else []
         best = min([draft, *others], key=lambda each: self._doubt(sentence, shadow, each))
         if best.text == sentence.text:
+            self.counts["untranslated"] += 1
             best.failures = [((0, len(best.text)), "the model left it as it was")]
         best.alternatives = [each.text for each in others if each.text != best.text][: order.alternatives]
         return best
@@ -118,7 +119,7 @@ class Attempts:
         model = sentence.route.model
         key = (self.owner, model.manifest.fingerprint, order, masked.text)
         reply = self.cache.get(key) if self.cache else None
-        self.counts["cache_hit" if reply else "segment"] += 1
+        self.counts["cache_hit" if reply else "cache_miss"] += bool(self.cache)
         if reply is None:
             (reply,) = yield [Ask(model, order, masked.text)]
         result = self._accept(sentence, masked, reply)

@@ -1,11 +1,12 @@
 """Translates units for one request or job: chooses each sentence's route, and keeps the models supplied."""
 
 from collections import Counter
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeVar
 
 import regex
 
+from tonle import metrics
 from tonle.errors import Unavailable
 from tonle.languages import Router, base_code, language_name
 from tonle.options import Options
@@ -22,6 +23,7 @@ from tonle.text.edits import Span
 from tonle.text.glossary import Glossary
 from tonle.text.units import Unit
 
+T = TypeVar("T")
 _LETTER = regex.compile(r"\p{L}")
 _WINDOW = 512  # sentences that are asked for at once
 _MOST_WARNINGS = 20
@@ -47,6 +49,7 @@ class Pipeline:
         self.options, self._glossary, self._bulk = options, glossary, bulk
         self._attempts = Attempts(options, cache if options.cache and options.mode != "sample" else None, owner)
         self.counts = self._attempts.counts
+        self._reported: dict[str, int] = {}
         self.timing = Outcome([])
         self.target = self._router.target
         self._languages = tuple(dict.fromkeys([*self._router.sources, self.target]))
@@ -75,10 +78,14 @@ class Pipeline:
 
     async def translate(self, units: list[Unit]) -> list[Translated]:
         size = sum(len(part) for unit in units for part in unit) + 100 * len(units)
-        passages, kept, slots = await off_loop(size, self._plan, units)
+        passages, kept, slots = await off_loop(size, _timed("plan", self._plan), units)
         windows = (slots[start : start + _WINDOW] for start in range(0, len(slots), _WINDOW))
         await all_of([self._work(windows) for _ in range(min(self.lanes(), len(slots) // _WINDOW + 1))])
-        return await off_loop(size, lambda: [*map(self._finish, passages, kept)])
+        results = await off_loop(size, _timed("assemble", lambda: [*map(self._finish, passages, kept)]))
+        counts = dict(self.counts)  # a copy, since another call's thread may be counting
+        metrics.add_counts({name: count - self._reported.get(name, 0) for name, count in counts.items()})
+        self._reported = counts
+        return results
 
     def _route(self, source: str) -> Route:
         if source not in self._routes:
@@ -109,9 +116,9 @@ class Pipeline:
         for window in windows:
             size = sum(slot.end - slot.start + 100 for slot in window)
             work = self._fill(window)
-            asks = await off_loop(size, _advance, work, None)
+            asks = await off_loop(size, _timed("check", _advance), work, None)
             while asks:
-                asks = await off_loop(size, _advance, work, await self._ask(asks))
+                asks = await off_loop(size, _timed("check", _advance), work, await self._ask(asks))
 
     def _fill(self, window: list[Slot]) -> Steps[None]:
         drafts: list[Draft] = yield from together(self._attempts.translate(slot.sentence) for slot in window)
@@ -153,6 +160,14 @@ class Pipeline:
         ranks = range(self.options.alternatives + 1)
         versions = [passage.assemble(rank, self.counts) if passage.slots else passage.unit for rank in ranks]
         return Translated(versions, routes, _warnings(passage, sorted(left)) if left else [])
+
+
+def _timed(stage: str, function: Callable[..., T]) -> Callable[..., T]:
+    def run(*arguments: object) -> T:
+        with metrics.stages[stage].time():
+            return function(*arguments)
+
+    return run
 
 
 def _advance(work: Steps[None], replies: list[Reply] | None) -> list[Ask]:

@@ -77,6 +77,10 @@ def address(url: str) -> str:
     return parts.netloc.rpartition("@")[2] or parts.path
 
 
+def entry_time(entry_id: bytes) -> float:
+    return int(entry_id.partition(b"-")[0]) / 1000
+
+
 async def redis_time(redis: Any) -> float:
     seconds, microseconds = await redis.time()
     return float(seconds + microseconds / 1e6)

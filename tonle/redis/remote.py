@@ -3,12 +3,14 @@
 import asyncio
 import logging
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 
 from msgspec import msgpack
 from redis.exceptions import RedisError
 
+from tonle import metrics
 from tonle.errors import Unavailable
 from tonle.manifest import Manifest
 from tonle.redis import messages
@@ -86,7 +88,7 @@ class RemoteModels:
 
     async def run(self) -> None:
         try:
-            await asyncio.gather(self._link.run(), self._watch())
+            await asyncio.gather(self._link.run(), self._watch(), self._measure())
         finally:
             await self.redis.aclose()
 
@@ -101,6 +103,32 @@ class RemoteModels:
                 failures, self._reachable = [], False
             self._publish(failures)
             await asyncio.sleep(HEARTBEAT / 4)
+
+    async def _measure(self) -> None:
+        while True:
+            workers: Counter[str] = Counter(dict.fromkeys((failure.name for failure in self.catalog.failures), 0))
+            depths: Counter[tuple[str, str]] = Counter()
+            ages: dict[tuple[str, str], float] = defaultdict(float)
+            for model in list(self._known.values()):
+                workers[name := model.manifest.name] += 0 if model.absence else len(model.offers)
+                for bulk, lane in enumerate(metrics.LANES):
+                    with suppress(RedisError, ValueError):  # no Redis, or no group yet
+                        depth, age = await self._backlog(stream_key(model.manifest.fingerprint, bool(bulk)))
+                        depths[name, lane] += depth
+                        ages[name, lane] = max(ages[name, lane], age)
+            for name, count in workers.items():
+                metrics.workers.labels(name).set(count)
+            for labels, depth in depths.items():
+                metrics.queue_depth.labels(*labels).set(depth)
+                metrics.queue_age.labels(*labels).set(ages[labels])
+            await asyncio.sleep(HEARTBEAT)
+
+    async def _backlog(self, stream: str) -> tuple[int, float]:
+        """How many entries no worker has taken yet, and the age of the oldest."""
+        (group, *_), length = await self.redis.xinfo_groups(stream), await self.redis.xlen(stream)
+        oldest = await self.redis.xrange(stream, b"(" + group["last-delivered-id"], count=1)
+        age = await messages.redis_time(self.redis) - messages.entry_time(oldest[0][0]) if oldest else 0
+        return max(length - group["pending"], 0), age
 
     async def _poll(self) -> list[Failure]:
         now = await messages.redis_time(self.redis)

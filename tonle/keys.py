@@ -1,0 +1,97 @@
+"""API keys. Only their hashes are stored, and a revoked key's file stays, so that revoking the last opens nothing."""
+
+import hashlib
+import os
+import secrets
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+
+from tonle.data import sync_folder, write_once
+from tonle.errors import BadRequest, NotFound
+
+_FRESH = 1.0  # seconds. A folder's time can be too coarse to show two changes in a row
+
+
+class Key(msgspec.Struct, kw_only=True):
+    id: str
+    name: str
+    hash: str
+    created_at: datetime
+    requests_a_minute: int | None = None
+    characters_a_day: int | None = None
+    revoked: bool = False
+
+
+ANYONE = Key(id="anyone", name="anyone", hash="", created_at=datetime.min)  # the caller where there are no keys
+
+
+class Keys:
+    def __init__(self, data: Path) -> None:
+        self._folder = data / "keys"
+        self._folder.mkdir(exist_ok=True)
+        self._by_hash: dict[str, Key] = {}
+        self._any, self._version, self._read_at = False, 0, 0.0
+
+    def add(self, name: str, requests_a_minute: int | None, characters_a_day: int | None) -> tuple[Key, str]:
+        if name and any(key.name == name and not key.revoked for key in self.all()):
+            raise BadRequest(f"There is already a key named {name!r}. Choose another name, or revoke that one.")
+        id = secrets.token_hex(6)
+        secret = f"tonle_{id}_{secrets.token_hex(24)}"
+        key = Key(
+            id=id,
+            name=name or id,
+            hash=_hash(secret),
+            created_at=datetime.now(UTC),
+            requests_a_minute=requests_a_minute,
+            characters_a_day=characters_a_day,
+        )
+        write_once(self._folder / f"{id}.json", msgspec.json.encode(key))
+        return key, secret
+
+    def revoke(self, which: str) -> Key:
+        """By its id, its name or the key itself."""
+        for key in self.all():
+            if not key.revoked and (which in (key.id, key.name) or _hash(which) == key.hash):
+                (self._folder / f"{key.id}.revoked").touch()
+                sync_folder(self._folder)
+                return key
+        raise NotFound("There is no such key, or it is already revoked. `tonle keys list` shows them.")
+
+    def all(self) -> list[Key]:
+        self._refresh()
+        return sorted(self._by_hash.values(), key=lambda key: key.created_at)
+
+    def exist(self) -> bool:
+        """Once true, it stays so: a damaged or vanished file must not open access."""
+        self._refresh()
+        return self._any
+
+    def get(self, id: str) -> Key:
+        return next((key for key in self.all() if key.id == id), ANYONE)
+
+    def find(self, secret: str) -> Key | None:
+        self._refresh()
+        key = self._by_hash.get(_hash(secret))
+        return key if key and not key.revoked else None
+
+    def _refresh(self) -> None:
+        version = self._folder.stat().st_mtime_ns
+        if version == self._version and time.monotonic() - self._read_at < _FRESH:
+            return
+        names, known, keys = set(os.listdir(self._folder)), {key.id: key for key in self._by_hash.values()}, {}
+        for id in (name.removesuffix(".json") for name in names if name.endswith(".json")):
+            self._any = True
+            with suppress(OSError, msgspec.DecodeError):
+                key = known.get(id) or msgspec.json.decode((self._folder / f"{id}.json").read_bytes(), type=Key)
+                key.revoked = f"{id}.revoked" in names
+                keys[key.hash] = key
+        self._by_hash, self._version, self._read_at = keys, version, time.monotonic()
+
+
+def _hash(secret: str) -> str:
+    """A key is 192 random bits, so a slow hash would add nothing."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,0 +1,49 @@
+"""Every metric. Labels come from small fixed sets or from the models' names, and never from a caller."""
+
+from collections.abc import Mapping
+
+import prometheus_client
+from prometheus_client import Counter, Gauge, Histogram
+
+prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
+_SECONDS = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120)
+LANES = ("interactive", "bulk")
+
+# From the API.
+requests = Counter("tonle_requests", "HTTP requests.", ["route", "method", "status"])
+request_seconds = Histogram("tonle_request_seconds", "The time of an HTTP request.", ["route"], buckets=_SECONDS)
+admitted = Gauge("tonle_admitted_ratio", "Work in progress, as a share of the limit past which requests get 429.")
+workers = Gauge("tonle_workers", "Live workers that run the model. 0 for one that is unavailable.", ["model"])
+jobs = Gauge("tonle_jobs", "Stored jobs.", ["state"])
+queue_depth = Gauge("tonle_queue_depth", "Waiting segments; in Redis, entries of a few segments.", ["model", "lane"])
+queue_age = Gauge("tonle_queue_age_seconds", "How long the oldest waiting work has waited.", ["model", "lane"])
+
+# From the API and job workers.
+cache = Counter("tonle_cache_lookups", "Look-ups of segments.", ["result"])
+repairs = Counter("tonle_repairs", "What the pipeline did about a model's output.", ["kind"])
+warnings = Counter("tonle_warnings", "Stretches of text that were returned untranslated.", ["kind"])
+
+# From wherever a model runs.
+replicas = Gauge("tonle_replicas", "Batches that can run at once.", ["model"])
+busy = Counter("tonle_busy_seconds", "The time that replicas have spent on batches.", ["model"])
+sentences = Counter("tonle_sentences", "Segments translated.", ["model"])
+tokens = Counter("tonle_tokens", "Tokens read, written, or added to fill a batch.", ["model", "kind"])
+batch_size = Histogram("tonle_batch_size", "Segments in a batch.", ["model"], buckets=[2**n for n in range(11)])
+
+# plan, check and assemble are the pipeline's; queue, tokenize, inference and decode are a model's.
+stage_seconds = Histogram("tonle_stage_seconds", "The time of one step of a stage.", ["stage"], buckets=_SECONDS)
+stages = {
+    name: stage_seconds.labels(name)
+    for name in ("plan", "check", "assemble", "queue", "tokenize", "inference", "decode")
+}
+
+_OF_COUNT = {f"cache_{result}": cache.labels(result) for result in ("hit", "miss")}
+_OF_COUNT |= {kind: warnings.labels(kind) for kind in ("untranslated", "already_target", "unknown_script")}
+_OF_COUNT |= {kind: repairs.labels(kind) for kind in ("number_repaired", "around", "cut")}
+
+
+def add_counts(counts: Mapping[str, int]) -> None:
+    """What a pipeline has counted."""
+    for name, count in counts.items():
+        if count:
+            (_OF_COUNT.get(name) or repairs.labels(name)).inc(count)

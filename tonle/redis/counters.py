@@ -1,0 +1,38 @@
+"""Usage counters in Redis, so that a key's limits hold across API replicas."""
+
+import asyncio
+from collections import Counter
+from contextlib import suppress
+from typing import Any
+
+from redis.exceptions import RedisError
+
+from tonle.errors import Unavailable
+
+
+class RedisCounters:
+    def __init__(self, redis: Any) -> None:
+        self._redis = redis
+        self._unsent: Counter[tuple[str, int]] = Counter()
+        self._connections = asyncio.Semaphore(32)  # the client refuses to wait for one of its own
+
+    async def add(self, name: str, amount: int, seconds: int, wait: bool) -> int:
+        self._unsent[name, seconds] += amount
+        if not wait:
+            return 0
+        try:
+            return await self._send(name, seconds)
+        except RedisError as error:
+            raise Unavailable("Redis cannot be reached, so this key's limits cannot be checked. Try again.") from error
+
+    async def run(self) -> None:
+        while True:
+            await asyncio.sleep(1)
+            with suppress(RedisError):
+                for name, seconds in list(self._unsent):
+                    await self._send(name, seconds)
+
+    async def _send(self, name: str, seconds: int) -> int:
+        key, amount = f"tonle:usage:{name}", self._unsent.pop((name, seconds), 0)
+        async with self._connections:
+            return int((await self._redis.pipeline().incrby(key, amount).expire(key, seconds).execute())[0])
