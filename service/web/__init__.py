@@ -1,0 +1,1 @@
+"""The web page and the API's reference page: plain files, with no build step."""
