@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from tonle.documents.archive import Element, open_archive, unreadable
 from tonle.documents.document import Document
-from tonle.documents.drawing import PARAGRAPHS, translate_drawing
+from tonle.documents.drawing import OLD_WORKBOOKS, PARAGRAPHS, translate_drawing, translate_labels
 from tonle.documents.fonts import writing_of
 from tonle.documents.runs import child, name_of, translate_runs, translate_value
 from tonle.documents.word_story import Story
@@ -78,12 +78,8 @@ def _translate_part(document: Document, styles: Styles, translate: Translate, pa
         name = name_of(element)
         for label in _LABELS.get(name) or [attribute(element, _WORD_LABELS[name])]:
             translate_value(element, label, translate, f"{place}, a label or description")
-    for cache in root.iter("{*}strCache", "{*}multiLvlStrCache", "{*}strLit"):
-        for element in cache.iter("{*}v"):
-            if translate_value(element, None, translate, f"{place}, a label"):
-                warn(
-                    "Chart labels were translated, but not their workbooks. Editing the data brings the old ones back."
-                )
+    if translate_labels(root, translate, place):
+        warn(OLD_WORKBOOKS)
     if next(root.iter("{*}altChunk"), None) is not None:
         warn("An imported file inside the document was not translated. Save the document in Word to merge it in.")
 

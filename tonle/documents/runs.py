@@ -195,6 +195,6 @@ def _enclose(span: Span, elements: list[Element]) -> list[Element]:
     if span.holder is None:
         return _elements(span.before) + elements + _elements(span.after)
     properties = list(filter(is_properties, span.holder))
-    first = sum(name_of(each) != "endParaRPr" for each in properties)
+    first = sum(name_of(each) not in ("endParaRPr", "phoneticPr") for each in properties)
     span.holder[:] = properties[:first] + elements + properties[first:]
     return _elements(span.pieces)
