@@ -1,0 +1,35 @@
+FROM python:3.11.13-slim-bookworm AS base
+
+FROM base AS tools
+RUN pip install --no-cache-dir uv==0.14.0
+ENV UV_PROJECT_ENVIRONMENT=/app/venv UV_PYTHON_DOWNLOADS=never UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1
+
+FROM tools AS build
+WORKDIR /source
+# Dependencies first, so that a change of code does not download them again.
+COPY pyproject.toml uv.lock ./
+RUN uv sync --frozen --no-default-groups --no-install-project
+COPY . .
+RUN uv sync --frozen --no-default-groups --no-editable
+
+# cuBLAS is all that the CTranslate2 wheel loads besides the host's driver.
+FROM tools AS cublas
+RUN uv pip install --no-deps --target /cuda nvidia-cublas-cu12==12.8.4.1
+
+FROM base AS runtime
+# A new volume takes the owner and mode of the folder that it is mounted on.
+RUN groupadd --gid 10001 tonle && useradd --uid 10001 --gid tonle --no-create-home tonle \
+    && install -d -o tonle -g tonle -m 750 /data /kernels /models /secrets
+ENV PATH=/app/venv/bin:$PATH
+USER 10001:10001
+CMD ["tonle", "--help"]
+
+FROM runtime AS gpu
+COPY --from=cublas /cuda/nvidia/cublas/lib /app/cublas
+ENV LD_LIBRARY_PATH=/app/cublas NVIDIA_DRIVER_CAPABILITIES=compute,utility
+COPY --from=build /app/venv /app/venv
+COPY --chmod=755 deploy/bin /app/bin
+
+FROM runtime AS cpu
+COPY --from=build /app/venv /app/venv
+COPY --chmod=755 deploy/bin /app/bin
