@@ -18,6 +18,8 @@ MOST_ENTRIES = 50_000
 _BLOCK = 1 << 20
 _DAMAGE = (BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
 _ODF_MANIFEST, _CONTENT_TYPES = "META-INF/manifest.xml", "[Content_Types].xml"
+_EPUB_ENCRYPTION, _FONTS = "META-INF/encryption.xml", (".otf", ".ttf", ".ttc", ".woff", ".woff2")
+_FONT_MASKS = ("http://www.idpf.org/2008/embedding", "http://ns.adobe.com/pdf/enc#RC")
 
 
 class Archive:
@@ -41,6 +43,11 @@ class Archive:
                 raise unreadable(self.document, f"it has {count} parts named {part[:100]}")
         if _ODF_MANIFEST in self.names and b"encryption-data" in next(self.blocks(_ODF_MANIFEST), b""):
             raise locked
+        for item in self.parse(_EPUB_ENCRYPTION).iter("{*}EncryptedData") if _EPUB_ENCRYPTION in self.names else ():
+            masked = any(each.get("Algorithm") in _FONT_MASKS for each in item.iterchildren("{*}EncryptionMethod"))
+            font = any(each.get("URI", "").lower().endswith(_FONTS) for each in item.iter("{*}CipherReference"))
+            if not masked and not font:
+                raise Unreadable(f"{name} is protected by DRM. Ask its publisher for a copy without it.")
 
     def blocks(self, part: str) -> Iterator[bytes]:
         try:
