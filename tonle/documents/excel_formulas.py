@@ -31,7 +31,7 @@ _TOKEN = re.compile(
     | (?:(?P<sheets>(?:'[^']*+')++ | (?:\[\d+\])?[\w.]*+(?::[\w.]++)?)!)?
       (?: (?P<cells>{_CELL}(?::{_CELL})? | {_COLUMN}:{_COLUMN} | {_ROW}:{_ROW})(?![\w.(\[])
         | (?P<name>[^\s"'()\[\]{{}},;:!+\-*/^&=<>%#@]++)(?P<columns>\[(?:'.|[^\[\]]|\[(?:'.|[^\[\]])*+\])*+\]?)? )
-    | '[^']*+'? | \S""",
+    | (?:'[^']*+'?)++ | \S""",
     re.VERBOSE | re.IGNORECASE,
 )
 # These pass over text in a range, or only count it. Of the others, only one argument does.

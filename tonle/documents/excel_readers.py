@@ -25,8 +25,9 @@ class Readers:
         self._sheets = [each.get("name", "").lower() for each in workbook.iterfind("{*}sheets/{*}sheet")]
         self._areas: dict[str | None, dict[Area, str]] = defaultdict(dict)  # with reasons. None is every sheet
         self._tables = {table.get("displayName", "").lower(): (sheet, table) for sheet, table in tables}
+        self._unread = list(tables)
         self._names: dict[str, list[str]] = defaultdict(list)
-        self._followed: set[tuple[str, str, int]] = set()
+        self._followed: set[tuple[str, str, bool, bool]] = set()
         for name in workbook.iterfind("{*}definedNames/{*}definedName"):
             self._names[name.get("name", "").lower()].append(name.text or "")
         for sheet, table in tables:
@@ -98,7 +99,7 @@ class Readers:
                 elif name == "INDIRECT":
                     self._keep(None, Area(), INDIRECT)
                 elif (key in self._tables or key in self._names) and (
-                    use := (key, columns, as_text + roams)
+                    use := (key, columns, as_text, roams)
                 ) not in self._followed:
                     self._followed.add(use)
                     if key in self._tables:
@@ -108,9 +109,8 @@ class Readers:
                     for text in self._names.get(key, ()):
                         pending.append((None, f"OFFSET({text})" if roams else text, _ANYWHERE, as_text))
             if "INDIRECT(" in formula.upper():  # even if only summed, it may spell out a table's column
-                pending += [
-                    (home, table, STILL, False) for table in self._tables if (table, "", 0) not in self._followed
-                ]
+                while self._unread:
+                    self._read_table(*self._unread.pop(), "", False, TABLE)
 
     def _between(self, sheets: str) -> list[str]:
         ends = sheets.lower().split(":")

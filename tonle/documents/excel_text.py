@@ -11,7 +11,7 @@ from tonle.text.units import Tag, Translate, Unit, merge
 
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _ESCAPED = re.compile("_x(00[0-9A-Fa-f]{2})_")
-_UNSAFE = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x00[0-9A-Fa-f]{2}_)")
+_UNSAFE = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x00[0-9A-Fa-f]{2})")
 _CODE = re.compile(r'&(?:"[^"]*"|K[\dA-Fa-f+-]{6}|\d+ ?|P[+-]\d+|.)')
 
 

@@ -1,12 +1,14 @@
-"""XML parts that are mostly one long list, such as a sheet's rows, read without holding the list as a tree."""
+"""A sheet or a table of strings, which is mostly one long list, read without holding the list as a tree."""
 
 from collections.abc import Iterator
 
 from lxml import etree
 
 from tonle.documents.archive import Archive, Element, unreadable
+from tonle.documents.runs import name_of
 
 _GAP = "the list"
+_LISTS = {"row": "sheetData", "si": "sst"}  # a button's position has a `row` too
 
 
 class LongPart:
@@ -26,8 +28,9 @@ class LongPart:
             for block in self._archive.blocks(self._part):
                 parser.feed(block)
                 for _, item in parser.read_events():
-                    yield item
-                    items.append(item)
+                    if isinstance(item, Element) and name_of(next(item.iterancestors(), item)) == _LISTS[self._item]:
+                        yield item
+                        items.append(item)
                 self._set_aside(items[:-1])  # the parser may still be adding to the last one's tail
                 del items[:-1]
             self.root = parser.close()

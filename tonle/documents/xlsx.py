@@ -146,8 +146,9 @@ class _Workbook:
                     kept[why].append((sheet, place))
         for why, cells in kept.items():
             examples = ", ".join(sheet.where(place) for sheet, place in cells[:_EXAMPLES])
+            examples += ", …" * (len(cells) > _EXAMPLES)
             self._document.warnings.append(
-                f"Text cells left as they were, because {why}: {len(cells)} ({examples}{', …' * (len(cells) > _EXAMPLES)}). "
+                f"Text cells left as they were, because {why}: {len(cells)} ({examples}). "
                 "To have them translated, send a copy with values only."
             )
 
