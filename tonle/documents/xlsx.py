@@ -149,7 +149,7 @@ class _Workbook:
             examples += ", …" * (len(cells) > _EXAMPLES)
             self._document.warnings.append(
                 f"Text cells left as they were, because {why}: {len(cells)} ({examples}). "
-                "To have them translated, send a copy with values only."
+                "To have them translated, paste their values into a new workbook and send that."
             )
 
 
