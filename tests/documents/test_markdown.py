@@ -47,6 +47,10 @@ def test_emphasis_parses_between_letters(run, inner, expected):
     assert run("one _two_ three", lambda unit: ["ក", Tag("open", 0), inner, Tag("close", 0), "គ"])[0] == expected
 
 
+def test_a_bare_address_stays_apart_from_khmer_words(run):
+    assert run("See http://a.b/c now", lambda unit: ["ក", Tag("object", 0), "គ"])[0] == "ក http://a.b/c គ"
+
+
 def test_front_matter_keeps_its_keys_and_stays_yaml(run):
     warnings = []
     source = "---\ntitle: The cat # why\nslug: the cat\nsummary: 'It''s here'\ndescription: >\n  Long text\n---\n"

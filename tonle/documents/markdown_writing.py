@@ -21,6 +21,7 @@ PARSER = Markdown(
     | Options.ENABLE_GFM
 )
 EMPHASIS = {"Emphasis": "em", "Strong": "strong", "Strikethrough": "del"}
+_EDGES = [{edge: role} for edge in ("Start", "End") for role in EMPHASIS]
 
 # Each is matched in a text that has the character before it and the one after it.
 _MARKUP = r"""
@@ -36,6 +37,7 @@ _ESCAPED = {
 }
 _ENTITIES = {"<": "&lt;", "&": "&amp;"}  # which more dialects know than their escapes
 _STARTS_BLOCK = regex.compile(r"(?i)<[!?]|```|</?\L<names>\b", names=BLOCKS | RAW)
+_LINE_END = regex.compile(r"[\r\n]+")
 _WORD = regex.compile(r"[^\s\p{P}\p{S}]")
 
 
@@ -57,6 +59,8 @@ def write(unit: Unit, markup: dict[Tag, Piece], source: list[Piece], block: str,
         if match["aside"]:
             is_link = " ".join(match[0][1:-1].split()).casefold() in labels
             return f"\\{match[0][:-1]}\\]" if is_link else match[0]
+        if match.string.startswith("\\|", match.start()):  # even a doubled one would hide the edge of a cell
+            return "&#92;"
         return _ENTITIES.get(match[0], "\\" + match[0])
 
     texts = ["\n", *(piece.source for piece in pieces), "\n"]
@@ -67,7 +71,14 @@ def write(unit: Unit, markup: dict[Tag, Piece], source: list[Piece], block: str,
             texts[index] = pattern.sub(escape, before + piece.source + after)[1:-1]
         elif texts[index - 1][-1] == piece.source[0] in "`$":  # two spans would run together
             texts[index] = " " + piece.source
+        if index > 1 and (_runs_on(pieces[index - 2], texts[index][0]) or _runs_on(piece, texts[index - 1][-1])):
+            texts[index] = " " + texts[index]
     return _emphasized(pieces, texts)
+
+
+def _runs_on(piece: Piece, neighbour: str) -> bool:
+    """A bare address is a link only if it stands apart from the words around it."""
+    return piece.kind == "object" and piece.source.startswith(("http", "www.")) and bool(_WORD.match(neighbour))
 
 
 def _ends_line(piece: Piece) -> bool:
@@ -79,7 +90,7 @@ def _tightened(unit: Unit, markup: dict[Tag, Piece]) -> Unit:
     parts: Unit = []
     for part in unit:
         if isinstance(part, str):
-            part = regex.sub(r"[\r\n]+", " ", part)
+            part = _LINE_END.sub(" ", part)
             first = len(parts)
             while first and isinstance(tag := parts[first - 1], Tag) and tag.kind == "open" and markup[tag].role:
                 first -= 1
@@ -127,8 +138,7 @@ def _emphasized(pieces: list[Piece], texts: list[str]) -> str:
 
     def parses(attempt: list[str]) -> bool:
         shown = ["\n" if _ends_line(piece) else text for piece, text in zip(pieces, attempt[1:], strict=False)]
-        kinds = [{edge: role} for edge in ("Start", "End") for role in EMPHASIS]
-        return [event for event in PARSER.events("".join(shown)) if event in kinds] == wanted
+        return [event for event in PARSER.events("".join(shown)) if event in _EDGES] == wanted
 
     if not marks or parses(texts):
         return "".join(texts[1:-1])
