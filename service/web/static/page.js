@@ -1,0 +1,5 @@
+import { emit } from "./dom.js";
+import "./text.js";
+import "./uploads.js";
+
+emit("refresh");

@@ -1,0 +1,51 @@
+// Files that are dropped or chosen. Those with options wait for them, and the others start at once.
+import { call } from "./api.js";
+import { $, fromTemplate, note, say } from "./dom.js";
+import formats from "./formats.js";
+import { glossary } from "./glossaries.js";
+import { loadJobs } from "./jobs.js";
+import { pair } from "./languages.js";
+
+function add(file) {
+  const form = fromTemplate("#upload"), format = formats[file.name.toLowerCase().match(/\.[^.]*$/)?.[0]] ?? {};
+  say($(".name", form), file.name);
+  for (const kind of ["table", "messages"]) {
+    if (!format[kind]) form.querySelectorAll(`.${kind}`).forEach((field) => field.remove());
+  }
+  form.onreset = () => form.remove();
+  form.onsubmit = (event) => { event.preventDefault(); send(form, file); };
+  $("#uploads").append(form);
+  if (format.table || format.messages) $("input", form).focus();
+  else send(form, file);
+}
+
+async function send(form, file) {
+  const body = new FormData(form), sending = (now) => { $("fieldset", form).hidden = now; $("progress", form).hidden = !now; };
+  if (!body.get("previous")?.name) body.delete("previous");
+  for (const [name, value] of Object.entries({ ...pair(), glossary: glossary(), file })) body.append(name, value);
+  note($(".notes", form));
+  sending(true);
+  try {
+    if (!pair().target) throw new Error("There is no language to translate into yet. The top of the page says why.");
+    await call("v1/jobs", { method: "POST", body });
+    await loadJobs();
+    form.remove();
+  } catch (error) {
+    sending(false);
+    note($(".notes", form), [error.message]);
+  }
+}
+
+say($("#formats"), Object.keys(formats).join(" "));
+$("#files").onchange = ({ target: input }) => { [...input.files].forEach(add); input.value = ""; };
+// The whole page takes files, since a near miss would otherwise open the file in place of the page.
+for (const name of ["dragover", "dragleave", "drop"]) {
+  document.addEventListener(name, (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    document.body.classList.toggle("dragging", name === "dragover");
+    if (name !== "drop") return;
+    [...event.dataTransfer.files].forEach(add);
+    $("#uploads").scrollIntoView({ block: "nearest" });
+  });
+}
