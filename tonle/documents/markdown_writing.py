@@ -59,7 +59,7 @@ def write(unit: Unit, markup: dict[Tag, Piece], source: list[Piece], block: str,
         if match["aside"]:
             is_link = " ".join(match[0][1:-1].split()).casefold() in labels
             return f"\\{match[0][:-1]}\\]" if is_link else match[0]
-        if match.string.startswith("\\|", match.start()):  # even a doubled one would hide the edge of a cell
+        if match[0] == "\\" and block == "TableCell":  # even a doubled one would hide the edge of a cell
             return "&#92;"
         return _ENTITIES.get(match[0], "\\" + match[0])
 
