@@ -1,0 +1,28 @@
+"""Runs a message file, and perhaps its previous translation, through both passes."""
+
+import io
+import re
+
+from tonle.documents.document import Document
+from tonle.documents.formats import rewrite
+from tonle.text.passes import recording, replaying
+
+
+def mark(unit):
+    return [re.sub(r"\b(?:files?|[Oo]pen)\b", lambda w: w[0].upper(), p) if isinstance(p, str) else p for p in unit]
+
+
+def backwards(unit):
+    return [" ".join(reversed(part.split(" "))) if isinstance(part, str) else part for part in unit]
+
+
+def translated(folder, name, text, target="de", previous=None, change=mark, warnings=None):
+    (folder / name).write_bytes(text.encode())
+    (folder / "previous").write_bytes((previous or "").encode())
+    document = Document(folder / name, name, target, previous=previous and folder / "previous")
+    units, out = [], io.BytesIO()
+    rewrite(document, io.BytesIO(), recording(lambda unit, where: units.append(unit)))
+    document.warnings = [] if warnings is None else warnings
+    rewrite(document, out, replaying(remaining := map(change, units)))
+    assert next(remaining, None) is None
+    return out.getvalue().decode()
