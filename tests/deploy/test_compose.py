@@ -1,0 +1,93 @@
+import re
+import tomllib
+
+import pytest
+
+from service.cli import cli
+from standin import RELEASE
+from tests.deploy.stack import DEPLOY, ROOT, compose, host_names, scrape_config
+from tests.hub import hub
+from tonle.manifest import read_manifest
+from tonle.settings import Limits
+
+
+@pytest.fixture(scope="module")
+def services():
+    return compose("--profile", "gpu")
+
+
+def test_no_variable_is_needed_and_one_switch_adds_gpu_workers(services):
+    on_cpus = compose()
+    assert services == on_cpus | {"gpu-worker": services["gpu-worker"]}
+    assert "gpu-worker" not in on_cpus
+    assert not any(service.get("deploy") for service in on_cpus.values())
+
+
+def test_redis_is_not_published_and_the_rest_is_on_loopback(services):
+    published = {
+        name: [port["host_ip"] for port in each["ports"]] for name, each in services.items() if "ports" in each
+    }
+    assert published == {name: ["127.0.0.1"] for name in ("api", "grafana", "prometheus")}
+
+
+def test_images_are_built_here_or_pinned(services):
+    built = {service["image"] for service in services.values() if "build" in service}
+    bases = re.findall(r"^FROM (\S+:\S+)", (DEPLOY / "Dockerfile").read_text(), re.MULTILINE)
+    for image in {service["image"] for service in services.values()} - built | {*bases}:
+        assert re.search(r":v?\d+\.\d+\.\d+", image)
+
+
+def test_the_build_context_has_every_package():
+    build = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]
+    included = (ROOT / ".dockerignore").read_text().splitlines()
+    assert {f"!{package}" for package in build["targets"]["wheel"]["packages"]} <= {*included}
+
+
+def test_tonle_knows_every_variable_and_has_time_to_drain(services):
+    known = {option.envvar for command in cli.commands.values() for option in command.params}
+    for service in services.values():
+        assert {name for name in service.get("environment", {}) if name.startswith("TONLE_")} <= known
+        if service.get("command") and service["command"][0] == "tonle":
+            minutes, seconds = map(int, re.findall(r"\d+", service["stop_grace_period"]))
+            assert minutes * 60 + seconds > Limits().request_timeout
+
+
+def test_prometheus_looks_up_every_kind_of_process(services):
+    looked_up = {name for job in scrape_config()["scrape_configs"] for name in job["dns_sd_configs"][0]["names"]}
+    for name in ("api", "worker", "gpu-worker", "job-worker"):
+        assert len(looked_up & {*host_names(name, services[name])}) == 1
+        assert "container_name" not in services[name]  # which would rule out --scale
+
+
+def test_secrets_are_made_once_and_never_logged(stack):
+    stack.choose("netra")
+    files = [stack.volume("secrets") / name for name in ("api-key", "grafana-password")]
+    first = stack.run("setup").log
+    secrets = [file.read_text().strip() for file in files]
+    second = stack.run("setup").log
+    assert [file.read_text().strip() for file in files] == secrets
+    assert [file.stat().st_mode & 0o777 for file in files] == [0o600, 0o640]
+    for file, secret in zip(files, secrets, strict=True):
+        assert len(secret) >= 32
+        assert str(file) in first
+        assert secret not in first + second
+
+
+def test_a_failed_conversion_fails_and_names_the_remedy(stack, monkeypatch):
+    stack.choose("netra")
+    with hub(None, stack.volume("hub")) as (environment, _):
+        for name, value in environment.items():
+            monkeypatch.setenv(name, value)
+        convert = stack.start("convert")
+        assert convert.exit_code() == 1
+    assert "Cannot download" in convert.log
+    assert "TONLE_MODEL" in convert.log
+    assert stack.services["worker"]["depends_on"]["convert"]["condition"] == "service_completed_successfully"
+
+
+def test_a_carried_checkpoint_wins_over_a_download_and_is_converted_once(stack, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    stack.choose("netra", RELEASE)
+    stack.run("convert")
+    assert read_manifest(stack.volume("models") / "netra").name == "netra"
+    assert "Keeping" in stack.run("convert").log
