@@ -17,6 +17,7 @@ from benchmarks.report import machine, publish, table
 from standin.pairs import pairs
 from tonle.documents import formats
 from tonle.documents.document import Document
+from tonle.encoding import encoding_of
 from tonle.text.icu import with_icu
 from tonle.text.passes import recording
 from tonle.text.units import Unit
@@ -32,6 +33,8 @@ def measure(path: Path) -> tuple[float, float]:
     """CPU seconds for both passes, and the process's peak megabytes."""
     document = Document(path, path.name, "km", "en")
     import_module(f"tonle.documents.{formats.check(document).module}")
+    if not formats.FORMATS[path.suffix].archive:
+        encoding_of("é".encode(), path.name)  # its start-up would hide how the time grows
     first, start = replace(document, collecting=True), time.process_time()
     with tempfile.TemporaryFile() as nowhere, tempfile.TemporaryFile() as out:
         formats.rewrite(first, nowhere, recording(lambda unit, where: None))

@@ -66,7 +66,6 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
             entry.set_fuzzy(True)
         elif foreign:
             _clear(entry)
-            entry.comments = [line for line in entry.comments if not line.startswith("#|")]
         if old := earlier.pop(entry.key, None):
             _inherit(entry, old)
         if not entry.obsolete:

@@ -82,7 +82,7 @@ def parse(text: str, name: str) -> list[Entry]:
                 finish()
                 entries[-1].comments.append("")
             if not strings:
-                entries[-1].comments.append(line.strip())
+                entries[-1].comments.append(line.lstrip())
             continue
         if not (match := _LINE.fullmatch(line)) or not (match[1] or strings):
             raise refuse(number, "a keyword or a complete quoted string was expected")

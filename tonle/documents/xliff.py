@@ -202,6 +202,6 @@ def _fill(document: Document, segment: Element, translate: Translate, where: str
     if target.get(_LANG) is not None and messages.is_foreign(document, target.get(_LANG)):
         target.set(_LANG, document.target.replace("_", "-"))
     if name_of(segment) == "segment":
-        segment.attrib.update(_REVIEW_2)
+        segment.attrib.update(list(_REVIEW_2.items()))
     else:
-        target.attrib.update(_REVIEW_1)
+        target.attrib.update(list(_REVIEW_1.items()))
