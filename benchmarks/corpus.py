@@ -49,7 +49,9 @@ def outline(data: bytes, suffix: str) -> object:
     """What must not change. A file does gain its new language and encoding."""
     if formats.FORMATS[suffix].archive:
         return {
-            name: part if isinstance(part, bytes) else [(node.tag, node.text, node.tail) for node in part.iter()]
+            name: part
+            if isinstance(part, bytes)
+            else [(node.tag, node.text, node.tail) for node in part.iter() if not str(node.tag).endswith("}language")]
             for name, part in parts(data).items()
         }
     text = decode(data, suffix)

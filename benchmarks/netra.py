@@ -29,7 +29,7 @@ from standin.pairs import pairs
 from standin.widen import widen
 from tonle.errors import ModelError
 from tonle.text.preparation import prepare
-from tonle.tokenizer import Tokenizer
+from tonle.tokenizer import load_tokenizer
 
 MODES = {"greedy": 1, "beam": 5}
 Contender = Callable[[list[str]], Timed]
@@ -47,7 +47,7 @@ class Comparison:
         self.model = self.scratch / "model"
         precision = "int8" if device == "cpu" else "float16"
         tonle("convert", self.release, "--out", self.model, "--quantization", precision, check=True)
-        self.tokenizer = Tokenizer((self.model / "tokenizer.model").read_bytes())
+        self.tokenizer = load_tokenizer("sentencepiece", (self.model / "tokenizer.model").read_bytes())
         self.options = ["--device", device]
         started = time.perf_counter()
         self.embedded = stack.enter_context(Server("--model", self.model, *self.options))

@@ -13,7 +13,7 @@ class Source:
     path: Path | None = None
     repository: str = ""
     revision: str | None = None
-    files: tuple[str, ...] = ("*.json", "*.model", "*model.safetensors")
+    files: tuple[str, ...] = ("*.json", "*.model", "*.spm", "README.md", "*model*.safetensors")
     licence: str = ""
     pairs: tuple[tuple[str, str], ...] = ()  # known before the download, so that a failed model can answer for them
 
@@ -64,8 +64,8 @@ def fetch(source: Source) -> Path:
 
     try:
         folder = download(*source.files)
-        if "*model.safetensors" in source.files and not any(folder.rglob("*.safetensors")):
-            download("pytorch_model.bin")
+        if "*model*.safetensors" in source.files and not any(folder.rglob("*.safetensors")):
+            download("pytorch_model*.bin")
     except Exception as error:  # the client raises its own errors, its HTTP library's and the disk's
         cause = str(error).strip().partition("\n")[0].removeprefix("Got: ").removesuffix(": None.").rstrip(".")
         raise ModelError(

@@ -32,6 +32,12 @@ class Weights:
             return copy
         return np.zeros(shape, np.float32)
 
+    def table(self, name: str, rows: int, width: int) -> Array:
+        """The first rows of a table of positions, which may be longer and may have a batch axis of one."""
+        shape = self._tensors[name].shape if name in self._tensors else (rows, width)
+        fits = shape[-1] == width and max(shape[:-1], default=0) == np.prod(shape[:-1]) >= rows
+        return self.take(name, *(shape if fits else (rows, width))).reshape(-1, width)[:rows]
+
     def blocks(self, names: Sequence[str], rows: int, *columns: int) -> list[Array]:
         """One block for each name. A repeated name is a fused tensor, and its blocks come in order."""
         parts = {

@@ -59,6 +59,7 @@ data_option = option(
     default=platformdirs.user_data_dir("tonle"),
     help="The folder for jobs, glossaries and keys.",
 )
+mode_option = option("--mode", type=click.Choice(["beam", "greedy", "adaptive", "sample"]), default="beam")
 redis_option = option("--redis", required=True, help="The Redis URL that the API uses.")
 log_option = option(
     "--log-format",
@@ -90,6 +91,13 @@ def cli() -> None:
 @option("--port", default=8000, help="The port to listen on. 0 takes any free one.")
 @data_option
 @option("--redis", help="A Redis URL. With it, this is the API alone, and workers translate.")
+@option(
+    "--route",
+    multiple=True,
+    type=_List(),
+    metavar="SOURCE:TARGET=MODEL",
+    help="Give a pair to a model. * is any language.",
+)
 @option("--no-auth", is_flag=True, help="Ask for no API key, even beyond loopback.")
 @option("--allow-host", multiple=True, type=_List(), help="A domain name to answer to when there are no keys.")
 @log_option
@@ -175,7 +183,7 @@ def revoke_key(data: Path, which: str) -> None:
 @option("--out", required=True, type=click.Path(path_type=Path), help="The model folder to write.")
 @option("--quantization", type=click.Choice(QUANTIZATIONS), default="int8")
 @option("--preset", metavar="NAME|FILE", help="The model's family, or a TOML file that describes it.")
-@option("--tokenizer", type=_FILE, help="A SentencePiece model.")
+@option("--tokenizer", type=_FILE, help="A SentencePiece model, or a tokenizer.json.")
 @option("--name", help="What requests call the model. By default, the source's name.")
 @option("--keep", is_flag=True, help="Do nothing if --out is already a model folder.")
 def convert(**values: Any) -> None:
@@ -193,7 +201,7 @@ def convert(**values: Any) -> None:
 @option("--url", help="Use this Tonle server, and load no model.")
 @option("--key", help="The server's API key.")
 @option("--output", "-o", metavar="PATH", help="A file, a folder, or - for standard output.")
-@option("--mode", type=click.Choice(["beam", "greedy", "adaptive", "sample"]), default="beam")
+@mode_option
 @option("--digits", type=click.Choice(["source", "latin", "native"]), default="source")
 @option("--word-breaks", is_flag=True, help="Put U+200B between Khmer words, so that lines can wrap.")
 @option("--no-cache", is_flag=True, help="Translate repeated sentences afresh.")
@@ -225,6 +233,30 @@ def translate(paths: list[Path], models: list[str], url: str | None, glossary: P
         translators.on_server(url, values["key"]) if url else translators.here(models, gather(Hardware, values))
     )
     asyncio.run(translate(paths, values["output"], values["previous"], record, translator))
+
+
+@cli.command("eval")
+@click.argument("source_file", type=_FILE)
+@click.argument("reference_file", type=_FILE)
+@model_option
+@option("--to", "target", required=True, metavar="LANG")
+@option("--from", "source", default="auto", metavar="LANG")
+@mode_option
+@option("--beam-size", type=click.IntRange(min=1), help="By default, the model's own.")
+@option("--spbleu", is_flag=True, help="Add spBLEU, for which sacreBLEU downloads a tokenizer once.")
+@option("--json", "as_json", is_flag=True, help="Print JSON.")
+@options_of(Hardware)
+def evaluate(
+    source_file: Path, reference_file: Path, models: list[str], spbleu: bool, as_json: bool, **values: Any
+) -> None:
+    """Score a model on parallel files, a sentence a line."""
+    import asyncio
+
+    from service.commands.evaluate import evaluate
+    from tonle.options import Options
+
+    options = Options(**{name: values[name] for name in ("target", "source", "mode", "beam_size")})
+    asyncio.run(evaluate(source_file, reference_file, models, options, gather(Hardware, values), spbleu, as_json))
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """What a model folder says about itself, beside the files that CTranslate2 reads."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated
 
@@ -8,19 +9,27 @@ from msgspec import Meta, Struct
 
 from tonle.errors import ModelError
 from tonle.text.preparation import STEPS
+from tonle.tokenizer import Kind, Tokenizer, load_tokenizer
 
 FILENAME = "tonle.json"
 FORMAT = 1
+ANY = "*"  # any of the model's `languages`
 
 Positive = Annotated[int, Meta(gt=0)]
 
 
-class Direction(Struct, frozen=True, forbid_unknown_fields=True):
+class Direction(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """In `prefix`, `before`, `after` and `forced`, {source} and {target} stand for the languages' tokens."""
+
     source: str
     target: str
     prefix: str = ""  # text before the source, which tells the model the target
     prepare: tuple[str, ...] = ()
     finish: tuple[str, ...] = ()
+    before: tuple[str, ...] = ()  # tokens before all the rest
+    after: tuple[str, ...] = ()  # tokens after the source
+    forced: tuple[str, ...] = ()  # tokens with which the output must begin
+    phrase_words: int = 0  # if set, the model takes only phrases of so many words, with no punctuation or numbers
     shortlist: bool | None = None  # whether output is limited to the target's script. None lets the converter decide
 
     def __post_init__(self) -> None:
@@ -34,38 +43,63 @@ class Search(Struct, frozen=True, forbid_unknown_fields=True):
     beam_size: Positive = 4
     length_penalty: float = 1.0
     length_offset: int = 0
+    length_ratio: float = 3.0  # output may have this many tokens for each of the source's, and 16 more
     adaptive_below: float = -0.55  # the greedy score, a token, under which mode=adaptive searches with beams
 
 
 class Tokens(Struct, frozen=True, forbid_unknown_fields=True):
-    start: str
-    end: str
-    unknown: str
-    end_source: bool = False  # whether the source ends with `end` too
+    start: str = "<s>"
+    end: str = "</s>"
+    unknown: str = "<unk>"
 
 
-class Manifest(Struct, frozen=True, kw_only=True):
+class TokenizerInfo(Struct, frozen=True):
+    kind: Kind = "sentencepiece"
+    file: str = "tokenizer.model"
+    missing: tuple[str, ...] = ()
+
+
+class Manifest(Struct, frozen=True, kw_only=True, dict=True):
     format: int = FORMAT
     name: str
     fingerprint: str  # of the checkpoint, so every quantization of it has the same one
     origin: str
     licence: str
     quantization: str
-    tokenizer: str  # a file in the folder
+    tokenizer: TokenizerInfo
     tokens: Tokens
     max_tokens: int
     directions: tuple[Direction, ...]
+    languages: dict[str, str] = {}  # a code, and the model's token for it
+    keymap: dict[str, str] = {}  # characters that the model writes in place of others
     search: Search
+
+    @cached_property
+    def sources(self) -> dict[str, dict[str, Direction]]:
+        """By target, the languages that reach it and how."""
+        found: dict[str, dict[str, Direction]] = {}
+        for direction in self.directions:
+            for target in self._expand(direction.target):
+                for source in self._expand(direction.source):
+                    if source != target:
+                        found.setdefault(target, {}).setdefault(source, direction)
+        return found
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
-        return [(direction.source, direction.target) for direction in self.directions]
+        return [(source, target) for target, sources in self.sources.items() for source in sources]
 
     def direction(self, source: str, target: str) -> Direction:
-        return self.directions[self.pairs.index((source, target))]
+        return self.sources[target][source]
+
+    def load_tokenizer(self, data: bytes) -> Tokenizer:
+        return load_tokenizer(self.tokenizer.kind, data, self.tokenizer.missing)
 
     def save(self, folder: Path) -> None:
         (folder / FILENAME).write_bytes(msgspec.json.format(msgspec.json.encode(self)) + b"\n")
+
+    def _expand(self, code: str) -> list[str]:
+        return list(self.languages) if code == ANY else [code]
 
 
 def is_model_folder(path: Path) -> bool:

@@ -95,6 +95,7 @@ class Catalog:
 
     models: list[Model] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
+    routes: dict[str, str] = field(default_factory=dict)  # "source:target" to the name of the model that takes it
     started: bool = False  # whether start-up has tried every model
     remedy: str = "The models are still loading. Try again shortly."  # what to say while there are none
 

@@ -1,14 +1,38 @@
 """A model's tokenizer. Engines use it to translate, and the pipeline to learn what a model can read."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from typing import Literal
+
 from sentencepiece import SentencePieceProcessor
 
 from tonle.errors import ModelError
-from tonle.text.edits import Span
+
+Kind = Literal["sentencepiece", "huggingface", "bytes"]
+BYTES = [f"<0x{value:02X}>" for value in range(256)]
+BYTE_VALUES = {token: value for value, token in enumerate(BYTES)}
 
 
-class Tokenizer:
-    def __init__(self, data: bytes) -> None:
-        self.data = data
+class Tokenizer(ABC):
+    def __init__(self, data: bytes, missing: Collection[str] = ()) -> None:
+        self.data, self._missing = data, set(missing)
+
+    @abstractmethod
+    def vocabulary(self) -> list[str]: ...
+
+    @abstractmethod
+    def encode(self, text: str) -> list[str]: ...
+
+    @abstractmethod
+    def _knows(self, token: str) -> bool: ...
+
+    def can_spell(self, text: str) -> bool:
+        return all(self._knows(token) and token not in self._missing for token in self.encode(text))
+
+
+class _SentencePiece(Tokenizer):
+    def __init__(self, data: bytes, missing: Collection[str] = ()) -> None:
+        super().__init__(data, missing)
         self._model = SentencePieceProcessor()
         try:
             self._model.load_from_serialized_proto(data)
@@ -21,16 +45,64 @@ class Tokenizer:
     def encode(self, text: str) -> list[str]:
         return self._model.encode_as_pieces(text)  # type: ignore[no-any-return]
 
-    def can_spell(self, text: str) -> bool:
-        return self._model.unk_id() not in self._model.encode_as_ids(text)
+    def _knows(self, token: str) -> bool:
+        return bool(self._model.piece_to_id(token) != self._model.unk_id())
 
-    def decode(self, tokens: list[str]) -> str:
-        return self._model.decode_pieces(tokens) if tokens else ""
 
-    def encoded_spans(self, text: str) -> list[Span]:
-        """Where each token of `encode(text)` stands in the text."""
-        return list(self._model.encode_as_offset_mapping(text)["offsets"])
+class _HuggingFace(Tokenizer):
+    def __init__(self, data: bytes, missing: Collection[str] = ()) -> None:
+        import tokenizers
 
-    def decoded_spans(self, tokens: list[str]) -> list[Span]:
-        """Where each token stands in `decode(tokens)`."""
-        return list(self._model.decode(tokens, return_type="offset_mapping")["offsets"])
+        super().__init__(data, missing)
+        try:
+            self._model = tokenizers.Tokenizer.from_buffer(data)
+        except ValueError as error:
+            raise ModelError(f"The tokenizer is not a tokenizer.json that can be read: {error}") from error
+        # A saved tokenizer remembers these from training, and would cut text without a word.
+        self._model.no_truncation()
+        self._model.no_padding()
+
+    def vocabulary(self) -> list[str]:
+        return numbered(self._model.get_vocab())
+
+    def encode(self, text: str) -> list[str]:
+        # By way of ids, since its own tokens show unknown text as it was written.
+        return [str(self._model.id_to_token(id)) for id in self._model.encode(text, add_special_tokens=False).ids]
+
+    def _knows(self, token: str) -> bool:
+        return token != "<unk>"
+
+
+class _Bytes(Tokenizer):
+    def vocabulary(self) -> list[str]:
+        return ["<pad>", "</s>", "<unk>", *BYTES]
+
+    def encode(self, text: str) -> list[str]:
+        return [BYTES[value] for value in text.encode()]
+
+    def _knows(self, token: str) -> bool:
+        return True
+
+
+def load_tokenizer(kind: Kind, data: bytes, missing: Collection[str] = ()) -> Tokenizer:
+    """`missing` are pieces that the tokenizer has and its model has not."""
+    kinds = {"sentencepiece": _SentencePiece, "huggingface": _HuggingFace, "bytes": _Bytes}
+    return kinds[kind](data, missing)  # type: ignore[abstract]
+
+
+def decode(tokens: list[str]) -> str:
+    """Every kind writes a space as ▁ and a byte as <0x..>, so a model needs no tokenizer for its output."""
+    if not BYTE_VALUES.keys().isdisjoint(tokens):
+        parts = (bytes([BYTE_VALUES[token]]) if token in BYTE_VALUES else token.encode() for token in tokens)
+        tokens = [b"".join(parts).decode(errors="replace")]
+    return "".join(tokens).replace("▁", " ").strip()
+
+
+def numbered(ids: dict[str, int]) -> list[str]:
+    """Tokens in the order of their ids, which must have neither gaps nor repeats."""
+    tokens = sorted(ids, key=ids.__getitem__)
+    for position, token in enumerate(tokens):
+        if ids[token] != position:
+            other = f"as {tokens[position - 1]!r} has" if ids[token] < position else f"and no token has id {position}"
+            raise ModelError(f"The tokenizer's files disagree: {token!r} has id {ids[token]}, {other}.")
+    return tokens

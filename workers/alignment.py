@@ -1,45 +1,39 @@
 """Carries attention between tokens over to the characters of the source and of the translation."""
 
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from tonle.seam import Alignment
 from tonle.text.edits import Span
-from tonle.tokenizer import Tokenizer
+from tonle.tokenizer import BYTE_VALUES
 
 
 def align(
-    tokenizer: Tokenizer,
-    source: str,
-    prepared: str,
-    skipped: int,
-    translation: str,
-    tokens: list[str],
-    attention: list[list[float]],
+    source: str, read: list[str], translation: str, written: list[str], attention: np.ndarray
 ) -> Alignment | None:
-    """`skipped` tokens come before the source. They and the end token draw attention that says nothing."""
-    columns = _carry(tokenizer.encoded_spans(prepared), prepared, source)
-    if not columns or not tokens:
+    """`attention` has a row for each token written and a column for each read, and none for markers or the end."""
+    if not attention.size:
         return None
-    rows = _carry(tokenizer.decoded_spans(tokens), tokenizer.decode(tokens), translation)
-    weights = np.array(attention)[: len(rows), skipped : skipped + len(columns)]
-    weights /= weights.sum(axis=1, keepdims=True) + 1e-9
-    return Alignment(columns, rows, np.rint(weights * 255).astype(np.uint8).tobytes())
+    weights = attention / (attention.sum(axis=1, keepdims=True) + 1e-9)
+    return Alignment(
+        _spans(read, source), _spans(written, translation), np.rint(weights * 255).astype(np.uint8).tobytes()
+    )
 
 
-def _carry(spans: list[Span], old: str, new: str) -> list[Span]:
-    """Move spans to another spelling of a text. Preparation mostly changes spaces, so the rest is counted."""
-    places = [index for index, character in enumerate(new) if _visible(character)]
-    counts = list(accumulate(map(_visible, old), initial=0))
+def _spans(tokens: list[str], text: str) -> list[Span]:
+    """Where tokens stand in a text. Preparation mostly changes spaces, so the other characters are counted."""
+    places = [index for index, character in enumerate(text) if not character.isspace() and character != "\u200b"]
+    counts = list(accumulate(map(_width, tokens), initial=0))
     scale = len(places) / max(counts[-1], 1)
-    places.append(len(new))
-    carried = []
-    for start, end in spans:
-        first, last = round(counts[start] * scale), round(counts[end] * scale)
-        carried.append((places[first], places[last - 1] + 1 if last > first else places[first]))
-    return carried
+    places.append(len(text))
+    return [
+        (places[first], places[last - 1] + 1 if last > first else places[first])
+        for first, last in pairwise(round(count * scale) for count in counts)
+    ]
 
 
-def _visible(character: str) -> bool:
-    return not character.isspace() and character != "\u200b"
+def _width(token: str) -> int:
+    if (byte := BYTE_VALUES.get(token)) is not None:
+        return int(0x20 < byte < 0x80 or byte >= 0xC0)  # the first byte of a visible character
+    return len(token.replace("▁", ""))

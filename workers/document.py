@@ -19,7 +19,7 @@ from tonle.errors import DISK_FULL, DiskFull, Unreadable
 from tonle.jobs.job import Job
 from tonle.jobs.records import Plan
 from tonle.pipeline.pipeline import Pipeline
-from tonle.pipeline.texts import locate
+from tonle.pipeline.texts import PIVOTED, locate
 from tonle.tasks import all_of
 
 
@@ -92,7 +92,8 @@ async def translate_chunks(job: Job, scratch: Path, survey: Survey, signature: s
                     for where, result in zip(chunk.places, results, strict=True)
                     for each in result.warnings
                 ]
-                translations = Translations([result.versions[0] for result in results], warnings)
+                notes = [PIVOTED] if any(result.pivoted for result in results) else []
+                translations = Translations([result.versions[0] for result in results], warnings, notes)
                 await asyncio.to_thread(write_once, saved, msgpack.encode(translations))
 
     names = enumerate(survey.names)

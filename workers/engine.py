@@ -6,19 +6,20 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import pairwise
+from math import ceil
 from pathlib import Path
 from typing import Any
 
 import ctranslate2
 import msgspec
+import numpy as np
 
 from tonle import metrics
 from tonle.errors import ModelError
-from tonle.manifest import Direction, read_manifest
-from tonle.seam import Order, Reply, Status
-from tonle.text.preparation import prepare
-from tonle.tokenizer import Tokenizer
+from tonle.manifest import read_manifest
+from tonle.seam import Order, Reply
 from workers.alignment import align
+from workers.codec import Codec, Frame
 from workers.devices import Placement
 from workers.preparers import Preparers
 from workers.shortlist import Shortlist
@@ -35,84 +36,125 @@ class Engine:
 
     def __init__(self, folder: Path, placement: Placement, name: str | None = None) -> None:
         manifest = read_manifest(folder)
-        self.manifest = msgspec.structs.replace(manifest, name=name or manifest.name)
-        self.placement = placement
+        self.manifest, self.placement = msgspec.structs.replace(manifest, name=name or manifest.name), placement
         try:
-            self.tokenizer = Tokenizer((folder / manifest.tokenizer).read_bytes())
-            vocabulary = self.tokenizer.vocabulary()
+            self.codec = Codec(folder, manifest)
             targets = {direction.target for direction in manifest.directions if direction.shortlist}
-            self._shortlist = Shortlist(vocabulary, targets) if targets else None
+            self._shortlist = Shortlist(self.codec.vocabulary, targets) if targets else None
             self._translator = _load(folder, placement, self._shortlist)
         except (OSError, RuntimeError, ValueError, MemoryError) as error:
             raise ModelError(
                 f"Cannot load {folder}: {error}. If it is damaged, delete it and convert again."
             ) from error
-        self._prefixes = {direction: self.tokenizer.encode(direction.prefix) for direction in manifest.directions}
-        self._suffix = [manifest.tokens.end] if manifest.tokens.end_source else []
-        self._preparers = Preparers(placement.preparers)
-        self._controls = {token for token in vocabulary if len(token) > 2 and token[0] + token[-1] == "<>"}
-        self._writable = set(vocabulary) - self._controls
+        self.tokenizer, self._preparers = self.codec.tokenizer, Preparers(placement.preparers)
+        self._probes = [Order(*pair) for pair in self.manifest.pairs[:2]]
 
     def warm_up(self) -> None:
         """On a GPU the first batches compile kernels and allocate memory, which no caller should wait for."""
         self.check()
-        direction = self.manifest.directions[0]
+        order = self._probes[0]
         if self.placement.device == "cuda":
-            batch = ["Hello, this is a sentence."] * 64
-            orders = [Order(direction.source, direction.target, size) for size in (1, self.manifest.search.beam_size)]
+            orders = [
+                order,
+                Order(order.source, order.target, self.manifest.search.beam_size),
+            ] * self.placement.replicas
             with ThreadPoolExecutor(self.placement.replicas) as threads:
-                list(threads.map(partial(self.translate, batch), orders * self.placement.replicas))
+                list(threads.map(partial(self.translate, ["Hello, this is a sentence."] * 64), orders))
         if self._shortlist:
             # Lists that name every piece must change nothing. This would show a CTranslate2 that reads them otherwise.
-            probe, order = [self._encode("hello", direction)], Order(direction.source, direction.target)
-            whole, listed = (self._search(probe, order, keys)[0].scores[0] for keys in ([], self._shortlist.all_keys()))
-            if abs(whole - listed) > 0.05:
-                log.warning(
-                    "This CTranslate2 cannot limit %s's output vocabulary, so it runs slower", self.manifest.name
-                )
+            frame = self.codec.frame(order.source, order.target)
+            search = partial(self._search, [self.codec.encode("hello", frame)], frame, order)
+            if abs(search([])[0].scores[0] - search(self._shortlist.all_keys())[0].scores[0]) > 0.05:
+                log.warning("This CTranslate2 cannot limit %s's output vocabulary, so it is slower", self.manifest.name)
                 self._shortlist = None
 
     def check(self) -> None:
         """Translate a word, which raises if the model cannot run."""
-        for source, target in self.manifest.pairs[:2]:
-            self.translate(["Hello"], Order(source, target))
+        for order in self._probes:
+            self.translate(["Hello"], order)
 
     def translate(self, texts: list[str], order: Order) -> list[Reply]:
-        started, direction = time.perf_counter(), self.manifest.direction(order.source, order.target)
+        started, frame = time.perf_counter(), self.codec.frame(order.source, order.target)
         replies = [Reply("", "too_long")] * len(texts)
         longest = self.manifest.max_tokens * _MOST_CHARACTERS_A_TOKEN
         fitting = {index: text for index, text in enumerate(texts) if len(text) <= longest}
-        prepared = dict(zip(fitting, self._preparers.prepare([*fitting.values()], direction.prepare), strict=True))
-        encoded = {index: self._encode(text, direction) for index, text in prepared.items()}
+        prepared = self._preparers.prepare([*fitting.values()], frame.direction.prepare)
+        encoded = {index: self.codec.encode(text, frame) for index, text in zip(fitting, prepared, strict=True)}
         sources = {index: tokens for index, tokens in encoded.items() if len(tokens) <= self.manifest.max_tokens}
         if not sources:
             return replies
 
         batch = list(sources.values())
-        limited = direction.shortlist and not (order.full_vocabulary or order.temperature)
-        keys = self._shortlist.keys([*prepared.values()], order.target) if self._shortlist and limited else []
+        limited = frame.direction.shortlist and not (order.full_vocabulary or order.temperature)
+        keys = self._shortlist.keys(prepared, order.target) if self._shortlist and limited else []
         tokenized = time.perf_counter()
-        results = self._search(batch, order, keys)
-        first_rows = self._first_attention_rows(batch) if order.align and order.width > 1 and len(batch) > 1 else []
-        searched, written = time.perf_counter(), 0
-        for row, (index, result) in enumerate(zip(sources, results, strict=True)):
-            ranking = self._rank(result)
-            tokens = result.hypotheses[ranking[0]]
-            written += len(tokens)
-            text, status = self._decode(tokens, direction)
-            others = (self._decode(result.hypotheses[other], direction) for other in ranking[1:])
-            alternatives = dict.fromkeys(other for other, fine in others if fine == "ok") if order.alternatives else {}
-            alternatives.pop(text, None)
-            alignment = None
-            if order.align and status == "ok":
-                attention = result.attention[ranking[0]]
-                attention[0] = first_rows[row] if first_rows else attention[0]
-                skipped = len(self._prefixes[direction])
-                alignment = align(self.tokenizer, texts[index], prepared[index], skipped, text, tokens[:-1], attention)
-            score = result.scores[ranking[0]] / len(tokens)
-            replies[index] = Reply(text, status, score, tuple(alternatives)[: order.alternatives], alignment)
+        results = self._search(batch, frame, order, keys)
+        mixed_up = order.align and order.width > 1 and len(batch) > 1 and not frame.forced
+        first_rows = self._first_attention_rows(batch) if mixed_up else [None] * len(batch)
+        searched = time.perf_counter()
+        for (index, tokens), result, first_row in zip(sources.items(), results, first_rows, strict=True):
+            replies[index] = self._reply(texts[index], tokens, result, first_row, frame, order)
+        written = sum(len(result.hypotheses[0]) for result in results)
         self._count(batch, written, [started, tokenized, searched, time.perf_counter()])
         return replies
+
+    def _search(self, batch: list[list[str]], frame: Frame, order: Order, keys: list[str]) -> Any:
+        longest, candidates = max(batch, key=len), min(len(self.codec.vocabulary), _MOST_SAMPLED)
+        sampling = {
+            "sampling_topk": candidates,
+            "sampling_topp": order.top_p,
+            "sampling_temperature": order.temperature,
+        }
+        # A loop holds up its whole batch, so it is stopped early and reported as unfinished.
+        cap = ceil(self.manifest.search.length_ratio * (len(longest) - len(frame.tail))) + 16
+        return self._translator.translate_batch(
+            [tokens + keys if tokens is longest else tokens for tokens in batch],
+            [frame.forced] * len(batch) if frame.forced else None,
+            use_vmap=bool(keys),
+            max_input_length=len(longest),  # cuts off the keys, and nothing else
+            **(sampling if order.temperature else {}),
+            beam_size=1 if order.temperature else order.width,
+            # With a length penalty, CTranslate2 stops once enough hypotheses have ended, though the best may still be
+            # running. Without one it waits for the best as well, and `_rank` applies the penalty afterwards.
+            length_penalty=0,
+            num_hypotheses=order.width,
+            no_repeat_ngram_size=(12 if self.manifest.tokenizer.kind == "bytes" else 3) if order.no_repeats else 0,
+            min_decoding_length=len(frame.forced) + 1,
+            max_decoding_length=min(self.manifest.max_tokens, cap),
+            disable_unk=True,
+            return_end_token=True,
+            return_scores=True,
+            return_attention=order.align,
+        )
+
+    def _first_attention_rows(self, batch: list[list[str]]) -> list[Any]:
+        """Batched beam search gives each sentence another one's first row, so that step is run again."""
+        results = self._translator.translate_batch(batch, beam_size=1, max_decoding_length=1, return_attention=True)
+        return [result.attention[0][0] for result in results]
+
+    def _reply(self, source: str, read: list[str], result: Any, first_row: Any, frame: Frame, order: Order) -> Reply:
+        hypotheses, scores = result.hypotheses, result.scores
+        best, *others = self._rank(hypotheses, scores)
+        text, status = self.codec.decode(hypotheses[best], frame)
+        decoded = (self.codec.decode(hypotheses[other], frame) for other in others if order.alternatives)
+        alternatives = tuple(dict.fromkeys(other for other, state in decoded if state == "ok" and other != text))
+        alignment = None
+        if order.align and status == "ok":
+            attention = result.attention[best]
+            attention[0] = first_row or attention[0]
+            rows, columns = slice(len(frame.forced), -1), slice(len(frame.head), len(read) - len(frame.tail))
+            alignment = align(source, read[columns], text, hypotheses[best][rows], np.array(attention)[rows, columns])
+        return Reply(text, status, scores[best] / len(hypotheses[best]), alternatives[: order.alternatives], alignment)
+
+    def _rank(self, hypotheses: list[list[str]], scores: list[float]) -> list[int]:
+        """Best first. If the likeliest is unfinished, the shorter ones are cut-offs and cannot stand in for it."""
+        search = self.manifest.search
+        finished = [index for index, tokens in enumerate(hypotheses) if tokens[-1] == self.manifest.tokens.end]
+        if 0 not in finished:
+            return [0]
+        return sorted(
+            finished, key=lambda i: -scores[i] / (search.length_offset + len(hypotheses[i])) ** search.length_penalty
+        )
 
     def _count(self, batch: list[list[str]], written: int, moments: list[float]) -> None:
         name, read = self.manifest.name, sum(map(len, batch))
@@ -127,60 +169,6 @@ class Engine:
             metrics.tokens.labels(name, kind).inc(count)
         for stage, (start, end) in zip(("tokenize", "inference", "decode"), pairwise(moments), strict=True):
             metrics.stages[stage].observe(end - start)
-
-    def _encode(self, text: str, direction: Direction) -> list[str]:
-        # A marker such as <2km> that a user typed must not steer the model.
-        unknown = self.manifest.tokens.unknown
-        tokens = [unknown if token in self._controls else token for token in self.tokenizer.encode(text)]
-        return self._prefixes[direction] + tokens + self._suffix
-
-    def _search(self, batch: list[list[str]], order: Order, keys: list[str]) -> Any:
-        longest = max(batch, key=len)
-        candidates = min(len(self._writable), _MOST_SAMPLED)
-        sampling = {
-            "sampling_topk": candidates,
-            "sampling_topp": order.top_p,
-            "sampling_temperature": order.temperature,
-        }
-        return self._translator.translate_batch(
-            [tokens + keys if tokens is longest else tokens for tokens in batch],
-            use_vmap=bool(keys),
-            max_input_length=len(longest),  # cuts off the keys, and nothing else
-            **(sampling if order.temperature else {}),
-            beam_size=1 if order.temperature else order.width,
-            # With a length penalty, CTranslate2 stops once enough hypotheses have ended, though the best may still be
-            # running. Without one it waits for the best as well, and `_rank` applies the penalty afterwards.
-            length_penalty=0,
-            num_hypotheses=order.width,
-            no_repeat_ngram_size=3 if order.no_repeats else 0,
-            # A loop holds up its whole batch, so it is stopped early and reported as unfinished.
-            max_decoding_length=min(self.manifest.max_tokens, 3 * len(longest) + 16),
-            disable_unk=True,
-            return_end_token=True,
-            return_scores=True,
-            return_attention=order.align,
-        )
-
-    def _first_attention_rows(self, batch: list[list[str]]) -> list[list[float]]:
-        """Batched beam search gives each sentence another one's first row, so that step is run again."""
-        results = self._translator.translate_batch(batch, beam_size=1, max_decoding_length=1, return_attention=True)
-        return [result.attention[0][0] for result in results]
-
-    def _rank(self, result: Any) -> list[int]:
-        """Hypotheses, best first. If the likeliest is unfinished, the shorter ones are cut-offs and cannot stand in."""
-        hypotheses, scores, search = result.hypotheses, result.scores, self.manifest.search
-        finished = [index for index, tokens in enumerate(hypotheses) if tokens[-1] == self.manifest.tokens.end]
-        if 0 not in finished:
-            return [0]
-        return sorted(
-            finished, key=lambda i: -scores[i] / (search.length_offset + len(hypotheses[i])) ** search.length_penalty
-        )
-
-    def _decode(self, tokens: list[str], direction: Direction) -> tuple[str, Status]:
-        finished = tokens[-1] == self.manifest.tokens.end
-        words = [token for token in tokens if token in self._writable]
-        status: Status = "unfinished" if not finished else "ok" if len(words) == len(tokens) - 1 else "garbled"
-        return prepare(self.tokenizer.decode(words), direction.finish), status
 
 
 def _load(folder: Path, placement: Placement, shortlist: Shortlist | None) -> Any:

@@ -118,7 +118,11 @@ class JobRunner:
         with suppress(Unavailable, BadRequest):
             # A small cache of its own catches repeated rows, and leaves the interactive one alone.
             return Pipeline(
-                replace(self._catalog, models=models), job.record.options, glossary, Cache(4 * MB), bulk=True
+                replace(self._catalog, models=models, routes=job.record.routes),
+                job.record.options,
+                glossary,
+                Cache(4 * MB),
+                bulk=True,
             )
         return None
 

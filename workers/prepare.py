@@ -20,7 +20,8 @@ from tonle.manifest import FILENAME, FORMAT, is_model_folder
 from workers.sanity import check_netra, choose_shortlists
 
 log = logging.getLogger(__name__)
-_MODEL_FILES = {FILENAME, "model.bin", "config.json", "shared_vocabulary.json", "tokenizer.model"}
+_MODEL_FILES = {FILENAME, "model.bin", "config.json", "tokenizer.model", "tokenizer.json"}
+_MODEL_FILES |= {f"{side}_vocabulary.json" for side in ("shared", "source", "target")}
 
 
 def model_folder(source: Source, quantization: str) -> Path:

@@ -48,7 +48,7 @@ def choose_shortlists(folder: Path) -> None:
     trials = [
         each
         for each in manifest.directions
-        if each.shortlist is not False and {each.source, each.target} == ALL[0].keys()
+        if each.shortlist is not False and not each.forced and {each.source, each.target} == ALL[0].keys()
     ]
 
     def save(chosen: list[Direction]) -> None:

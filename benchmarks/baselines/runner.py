@@ -9,7 +9,7 @@ from typing import Any
 
 from tonle.manifest import read_manifest
 from tonle.text.preparation import prepare
-from tonle.tokenizer import Tokenizer
+from tonle.tokenizer import decode
 
 _loaded: dict[str, Any] = {}
 
@@ -32,7 +32,7 @@ class Baseline:
 
 def _load(model: Path, runtime: str, arguments: tuple[Any, ...]) -> None:
     manifest = read_manifest(model)
-    tokenizer = Tokenizer((model / manifest.tokenizer).read_bytes())
+    tokenizer = manifest.load_tokenizer((model / manifest.tokenizer.file).read_bytes())
     pieces = tokenizer.vocabulary()
     _loaded.update(
         manifest=manifest, tokenizer=tokenizer, pieces=pieces, ids={piece: i for i, piece in enumerate(pieces)}
@@ -53,7 +53,7 @@ def _run(
         ]
         sources = [[_loaded["ids"].get(piece, 1) for piece in pieces] for pieces in encoded]
         for index, ids in zip(indices, _loaded["runtime"].translate(sources, beam_size), strict=True):
-            results[index] = prepare(tokenizer.decode([_loaded["pieces"][each] for each in ids]), direction.finish)
+            results[index] = prepare(decode([_loaded["pieces"][each] for each in ids]), direction.finish)
         return time.perf_counter() - begun
 
     order, size = sorted(range(len(texts)), key=lambda index: -len(texts[index])), batch or 1

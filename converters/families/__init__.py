@@ -1,29 +1,44 @@
-"""Model families. Each module has `matches(checkpoint)` and `describe(checkpoint)`."""
+"""Model families. Each module has `matches(checkpoint)`, `lexicon(checkpoint)` and `describe(checkpoint, lexicon)`."""
 
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from converters.checkpoint import Checkpoint
 from converters.description import Description
-from converters.families import netra, t5
+from converters.families import dhivehi, m2m100, madlad, marian, netra, nllb, t5
+from converters.lexicon import Lexicon
+from tonle.encoding import decode
 from tonle.errors import ModelError
+from tonle.languages import base_code
 
-FAMILIES = {"netra": netra, "t5": t5}
+# The more particular come first.
+FAMILIES: dict[str, ModuleType] = {
+    "netra": netra,
+    "dhivehi": dhivehi,
+    "madlad": madlad,
+    "t5": t5,
+    "m2m100": m2m100,
+    "nllb": nllb,
+    "marian": marian,
+}
 
 
-def describe(checkpoint: Checkpoint, preset: str | None = None) -> Description:
-    """Describe a checkpoint by its family. A preset names the family, or is a TOML file laid over its description."""
-    if preset in FAMILIES:
-        family, changes = FAMILIES[preset], {}
-    else:
-        family = next((family for family in FAMILIES.values() if family.matches(checkpoint)), None)  # type: ignore[assignment]
-        changes = _read_preset(preset) if preset else {}
-    if not family and not changes:
-        raise ModelError(f"{checkpoint.weights} is not of a known family ({', '.join(FAMILIES)}). Give a --preset.")
+def describe(checkpoint: Checkpoint, preset: str | None = None) -> tuple[Description, Lexicon]:
+    """A preset names the family, or is a TOML file: a whole description, or changes to the family's."""
+    changes = _read_preset(preset) if preset and preset not in FAMILIES else {}
+    family = FAMILIES.get(preset or "") or next((each for each in FAMILIES.values() if each.matches(checkpoint)), None)
+    if not family and "architecture" not in changes:
+        raise ModelError(
+            f"{checkpoint.weights} is not of a known family ({', '.join(FAMILIES)}). "
+            "Describe its architecture in a file, and give that to `tonle convert --preset`."
+        )
     try:
-        base = msgspec.to_builtins(family.describe(checkpoint)) if family else {}
+        lexicon = family.lexicon(checkpoint) if family else Lexicon.of_file(checkpoint.require_tokenizer())
+        base = msgspec.to_builtins(family.describe(checkpoint, lexicon)) if family else {}
         description = msgspec.convert(_overlay(base, changes), Description)
     except KeyError as error:
         raise ModelError(f"The configuration of {checkpoint.weights} has no {error}.") from error
@@ -31,12 +46,15 @@ def describe(checkpoint: Checkpoint, preset: str | None = None) -> Description:
         raise ModelError(f"{preset if changes else checkpoint.weights} does not describe a model: {error}.") from error
     if not description.directions:
         raise ModelError(f"{checkpoint.weights} names no languages. List its [[directions]] in a --preset file.")
-    return description
+    directions = tuple(
+        replace(way, source=base_code(way.source), target=base_code(way.target)) for way in description.directions
+    )
+    return replace(description, directions=directions), lexicon
 
 
 def _read_preset(preset: str) -> dict[str, Any]:
     try:
-        return msgspec.toml.decode(Path(preset).read_text("utf-8-sig"), type=dict[str, Any])
+        return msgspec.toml.decode(decode(Path(preset).read_bytes(), preset), type=dict[str, Any])
     except (OSError, ValueError) as error:
         raise ModelError(
             f"--preset takes {', '.join(FAMILIES)} or a TOML file. Cannot read {preset}: {error}"

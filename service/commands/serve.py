@@ -19,7 +19,7 @@ from tonle.errors import Unavailable
 from tonle.jobs.queues import JobQueue, LocalQueue, sweep
 from tonle.jobs.store import JobStore
 from tonle.keys import Keys
-from tonle.languages import loaded_languages
+from tonle.routing import loaded_languages, parse_route
 from tonle.seam import Catalog, Models
 from tonle.settings import DocumentLimits, Hardware, Limits
 from tonle.tasks import first_of
@@ -42,6 +42,7 @@ class Serve:
     data: Path
     redis: str | None
     models: list[str]
+    route: tuple[str, ...]
     no_auth: bool
     allow_host: tuple[str, ...]
     hardware: Hardware
@@ -68,6 +69,7 @@ class Serve:
 
             backend, queue, usage = LocalModels(self.models, self.hardware), LocalQueue(), Usage(LocalCounters())
             other_work = JobRunner(store, backend.catalog, access.keys, usage).run(queue)
+        backend.catalog.routes = dict(map(parse_route, self.route))
         app = create_app(
             Gateway(backend.catalog, self.limits, data, Jobs(store, queue, backend.catalog), access, usage)
         )

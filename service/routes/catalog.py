@@ -7,6 +7,7 @@ from litestar.datastructures import State
 from msgspec import Struct
 
 from tonle.languages import language_name
+from tonle.routing import reachable
 from tonle.seam import Catalog
 
 
@@ -19,6 +20,7 @@ class ModelInfo(Struct, omit_defaults=True):
     name: str
     status: Literal["ready", "unavailable"]
     pairs: list[Pair]
+    languages: list[str] = []  # what a * in a pair stands for
     fingerprint: str | None = None
     origin: str | None = None
     licence: str | None = None
@@ -43,7 +45,15 @@ class Languages(Struct):
 async def models(state: State) -> Models:
     catalog: Catalog = state.gateway.catalog
     ready = [
-        ModelInfo(each.name, "ready", [Pair(*pair) for pair in each.pairs], each.fingerprint, each.origin, each.licence)
+        ModelInfo(
+            each.name,
+            "ready",
+            [Pair(way.source, way.target) for way in each.directions],
+            list(each.languages),
+            each.fingerprint,
+            each.origin,
+            each.licence,
+        )
         for each in (model.manifest for model in catalog.models)
     ]
     failed = [
@@ -53,15 +63,11 @@ async def models(state: State) -> Models:
     return Models(ready + failed)
 
 
-@get("/languages", summary="List the languages, and what each can be translated into now")
-async def languages(state: State) -> Languages:
+@get("/languages", summary="List the languages, and what each can be translated into now", sync_to_thread=True)
+def languages(state: State) -> Languages:
     return Languages(list_languages(state.gateway.catalog))
 
 
 def list_languages(catalog: Catalog) -> list[LanguageInfo]:
-    targets: dict[str, set[str]] = {}
-    for model in catalog.models:
-        for source, target in model.manifest.pairs:
-            targets.setdefault(source, set()).add(target)
-            targets.setdefault(target, set())
+    targets = reachable(catalog)
     return [LanguageInfo(code, language_name(code), sorted(targets[code])) for code in sorted(targets)]

@@ -5,15 +5,15 @@ import random
 import re
 
 from standin import RELEASE
-from tonle.manifest import Direction, Manifest, Search, Tokens
+from tonle.manifest import Direction, Manifest, Search, TokenizerInfo, Tokens
 from tonle.options import Options
 from tonle.pipeline.pipeline import Pipeline
 from tonle.pipeline.texts import rewrite_plain, translate_texts
 from tonle.seam import Catalog, Outcome, Reply
 from tonle.text.glossary import Glossary
-from tonle.tokenizer import Tokenizer
+from tonle.tokenizer import load_tokenizer
 
-TOKENIZER = Tokenizer((RELEASE / "spm_32k.model").read_bytes())
+TOKENIZER = load_tokenizer("sentencepiece", (RELEASE / "spm_32k.model").read_bytes())
 
 
 class Fake:
@@ -27,8 +27,8 @@ class Fake:
             origin="",
             licence="",
             quantization="",
-            tokenizer="",
-            tokens=Tokens("<s>", "</s>", "<unk>"),
+            tokenizer=TokenizerInfo(),
+            tokens=Tokens(),
             max_tokens=256,
             directions=tuple(Direction(*pair) for pair in pairs),
             search=Search(),

@@ -84,6 +84,7 @@ def _survey(document: Document, scratch: Path) -> Survey:
 
 def _write(document: Document, scratch: Path, saved: list[Path]) -> Written:
     warnings: list[str] = []
+    notes: set[str] = set()
     count = 0
 
     def translations() -> Iterator[Unit]:
@@ -91,6 +92,7 @@ def _write(document: Document, scratch: Path, saved: list[Path]) -> Written:
         for path in saved:
             chunk = msgpack.decode(path.read_bytes(), type=Translations)
             warnings.extend(chunk.warnings[: _MOST_WARNINGS - len(warnings)])
+            notes.update(chunk.notes)
             count += len(chunk.warnings)
             yield from chunk.units
 
@@ -101,7 +103,7 @@ def _write(document: Document, scratch: Path, saved: list[Path]) -> Written:
     if next(remaining, None) is not None:
         raise RuntimeError("the second pass found fewer units than the first")
     more = [f"There are {count - len(warnings)} more warnings."] if count > len(warnings) else []
-    return Written(document.warnings + warnings + more)
+    return Written(sorted(notes) + document.warnings + warnings + more)
 
 
 def main() -> None:

@@ -18,6 +18,7 @@ class Translations(Struct):
 
     units: list[Unit]
     warnings: list[str]
+    notes: list[str]  # about the whole file, and so given once
 
 
 class Survey(Struct, tag=True):

@@ -19,6 +19,7 @@ class Record(Struct, kw_only=True):
     glossary: dict[str, str] = {}
     columns: list[str] = []
     beside: bool = False
+    routes: dict[str, str] = {}  # the API's, so that job workers need not be told them
     created: float = 0.0
 
 

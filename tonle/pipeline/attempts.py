@@ -54,6 +54,12 @@ class Attempts:
         shadow = blank(text, protected)
         if not _LETTER.search(shadow):
             return Draft(splice(self._digits(sentence, text), protected))
+        if words := sentence.route.phrase_words:
+            kept = self._with_numbers(sentence, shadow)
+            pattern = rf"\p{{L}}[^\s\ufffc,;]*+(?:\s++\p{{L}}[^\s\ufffc,;]*+){{0,{words - 1}}}"
+            found = (match.span() for match in regex.finditer(pattern, regex.sub(r"[.!?]", ",", blank(text, kept))))
+            if (phrases := list(found)) != [(0, len(text))]:
+                return (yield from self._in_parts(sentence, kept, phrases))
         order = changed(sentence.route.order, align=True) if sentence.align else sentence.route.order
         style: Style = "letter"
         while True:
@@ -71,8 +77,7 @@ class Attempts:
                 return (yield from self._second_opinion(sentence, shadow, masked, order, result))
             self.counts[f"fault_{result}"] += 1
             if result == "numbers" and protected is sentence.protected:
-                numbers = [Edit(*span, self._digits(sentence, text[slice(*span)])) for span in find_numbers(shadow)]
-                protected = sorted(protected + numbers)
+                protected = self._with_numbers(sentence, shadow)
             elif result == "masks" and style == "letter":
                 style = "number"
             elif result in ("unfinished", "loop", "runaway", "empty", "garbled") and not order.no_repeats:
@@ -163,6 +168,10 @@ class Attempts:
         draft.edit(sorted(edits))
         return draft
 
+    def _with_numbers(self, sentence: Sentence, shadow: str) -> list[Edit]:
+        numbers = [Edit(*span, self._digits(sentence, sentence.text[slice(*span)])) for span in find_numbers(shadow)]
+        return sorted(sentence.protected + numbers)
+
     def _digits(self, sentence: Sentence, text: str) -> str:
         target, wanted = sentence.route.order.target, self.options.digits
         native = wanted == "native" or (wanted == "source" and has_native_digits(sentence.text, target))
@@ -178,7 +187,7 @@ class Attempts:
             if index % 2:
                 piece = drafts[index // 2]
             else:
-                kept = splice(text[start:end], within(protected, start, end))
+                kept = splice(sentence.route.punctuate(text[start:end]), within(protected, start, end))
                 piece = Draft(kept, [Link((0, end - start), (0, len(kept)), 1)] if sentence.align else [])
             if piece.text:
                 whole.extend(Draft(polish.joiner(text[start - 1 : start + 1], whole.text, piece.text)), start)

@@ -8,13 +8,14 @@ import regex
 
 from tonle import metrics
 from tonle.errors import Unavailable
-from tonle.languages import Router, base_code, language_name
+from tonle.languages import base_code, language_name
 from tonle.options import Options
 from tonle.pipeline.attempts import Attempts
 from tonle.pipeline.cache import Cache
 from tonle.pipeline.passage import Passage, Slot
 from tonle.pipeline.route import Route
 from tonle.pipeline.steps import Ask, Steps, together
+from tonle.routing import Pivot, Router
 from tonle.seam import Catalog, Model, Order, Outcome, Reply
 from tonle.tasks import all_of, off_loop
 from tonle.text import detection
@@ -33,6 +34,7 @@ class Translated(NamedTuple):
     versions: list[Unit]  # the translation, then its alternatives
     routes: Counter[tuple[str, str]]  # characters by source language and model; the model is "" if none was used
     warnings: list[str]
+    pivoted: bool
 
 
 class Pipeline:
@@ -157,9 +159,10 @@ class Pipeline:
             self.counts["already_target" if language else "unknown_script"] += 1
             routes[language or "und", ""] += end - start
             left.append((start, end, why))
+        pivoted = any(isinstance(slot.sentence.route.model, Pivot) for slot in passage.slots)
         ranks = range(self.options.alternatives + 1)
         versions = [passage.assemble(rank, self.counts) if passage.slots else passage.unit for rank in ranks]
-        return Translated(versions, routes, _warnings(passage, sorted(left)) if left else [])
+        return Translated(versions, routes, _warnings(passage, sorted(left)) if left else [], pivoted)
 
 
 def _timed(stage: str, function: Callable[..., T]) -> Callable[..., T]:

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from tonle.manifest import ANY
 from tonle.seam import Model, Order
 from tonle.text import detection
 from tonle.text.preparation import prepare
@@ -16,14 +17,23 @@ _COMFORTABLE_TOKENS = 128
 class Route:
     def __init__(self, model: Model, order: Order) -> None:
         self.model, self.order = model, order
-        self._steps = model.manifest.direction(order.source, order.target).prepare
+        direction = model.manifest.direction(order.source, order.target)
+        self._steps, self.phrase_words = direction.prepare, direction.phrase_words
         self._known = _known_characters(model.tokenizer, self._steps)
         self.loses_case = "lowercase" in self._steps and script_of(order.target) != "Latn"
+        # Only where the target is asked for in words. With a marker of its own, a model seldom strays.
         self._other_targets = tuple(
-            target
-            for source, target in model.manifest.pairs
-            if source == order.source and target != order.target and script_of(target) == script_of(order.target)
+            way.target
+            for way in model.manifest.directions
+            if way.source == order.source
+            and way.target not in (order.target, ANY)
+            and script_of(way.target) == script_of(order.target)
         )
+
+    def punctuate(self, text: str) -> str:
+        """Text that stays between phrases takes the target's own punctuation, where the model has a keymap."""
+        keymap = self.model.manifest.keymap
+        return "".join(sign if sign.isalnum() else keymap.get(sign, sign) for sign in text) if keymap else text
 
     def strays(self, translation: str) -> bool:
         """Whether a model that writes several languages has plainly slipped into another."""
@@ -44,7 +54,7 @@ class Route:
     def piece_length(self, sentence: str) -> int | None:
         """How many characters the pieces of a sentence may have, if it must be cut."""
         most = min(_COMFORTABLE_TOKENS, self.model.manifest.max_tokens // 2)
-        if len(sentence) <= most:
+        if len(sentence) <= most or (self.phrase_words and len(sentence) < 2000):
             return None
         sample = sentence[:2000]
         characters_a_token = min(len(sample) / max(len(self.model.tokenizer.encode(sample)), 1), 8)

@@ -6,12 +6,14 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from tonle.pipeline.pipeline import Pipeline, Translated
+from tonle.routing import PIVOT
 from tonle.tasks import off_loop
 from tonle.text.passes import recording, replaying
 from tonle.text.units import Translate, Unit
 
 Rewrite = Callable[[str, Translate], str]
 _MOST_WARNINGS = 50
+PIVOTED = "No model has this pair of languages, so the text was translated through English."
 
 
 class Translation(Struct, omit_defaults=True):
@@ -20,6 +22,7 @@ class Translation(Struct, omit_defaults=True):
     model: str
     warnings: list[str]
     alternatives: list[str] | None = None
+    via: str | None = None  # the language that it passed through, if no one model has the pair
 
 
 def rewrite_plain(text: str, translate: Translate) -> str:
@@ -42,7 +45,9 @@ async def translate_texts(pipeline: Pipeline, texts: list[str], rewrite: Rewrite
         warnings = [locate(places[index], warning) for index in own for warning in results[index].warnings]
         if len(warnings) > _MOST_WARNINGS:
             warnings[_MOST_WARNINGS:] = [f"{len(warnings) - _MOST_WARNINGS} more stretches were not translated."]
-        return Translation(best, *_main_route(pipeline, parts), warnings, others if len(ranks) > 1 else None)
+        via = PIVOT if any(part.pivoted for part in parts) else None
+        warnings += [PIVOTED] if via else []
+        return Translation(best, *_main_route(pipeline, parts), warnings, others if len(ranks) > 1 else None, via)
 
     size = sum(map(len, texts)) + 100 * len(texts)
     ranges = await off_loop(size, lambda: [take_apart(text) for text in texts])

@@ -148,10 +148,12 @@ class RemoteModels:
                 if not (data := await self.redis.get(messages.tokenizer_key(fingerprint))):
                     continue
                 self._known[fingerprint] = RemoteModel(
-                    self._link, offer.manifest, await asyncio.to_thread(Tokenizer, data)
+                    self._link, offer.manifest, await asyncio.to_thread(offer.manifest.load_tokenizer, data)
                 )
             model = self._known[fingerprint]
-            model.manifest, model.offers = offer.manifest, [offer for _, offer in offered]
+            if model.manifest != offer.manifest:  # an equal one would only lose what this has worked out
+                model.manifest = offer.manifest
+            model.offers = [offer for _, offer in offered]
             model.seen = time.monotonic() - min(now - announcement.seen for announcement, _ in offered)
             model.preference = (newest.offers.index(offer), now - newest.started)
         return failures

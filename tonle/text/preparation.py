@@ -2,12 +2,26 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cache, partial
+
+import regex
 
 from tonle.text import khmer
 
+
+@cache
+def _moses() -> Callable[[str], str]:
+    from sacremoses import MosesPunctNormalizer  # slow to import, and few models need it
+
+    return MosesPunctNormalizer("en").normalize  # type: ignore[no-any-return]
+
+
 STEPS: dict[str, Callable[[str], str]] = {
     "nfc": partial(unicodedata.normalize, "NFC"),
+    "nfkc": partial(unicodedata.normalize, "NFKC"),
+    "no_controls": partial(regex.compile(r"\p{C}").sub, " "),
+    "no_zero_width": partial(regex.compile("[\u200b-\u200d\u2060\ufeff]").sub, ""),
+    "moses_punctuation": lambda text: _moses()(text),
     "lowercase": str.lower,
     "khmer_words": khmer.separate_words,
     "join_khmer_words": khmer.join_words,
