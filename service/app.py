@@ -1,17 +1,27 @@
 """The Litestar application."""
 
 from importlib.metadata import version
+from typing import Any
 
-from litestar import Litestar, Router
+from litestar import Litestar, Router, get
 from litestar.datastructures import State
 from litestar.openapi import OpenAPIConfig
-from litestar.openapi.plugins import JsonRenderPlugin, SwaggerRenderPlugin
+from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
 
+from service.compatible import apis
+from service.compatible.deepl.repeats import Repeats
 from service.edge import Edge
-from service.gateway import Gateway, require_key
-from service.problems import StrictRequest, problem_response
+from service.gateway import AnyRequest, Gateway, require_key
+from service.problems import StrictRequest
 from service.routes import catalog, glossaries, health, jobs, translate
+from service.web.routes import handlers as pages
+
+
+@get("/openapi.json", include_in_schema=False)
+async def description(request: AnyRequest) -> dict[str, Any]:
+    """The same as /docs/openapi.json, where tools look first."""
+    return request.app.openapi_schema.to_schema()
 
 
 def create_app(gateway: Gateway) -> Edge:
@@ -29,18 +39,18 @@ def create_app(gateway: Gateway) -> Edge:
         security=[{"key": []}],
     )
     app = Litestar(
-        [own, health.live, health.ready, health.metrics],
-        state=State({"gateway": gateway}),
+        [own, *pages, description, health.live, health.ready, health.metrics, apis.router(gateway.jobs.store.limits)],
+        state=State({"gateway": gateway, "repeats": Repeats(gateway.limits.max_waiting_bytes)}),
         request_class=StrictRequest,
         request_max_body_size=gateway.limits.max_request_bytes,
-        exception_handlers={Exception: problem_response},
+        exception_handlers={Exception: apis.error_response},
         logging_config=None,
         openapi_config=OpenAPIConfig(
             "Tonle",
             version("tonle"),
-            path="/docs",
+            path="/docs/openapi.json",
             components=Components(security_schemes={"key": SecurityScheme("http", scheme="bearer")}),
-            render_plugins=[SwaggerRenderPlugin(path="/"), JsonRenderPlugin()],
+            render_plugins=[JsonRenderPlugin(path="/")],
         ),
     )
     return Edge(app, gateway.access)

@@ -44,7 +44,7 @@ class Form:
 
     def parse(self, kind: type[T]) -> T:
         """Every value of a form is text, so numbers are converted. A form sends an unfilled field as empty."""
-        fields = {name: value for name, value in self.fields.items() if value != ""}
+        fields = {name: value for name, value in self.fields.items() if value not in ("", None)}
         try:
             return msgspec.convert(fields, kind, strict=False)
         except msgspec.ValidationError as error:

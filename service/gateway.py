@@ -17,11 +17,11 @@ from tonle import metrics
 from tonle.errors import Busy, TimedOut, TooLarge, Unavailable
 from tonle.glossaries import Glossaries
 from tonle.keys import Key
-from tonle.languages import loaded_languages
 from tonle.options import Options
 from tonle.pipeline.cache import Cache
 from tonle.pipeline.pipeline import Pipeline
 from tonle.pipeline.texts import Rewrite, Translation, rewrite_plain, translate_texts
+from tonle.routing import loaded_languages
 from tonle.seam import Catalog
 from tonle.settings import Limits
 from tonle.tasks import first_of, off_loop
@@ -63,7 +63,9 @@ class Gateway:
         options: Options,
         rewrite: Rewrite = rewrite_plain,
         glossary: str | dict[str, str] | None = None,
+        detached: bool = False,
     ) -> Translated:
+        """The work is dropped when the caller hangs up, unless it is `detached`."""
         started, limits = time.perf_counter(), self.limits
         self._check_count(texts)
         options.check(limits)
@@ -83,7 +85,7 @@ class Gateway:
                 work = self._translate(
                     partial(Pipeline, self.catalog, options, terms, self._cache, owner_of(request)), texts, rewrite
                 )
-                translations, inference = await first_of(work, _departure(request))
+                translations, inference = await (work if detached else first_of(work, departure(request)))
         except TimeoutError:
             raise TimedOut(
                 f"The request took longer than the limit of {limits.request_timeout:g} s, and was dropped. "
@@ -153,7 +155,7 @@ async def require_key(request: Any, _: object) -> None:
     identify(request, request.headers.get("authorization", "").strip().partition(" ")[2].strip())
 
 
-async def _departure(request: AnyRequest) -> None:
+async def departure(request: AnyRequest) -> None:
     """Raise when the caller hangs up, so that its work is dropped."""
     while (await request.receive())["type"] != "http.disconnect":
         pass

@@ -1,0 +1,1 @@
+"""Other servers' APIs, each a thin adapter over the same gateway."""
