@@ -2,7 +2,7 @@
 import { $, element } from "./dom.js";
 
 const SAMPLES = { text: "I love Cambodia.", target: "km", file: "@FILE" };
-const BOUNDS = { minimum: "at least", exclusiveMinimum: "above", maximum: "at most", maxLength: "longest" };
+const BOUNDS = { minimum: "at least", exclusiveMinimum: "above", maximum: "at most", maxLength: "length up to" };
 const description = await (await fetch("docs/openapi.json")).json();
 
 const resolve = (schema = {}) => (schema.$ref ? description.components.schemas[schema.$ref.split("/").pop()] : schema);
@@ -30,7 +30,8 @@ function fieldsOf(schema, prefix = "", above = []) {
 }
 
 function section(title, fields, sent = true) {
-  const rows = fields.flatMap(({ name, schema, required, in: place }) => {
+  const ordered = sent ? fields.toSorted((a, b) => Boolean(b.required) - Boolean(a.required)) : fields;
+  const rows = ordered.flatMap(({ name, schema, required, in: place }) => {
     const all = Object.assign({}, ...choices(schema), schema);
     const facts = [
       place && `in the ${place}`,
