@@ -55,7 +55,13 @@ def outline(data: bytes, suffix: str) -> object:
             for name, part in parts(data).items()
         }
     text = decode(data, suffix)
-    if suffix in (".po", ".xliff"):  # these gain targets, so the source side is compared
+    # These two gain targets, so the source side is compared.
+    if suffix == ".xliff":
+        return [
+            etree.tostring(node, method="c14n", with_tail=False)
+            for node in etree.fromstring(data).iter("{*}source", "{*}note")
+        ]
+    if suffix == ".po":
         return [match[0] for match in re.finditer(UNTRANSLATED[suffix], text) if not match[0].startswith("#,")]
     return re.sub(r""" lang=["'][\w-]+["']|<meta charset[^>]*>""", "", text) if suffix == ".html" else text
 

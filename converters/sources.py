@@ -1,7 +1,9 @@
 """Where a model comes from: a built-in name, a Hugging Face id or a path."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from tonle.errors import ModelError
@@ -57,10 +59,17 @@ def fetch(source: Source) -> Path:
     """The source's files on this machine. The hub's client caches them, and shows its progress."""
     if source.path:
         return source.path
-    from huggingface_hub import snapshot_download  # slow to import, and a warm start does without
+    from huggingface_hub import model_info, snapshot_download  # slow to import, and a warm start does without
 
     def download(*patterns: str) -> Path:
-        return Path(snapshot_download(source.repository, revision=source.revision, allow_patterns=list(patterns)))
+        get = partial(snapshot_download, source.repository, revision=source.revision, allow_patterns=list(patterns))
+        try:
+            model_info(source.repository, revision=source.revision, timeout=10)  # unlike a download, it tries once
+        except Exception:
+            with suppress(OSError):
+                return Path(get(local_files_only=True))
+            raise
+        return Path(get())
 
     try:
         folder = download(*source.files)

@@ -9,7 +9,7 @@ from converters.lexicon import Lexicon
 from tonle.errors import ModelError
 
 
-def build(description: Description, checkpoint: Checkpoint, lexicon: Lexicon, vocabulary: list[str]) -> Any:
+def import_transformers(checkpoint: Checkpoint) -> Any:
     try:
         import torch  # noqa: F401
         import transformers
@@ -18,6 +18,11 @@ def build(description: Description, checkpoint: Checkpoint, lexicon: Lexicon, vo
             f"Converting a {checkpoint.config['model_type']} model needs PyTorch and Transformers. Install the extra: "
             "pip install '.[transformers]' in Tonle's checkout. Serving the result needs neither."
         ) from error
+    return transformers
+
+
+def build(description: Description, checkpoint: Checkpoint, lexicon: Lexicon, vocabulary: list[str]) -> Any:
+    import_transformers(checkpoint).logging.set_verbosity_error()
     from ctranslate2.converters import TransformersConverter
 
     class Converter(TransformersConverter):  # type: ignore[misc]
@@ -48,7 +53,6 @@ def build(description: Description, checkpoint: Checkpoint, lexicon: Lexicon, vo
                 special_tokens_map={},
             )
 
-    transformers.logging.set_verbosity_error()
     spec = Converter(str(checkpoint.weights.parent))._load()
     if lexicon.target_tokens:
         spec._vocabularies["target"] = [lexicon.target_tokens[: spec.get_target_vocabulary_size()]]

@@ -1,17 +1,13 @@
 """What every job route goes through."""
 
 import asyncio
-import hashlib
-import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-import msgspec
 from litestar.response import File
 
 from tonle.documents.formats import format_of
@@ -19,12 +15,11 @@ from tonle.errors import Conflict, NotFound, TonleError, Unavailable
 from tonle.jobs.job import Job, result_name
 from tonle.jobs.queues import JobQueue, LocalQueue
 from tonle.jobs.records import JobInfo, Record
-from tonle.jobs.store import JobStore
+from tonle.jobs.store import BY_CONTENT, JobStore
 from tonle.pipeline.pipeline import Pipeline
 from tonle.seam import Catalog
 
 T = TypeVar("T")
-_RECENT = 600  # seconds after its end for which a job still answers a repeated upload
 
 
 @dataclass
@@ -48,21 +43,7 @@ class Jobs:
 
     async def submit_once(self, record: Record, file: Path) -> JobInfo:
         """For clients that repeat an upload and send no idempotency key. The file and the options are the key."""
-        started, digest = time.time(), await asyncio.to_thread(_digest, record, file)
-
-        async def submit(after: str) -> JobInfo:
-            (link := file.with_suffix(".link")).hardlink_to(file)  # the store takes over the file that it is given
-            return await self.submit(record, link, key=f"{digest} {after}")
-
-        first = info = await submit("")
-        while info.created_at.timestamp() < started and self._is_spent(info):
-            info = await submit(await self._with_job(first.id, record.owner, partial(_last_spent, info.id)))
-        return info
-
-    def _is_spent(self, info: JobInfo) -> bool:
-        if info.status == "done" and info.expires_at:
-            return info.expires_at.timestamp() - self.store.limits.keep_days * 86400 + _RECENT < time.time()
-        return info.status in ("failed", "cancelled")
+        return await self.submit(record, file, key=BY_CONTENT)
 
     async def info(self, id: str, owner: str | None) -> JobInfo:
         return await self._with_job(id, owner, self._explained)
@@ -108,14 +89,3 @@ class Jobs:
             return await asyncio.to_thread(lambda: action(self.store.get(id, owner)))
         except FileNotFoundError:
             raise NotFound(f"Job {id} has just been deleted.") from None
-
-
-def _digest(record: Record, file: Path) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, lambda: hashlib.sha256(msgspec.json.encode(record))).hexdigest()
-
-
-def _last_spent(spent: str, first: Job) -> str:
-    """Each job's key names the job that it replaces. The first keeps the list, so that no upload walks the chain."""
-    (first.folder / f"spent-{spent}").touch()
-    return max(path.name for path in first.folder.glob("spent-*"))

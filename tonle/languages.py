@@ -10,7 +10,7 @@ from babel.core import get_global
 from tonle.text.scripts import script_of
 
 # CLDR takes these for other languages, but models tell them apart.
-_DISTINCT = {"twi": "tw", "tw": "tw", "prs": "prs"}
+_DISTINCT = {"twi": "tw", "tw": "tw", "prs": "prs", "ajp": "ajp"}
 
 
 @lru_cache(maxsize=4096)

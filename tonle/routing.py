@@ -42,6 +42,7 @@ class Pivot:
             first.tokenizer,
             min(first.capacity, second.capacity),
         )
+        self.device = first.device
         self.manifest = replace(
             first.manifest,
             name=f"{first.manifest.name}+{second.manifest.name}",

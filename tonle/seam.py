@@ -77,6 +77,9 @@ class Model(Protocol):
     def capacity(self) -> int:
         """How many source tokens its replicas can work on at once."""
 
+    @property
+    def device(self) -> str: ...
+
     async def translate(self, texts: list[str], order: Order, bulk: bool = False) -> Outcome:
         """Give one reply for each text, in order, or raise Unavailable. Cancelling drops the waiting work."""
 

@@ -52,6 +52,7 @@ class Batcher:
 
     def __init__(self, engine: Engine) -> None:
         self.manifest, self.tokenizer, self.placement = engine.manifest, engine.tokenizer, engine.placement
+        self.device = self.placement.device
         self.capacity = self.placement.replicas * self.placement.batch_tokens
         self.idle = asyncio.Event()  # set while a replica is free and nothing waits
         self.idle.set()

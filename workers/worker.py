@@ -74,6 +74,8 @@ class Worker:
             key = messages.tokenizer_key(batcher.manifest.fingerprint)
             if not await self._redis.expire(key, KEEP):
                 await self._redis.set(key, batcher.tokenizer.data, ex=KEEP)
-            offers.append(Offer(batcher.manifest, batcher.placement.replicas, batcher.placement.batch_tokens))
+            offers.append(
+                Offer(batcher.manifest, batcher.placement.replicas, batcher.placement.batch_tokens, batcher.device)
+            )
         announcement = Announcement(self._started, now, offers, self._models.catalog.failures)
         await self._redis.hset(WORKERS, self._name, msgpack.encode(announcement))

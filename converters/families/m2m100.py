@@ -5,6 +5,7 @@ import re
 from converters.checkpoint import Checkpoint
 from converters.description import Description
 from converters.lexicon import Lexicon
+from converters.through_transformers import import_transformers
 from tonle.errors import ModelError
 from tonle.languages import by_code
 from tonle.manifest import ANY, Direction, Search, Tokens
@@ -20,6 +21,10 @@ def matches(checkpoint: Checkpoint) -> bool:
 def lexicon(checkpoint: Checkpoint) -> Lexicon:
     found = Lexicon.of_file(checkpoint.require_tokenizer())
     found.tokens = with_added_tokens(checkpoint, checkpoint.json("vocab.json"))
+    if not any(map(_LANGUAGE.fullmatch, found.tokens)):  # Transformers 5 leaves the list to its tokenizer class
+        lists = import_transformers(checkpoint).models.m2m_100.tokenization_m2m_100.FAIRSEQ_LANGUAGE_CODES
+        codes = lists[checkpoint.json("tokenizer_config.json").get("language_codes", "m2m100")]
+        found.tokens += [f"__{code}__" for code in codes]
     return found
 
 

@@ -9,12 +9,15 @@ from msgspec.structs import asdict
 
 from service.forms import Form, form_operation, read_form
 from service.gateway import AnyRequest, gateway_of
+from service.problems import documented
 from tonle.encoding import decode
 from tonle.errors import BadRequest
 from tonle.glossaries import Glossaries, GlossaryInfo
 from tonle.options import Language
 from tonle.settings import MB
 from tonle.terms import read_terms
+
+_ERRORS = documented(400, 404, 413)
 
 
 class NewGlossary(Struct, forbid_unknown_fields=True):
@@ -35,6 +38,7 @@ class GlossaryDetail(GlossaryInfo):
 
 
 @post(
+    responses=_ERRORS,
     summary="Store a glossary from CSV, TSV or JSON",
     operation_class=form_operation(NewGlossary, "file", json=True),
     request_max_body_size=16 * MB,
@@ -58,18 +62,18 @@ def _add(glossaries: Glossaries, form: Form) -> GlossaryInfo:
     return glossaries.add(new.name or file.name, new.source, new.target, terms.entries, terms.warnings)
 
 
-@get(summary="List the glossaries", sync_to_thread=True)
+@get(responses=_ERRORS, summary="List the glossaries", sync_to_thread=True)
 def list_glossaries(request: AnyRequest) -> GlossaryList:
     return GlossaryList(gateway_of(request).glossaries(request).all())
 
 
-@get("/{id:str}", summary="A glossary with its entries", sync_to_thread=True)
+@get("/{id:str}", responses=_ERRORS, summary="A glossary with its entries", sync_to_thread=True)
 def get_glossary(request: AnyRequest, id: str) -> GlossaryDetail:
     glossaries = gateway_of(request).glossaries(request)
     return GlossaryDetail(**asdict(glossaries.info(id)), entries=glossaries.entries(id))
 
 
-@delete("/{id:str}", summary="Delete a glossary", sync_to_thread=True)
+@delete("/{id:str}", responses=_ERRORS, summary="Delete a glossary", sync_to_thread=True)
 def delete_glossary(request: AnyRequest, id: str) -> None:
     gateway_of(request).glossaries(request).delete(id)
 

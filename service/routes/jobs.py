@@ -10,12 +10,14 @@ from msgspec import Meta, Struct
 
 from service.forms import form_operation, read_form
 from service.gateway import AnyRequest, gateway_of, owner_of
-from service.problems import decode_json
+from service.problems import decode_json, documented
 from tonle.documents.formats import format_of
 from tonle.errors import BadRequest
 from tonle.jobs.records import JobInfo, Record
 from tonle.options import Options
 from tonle.text.glossary import compile_glossary
+
+_ERRORS = documented(400, 404, 409, 413, 422, 429, 503, 507)
 
 
 class NewJob(Options, kw_only=True):
@@ -33,7 +35,12 @@ class JobList(Struct):
     jobs: list[JobInfo]
 
 
-@post(status_code=202, summary="Upload a file to translate", operation_class=form_operation(NewJob, "file", "previous"))
+@post(
+    status_code=202,
+    responses=_ERRORS,
+    summary="Upload a file to translate",
+    operation_class=form_operation(NewJob, "file", "previous"),
+)
 async def add_job(
     request: AnyRequest, key: Annotated[str | None, Parameter(header="Idempotency-Key", required=False)] = None
 ) -> Response[JobInfo]:
@@ -69,7 +76,7 @@ def _columns(given: str | list[str]) -> list[str]:
     return decode_json(given.encode(), list[str]) if given.startswith('["') else [given] * bool(given)
 
 
-@get(summary="List jobs, the newest first")
+@get(responses=_ERRORS, summary="List jobs, the newest first")
 async def list_jobs(
     request: AnyRequest,
     limit: Annotated[int, Parameter(ge=1, le=1000)] = 100,
@@ -78,22 +85,22 @@ async def list_jobs(
     return JobList(await gateway_of(request).jobs.newest(owner_of(request), before, limit))
 
 
-@get("/{id:str}", summary="A job's status and progress")
+@get("/{id:str}", responses=_ERRORS, summary="A job's status and progress")
 async def get_job(request: AnyRequest, id: str) -> JobInfo:
     return await gateway_of(request).jobs.info(id, owner_of(request))
 
 
-@get("/{id:str}/result", summary="Download the translated file")
+@get("/{id:str}/result", responses=_ERRORS, summary="Download the translated file")
 async def get_result(request: AnyRequest, id: str) -> File:
     return await gateway_of(request).jobs.result(id, owner_of(request))
 
 
-@post("/{id:str}/cancel", status_code=200, summary="Cancel a job that has not finished")
+@post("/{id:str}/cancel", status_code=200, responses=_ERRORS, summary="Cancel a job that has not finished")
 async def cancel_job(request: AnyRequest, id: str) -> JobInfo:
     return await gateway_of(request).jobs.cancel(id, owner_of(request))
 
 
-@delete("/{id:str}", summary="Delete a job and its files")
+@delete("/{id:str}", responses=_ERRORS, summary="Delete a job and its files")
 async def delete_job(request: AnyRequest, id: str) -> None:
     await gateway_of(request).jobs.delete(id, owner_of(request))
 

@@ -83,7 +83,7 @@ def test_a_changed_source_is_translated_and_no_previous_work_is_lost(tmp_path):
 
 @pytest.mark.parametrize(
     ("previous", "cause"),
-    [(one(language="fr"), "is in fr"), (two(""), "another version"), ("{}", "not well-formed XLIFF")],
+    [(one(language="fr"), "is in fr"), (two(""), "another version"), ("{}", "not well-formed XML")],
 )
 def test_the_wrong_previous_file_is_refused(tmp_path, previous, cause):
     with pytest.raises(Unreadable, match=cause):

@@ -58,15 +58,7 @@ class Archive:
             raise unreadable(self.document, f"its part {part[:100]} is missing or damaged") from error
 
     def parse(self, part: str) -> Element:
-        parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False, huge_tree=False)
-        try:
-            root = etree.fromstring(b"".join(self.blocks(part)), parser)
-        except etree.XMLSyntaxError as error:
-            cause = "nests more than 256 levels deep" if "depth" in str(error) else "is not well-formed XML"
-            raise unreadable(self.document, f"{part[:100]} {cause} at line {error.lineno}") from error
-        if (doctype := root.getroottree().docinfo.internalDTD) is not None and doctype.entities():  # type: ignore[union-attr]
-            raise unreadable(self.document, f"{part[:100]} declares XML entities, which are not allowed")
-        return root
+        return parse_xml(self.document, b"".join(self.blocks(part)), part[:100])
 
     def content_types(self) -> dict[str, str]:
         """What each part of an Office file is."""
@@ -118,6 +110,18 @@ def open_archive(document: Document) -> Iterator[Archive]:
 def check_archive(document: Document) -> None:
     with open_archive(document):
         pass
+
+
+def parse_xml(document: Document, data: bytes, part: str) -> Element:
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False, strip_cdata=False)
+    try:
+        root = etree.fromstring(data, parser)
+    except etree.XMLSyntaxError as error:
+        cause = "nests more than 256 levels deep" if "depth" in str(error) else "is not well-formed XML"
+        raise unreadable(document, f"{part} {cause} at line {error.lineno}") from error
+    if (doctype := root.getroottree().docinfo.internalDTD) is not None and doctype.entities():  # type: ignore[union-attr]
+        raise unreadable(document, f"{part} declares XML entities, which are not allowed")
+    return root
 
 
 def unreadable(document: Document, cause: str) -> Unreadable:

@@ -7,7 +7,7 @@ from typing import BinaryIO
 from lxml import etree
 
 from tonle.documents import messages
-from tonle.documents.archive import Element, unreadable
+from tonle.documents.archive import Element, parse_xml
 from tonle.documents.document import Document
 from tonle.documents.xliff_inline import content, inherited, name_of, translate_content
 from tonle.errors import Unreadable
@@ -45,13 +45,7 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
 
 
 def _parse(document: Document) -> Element:
-    parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False, strip_cdata=False)
-    try:
-        root = etree.fromstring(document.path.read_bytes().lstrip(), parser)
-    except etree.XMLSyntaxError as error:
-        raise unreadable(document, f"it is not well-formed XLIFF ({error.msg[:200]})") from None
-    if (doctype := root.getroottree().docinfo.internalDTD) is not None and doctype.entities():  # type: ignore[union-attr]
-        raise unreadable(document, "it declares XML entities, which are not allowed")
+    root = parse_xml(document, document.path.read_bytes().lstrip(), "it")
     if name_of(root) != "xliff" or root.find("{*}file") is None:
         raise Unreadable(f"{document.name} is not XLIFF: it has no <xliff> with a <file>. Export it as XLIFF.")
     return root

@@ -19,6 +19,8 @@ from tonle.jobs.job import Job
 from tonle.jobs.records import Record
 from tonle.settings import DocumentLimits
 
+BY_CONTENT = "\0"  # an idempotency key that stands for the file and the options, while their job is of use
+_RECENT = 600  # seconds after it is done for which a job is
 _ABANDONED = 3600  # seconds after which an unfinished upload is taken for dead
 
 
@@ -55,14 +57,16 @@ class JobStore:
         return self._first_with_key(stored, key, digest) if key else stored
 
     def _first_with_key(self, job: Job, key: str, digest: str) -> Job:
-        pointer, first = self._keys / hashlib.sha256(f"{job.record.owner} {key}".encode()).hexdigest(), None
+        name = f"{job.record.owner} {key} {digest if key == BY_CONTENT else ''}"
+        pointer, first = self._keys / hashlib.sha256(name.encode()).hexdigest(), None
         try:
             while not write_once(pointer, f"{job.id} {digest}".encode()):
                 with suppress(FileNotFoundError):
                     earlier, earlier_digest = pointer.read_text().split()
-                    try:
+                    first = None
+                    with suppress(NotFound):
                         first = self.get(earlier, job.record.owner)
-                    except NotFound:
+                    if not first or (key == BY_CONTENT and _is_spent(first)):
                         pointer.unlink()
                         continue
                     if earlier_digest != digest:
@@ -129,6 +133,11 @@ class JobStore:
         if expires < time.time():
             self.delete(Job(self._jobs / id, self.limits))
         return status
+
+
+def _is_spent(job: Job) -> bool:
+    ended = job.ended_at()
+    return bool(ended and (job.info().status != "done" or ended + _RECENT < time.time()))
 
 
 def _digest(record: Record, job: Job) -> str:

@@ -42,6 +42,7 @@ class Offer(Struct):
     manifest: Manifest
     replicas: int
     batch_tokens: int
+    device: str
 
 
 class Announcement(Struct):

@@ -37,6 +37,10 @@ class RemoteModel:
     def capacity(self) -> int:
         return sum(offer.replicas * offer.batch_tokens for offer in self.offers)
 
+    @property
+    def device(self) -> str:
+        return "+".join(sorted({offer.device for offer in self.offers}))
+
     async def translate(self, texts: list[str], order: Order, bulk: bool = False) -> Outcome:
         """A stream is first in, first out. So only enough is sent to keep the workers busy, and others can get in."""
         outcome = Outcome([Reply("")] * len(texts))

@@ -1,0 +1,1 @@
+"""One module a file type, each with `make(path, sentences)`."""
