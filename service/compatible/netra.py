@@ -14,7 +14,6 @@ from tonle.errors import BadRequest, Unavailable
 from tonle.options import Options
 
 _DEFAULT_TOKENS = 128
-_DEVICE = "unknown"  # the models may be on several devices, and on other machines
 
 
 class BadField(BadRequest):
@@ -54,7 +53,7 @@ async def health(request: AnyRequest) -> Json:
     catalog = gateway_of(request).catalog
     if catalog.started and catalog.failures and not catalog.models:
         raise Unavailable("No model could be loaded. /v1/models has the cause.")
-    return {"status": "ok" if catalog.ready else "loading", "device": _DEVICE}
+    return {"status": "ok" if catalog.ready else "loading", "device": _device(request)}
 
 
 @get("/info", guards=[require_key])
@@ -64,7 +63,7 @@ async def info(request: AnyRequest) -> Json:
         "name": "tonle",
         "version": version("tonle"),
         "model": ", ".join(model.manifest.name for model in catalog.models),
-        "device": _DEVICE,
+        "device": _device(request),
         "directions": [f"{each.code}2{target}" for each in list_languages(catalog) for target in each.targets],
     }
 
@@ -74,3 +73,7 @@ def shape(error: Exception, status: int, message: str) -> tuple[int, Json]:
 
 
 router = Router("/api", route_handlers=[translate, health, info])
+
+
+def _device(request: AnyRequest) -> str:
+    return "+".join(sorted({model.device for model in gateway_of(request).catalog.models})) or "none"

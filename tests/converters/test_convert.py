@@ -1,6 +1,7 @@
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 
 import ctranslate2
 import ml_dtypes
@@ -144,6 +145,13 @@ def test_a_preset_file_changes_a_family_s_description(tmp_path):
     preset.write_text("[search]\nbeam = 2\n")
     with pytest.raises(ModelError, match="unknown field `beam`"):
         convert(RELEASE, tmp_path / "out", preset=str(preset))
+
+
+@pytest.mark.skipif(bool(find_spec("torch")), reason="needs an environment without PyTorch")
+def test_a_pytorch_file_without_pytorch_names_the_extra(tmp_path):
+    (tmp_path / "checkpoint.pt").write_bytes(b"")
+    with pytest.raises(ModelError, match=r"\[torch\]"):
+        convert(tmp_path / "checkpoint.pt", tmp_path / "out")
 
 
 def test_a_newer_model_folder_is_refused(standin, tmp_path):

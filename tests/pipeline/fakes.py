@@ -17,7 +17,7 @@ TOKENIZER = load_tokenizer("sentencepiece", (RELEASE / "spm_32k.model").read_byt
 
 
 class Fake:
-    tokenizer, capacity = TOKENIZER, 1024
+    tokenizer, capacity, device = TOKENIZER, 1024, "cpu"
 
     def __init__(self, write, pairs=(("en", "de"), ("en", "km"), ("km", "en"))):
         self.write, self.asked, self.orders = write, [], []
