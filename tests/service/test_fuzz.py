@@ -87,9 +87,8 @@ def test_odd_fields_and_file_names_are_no_server_error(server, odd):
 
 @pytest.mark.parametrize("value", [b";", b"\xff\xfe", b"http://[", b'a; b="; *=%', b"../" * 3000], ids=lambda _: "")
 def test_odd_headers_are_no_server_error(server, value):
-    for (
-        name
-    ) in b"Authorization Idempotency-Key X-Request-Id Origin Host Accept Cookie Content-Type Content-Length".split():
+    names = b"Authorization Idempotency-Key X-Request-Id Origin Host Accept Cookie Content-Type Content-Length"
+    for name in names.split():
         header = b"%b: %b\r\n" % (name, value)
         assert status(server, b"POST /v1/translate", header, TEXT) < 500, name
         assert status(server, b"POST /v1/jobs", FORM + header, form()) < 500, name
