@@ -14,6 +14,7 @@ src/app/main.py \\server\share\a.txt report.pdf main.c os.path.join MAX_SIZE __i
 NullPointerException print(x) rows[0] H1N1 COVID-19 SARS-CoV-2 v1.2 2.10.x 192.168.0.1 2027-01-02 0x1F
 123e4567-e89b-12d3-a456-426614174000 @someone #topic $HOME $t(key) --dry-run -v %s %d %5.2f %1$s %(name)s %@ %% %1
 %PATH% %{count} {0} {} {name} {a.b:>8} {{name}} {{{raw}}} ${name} #{name} </s> <2km> <br/> &amp; <= ->
+[[code]] :name :thumbs_up: DEBUG=true
 🇰🇭 👍🏽 1️⃣ ™ m² ½
 """
 WITH_SPACES = [

@@ -13,16 +13,18 @@ from tonle.pipeline.cache import Cache
 from tonle.pipeline.route import Route
 from tonle.pipeline.steps import Ask, Steps, together
 from tonle.seam import Alignment, Order, Reply
-from tonle.text import polish
+from tonle.text import capitals, polish
 from tonle.text.clauses import cut
 from tonle.text.digits import convert_digits, has_native_digits
 from tonle.text.draft import Draft, Link
 from tonle.text.edits import Edit, Span, shift, splice, within
+from tonle.text.enclosures import mend_enclosures
 from tonle.text.faults import REASONS, Fault, copied_share, find_fault
 from tonle.text.masks import Masked, Style
 from tonle.text.numbers import find_numbers, repair_numbers
-from tonle.text.protection import blank
+from tonle.text.protection import BLANK, blank
 from tonle.text.scripts import script_of
+from tonle.text.signs import restore_signs
 
 _LETTER = regex.compile(r"\p{L}")
 _PHRASE = regex.compile(r"[^\s\ufffc,;:.!?)\]។](?:[^\ufffc]*[^\s\ufffc(\[])?")
@@ -40,6 +42,7 @@ class Sentence:
     route: Route
     align: bool = False
     partial: bool = False  # whether it is only a part of a sentence
+    in_capitals: bool = False  # whether the model reads it in lower case, and its translation is raised again
 
 
 @dataclass
@@ -62,8 +65,10 @@ class Attempts:
                 return (yield from self._in_parts(sentence, kept, phrases))
         order = changed(sentence.route.order, align=True) if sentence.align else sentence.route.order
         style: Style = "letter"
+        sentence.in_capitals = capitals.is_shouted(shadow)
+        readable = sentence.route.plain(splice(text, capitals.lower(shadow)) if sentence.in_capitals else text)
         while True:
-            masked = Masked(text, protected, style)
+            masked = Masked(readable, protected, style)
             result = yield from self._attempt(sentence, masked, order)
             manifest = sentence.route.model.manifest
             poor = not isinstance(result, Draft) or result.score < manifest.search.adaptive_below
@@ -142,6 +147,13 @@ class Attempts:
             return fault
         source, target = sentence.route.order.source, sentence.route.order.target
         draft = Draft(reply.text, _links(reply.alignment, masked) if reply.alignment else [], reply.score)
+        shadow = blank(sentence.text, sentence.protected)
+        if (plain := sentence.route.plain(shadow)) != shadow:
+            draft.edit(restore_signs(shadow, plain, draft.text))
+        draft.edit(mend_enclosures(shadow.replace(BLANK, "x"), draft.text))
+        draft.edit(polish.mend_stop_spaces(masked.text, draft.text))
+        if sentence.in_capitals:
+            draft.edit(capitals.upper(draft.text))
         draft.edit(polish.mend_ending(masked.text, draft.text, target, sentence.partial))
         if target == "km":
             draft.edit(polish.mend_khmer_spaces(draft.text))
@@ -162,7 +174,7 @@ class Attempts:
         edits = restorations + [edit._replace(text=self._digits(sentence, edit.text)) for edit in repairs]
         if given[0].isupper() and written[0].islower() and target != "km":
             edits.append(Edit(0, 1, written[0].upper()))
-        elif sentence.route.loses_case:
+        elif sentence.route.loses_case and not sentence.in_capitals:
             edits += polish.restore_case(given, blank(written, repairs))
         draft.text = self._digits(sentence, draft.text)
         draft.edit(sorted(edits))
@@ -192,6 +204,8 @@ class Attempts:
             if piece.text:
                 whole.extend(Draft(polish.joiner(text[start - 1 : start + 1], whole.text, piece.text)), start)
                 whole.extend(piece, start)
+        if edges[-2] < len(text) and text.endswith("."):  # a full stop that was kept, where Khmer needs its own
+            whole.edit(polish.mend_ending(text, whole.text, sentence.route.order.target, False))
         return whole
 
 

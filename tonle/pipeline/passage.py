@@ -25,6 +25,7 @@ from tonle.text.units import Tag, Unit, merge
 _OBJECT = regex.compile(r"(\p{Cs})")
 _DECORATION = r"(?:[\s\p{Extended_Pictographic}\p{RI}\p{Emoji_Modifier}\u200d\ufe0f]*+)"
 _PLACE = itemgetter(0)
+_NO_TAGS = range(0)
 _LEADING, _TRAILING = regex.compile(_DECORATION), regex.compile(_DECORATION, regex.REVERSE)
 
 
@@ -43,6 +44,7 @@ class Passage:
     def __init__(self, unit: Unit, glossary: Glossary | None) -> None:
         self.unit = unit
         self.slots: list[Slot] = []
+        self._shared: dict[str, Sentence] = {}  # a repeated sentence is held and checked once
         self._tags: Placed = []
         self._objects: list[Tag] = []
         parts, length = [], 0
@@ -84,12 +86,14 @@ class Passage:
         whole = self._unbreakable[start:end]
         length = route.piece_length(whole)
         for first, last in cut(whole, length) if length else [(0, len(whole))]:
-            shadow, first, last = whole[first:last], start + first, start + last
+            shadow, first, last = route.plain(whole[first:last]), start + first, start + last
             protected = within(self._protected, first, last)
             if not route.can_spell(shadow):
                 protected = sorted(protected + find_unspellable(shadow, route.order.source, route.can_spell))
-            tags = self._inner_tags(first, last) if self._tags else range(0)
+            tags = self._inner_tags(first, last) if self._tags else _NO_TAGS
             sentence = Sentence(self.text[first:last], protected, route, bool(tags), last < end)
+            if (known := self._shared.setdefault(sentence.text, sentence)) == sentence:
+                sentence = known
             self.slots.append(Slot(first, last, tags, sentence))
 
     def assemble(self, rank: int, counts: Counter[str]) -> Unit:

@@ -112,7 +112,9 @@ class Pipeline:
                     kept[-1].append(((start, end), language))
         slots = [slot for passage in passages for slot in passage.slots]
         # Sentences of a length batch well together, and equal ones are then asked for once.
-        return passages, kept, sorted(slots, key=lambda slot: (slot.start - slot.end, slot.sentence.text))
+        slots.sort(key=lambda slot: slot.sentence.text)
+        slots.sort(key=lambda slot: slot.end - slot.start, reverse=True)
+        return passages, kept, slots
 
     async def _work(self, windows: Iterator[list[Slot]]) -> None:
         for window in windows:
@@ -123,9 +125,12 @@ class Pipeline:
                 asks = await off_loop(size, _timed("check", _advance), work, await self._ask(asks))
 
     def _fill(self, window: list[Slot]) -> Steps[None]:
-        drafts: list[Draft] = yield from together(self._attempts.translate(slot.sentence) for slot in window)
-        for slot, draft in zip(window, drafts, strict=True):
-            slot.draft = draft
+        keys = [id(slot if slot.sentence.route.order.temperature else slot.sentence) for slot in window]
+        sentences = {key: slot.sentence for key, slot in zip(keys, window, strict=True)}
+        drafts: list[Draft] = yield from together(map(self._attempts.translate, sentences.values()))
+        by_key = dict(zip(sentences, drafts, strict=True))
+        for key, slot in zip(keys, window, strict=True):
+            slot.draft = by_key[key]
 
     async def _ask(self, asks: list[Ask]) -> list[Reply]:
         # Equal asks are sent once, unless each is to be a sample of its own.

@@ -8,6 +8,7 @@ from tonle.text import detection
 from tonle.text.preparation import prepare
 from tonle.text.protection import BLANK
 from tonle.text.scripts import script_of
+from tonle.text.signs import keyboard_forms
 from tonle.tokenizer import Tokenizer
 
 # Models are trained on sentences, and start to drop clauses well before their hard limit.
@@ -20,6 +21,7 @@ class Route:
         direction = model.manifest.direction(order.source, order.target)
         self._steps, self.phrase_words = direction.prepare, direction.phrase_words
         self._known = _known_characters(model.tokenizer, self._steps)
+        self._keyboard = _keyboard_forms(model.tokenizer, self._steps)
         self.loses_case = "lowercase" in self._steps and script_of(order.target) != "Latn"
         # Only where the target is asked for in words. With a marker of its own, a model seldom strays.
         self._other_targets = tuple(
@@ -34,6 +36,10 @@ class Route:
         """Text that stays between phrases takes the target's own punctuation, where the model has a keymap."""
         keymap = self.model.manifest.keymap
         return "".join(sign if sign.isalnum() else keymap.get(sign, sign) for sign in text) if keymap else text
+
+    def plain(self, text: str) -> str:
+        """The text with signs that the model can read. Positions stay the same."""
+        return text if text.isascii() or self._known.issuperset(text) else text.translate(self._keyboard)
 
     def strays(self, translation: str) -> bool:
         """Whether a model that writes several languages has plainly slipped into another."""
@@ -68,3 +74,8 @@ class Route:
 def _known_characters(tokenizer: Tokenizer, steps: tuple[str, ...]) -> set[str]:
     """Filled as characters are met, and shared by all requests."""
     return {BLANK}
+
+
+@lru_cache(maxsize=64)
+def _keyboard_forms(tokenizer: Tokenizer, steps: tuple[str, ...]) -> dict[int, str]:
+    return keyboard_forms(lambda sign: tokenizer.can_spell(prepare(sign, steps)))

@@ -1,4 +1,4 @@
-"""Small corrections to a sound translation: how it ends, Khmer spacing, and the letter case of copied words."""
+"""Small corrections to a sound translation: how it ends, its spacing, and the letter case of copied words."""
 
 from itertools import accumulate
 
@@ -12,6 +12,7 @@ _ENDING = regex.compile(r"""(?P<stop>\ ?[.។៕!?…,;:៖]*)[\s"'”’»)\]]*
 _KHMER = regex.compile(khmer.LETTER)
 _KHMER_RUN = regex.compile(f"{khmer.LETTER}+")
 _STRAY_SPACE = regex.compile(r" +(?=[។៕៖»”])|(?<=[«“]) +|\u200b+")
+_SPACE_BEFORE_STOP = regex.compile(r"(?<=[^\s.]) (?=[.,](?:\s|$)(?!\.))")
 _MISSING_SPACE = regex.compile(r"(?<=[។៕៖])(?=[\w«“(])(?!ល ?។)")
 _MAY_TOUCH = regex.compile(r"[\p{Khmr}\p{Thai}\p{Laoo}\p{Mymr}\p{Hani}\p{Hira}\p{Kana}\u200b。！？.!?]")
 _ENDS_WORD = regex.compile(r"""[\w\p{Cs}.!?,;:។៕៖"”»)]""")
@@ -37,6 +38,13 @@ def mend_ending(source: str, translation: str, language: str, partial: bool) -> 
     if wanted == "៖" and not in_khmer:
         wanted = ":"
     return [Edit(*ours.span("stop"), wanted)] if stop or source.endswith(wanted) else []
+
+
+def mend_stop_spaces(source: str, translation: str) -> list[Edit]:
+    """Models often leave a space before the full stop or comma that follows a mask."""
+    if (" ." not in translation and " ," not in translation) or _SPACE_BEFORE_STOP.search(source):
+        return []
+    return [Edit(*match.span(), "") for match in _SPACE_BEFORE_STOP.finditer(translation)]
 
 
 def mend_khmer_spaces(translation: str) -> list[Edit]:

@@ -29,6 +29,7 @@ _PROTECTED = regex.compile(
       | (?: [A-Za-z]: | \\ | {_NAME} ) \\ (?: {_NAME} (?:\ \(?{_NAME}\)?){{0,3}} \\ )*+ (?:{_NAME})?
       | (?<![/ក-៿]) (?:~|\.\.?)? (?:/\.?{_NAME})++ /?
       | (?:{_NAME}/){{1,20}}+ [{_W}-]{{1,99}}+ (?:\.[a-z][a-z0-9]{{0,9}})++
+      | [A-Za-z_][{_W}]{{1,60}}+ = [{_W}]++ (?![.,:/@-][{_W}])                      # DEBUG=true
       | [a-z_][{_W}.]{{0,60}}+ (?: \( (?!e?s\)|[A-Z]) (?:[^()\s]|(?<=,)\ ){{0,80}}+ \) | \[[^\[\]\s]{{0,40}}+\] )++
       | (?=[0-9-]{{0,60}}+\p{{Latin}}) [{_W}][{_W}-]{{1,99}}+                    # report.pdf, example.org, os.path
             (?: \. (?!(?:the|and|but|then|he|she|we|you|they|it|so|my|this)\b) (?:[a-z_][{_W}]{{1,40}}+|[ch]\b) )++
@@ -51,6 +52,7 @@ _PROTECTED = regex.compile(
   | (?<![0-9]) %(?: [A-Z][A-Z_]{{1,40}}+% | (?:[0-9]\$|\(\w{{1,60}}+\)|<\w{{1,60}}+>)? [-+0\#]{{0,3}} [0-9*]{{0,3}}
         (?:\.[0-9*]{{1,2}})? (?:hh?|ll?|z)? [A-Za-z@] | [1-9]\b ) | %%
   | <[/%?!|]?(?:[A-Za-z_=|-][^<>\n]{{0,300}}+|[0-9]\w{{0,20}}+)> | &\#?[A-Za-z0-9]{{1,30}}+; | \\[a-z]
+  | \[\[[^\[\]\n]{{1,80}}+\]\] | (?<![^\s("“]) :[a-z][a-z0-9_]{{1,40}}+:?          # [[name]], :name, :smile:
   | [<>=!]==? | && | \|\| | [=-]> | <-
   | (?=[\p{{Extended_Pictographic}}\p{{RI}}]|[\#*0-9]\ufe0f?\u20e3) \X
   | (?![°\s]) [\p{{So}}\p{{No}}\p{{Co}}\p{{Cc}}\p{{Cs}}⁇]
@@ -67,7 +69,7 @@ def find_protected(text: str, start: int, end: int) -> list[Edit]:
     found = []
     for match in _PROTECTED.finditer(text, start, end, concurrent=end - start > 4000):
         span = match[0]
-        if len(span) > 3 and span[0] not in "&<`{" and not span.endswith(".*"):
+        if len(span) > 3 and span[0] not in "&<`{:" and not span.endswith(".*"):
             span = span.rstrip(_TRAILING) or span  # the sentence's punctuation, not the address's
         found.append(Edit(match.start(), match.start() + len(span), span))
     return found

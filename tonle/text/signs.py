@@ -1,0 +1,28 @@
+"""Typographic signs that a model cannot spell are given to it as their keyboard forms: a mask would break the word."""
+
+from collections.abc import Callable
+
+from tonle.text.edits import Edit
+
+_KEYBOARD = {"'": "’‘‚ʼ", '"': "“”„«»", "-": "‐‑–−"}
+
+
+def keyboard_forms(can_spell: Callable[[str], bool]) -> dict[int, str]:
+    """A table for `str.translate`."""
+    return {
+        ord(sign): plain
+        for plain, signs in _KEYBOARD.items()
+        for sign in signs
+        if can_spell(plain) and not can_spell(sign)
+    }
+
+
+def restore_signs(source: str, given: str, translation: str) -> list[Edit]:
+    """Write the source's own signs again, in order, where the translation has as many as the model was given."""
+    edits = []
+    for plain in _KEYBOARD:
+        if plain in translation and translation.count(plain) == given.count(plain):
+            originals = (sign for sign, read in zip(source, given, strict=True) if read == plain)
+            places = (place for place, sign in enumerate(translation) if sign == plain)
+            edits += [Edit(place, place + 1, sign) for place, sign in zip(places, originals, strict=True)]
+    return sorted(edits)
