@@ -7,7 +7,7 @@ import re
 
 from tonle.text.edits import Edit
 
-_QUOTE = re.compile(r"""["“”„«»]|(?<!\w)['‘’]|['‘’](?!\w)""")
+_QUOTE = re.compile(r"""["“”„«»'‘’](?<!\w['‘’](?=\w))""")  # but no apostrophe inside a word
 _KINDS = (_QUOTE, re.compile(r"[()]"), re.compile(r"[\[\]]"))
 _ANY = re.compile(r"""["“”„«»'‘’()\[\]]""")
 _WORD = re.compile(r"\w")
