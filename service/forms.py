@@ -21,6 +21,7 @@ from tonle.errors import BadRequest, TooLarge
 T = TypeVar("T", bound=msgspec.Struct)
 _MOST_FIELDS = 4096
 _WRITE_BYTES = 1 << 20
+_FILE_FIELDS = ("file", "previous")
 
 
 @dataclass
@@ -44,6 +45,11 @@ class Form:
 
     def parse(self, kind: type[T]) -> T:
         """Every value of a form is text, so numbers are converted. A form sends an unfilled field as empty."""
+        if stray := next((name for name in self.files if name not in _FILE_FIELDS), None):
+            raise BadRequest(
+                f"The field {stray[:60]!r} does not take a file. Send the file in the field 'file', and options as "
+                "text. A glossary file is stored with POST /v1/glossaries, and then named by its id."
+            )
         fields = {name: value for name, value in self.fields.items() if value not in ("", None)}
         try:
             return msgspec.convert(fields, kind, strict=False)

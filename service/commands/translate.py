@@ -1,7 +1,9 @@
 """`tonle translate`: which files, where their translations go, and progress."""
 
 import os
+import secrets
 import shutil
+import signal
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -22,6 +24,8 @@ from tonle.languages import base_code
 from tonle.options import Options
 from tonle.tasks import all_of
 
+_STDIN = Path("/dev/stdin")
+
 
 class Item(NamedTuple):
     file: Path
@@ -36,16 +40,14 @@ async def translate(
     translator: AbstractAsyncContextManager[FileTranslator],
 ) -> None:
     failures = []
+    if callable(interrupt := signal.getsignal(signal.SIGINT)):
+        signal.signal(signal.SIGTERM, interrupt)  # which cancels jobs and removes unfinished files
     with tempfile.TemporaryDirectory(prefix="tonle-") as scratch:
-        piped = not paths
-        items = plan(paths, output, record.options.target) if paths else []
+        items = plan(paths or [_STDIN], output, record.options.target)
+        if previous and len(items) != 1:
+            raise BadRequest("--previous goes with one file.")
         async with translator as translate_file:
-            if piped:
-                items = [
-                    Item(_read_input(Path(scratch, "input.txt")), Path(output) if output and output != "-" else None)
-                ]
-            if previous and len(items) != 1:
-                raise BadRequest("--previous goes with one file.")
+            items = [Item(_stored(file, scratch) if _is_stream(file) else file, to) for file, to in items]
 
             async def work(remaining: Iterator[Item]) -> None:
                 for file, destination in remaining:
@@ -56,8 +58,9 @@ async def translate(
                         if len(items) > 1 and kind and not kind.table
                         else record
                     )
+                    name = os.fsencode(file.name).decode(errors="replace")
                     try:
-                        await _one(translate_file, file, destination, previous, replace(own, filename=file.name))
+                        await _one(translate_file, file, destination, previous, replace(own, filename=name))
                     except (TonleError, OSError) as error:
                         if len(items) == 1:
                             raise
@@ -90,7 +93,7 @@ def plan(paths: list[Path], output: str | None, target: str) -> list[Item]:
         if not path.is_dir():
             if out:
                 items.append(Item(path, out / path.name if into_folder else out))
-            elif output == "-" or (len(paths) == 1 and path.suffix.lower() == ".txt"):
+            elif output == "-" or _is_stream(path) or (len(paths) == 1 and path.suffix.lower() == ".txt"):
                 items.append(Item(path, None))
             else:
                 items.append(Item(path, path.with_name(result_name(path.name, target))))
@@ -108,7 +111,7 @@ def plan(paths: list[Path], output: str | None, target: str) -> list[Item]:
                 print(f"Skipped {file}: its type cannot be translated.", file=sys.stderr)
     if not items:
         raise BadRequest("There is no file of a type that can be translated.")
-    inputs, outputs = {_identity(item.file) for item in items}, set()
+    inputs, outputs = {_identity(item.file) for item in items if item.file.is_file()}, set()
     for _, destination in items:
         identity = _identity(destination) if destination else "standard output"
         if identity in inputs:
@@ -124,15 +127,30 @@ def _identity(path: Path) -> object:
     return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()
 
 
-def _read_input(path: Path) -> Path:
-    with path.open("wb") as file:
-        shutil.copyfileobj(sys.stdin.buffer, file)
+def _is_stream(path: Path) -> bool:
+    return path == _STDIN or not (path.is_file() or path.is_dir())
+
+
+def _stored(stream: Path, scratch: str) -> Path:
+    """A job reads its file twice, which a pipe does not allow. It is text unless its name says otherwise."""
+    path = Path(tempfile.mkdtemp(dir=scratch), stream.name if format_of(stream.name) else "input.txt")
+    # The event loop's handlers cannot end a read that blocks.
+    stops = {number: signal.signal(number, signal.default_int_handler) for number in (signal.SIGINT, signal.SIGTERM)}
+    # Unbuffered, or a terminal would need Ctrl-D twice.
+    with path.open("wb") as file, open(0 if stream == _STDIN else stream, "rb", 0, closefd=stream != _STDIN) as source:
+        shutil.copyfileobj(source, file)
+    for number, handler in stops.items():
+        signal.signal(number, handler)
     return path
 
 
 async def _one(
     translate_file: FileTranslator, file: Path, destination: Path | None, previous: Path | None, record: Record
 ) -> None:
+    kind = format_of(file.name)
+    if kind and kind.messages and not previous and destination and destination.is_file() and destination.stat().st_size:
+        previous = destination  # people may have written or corrected it
+        tqdm.write(f"{file.name}: keeping the translations in {destination}. Delete it to start afresh.", sys.stderr)
     with tqdm(desc=file.name, unit=" segments", disable=None, leave=False) as bar, _writing(destination) as out:
 
         def report(info: JobInfo) -> None:
@@ -157,11 +175,20 @@ def _writing(destination: Path | None) -> Iterator[BinaryIO]:
         with destination.open("wb") as device:
             yield device
     else:
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        partial = destination.with_name(f".{os.getpid()}.{destination.name}")
+        real = destination.resolve()  # a link stays a link
+        partial = real.with_name(f".tonle-{secrets.token_hex(8)}")
+        try:
+            real.parent.mkdir(parents=True, exist_ok=True)
+            partial.touch(exist_ok=False)
+        except OSError as error:
+            raise TonleError(f"Cannot write {destination} ({error.strerror}). Choose another place with -o.") from None
         try:
             with partial.open("wb") as file:
+                if real.exists():
+                    shutil.copymode(real, partial)
                 yield file
-            partial.replace(destination)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(real)
         finally:
             partial.unlink(missing_ok=True)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import shutil
 import tempfile
+from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
@@ -21,6 +22,7 @@ from tonle.usage import LocalCounters, Usage
 Report = Callable[[JobInfo], None]
 # Takes the file, its previous translation, the request, where to write, and whom to tell of progress.
 FileTranslator = Callable[[Path, Path | None, Record, BinaryIO, Report], Awaitable[JobInfo]]
+_MOST_ATTEMPTS = 5  # a server's job waits for its model to return, but none will here
 
 
 @asynccontextmanager
@@ -47,9 +49,13 @@ async def here(models: list[str], hardware: Hardware) -> AsyncIterator[FileTrans
                 await asyncio.sleep(0.2)
                 report(job.info())
 
+        attempts = Counter[int]()  # by how far the job had come
         while (info := job.info()).status == "queued":
             if info.error:
                 raise TonleError(f"The disk of {scratch} is full. Free some space, or set TMPDIR to another.")
+            attempts[info.progress.done] += 1
+            if attempts[info.progress.done] > _MOST_ATTEMPTS:
+                raise Unavailable(f"The model stopped translating {record.filename}. Run the command again.")
             await first_of(runner.attempt(job), watch(), local.run())
         if info.status == "done":
             with job.result.open("rb") as result:

@@ -145,3 +145,13 @@ def test_a_table_with_no_prose_is_unchanged_and_says_how_to_choose(run):
     result, document = run("id,name\n1,Sok Dara\n")[:2]
     assert (result, document.columns) == ("id,name\n1,Sok Dara\n", [])
     assert "Give `columns` to say which to translate: 'id', 'name'" in document.warnings[0]
+
+
+def test_columns_given_in_one_string_are_reported_one_by_one(run):
+    result, document, _ = run("id,name,text\n1,Al,Go on.\n", columns=["name, text"])
+    assert (result, document.columns) == ("id,name,text\n1,AL,GO ON.\n", ["name", "text"])
+
+
+def test_markup_that_hides_the_end_of_a_cell_is_reported(run):
+    _, document, _ = run("id,text\n1,<p>Go on.</p>\n2,<p>Go <a href='x>on and on.</p>\n", columns=["text"])
+    assert [warning[:28] for warning in document.warnings] == ["row 3, column text has a tag"]

@@ -77,3 +77,26 @@ def test_a_message_whose_arguments_change_places_is_left_empty(tmp_path):
     warnings = []
     assert run(tmp_path, {"a": "%s of %d"}, change=backwards, warnings=warnings) == {"a": ""}
     assert "key a was left empty" in warnings[0]
+
+
+@pytest.mark.parametrize(("now", "before"), [("Open", {"one": "Auf " * 99}), ({"b": "Open"}, "Auf"), (["Open"], "Auf")])
+def test_a_previous_value_of_another_shape_is_kept(tmp_path, now, before):
+    warnings = []
+    result = run(tmp_path, {"a": now, "z": "Open"}, previous={"a": before}, warnings=warnings)
+    assert (result, "key a has another shape" in warnings[0]) == ({"a": before, "z": "OPEN"}, True)
+
+
+@pytest.mark.parametrize(
+    ("rest", "broken"),
+    [
+        ('<a href="x>open', True),
+        ("<!-- open", True),
+        ("<code id=a>open", True),
+        ("<code>a</code>", False),
+        ("<b", False),
+    ],
+)
+def test_markup_that_hides_the_end_of_a_message_is_reported(tmp_path, rest, broken):
+    warnings = []
+    assert run(tmp_path, {"a": f"<b>Open</b> {rest}"}, warnings=warnings) == {"a": f"<b>OPEN</b> {rest}"}
+    assert ["key a has a tag" in warning for warning in warnings] == [True] * broken

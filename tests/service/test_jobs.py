@@ -14,6 +14,10 @@ from redis import Redis
 
 from harness.processes import JobWorker, Server, Worker, tonle, wait_for
 from standin.pairs import pairs
+from tonle.jobs.records import Record
+from tonle.jobs.store import JobStore
+from tonle.options import Options
+from tonle.settings import DocumentLimits
 
 LOVE = ("I love Cambodia.", "ខ្ញុំស្រលាញ់ប្រទេសកម្ពុជា។")
 
@@ -77,13 +81,13 @@ def test_a_running_job_that_is_deleted_stays_deleted(server):
 def test_an_idempotency_key_gives_the_same_job(server):
     def upload(text):
         return server.http.post(
-            "/v1/jobs", files={"file": ("a.txt", text)}, data={"target": "km"}, headers={"Idempotency-Key": "k"}
+            "/v1/jobs", files={"file": ("once.txt", text)}, data={"target": "km"}, headers={"Idempotency-Key": "k"}
         )
 
     with ThreadPoolExecutor(6) as pool:
         (id,) = {response.json()["id"] for response in pool.map(upload, [LOVE[0]] * 6)}
     assert upload("Other text.").status_code == 409
-    assert [job["id"] for job in server.http.get("/v1/jobs").json()["jobs"] if job["filename"] == "a.txt"] == [id]
+    assert [job["id"] for job in server.http.get("/v1/jobs").json()["jobs"] if job["filename"] == "once.txt"] == [id]
     server.http.delete(f"/v1/jobs/{id}")
     assert upload(LOVE[0]).json()["id"] != id
 
@@ -214,3 +218,18 @@ def test_a_job_survives_every_fault_on_the_redis_side(redis, standin, tmp_path):
             worker.start()
             assert api.result(id) == expected
             assert "Traceback" not in first.log + api.log
+
+
+@pytest.mark.parametrize("field", ["glossary", "previos"])
+def test_a_file_that_would_be_ignored_is_refused(server, field):
+    files = {"file": ("b.txt", b"rice"), field: ("terms.csv", b"en,km")}
+    response = server.http.post("/v1/jobs", files=files, data={"target": "km"})
+    assert (response.status_code, f"'{field}' does not take a file" in response.json()["detail"]) == (400, True)
+
+
+def test_a_stray_file_among_the_uploads_does_not_stop_the_sweep(tmp_path):
+    store = JobStore(tmp_path, DocumentLimits())
+    (store.uploads / ".DS_Store").touch()
+    (tmp_path / "a").write_text("rice")
+    job = store.add(Record(owner="", filename="a.txt", options=Options(target="km")), tmp_path / "a")
+    assert store.sweep() == [job.id]

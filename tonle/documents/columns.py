@@ -10,6 +10,7 @@ import regex
 
 from tonle.documents.document import Document
 from tonle.documents.html import names, rewrite_html
+from tonle.documents.messages import warn_if_left_open
 from tonle.errors import Unreadable
 from tonle.text.units import Translate
 
@@ -134,15 +135,18 @@ def resolve(document: Document, columns: Mapping[Key, str], aliases: Mapping[Key
     def find(name: str) -> set[Key]:
         return exact.get(name) or loose.get(fold(name)) or other.get(fold(name)) or set()
 
-    chosen: set[Key] = set()
-    for entry in document.columns:
-        for name in [entry] if find(entry) or not entry.strip(", ") else filter(str.strip, entry.split(",")):
-            if not find(name):
-                raise Unreadable(
-                    f"{document.name} has no column {name.strip()!r}. Choose `columns` from: {_list(columns.values())}."
-                )
-            chosen |= find(name)
-    return chosen
+    def split(entry: str) -> list[str]:
+        if find(entry) or not entry.strip(", "):
+            return [entry]
+        return [name.strip() for name in entry.split(",") if name.strip()]
+
+    document.columns = [name for entry in document.columns for name in split(entry)]
+    for name in document.columns:
+        if not find(name):
+            raise Unreadable(
+                f"{document.name} has no column {name.strip()!r}. Choose `columns` from: {_list(columns.values())}."
+            )
+    return {key for name in document.columns for key in find(name)}
 
 
 def fold(name: str) -> str:
@@ -163,12 +167,13 @@ def is_formula(text: str) -> bool:
     return bool(_FORMULA.match(text))
 
 
-def translate_cell(text: str, translate: Translate, where: str) -> str:
+def translate_cell(document: Document, text: str, translate: Translate, where: str) -> str:
     if not _LETTER.search(text):
         return text
     # In HTML a line break is only a space, so lines with no more than a bold word or a link in them are plain text.
     if "<" in text and "```" not in text and any(not tag[1] or "\n" not in text for tag in _HTML.finditer(text)):
         try:
+            warn_if_left_open(document, text, where)
             return rewrite_html(text, lambda unit, _: translate(unit, where))
         except Unreadable as error:
             raise Unreadable(f"The HTML in {where} cannot be read. {error}") from None

@@ -124,7 +124,7 @@ def _translate_row(
     for index, name in chosen.items():
         if index >= len(cells) or columns.is_formula(source := table.value(cells[index])):
             continue
-        text = columns.translate_cell(source, translate, f"row {number}, column {name}")
+        text = columns.translate_cell(table.document, source, translate, f"row {number}, column {name}")
         if beside:
             added[index] = table.cell(text if _NUMBER.fullmatch(text) else table.defuse(text), cells[index])
         elif text != source:

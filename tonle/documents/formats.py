@@ -70,6 +70,7 @@ def check(document: Document) -> Format:
         )
     if not found:
         remedy = f"Save it as {_SAVE_AS[suffix]}" if suffix in _SAVE_AS else f"Use one of {', '.join(FORMATS)}"
+        remedy = remedy if suffix else f"If it is plain text, add .txt to its name. {remedy}"
         raise Unreadable(f"{name} is of a type that cannot be translated ({suffix or 'no extension'}). {remedy}.")
     if start.startswith(_COMPOUND_FILE):
         raise Unreadable(

@@ -103,10 +103,11 @@ class _Translator:
         if old and old.empty:
             old = None
         if old and old.closing[-1:] != value.closing[-1:]:
-            was = str(replace(old, lead="")).strip()[:200]
-            messages.warn(self.document, f"{path or 'The file'} has another shape now. The previous file had {was}")
-            old = None
-        if value.closing:
+            # It may be meant, as with plural forms that the source does not need.
+            value.written, value.children, value.closing = old.written, old.children, old.closing
+            advice = "Remove it there to have it translated."
+            messages.warn(self.document, f"{path} has another shape in the previous file, and was kept. {advice}")
+        elif value.closing:
             self.visit_children(value, old, path)
         elif old and (value.text is not None or old.text is not None):
             value.written = old.written

@@ -21,7 +21,7 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
             edits: dict[Member | None, list[Edit]] = {}
             for string in strings:
                 if (column := _column(string)) in chosen:
-                    text = columns.translate_cell(string.text, translate, f"row {number}, {column}")
+                    text = columns.translate_cell(document, string.text, translate, f"row {number}, {column}")
                     written = line[string.start : string.end] if text == string.text else literal(text)
                     edits.setdefault(string.member, []).append((string.start, string.end, written))
             if document.beside:

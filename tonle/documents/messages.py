@@ -24,6 +24,7 @@ _MARKUP = re.compile(r"</\w[\w.:-]*>|<(?:br|hr|img|p|li)\b[^<>]*>|<\w+ ?/>", re.
 _BARE_TAG = re.compile(r"(%?)<(/?)(\w[\w.:-]*)( ?/)?>(</\3>)?")
 _STAND_IN = re.compile(r"</?\w+ tonle=([0-9]+)>")
 _KEEP_SPACE, _KEEP_SPACE_END = "<pre translate=yes>", "</pre>"
+_LAST_WORD = "tonlelastword"
 
 
 def read(document: Document) -> str:
@@ -33,7 +34,8 @@ def read(document: Document) -> str:
 
 def previous_of(document: Document) -> Document | None:
     name = f"The previous translation of {document.name}"
-    return replace(document, path=document.previous, name=name, previous=None) if document.previous else None
+    path = document.previous
+    return replace(document, path=path, name=name, previous=None) if path and path.stat().st_size else None
 
 
 def is_foreign(document: Document, language: str | None) -> bool:
@@ -64,6 +66,20 @@ def warn(document: Document, warning: str) -> None:
 
 def warn_of_order(document: Document, where: str) -> None:
     warn(document, f"{where} was left empty: its translation reorders unnumbered placeholders. Name or number them.")
+
+
+def warn_if_left_open(document: Document, html: str, where: str) -> None:
+    """A quote, comment or code element that is never closed hides all after it, as it would a word put at the end."""
+    reached: list[bool] = []
+
+    def look(unit: Unit, _: str) -> Unit:
+        reached.append(any(isinstance(part, str) and _LAST_WORD in part for part in unit))
+        return unit
+
+    if not document.collecting:
+        rewrite_html(f"{html} {_LAST_WORD}", look)
+        if not any(reached):
+            warn(document, f"{where} has a tag, quote or comment left open, so its end was not translated. Close it.")
 
 
 def plural_source(singular: str, plural: str, counts: Iterable[int]) -> str:
@@ -106,7 +122,7 @@ def translate_message(document: Document, text: str, translate: Translate, where
         if not _MARKUP.search(text):
             return translate(unit, where)
         try:
-            return [_translate_markup(str(unit[0]), lambda inner, _: translate(inner, where))]
+            return [_translate_markup(document, str(unit[0]), translate, where)]
         except BadRequest:
             raise Unreadable(f"{document.name}, {where}, nests its tags too deeply. Close those left open.") from None
 
@@ -116,7 +132,7 @@ def translate_message(document: Document, text: str, translate: Translate, where
     return "".join(map(str, result or []))
 
 
-def _translate_markup(text: str, translate: Translate) -> str:
+def _translate_markup(document: Document, text: str, translate: Translate, where: str) -> str:
     """Tags that the program defines (<0>, <link>, <file>) have stand-ins that HTML reads in the way they are meant."""
     closed, tags = set(re.findall(r"</([\w.:-]+)>", text)), dict[str, str]()
 
@@ -135,7 +151,8 @@ def _translate_markup(text: str, translate: Translate) -> str:
             return f"{percent}<{end}x{name} tonle={number}>" + _BARE_TAG.sub(stand_in, ended or "")
         return tag[0]
 
-    html = rewrite_html(_KEEP_SPACE + _BARE_TAG.sub(stand_in, text) + _KEEP_SPACE_END, translate)
+    warn_if_left_open(document, html := _BARE_TAG.sub(stand_in, text), where)
+    html = rewrite_html(_KEEP_SPACE + html + _KEEP_SPACE_END, lambda unit, _: translate(unit, where))
     html = html.removeprefix(_KEEP_SPACE).removesuffix(_KEEP_SPACE_END)
     # Many programs show a message's text as it is, so only what the source escapes is escaped.
     for escape, char in [("&#60;", "<"), ("&#62;", ">"), *((ESCAPES[char], char) for char in "<>&")]:

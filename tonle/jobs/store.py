@@ -118,7 +118,7 @@ class JobStore:
                     path.unlink()
         for folder in (*self.uploads.iterdir(), *self._trash.iterdir()):
             with suppress(FileNotFoundError):
-                if folder.parent == self._trash or min(map(_age, (folder, *folder.iterdir()))) > _ABANDONED:
+                if folder.parent == self._trash or min(map(_age, (folder, *folder.glob("*")))) > _ABANDONED:
                     shutil.rmtree(folder, ignore_errors=True)
         return due
 
