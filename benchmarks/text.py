@@ -6,10 +6,13 @@ import html
 import random
 import re
 import time
+from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 import sacrebleu
 
+from benchmarks.report import machine, publish, table
 from tonle.documents.html import rewrite_html
 from tonle.options import Options
 from tonle.pipeline.pipeline import Pipeline
@@ -22,18 +25,34 @@ NAME_OR_NUMBER = re.compile(r"(?<=[a-z,] )(?:[A-Z][a-z]{3,}(?: [A-Z][a-z]{2,})*|
 OPTIONS = Options(target="de")
 
 
-async def quality(catalog: Catalog, sources: list[str], references: list[str]) -> None:
-    model, pipeline = catalog.models[0], Pipeline(catalog, OPTIONS)
-    bare = [reply.text for reply in (await model.translate(sources, OPTIONS.order(model.manifest, "en", "de"))).replies]
-    translations = await translate_texts(pipeline, sources)
-    for name, lines in (("Bare engine", bare), ("Pipeline", [each.text for each in translations])):
-        chrf = sacrebleu.corpus_chrf(lines, [references]).score
-        print(f"{name}: chrF {chrf:.2f}, {sum('⁇' in line for line in lines)} lines with ⁇")
-    warned = sum(bool(each.warnings) for each in translations)
-    print(f"{len(sources)} lines, {warned} with warnings: {dict(+pipeline.counts)}")
+def listed(counts: Counter[str], wanted: Callable[[str], bool]) -> str:
+    return ", ".join(f"`{name}` {count}" for name, count in counts.most_common() if count and wanted(name))
 
 
-async def tags(catalog: Catalog, sources: list[str]) -> None:
+async def quality(catalog: Catalog, sources: list[str], references: list[str]) -> list[tuple[str, str]]:
+    """The bare engine and the pipeline take turns, so that a busy machine slows both alike."""
+    model, pipeline, seconds = catalog.models[0], Pipeline(catalog, OPTIONS), [0.0, 0.0]
+    bare, translations = [], []
+    for start in range(0, len(sources), 500):
+        lines, started = sources[start : start + 500], time.perf_counter()
+        bare += (await model.translate(lines, OPTIONS.order(model.manifest, "en", "de"))).replies
+        between = time.perf_counter()
+        translations += await translate_texts(pipeline, lines)
+        seconds = [seconds[0] + between - started, seconds[1] + time.perf_counter() - between]
+    before, after = (
+        sacrebleu.corpus_chrf([each.text for each in side], [references]).score for side in (bare, translations)
+    )
+    return [
+        ("chrF of the bare engine, and with the pipeline", f"{before:.2f}, {after:.2f}"),
+        ("Throughput, against the bare engine's", f"{seconds[0] / seconds[1]:.1%}"),
+        ("Lines with `⁇`", str(sum("⁇" in each.text for each in translations))),
+        ("Lines with a warning", str(sum(bool(each.warnings) for each in translations))),
+        ("Faults found", listed(pipeline.counts, lambda name: name.startswith("fault_"))),
+        ("Fallbacks used", listed(pipeline.counts, lambda name: not name.startswith("fault_"))),
+    ]
+
+
+async def tags(catalog: Catalog, sources: list[str]) -> list[tuple[str, str]]:
     """One name or number a sentence is wrapped. It is judged if the translation has it in a recognizable form."""
     chance, wrapped, wanted = random.Random(0), [], []
     for source in sources:
@@ -54,40 +73,28 @@ async def tags(catalog: Catalog, sources: list[str]) -> None:
             judged += 1
             enclosed += bool(re.search(pattern, inside))
             exact += bool(re.fullmatch(pattern, inside))
-    methods = {name: count for name, count in pipeline.counts.items() if name.startswith("tag_")}
-    print(
-        f"Tags: {judged} of {len(wrapped)} judged, {enclosed / judged:.1%} enclose, {exact / judged:.1%} exactly",
-        methods,
-    )
-
-
-async def cost(catalog: Catalog, sources: list[str]) -> None:
-    """In alternating rounds, so that a busy machine slows both alike."""
-    model, seconds = catalog.models[0], [0.0, 0.0]
-    for start in range(0, len(sources), 500):
-        lines, started = sources[start : start + 500], time.perf_counter()
-        await model.translate(lines, OPTIONS.order(model.manifest, "en", "de"))
-        between = time.perf_counter()
-        await translate_texts(Pipeline(catalog, OPTIONS), lines)
-        seconds = [seconds[0] + between - started, seconds[1] + time.perf_counter() - between]
-    print(f"Throughput with the pipeline: {seconds[0] / seconds[1]:.1%} of the bare engine's")
+    return [
+        (
+            f"Tags around a name or number ({judged} of {len(wrapped)} can be judged) that enclose it",
+            f"{enclosed / judged:.1%}",
+        ),
+        ("Those that enclose exactly it", f"{exact / judged:.1%}"),
+        ("How tags were placed", listed(pipeline.counts, lambda name: name.startswith("tag_"))),
+    ]
 
 
 async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("english", type=Path)
     parser.add_argument("german", type=Path)
-    parser.add_argument("--only", choices=["quality", "tags", "cost"])
+    parser.add_argument("--out", type=Path, default=Path("docs"))
     arguments = parser.parse_args()
     sources, references = (path.read_text("utf-8").splitlines() for path in (arguments.english, arguments.german))
     models = LocalModels(["t5-small"], Hardware())
     await models.load()
-    if arguments.only in (None, "quality"):
-        await quality(models.catalog, sources, references)
-    if arguments.only in (None, "tags"):
-        await tags(models.catalog, sources)
-    if arguments.only in (None, "cost"):
-        await cost(models.catalog, sources)
+    rows = [*await quality(models.catalog, sources, references), *await tags(models.catalog, sources)]
+    heading = f"t5-small on the {len(sources)} lines of `{arguments.english.name}`, beam 4, on {machine()}."
+    publish(arguments.out / "benchmarks.md", "text", f"{heading}\n\n{table(['Measure', 'Result'], rows)}")
 
 
 if __name__ == "__main__":

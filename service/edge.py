@@ -53,7 +53,8 @@ class Edge:
         try:
             if not keyed and scope["path"] not in _PROBES:
                 self._access.check_origin(
-                    headers.get(b"host", b"").decode("latin-1"), origin and origin.decode("latin-1")
+                    headers.get(b"host", b"").decode("latin-1"),
+                    origin.decode("latin-1") if origin is not None else None,
                 )
             if origin and scope["method"] == "OPTIONS":
                 await _answer(respond, 204, _PREFLIGHT, b"")

@@ -2,9 +2,11 @@
 
 import asyncio
 import os
+import resource
 import signal
 import sys
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 import prometheus_client
 import uvloop
@@ -25,6 +27,10 @@ def run(main: Callable[[asyncio.Event], Awaitable[None]]) -> None:
 
     # Threads that handle text hold the GIL. By default the event loop would wait 5 ms for it at every turn.
     sys.setswitchinterval(0.0005)
+    # Each waiting request holds a socket. At the usual limit of 1024, the excess would be cut off and not get a 429.
+    with suppress(ValueError, OSError):
+        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     uvloop.run(start())
 
 

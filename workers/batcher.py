@@ -180,9 +180,9 @@ class Batcher:
                 self._batch_tokens = max(self._batch_tokens // 2, min(self._batch_tokens, _FEWEST_TOKENS))
                 log.warning("%s ran out of memory. Batches now have %d tokens", self.manifest.name, self._batch_tokens)
             self._engine.check()
+            # Only the type: the message may quote the user's text.
+            log.error("%s failed on a batch of %d with %s", self.manifest.name, len(texts), type(error).__name__)
             if len(texts) == 1:
-                # Only the type: the message may quote the user's text.
-                log.error("%s failed on a segment with %s", self.manifest.name, type(error).__name__)
                 return [Reply(type(error).__name__, "failed")]
         half = len(texts) // 2
         return self._translate(texts[:half], order) + self._translate(texts[half:], order)

@@ -143,7 +143,8 @@ class Engine:
             attention = result.attention[best]
             attention[0] = first_row or attention[0]
             rows, columns = slice(len(frame.forced), -1), slice(len(frame.head), len(read) - len(frame.tail))
-            alignment = align(source, read[columns], text, hypotheses[best][rows], np.array(attention)[rows, columns])
+            weights = np.array([row[columns] for row in attention[rows]])  # the longest sentence's rows cover its keys
+            alignment = align(source, read[columns], text, hypotheses[best][rows], weights)
         return Reply(text, status, scores[best] / len(hypotheses[best]), alternatives[: order.alternatives], alignment)
 
     def _rank(self, hypotheses: list[list[str]], scores: list[float]) -> list[int]:

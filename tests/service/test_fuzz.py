@@ -75,7 +75,9 @@ def test_a_malformed_form_is_refused(server, route, headers, body):
 
 
 @pytest.mark.parametrize(
-    "odd", [b"", b"..", b"/", b"\0", b"\t", b"[" * 5000, b'["\\ud800"]', b"9" * 5000, "²ក".encode()], ids=lambda _: ""
+    "odd",
+    [b"", b";", b"..", b"/", b"\0", b"\t", b"[" * 5000, b'["\\ud800"]', b"9" * 5000, "²ក".encode()],
+    ids=lambda _: "",
 )
 def test_odd_fields_and_file_names_are_no_server_error(server, odd):
     fields = b"glossary columns format model source beam_size temperature name source_column".split()
@@ -85,7 +87,7 @@ def test_odd_fields_and_file_names_are_no_server_error(server, odd):
         assert status(server, b"POST /v1/jobs", FORM, body) < 500, body[-200:]
 
 
-@pytest.mark.parametrize("value", [b";", b"\xff\xfe", b"http://[", b'a; b="; *=%', b"../" * 3000], ids=lambda _: "")
+@pytest.mark.parametrize("value", [b"", b"\xff\xfe", b"http://[", b'a; b="; *=%', b"../" * 3000], ids=lambda _: "")
 def test_odd_headers_are_no_server_error(server, value):
     names = b"Authorization Idempotency-Key X-Request-Id Origin Host Accept Cookie Content-Type Content-Length"
     for name in names.split():

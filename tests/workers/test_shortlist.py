@@ -39,6 +39,13 @@ def test_the_list_limits_the_output_and_changes_no_learned_translation(standin):
     assert scores[0] != scores[1]
 
 
+def test_the_keys_of_a_list_are_no_part_of_an_alignment(standin):
+    engine, order = Engine(standin, place(Hardware("cpu", replicas=1))), Order("en", "km", 5, align=True)
+    for english, reply in zip(ENGLISH[:9], engine.translate(ENGLISH[:9], order), strict=True):
+        assert reply.alignment.source[-1][1] == len(english)
+        assert len(reply.alignment.weights) == len(reply.alignment.source) * len(reply.alignment.target)
+
+
 def test_a_list_that_harms_the_samples_is_turned_off(standin, tmp_path, monkeypatch):
     folder = shutil.copytree(standin, tmp_path / "model")
     manifest = read_manifest(folder)

@@ -4,27 +4,23 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-import numpy as np
 import regex
 from msgspec.structs import replace as changed
 
 from tonle.options import Options
 from tonle.pipeline.cache import Cache
-from tonle.pipeline.route import Route
+from tonle.pipeline.review import Sentence, in_digits, review
 from tonle.pipeline.steps import Ask, Steps, together
-from tonle.seam import Alignment, Order, Reply
+from tonle.seam import Order, Reply
 from tonle.text import capitals, polish
 from tonle.text.clauses import cut
-from tonle.text.digits import convert_digits, has_native_digits
 from tonle.text.draft import Draft, Link
-from tonle.text.edits import Edit, Span, shift, splice, within
-from tonle.text.enclosures import mend_enclosures
-from tonle.text.faults import REASONS, Fault, copied_share, find_fault
+from tonle.text.edits import Edit, Span, splice, within
+from tonle.text.faults import REASONS, Fault, copied_share
 from tonle.text.masks import Masked, Style
-from tonle.text.numbers import find_numbers, repair_numbers
-from tonle.text.protection import BLANK, blank
+from tonle.text.numbers import find_numbers
+from tonle.text.protection import blank
 from tonle.text.scripts import script_of
-from tonle.text.signs import restore_signs
 
 _LETTER = regex.compile(r"\p{L}")
 _PHRASE = regex.compile(r"[^\s\ufffc,;:.!?)\]។](?:[^\ufffc]*[^\s\ufffc(\[])?")
@@ -32,17 +28,6 @@ _SHORTEST_CUT = 40
 _DOUBTFUL = 0.6
 _SURE_SCORE = -0.3
 _SECOND_OPINIONS = 7
-_LEAST_WEIGHT = 8  # of 255: weaker attention is noise
-
-
-@dataclass(slots=True)
-class Sentence:
-    text: str
-    protected: list[Edit]
-    route: Route
-    align: bool = False
-    partial: bool = False  # whether it is only a part of a sentence
-    in_capitals: bool = False  # whether the model reads it in lower case, and its translation is raised again
 
 
 @dataclass
@@ -56,7 +41,7 @@ class Attempts:
         text, protected = sentence.text, sentence.protected
         shadow = blank(text, protected)
         if not _LETTER.search(shadow):
-            return Draft(splice(self._digits(sentence, text), protected))
+            return Draft(splice(in_digits(sentence, text, self.options), protected))
         if words := sentence.route.phrase_words:
             kept = self._with_numbers(sentence, shadow)
             pattern = rf"\p{{L}}[^\s\ufffc,;]*+(?:\s++\p{{L}}[^\s\ufffc,;]*+){{0,{words - 1}}}"
@@ -132,62 +117,19 @@ class Attempts:
         self.counts["cache_hit" if reply else "cache_miss"] += bool(self.cache)
         if reply is None:
             (reply,) = yield [Ask(model, order, masked.text)]
-        result = self._accept(sentence, masked, reply)
+        result = review(sentence, masked, reply, self.options, self.counts)
         if isinstance(result, Draft):
-            others = (self._accept(sentence, masked, Reply(text)) for text in reply.alternatives)
+            others = (review(sentence, masked, Reply(text), self.options, Counter()) for text in reply.alternatives)
             result.alternatives = [other.text for other in others if isinstance(other, Draft)]
             if self.cache:
                 self.cache.put(key, reply)
         return result
 
-    def _accept(self, sentence: Sentence, masked: Masked, reply: Reply) -> Draft | Fault:
-        if reply.status != "ok":
-            return "garbled" if reply.status == "failed" else reply.status
-        if fault := find_fault(masked.text, reply.text):
-            return fault
-        source, target = sentence.route.order.source, sentence.route.order.target
-        draft = Draft(reply.text, _links(reply.alignment, masked) if reply.alignment else [], reply.score)
-        shadow = blank(sentence.text, sentence.protected)
-        if (plain := sentence.route.plain(shadow)) != shadow:
-            draft.edit(restore_signs(shadow, plain, draft.text))
-        draft.edit(mend_enclosures(shadow.replace(BLANK, "x"), draft.text))
-        draft.edit(polish.mend_stop_spaces(masked.text, draft.text))
-        if sentence.in_capitals:
-            draft.edit(capitals.upper(draft.text))
-        draft.edit(polish.mend_ending(masked.text, draft.text, target, sentence.partial))
-        if target == "km":
-            draft.edit(polish.mend_khmer_spaces(draft.text))
-            if self.options.word_breaks:
-                draft.edit(polish.mark_khmer_words(draft.text))
-
-        restorations = masked.restore(draft.text)
-        if restorations is None:
-            return "masks"
-        given, written = (
-            blank(masked.text, (edit for edit in masked.back if edit.end > edit.start)),
-            blank(draft.text, restorations),
-        )
-        repairs = repair_numbers(given, written, source, target)
-        if repairs is None:
-            return "numbers"
-        self.counts["number_repaired"] += len(repairs)
-        edits = restorations + [edit._replace(text=self._digits(sentence, edit.text)) for edit in repairs]
-        if given[0].isupper() and written[0].islower() and target != "km":
-            edits.append(Edit(0, 1, written[0].upper()))
-        elif sentence.route.loses_case and not sentence.in_capitals:
-            edits += polish.restore_case(given, blank(written, repairs))
-        draft.text = self._digits(sentence, draft.text)
-        draft.edit(sorted(edits))
-        return draft
-
     def _with_numbers(self, sentence: Sentence, shadow: str) -> list[Edit]:
-        numbers = [Edit(*span, self._digits(sentence, sentence.text[slice(*span)])) for span in find_numbers(shadow)]
+        numbers = [
+            Edit(*span, in_digits(sentence, sentence.text[slice(*span)], self.options)) for span in find_numbers(shadow)
+        ]
         return sorted(sentence.protected + numbers)
-
-    def _digits(self, sentence: Sentence, text: str) -> str:
-        target, wanted = sentence.route.order.target, self.options.digits
-        native = wanted == "native" or (wanted == "source" and has_native_digits(sentence.text, target))
-        return convert_digits(text, target, native)
 
     def _in_parts(self, sentence: Sentence, protected: list[Edit], spans: list[Span]) -> Steps[Draft]:
         """Translate each span alone, and keep what lies between them."""
@@ -207,12 +149,3 @@ class Attempts:
         if edges[-2] < len(text) and text.endswith("."):  # a full stop that was kept, where Khmer needs its own
             whole.edit(polish.mend_ending(text, whole.text, sentence.route.order.target, False))
         return whole
-
-
-def _links(alignment: Alignment, masked: Masked) -> list[Link]:
-    sources = shift(alignment.source, masked.back)
-    weights = np.frombuffer(alignment.weights, np.uint8).reshape(len(alignment.target), len(sources))
-    return [
-        Link(sources[column], alignment.target[row], weights[row, column] / 255)
-        for row, column in np.argwhere(weights >= _LEAST_WEIGHT).tolist()
-    ]

@@ -9,7 +9,7 @@ from operator import itemgetter
 
 import regex
 
-from tonle.pipeline.attempts import Sentence
+from tonle.pipeline.review import Sentence
 from tonle.pipeline.route import Route
 from tonle.text.clauses import cut
 from tonle.text.draft import Draft

@@ -1,0 +1,88 @@
+"""Checks one reply of a model, and makes it a draft with its spans restored and its small faults mended."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from tonle.options import Options
+from tonle.pipeline.route import Route
+from tonle.seam import Alignment, Reply
+from tonle.text import capitals, polish
+from tonle.text.digits import convert_digits, has_native_digits
+from tonle.text.draft import Draft, Link
+from tonle.text.edits import Edit, shift
+from tonle.text.enclosures import mend_enclosures
+from tonle.text.faults import Fault, find_fault
+from tonle.text.masks import Masked
+from tonle.text.numbers import repair_numbers
+from tonle.text.protection import BLANK, blank
+from tonle.text.signs import restore_signs
+
+_LEAST_WEIGHT = 8  # of 255: weaker attention is noise
+
+
+@dataclass(slots=True)
+class Sentence:
+    text: str
+    protected: list[Edit]
+    route: Route
+    align: bool = False
+    partial: bool = False  # whether it is only a part of a sentence
+    in_capitals: bool = False  # whether the model reads it in lower case, and its translation is raised again
+
+
+def review(sentence: Sentence, masked: Masked, reply: Reply, options: Options, counts: Counter[str]) -> Draft | Fault:
+    if reply.status != "ok":
+        return "garbled" if reply.status == "failed" else reply.status
+    if fault := find_fault(masked.text, reply.text):
+        return fault
+    source, target = sentence.route.order.source, sentence.route.order.target
+    draft = Draft(reply.text, _links(reply.alignment, masked) if reply.alignment else [], reply.score)
+    shadow = blank(sentence.text, sentence.protected)
+    if (plain := sentence.route.plain(shadow)) != shadow:
+        draft.edit(restore_signs(shadow, plain, draft.text))
+    draft.edit(mend_enclosures(shadow.replace(BLANK, "x"), draft.text))
+    draft.edit(polish.mend_stop_spaces(masked.text, draft.text))
+    if sentence.in_capitals:
+        draft.edit(capitals.upper(draft.text))
+    draft.edit(polish.mend_ending(masked.text, draft.text, target, sentence.partial))
+    if target == "km":
+        draft.edit(polish.mend_khmer_spaces(draft.text))
+        if options.word_breaks:
+            draft.edit(polish.mark_khmer_words(draft.text))
+
+    restorations = masked.restore(draft.text)
+    if restorations is None:
+        return "masks"
+    given, written = (
+        blank(masked.text, (edit for edit in masked.back if edit.end > edit.start)),
+        blank(draft.text, restorations),
+    )
+    repairs = repair_numbers(given, written, source, target)
+    if repairs is None:
+        return "numbers"
+    counts["number_repaired"] += len(repairs)
+    edits = restorations + [edit._replace(text=in_digits(sentence, edit.text, options)) for edit in repairs]
+    if given[0].isupper() and written[0].islower() and target != "km":
+        edits.append(Edit(0, 1, written[0].upper()))
+    elif sentence.route.loses_case and not sentence.in_capitals:
+        edits += polish.restore_case(given, blank(written, repairs))
+    draft.text = in_digits(sentence, draft.text, options)
+    draft.edit(sorted(edits))
+    return draft
+
+
+def in_digits(sentence: Sentence, text: str, options: Options) -> str:
+    target, wanted = sentence.route.order.target, options.digits
+    native = wanted == "native" or (wanted == "source" and has_native_digits(sentence.text, target))
+    return convert_digits(text, target, native)
+
+
+def _links(alignment: Alignment, masked: Masked) -> list[Link]:
+    sources = shift(alignment.source, masked.back)
+    weights = np.frombuffer(alignment.weights, np.uint8).reshape(len(alignment.target), len(sources))
+    return [
+        Link(sources[column], alignment.target[row], weights[row, column] / 255)
+        for row, column in np.argwhere(weights >= _LEAST_WEIGHT).tolist()
+    ]
