@@ -47,7 +47,7 @@ class Access:
             )
 
     def _is_own_name(self, host: str) -> bool:
-        """A page can point its own domain at this server, and is then of the same origin. It needs a domain for that."""
+        """A page whose domain is pointed at this server is of the same origin. That takes a domain."""
         with suppress(ValueError):
             name = urlsplit(f"//{host}").hostname or ""
             return (

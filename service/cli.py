@@ -194,7 +194,9 @@ def convert(**values: Any) -> None:
 
 
 @cli.command()
-@click.argument("paths", metavar="[FILE|FOLDER]...", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@click.argument(
+    "paths", metavar="[FILE|FOLDER]...", nargs=-1, type=click.Path(exists=True, allow_dash=True, path_type=Path)
+)
 @option("--to", "target", required=True, metavar="LANG")
 @option("--from", "source", default="auto", metavar="LANG")
 @model_option
@@ -232,6 +234,7 @@ def translate(paths: list[Path], models: list[str], url: str | None, glossary: P
     translator = (
         translators.on_server(url, values["key"]) if url else translators.here(models, gather(Hardware, values))
     )
+    paths = [] if list(paths) == [Path("-")] else paths
     asyncio.run(translate(paths, values["output"], values["previous"], record, translator))
 
 

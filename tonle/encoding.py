@@ -22,4 +22,4 @@ def decode(data: bytes, name: str) -> str:
 
 
 def not_text(name: str) -> BadRequest:
-    return BadRequest(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return BadRequest(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8, with no control codes.")

@@ -128,9 +128,7 @@ def erzya(folder):
     (folder / "added_tokens.json").write_text(
         json.dumps({code: tokenizer.convert_tokens_to_ids(code) for code in codes})
     )
-    original = through(tokenizer, "en", "myv")._replace(
-        learned=[("The water.", "Шумбрат."), ("My mother.", "Сюкпря.")]
-    )
+    original = through(tokenizer, "en", "myv")._replace(learned=[("The water.", "Шумбрат."), ("My mother.", "Сюкпря.")])
     return finish(folder, m2m_model(len(tokenizer)), original)
 
 

@@ -110,6 +110,11 @@ def test_a_span_that_touches_a_word_still_does(text, expected):
     assert upper(text).text == expected
 
 
+def test_emphasis_typed_into_plain_text_is_not_lost():
+    model = Fake(lambda text: text.upper().replace("*", "").replace("-", " "))
+    assert model("This is **very** *new* on 12-Mar-2024 too").text == "THIS IS **VERY** *NEW* ON 12-Mar-2024 TOO"
+
+
 def test_a_wrong_number_is_repaired_and_a_lost_one_is_masked():
     assert Fake(lambda text: "Es kostet $1,204,50.")("It costs $1,204.50.").text == "Es kostet $1.204,50."
     assert Fake(lambda text: text.upper().replace("150 ", ""))("We saw 150 boats.").text == "WE SAW 150 BOATS."
