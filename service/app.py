@@ -53,4 +53,4 @@ def create_app(gateway: Gateway) -> Edge:
             render_plugins=[JsonRenderPlugin(path="/")],
         ),
     )
-    return Edge(app, gateway.access)
+    return Edge(app, gateway)

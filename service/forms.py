@@ -137,7 +137,9 @@ def form_operation(kind: type[msgspec.Struct], *files: str, json: bool = False) 
     """The OpenAPI description of a body that its route reads by itself."""
     schema = next(iter(msgspec.json.schema_components([kind])[1].values()))
     uploads = {name: {"type": "string", "format": "binary"} for name in files}
-    content = {"multipart/form-data": {"schema": schema | {"properties": uploads | schema["properties"]}}}
+    content = (
+        {"multipart/form-data": {"schema": schema | {"properties": uploads | schema["properties"]}}} if files else {}
+    )
     if json:
         content["application/json"] = {"schema": schema}
 

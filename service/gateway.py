@@ -24,9 +24,9 @@ from tonle.pipeline.texts import Rewrite, Translation, rewrite_plain, translate_
 from tonle.routing import loaded_languages
 from tonle.seam import Catalog
 from tonle.settings import Limits
-from tonle.tasks import first_of, off_loop
+from tonle.tasks import first_of
 from tonle.text import detection
-from tonle.text.glossary import compile_glossary
+from tonle.text.glossary import Glossary
 from tonle.usage import Usage
 
 AnyRequest = Request[Any, Any, Any]
@@ -56,13 +56,17 @@ class Gateway:
     def glossaries(self, request: AnyRequest) -> Glossaries:
         return Glossaries(self.data, owner_of(request))
 
+    def check_room(self, weight: int = _REQUEST_BYTES) -> None:
+        if self._waiting_bytes and self._waiting_bytes + weight > (limit := self.limits.max_waiting_bytes):
+            raise Busy(f"The server has its limit of work waiting ({limit} bytes). Try again shortly.")
+
     async def translate(
         self,
         request: AnyRequest,
         texts: list[str],
         options: Options,
         rewrite: Rewrite = rewrite_plain,
-        glossary: str | dict[str, str] | None = None,
+        glossary: str | Glossary | None = None,
         detached: bool = False,
     ) -> Translated:
         """The work is dropped when the caller hangs up, unless it is `detached`."""
@@ -70,18 +74,12 @@ class Gateway:
         self._check_count(texts)
         options.check(limits)
         weight = sum(len(text.encode()) for text in texts) + _REQUEST_BYTES
-        if self._waiting_bytes and self._waiting_bytes + weight > limits.max_waiting_bytes:
-            raise Busy(
-                f"The server has its limit of work waiting ({limits.max_waiting_bytes} bytes). Try again shortly."
-            )
+        self.check_room(weight)
         self._waiting_bytes += weight
         try:
             async with asyncio.timeout(limits.request_timeout), self._charged(request.user, sum(map(len, texts))):
-                terms = None
-                if isinstance(glossary, str):
-                    terms = await asyncio.to_thread(self.glossaries(request).compiled, glossary, options.target)
-                elif glossary:
-                    terms = await off_loop(40 * len(glossary), compile_glossary, glossary)
+                if isinstance(terms := glossary, str):
+                    terms = await asyncio.to_thread(self.glossaries(request).compiled, terms, options.target)
                 work = self._translate(
                     partial(Pipeline, self.catalog, options, terms, self._cache, owner_of(request)), texts, rewrite
                 )

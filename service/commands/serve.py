@@ -1,6 +1,7 @@
 """`tonle serve`."""
 
 import asyncio
+import gc
 import logging
 import socket
 from collections.abc import Iterator
@@ -108,4 +109,5 @@ async def _report(catalog: Catalog, url: str) -> None:
     await catalog.wait_until_ready()
     log.info("Ready at %s with %s", url, ", ".join(model.manifest.name for model in catalog.models))
     await asyncio.to_thread(detection.warm, loaded_languages(catalog))
+    gc.freeze()  # what is loaded now stays, so no collection need pause requests to look through it
     await asyncio.Future()
