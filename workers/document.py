@@ -14,7 +14,7 @@ import msgspec
 from msgspec import msgpack
 
 from tonle.data import write_once
-from tonle.documents.chunks import Chunk, Refusal, Survey, Translations, Written, progress_file
+from tonle.documents.chunks import LARGEST_CHUNK, Chunk, Refusal, Survey, Translations, Written, progress_file
 from tonle.errors import DISK_FULL, DiskFull, Unreadable
 from tonle.jobs.job import Job
 from tonle.jobs.records import Plan
@@ -97,4 +97,4 @@ async def translate_chunks(job: Job, scratch: Path, survey: Survey, signature: s
                 await asyncio.to_thread(write_once, saved, msgpack.encode(translations))
 
     names = enumerate(survey.names)
-    await all_of([work(names) for _ in range(pipeline.lanes())])
+    await all_of([work(names) for _ in range(2 + pipeline.window() // LARGEST_CHUNK)])

@@ -23,15 +23,22 @@ from msgspec import msgpack
 
 from tonle.data import disk_space
 from tonle.documents import formats
-from tonle.documents.chunks import Chunk, Refusal, Survey, Translations, Written, progress_file
+from tonle.documents.chunks import (
+    FIRST_CHUNK,
+    LARGEST_CHUNK,
+    Chunk,
+    Refusal,
+    Survey,
+    Translations,
+    Written,
+    progress_file,
+)
 from tonle.documents.document import Document
 from tonle.errors import DiskFull, TonleError
 from tonle.text.passes import recording, replaying
 from tonle.text.sentences import split_sentences
 from tonle.text.units import Unit
 
-# Segments in a chunk. The first ones are small, so that progress shows early; large ones batch better.
-_FIRST_CHUNK, _LARGEST_CHUNK = 64, 512
 _SAMPLE = 64
 _MOST_WARNINGS = 100
 
@@ -62,7 +69,7 @@ class _Collector:
         self._chunk.units.append(unit)
         self._chunk.places.append(where)
         self._chunk.segments += len(split_sentences(text, "en")) or 1
-        if self._chunk.segments >= min(_FIRST_CHUNK << min(len(self.survey.names), 8), _LARGEST_CHUNK):
+        if self._chunk.segments >= min(FIRST_CHUNK << min(len(self.survey.names), 8), LARGEST_CHUNK):
             self.flush()
 
     def flush(self) -> None:

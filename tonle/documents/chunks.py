@@ -6,6 +6,9 @@ from msgspec import Struct
 
 from tonle.text.units import Unit
 
+# Segments in a chunk. The first ones are small, so that progress shows early; large ones batch better.
+FIRST_CHUNK, LARGEST_CHUNK = 64, 512
+
 
 class Chunk(Struct, array_like=True):
     units: list[Unit] = []

@@ -26,7 +26,8 @@ from tonle.text.units import Unit
 
 T = TypeVar("T")
 _LETTER = regex.compile(r"\p{L}")
-_WINDOW = 512  # sentences that are asked for at once
+_SMALLEST_WINDOW = 128
+_SENTENCE_TOKENS = 24
 _MOST_WARNINGS = 20
 
 
@@ -74,15 +75,17 @@ class Pipeline:
     def fingerprints(self) -> list[str]:
         return sorted({model.manifest.fingerprint for model in self._router.models()})
 
-    def lanes(self) -> int:
-        """How many windows to have under way, so that every replica is busy while one's replies are checked."""
-        return 2 + max(model.capacity for model in self._router.models()) // (_WINDOW * 16)
+    def window(self) -> int:
+        """How many sentences to ask for at once: enough for every replica, and no more, so that retries start early."""
+        return max(max(model.capacity for model in self._router.models()) // _SENTENCE_TOKENS, _SMALLEST_WINDOW)
 
     async def translate(self, units: list[Unit]) -> list[Translated]:
         size = sum(len(part) for unit in units for part in unit) + 100 * len(units)
         passages, kept, slots = await off_loop(size, _timed("plan", self._plan), units)
-        windows = (slots[start : start + _WINDOW] for start in range(0, len(slots), _WINDOW))
-        await all_of([self._work(windows) for _ in range(min(self.lanes(), len(slots) // _WINDOW + 1))])
+        step = self.window()
+        windows = (slots[start : start + step] for start in range(0, len(slots), step))
+        # While one window's replies are checked, the other keeps the replicas busy.
+        await all_of([self._work(windows) for _ in range(2 if len(slots) > step else 1)])
         results = await off_loop(size, _timed("assemble", lambda: [*map(self._finish, passages, kept)]))
         counts = dict(self.counts)  # a copy, since another call's thread may be counting
         metrics.add_counts({name: count - self._reported.get(name, 0) for name, count in counts.items()})
