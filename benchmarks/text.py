@@ -13,7 +13,7 @@ from pathlib import Path
 import sacrebleu
 
 from benchmarks.report import machine, publish, table
-from tonle.documents.html import rewrite_html
+from tonle.documents.markup.html import rewrite_html
 from tonle.options import Options
 from tonle.pipeline.pipeline import Pipeline
 from tonle.pipeline.texts import translate_texts

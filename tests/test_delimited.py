@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tonle.delimited import records, sniff
+from tonle.documents.io.delimited import records, sniff
 from tonle.errors import BadRequest
 
 

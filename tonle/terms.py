@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from babel import Locale
 
-from tonle.delimited import records, sniff
+from tonle.documents.io.delimited import records, sniff
 from tonle.errors import BadRequest
 from tonle.languages import base_code, language_name
 from tonle.text.glossary import fault, spelling

@@ -14,7 +14,7 @@ import msgspec
 from msgspec import msgpack
 
 from tonle.data import write_once
-from tonle.documents.chunks import LARGEST_CHUNK, Chunk, Refusal, Survey, Translations, Written, progress_file
+from tonle.documents.sandbox.chunks import LARGEST_CHUNK, Chunk, Refusal, Survey, Translations, Written, progress_file
 from tonle.errors import DISK_FULL, DiskFull, Unreadable
 from tonle.jobs.job import Job
 from tonle.jobs.records import Plan
@@ -49,7 +49,7 @@ class Reader:
 async def reading(job: Job, scratch: Path) -> AsyncIterator[tuple[Reader, Survey]]:
     pipe = asyncio.subprocess.PIPE
     # -P: the working folder may have modules named like ours.
-    command = (sys.executable, "-P", "-m", "tonle.documents.child")
+    command = (sys.executable, "-P", "-m", "tonle.documents.sandbox.child")
     process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, limit=1 << 26)
     try:
         reader = Reader(process)

@@ -5,7 +5,7 @@ from html import escape
 from pathlib import Path
 
 from benchmarks.samples._office import LINKS, SCHEMAS, Part, package
-from tonle.documents.excel_formulas import address
+from tonle.documents.office.excel.formulas import address
 
 NAMESPACES = f'xmlns="{SCHEMAS}spreadsheetml/2006/main" xmlns:r="{LINKS}"'
 MAIN = "xl/workbook.xml"

@@ -9,8 +9,8 @@ from msgspec import Meta, Raw, Struct
 from service.forms import form_operation
 from service.gateway import AnyRequest, gateway_of
 from service.problems import decode_json, documented
-from tonle.documents.html import rewrite_html
-from tonle.documents.xml import rewrite_xml
+from tonle.documents.markup.html import rewrite_html
+from tonle.documents.markup.xml import rewrite_xml
 from tonle.options import Options
 from tonle.pipeline.texts import Rewrite, Translation, rewrite_plain
 from tonle.tasks import off_loop

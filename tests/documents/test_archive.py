@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tonle.documents import archive
-from tonle.documents.archive import check_archive, open_archive
 from tonle.documents.document import Document
+from tonle.documents.io import archive
+from tonle.documents.io.archive import check_archive, open_archive
 from tonle.errors import TooLarge, Unreadable
 from tonle.settings import DocumentLimits
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tonle.documents.csv import rewrite
 from tonle.documents.document import Document
+from tonle.documents.tables.csv import rewrite
 from tonle.errors import Unreadable
 
 

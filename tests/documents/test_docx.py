@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from tonle.documents.document import Document
-from tonle.documents.docx import rewrite
+from tonle.documents.office.word.docx import rewrite
 from tonle.errors import Unreadable
 
 W = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"

@@ -5,8 +5,8 @@ from lxml import etree
 
 from benchmarks.samples.epub import make
 from tests.documents.test_odt import translated
-from tonle.documents.archive import check_archive
 from tonle.documents.document import Document
+from tonle.documents.io.archive import check_archive
 from tonle.errors import Unreadable
 
 

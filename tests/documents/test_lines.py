@@ -3,7 +3,7 @@ import io
 import pytest
 
 from tonle.documents.document import Document
-from tonle.documents.lines import open_text, write_text
+from tonle.documents.io.text_files import open_text, write_text
 from tonle.errors import Unreadable
 
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
 
-from tonle.documents.html import declare_utf8, rewrite_html
-from tonle.documents.xml import rewrite_xml
+from tonle.documents.markup.html import declare_utf8, rewrite_html
+from tonle.documents.markup.xml import rewrite_xml
 from tonle.errors import BadRequest
 from tonle.text.units import Tag
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tonle.documents.wrapping import wrap
+from tonle.documents.io.wrapping import wrap
 from tonle.text.units import Tag, merge
 
 OPEN, CLOSE = Tag("open", 0), Tag("close", 0)

@@ -12,8 +12,8 @@ from benchmarks.samples.pptx import NAMESPACES as DRAWING
 from benchmarks.samples.pptx import deck, paragraph
 from benchmarks.samples.xlsx import NAMESPACES, workbook
 from tests.documents.office import Result
-from tonle.documents.excel_formulas import address, references
-from tonle.documents.excel_text import escape, unescape
+from tonle.documents.office.excel.formulas import address, references
+from tonle.documents.office.excel.strings import escape, unescape
 from tonle.errors import Unreadable
 
 GRID = [["same"] * 3] * 3

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.pipeline.fakes import Fake, vandal
-from tonle.documents.html import rewrite_html
+from tonle.documents.markup.html import rewrite_html
 from tonle.errors import Unavailable
 from tonle.pipeline.cache import Cache
 from tonle.seam import Reply

@@ -20,28 +20,28 @@ class Format(NamedTuple):
 
 _OFFICE = "application/vnd.openxmlformats-officedocument."
 FORMATS = {
-    ".txt": Format("text", "text/plain", streamed=True),
-    ".html": Format("html_file", "text/html"),
-    ".htm": Format("html_file", "text/html"),
-    ".srt": Format("subtitles", "application/x-subrip", streamed=True),
-    ".vtt": Format("subtitles", "text/vtt", streamed=True),
-    ".csv": Format("csv", "text/csv", streamed=True, table=True),
-    ".tsv": Format("csv", "text/tab-separated-values", streamed=True, table=True),
-    ".jsonl": Format("jsonl", "application/jsonl", streamed=True, table=True),
-    ".ndjson": Format("jsonl", "application/jsonl", streamed=True, table=True),
-    ".docx": Format("docx", _OFFICE + "wordprocessingml.document", archive=True),
-    ".pptx": Format("pptx", _OFFICE + "presentationml.presentation", archive=True),
-    ".xlsx": Format("xlsx", _OFFICE + "spreadsheetml.sheet", archive=True),
-    ".odt": Format("odt", "application/vnd.oasis.opendocument.text", archive=True),
-    ".epub": Format("epub", "application/epub+zip", archive=True),
-    ".md": Format("markdown", "text/markdown"),
-    ".markdown": Format("markdown", "text/markdown"),
-    ".po": Format("po", "text/x-gettext-translation", messages=True),
-    ".pot": Format("po", "text/x-gettext-translation", messages=True),
-    ".xliff": Format("xliff", "application/xliff+xml", messages=True),
-    ".xlf": Format("xliff", "application/xliff+xml", messages=True),
-    ".json": Format("json", "application/json", messages=True),
-    ".xml": Format("xml_file", "application/xml"),
+    ".txt": Format("txt", "text/plain", streamed=True),
+    ".html": Format("markup.html_file", "text/html"),
+    ".htm": Format("markup.html_file", "text/html"),
+    ".srt": Format("subtitles.subtitles", "application/x-subrip", streamed=True),
+    ".vtt": Format("subtitles.subtitles", "text/vtt", streamed=True),
+    ".csv": Format("tables.csv", "text/csv", streamed=True, table=True),
+    ".tsv": Format("tables.csv", "text/tab-separated-values", streamed=True, table=True),
+    ".jsonl": Format("tables.jsonl", "application/jsonl", streamed=True, table=True),
+    ".ndjson": Format("tables.jsonl", "application/jsonl", streamed=True, table=True),
+    ".docx": Format("office.word.docx", _OFFICE + "wordprocessingml.document", archive=True),
+    ".pptx": Format("office.pptx", _OFFICE + "presentationml.presentation", archive=True),
+    ".xlsx": Format("office.excel.xlsx", _OFFICE + "spreadsheetml.sheet", archive=True),
+    ".odt": Format("office.odt.odt", "application/vnd.oasis.opendocument.text", archive=True),
+    ".epub": Format("markup.epub", "application/epub+zip", archive=True),
+    ".md": Format("markdown.markdown", "text/markdown"),
+    ".markdown": Format("markdown.markdown", "text/markdown"),
+    ".po": Format("catalogues.po", "text/x-gettext-translation", messages=True),
+    ".pot": Format("catalogues.po", "text/x-gettext-translation", messages=True),
+    ".xliff": Format("catalogues.xliff", "application/xliff+xml", messages=True),
+    ".xlf": Format("catalogues.xliff", "application/xliff+xml", messages=True),
+    ".json": Format("catalogues.json", "application/json", messages=True),
+    ".xml": Format("markup.xml_file", "application/xml"),
 }
 _SAVE_AS = {
     ".doc": ".docx",
@@ -85,7 +85,7 @@ def check(document: Document) -> Format:
     if document.previous and not found.messages:
         raise Unreadable(f"`previous` is for message files, and {name} is not one. Leave it out.")
     if found.archive:
-        import_module("tonle.documents.archive").check_archive(document)
+        import_module("tonle.documents.io.archive").check_archive(document)
     elif start.startswith(b"PK\x03\x04"):
         raise Unreadable(f"{name} is an archive or an Office file, not {suffix}. Give it its real extension.")
     return found

@@ -11,7 +11,7 @@ from service.compatible.replies import Json, warned
 from service.forms import read_form
 from service.gateway import AnyRequest, gateway_of
 from service.routes.catalog import list_languages
-from tonle.delimited import records
+from tonle.documents.io.delimited import records
 from tonle.errors import BadRequest
 from tonle.glossaries import GlossaryInfo
 from tonle.languages import base_code

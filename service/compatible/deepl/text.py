@@ -14,8 +14,8 @@ from service.compatible.deepl.repeats import Repeats
 from service.compatible.replies import warned
 from service.forms import read_form
 from service.gateway import AnyRequest, departure, gateway_of, owner_of
-from tonle.documents import html, xml
-from tonle.documents.wrapping import ANY_LANGUAGE
+from tonle.documents.io.wrapping import ANY_LANGUAGE
+from tonle.documents.markup import html, xml
 from tonle.errors import BadRequest
 from tonle.pipeline.texts import rewrite_plain
 from tonle.tasks import first_of

@@ -1,0 +1,1 @@
+"""Programs' message files: gettext, XLIFF and JSON."""

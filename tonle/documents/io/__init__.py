@@ -1,0 +1,1 @@
+"""Reading and writing that several formats share: text files, archives, CSV, JSON and wrapped lines."""

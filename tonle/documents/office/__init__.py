@@ -1,0 +1,1 @@
+"""Word, Excel, PowerPoint and OpenDocument files, which keep their text in runs."""

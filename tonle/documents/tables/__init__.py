@@ -1,0 +1,1 @@
+"""Tables of data: CSV, TSV and JSON Lines."""
