@@ -22,7 +22,7 @@ from tonle.documents import formats
 from tonle.documents.document import Document
 from tonle.encoding import decode
 from tonle.errors import TonleError
-from tonle.text.passes import recording
+from tonle.text.units.passes import recording
 
 # What is rightly left in English: code, comments, headers of subtitles, and the source side of a catalogue.
 UNTRANSLATED = {

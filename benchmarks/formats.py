@@ -18,9 +18,9 @@ from standin.pairs import pairs
 from tonle.documents import formats
 from tonle.documents.document import Document
 from tonle.encoding import encoding_of
-from tonle.text.icu import with_icu
-from tonle.text.passes import recording
-from tonle.text.units import Unit
+from tonle.text.units.icu import with_icu
+from tonle.text.units.passes import recording
+from tonle.text.units.unit import Unit
 
 SENTENCES, STREAMED_SENTENCES = 2_000, 20_000
 

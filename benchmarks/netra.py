@@ -28,8 +28,8 @@ from standin import RELEASE
 from standin.pairs import pairs
 from standin.widen import widen
 from tonle.errors import ModelError
+from tonle.models.tokenizer import load_tokenizer
 from tonle.text.preparation import prepare
-from tonle.tokenizer import load_tokenizer
 
 MODES = {"greedy": 1, "beam": 5}
 Contender = Callable[[list[str]], Timed]

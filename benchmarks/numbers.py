@@ -8,9 +8,9 @@ from pathlib import Path
 
 import click
 
-from tonle.text.digits import latin_digits
 from tonle.text.edits import Edit, splice
-from tonle.text.numbers import find_numbers, repair_numbers
+from tonle.text.numbers.check import find_numbers, repair_numbers
+from tonle.text.numbers.digits import latin_digits
 
 
 def corruptions(number: str, chance: random.Random) -> dict[str, str]:

@@ -14,10 +14,10 @@ import sacrebleu
 
 from benchmarks.report import machine, publish, table
 from tonle.documents.markup.html import rewrite_html
+from tonle.models.backend import Catalog
 from tonle.options import Options
 from tonle.pipeline.pipeline import Pipeline
 from tonle.pipeline.texts import translate_texts
-from tonle.seam import Catalog
 from tonle.settings import Hardware
 from workers.loading import LocalModels
 

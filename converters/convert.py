@@ -10,7 +10,7 @@ import msgspec
 from converters import builder, families, through_transformers
 from converters.checkpoint import Checkpoint
 from converters.sources import Source
-from tonle.manifest import Manifest, TokenizerInfo
+from tonle.models.manifest import Manifest, TokenizerInfo
 
 log = logging.getLogger(__name__)
 

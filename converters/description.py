@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from tonle.manifest import Direction, Positive, Search, Tokens
+from tonle.models.manifest import Direction, Positive, Search, Tokens
 
 
 class Architecture(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from converters.description import Description
 from tonle.errors import ModelError
-from tonle.tokenizer import Kind, Tokenizer, load_tokenizer
+from tonle.models.tokenizer import Kind, Tokenizer, load_tokenizer
 
 
 @dataclass

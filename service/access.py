@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from tonle.errors import Forbidden, TonleError, Unauthorized
-from tonle.keys import ANYONE, Key, Keys
+from tonle.storage.keys import ANYONE, Key, Keys
 
 
 @dataclass

@@ -218,8 +218,8 @@ def translate(paths: list[Path], models: list[str], url: str | None, glossary: P
 
     from service.commands import translators
     from service.commands.translate import read_glossary, translate
-    from tonle.jobs.records import Record
     from tonle.options import Options
+    from tonle.storage.jobs.records import Record
 
     options = Options(
         **{name: values[name] for name in ("target", "source", "mode", "digits", "word_breaks")},

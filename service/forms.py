@@ -15,8 +15,8 @@ from litestar.openapi.spec import Operation
 
 from service.gateway import AnyRequest, gateway_of
 from service.problems import decode_json
-from tonle.data import disk_space
 from tonle.errors import BadRequest, TooLarge
+from tonle.storage.data_folder import disk_space
 
 T = TypeVar("T", bound=msgspec.Struct)
 _MOST_FIELDS = 4096

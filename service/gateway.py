@@ -15,19 +15,19 @@ from service.access import Access
 from service.jobs import Jobs
 from tonle import metrics
 from tonle.errors import Busy, TimedOut, TooLarge, Unavailable
-from tonle.glossaries import Glossaries
-from tonle.keys import Key
+from tonle.glossary.matching import Glossary
+from tonle.models.backend import Catalog
+from tonle.models.routing import loaded_languages
 from tonle.options import Options
 from tonle.pipeline.cache import Cache
 from tonle.pipeline.pipeline import Pipeline
 from tonle.pipeline.texts import Rewrite, Translation, rewrite_plain, translate_texts
-from tonle.routing import loaded_languages
-from tonle.seam import Catalog
 from tonle.settings import Limits
+from tonle.storage.glossaries import Glossaries
+from tonle.storage.keys import Key
+from tonle.storage.usage import Usage
 from tonle.tasks import first_of
 from tonle.text import detection
-from tonle.text.glossary import Glossary
-from tonle.usage import Usage
 
 AnyRequest = Request[Any, Any, Any]
 # What a request weighs besides its texts, so that a flood of tiny ones is bounded too.

@@ -12,12 +12,12 @@ from litestar.response import File
 
 from tonle.documents.formats import format_of
 from tonle.errors import Conflict, NotFound, TonleError, Unavailable
-from tonle.jobs.job import Job, result_name
-from tonle.jobs.queues import JobQueue, LocalQueue
-from tonle.jobs.records import JobInfo, Record
-from tonle.jobs.store import BY_CONTENT, JobStore
+from tonle.models.backend import Catalog
 from tonle.pipeline.pipeline import Pipeline
-from tonle.seam import Catalog
+from tonle.storage.jobs.job import Job, result_name
+from tonle.storage.jobs.queues import JobQueue, LocalQueue
+from tonle.storage.jobs.records import JobInfo, Record
+from tonle.storage.jobs.store import BY_CONTENT, JobStore
 
 T = TypeVar("T")
 

@@ -9,11 +9,11 @@ from standin.pairs import pairs
 from tests.pipeline.fakes import Fake
 from tonle.errors import BadRequest, Unavailable
 from tonle.languages import base_code, language_name
+from tonle.models.backend import Catalog
+from tonle.models.routing import Router, parse_route
 from tonle.options import Options
 from tonle.pipeline.pipeline import Pipeline
 from tonle.pipeline.texts import translate_texts
-from tonle.routing import Router, parse_route
-from tonle.seam import Catalog
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tonle.errors import BadRequest
-from tonle.terms import MAX_WARNINGS, read_terms
-from tonle.text.glossary import Glossary
+from tonle.glossary.importing import MAX_WARNINGS, read_terms
+from tonle.glossary.matching import Glossary
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from tonle.errors import BadRequest
-from tonle.manifest import Manifest
-from tonle.seam import Order
+from tonle.models.backend import Order
+from tonle.models.manifest import Manifest
 from tonle.settings import Limits
 
 Language = Annotated[

@@ -4,9 +4,9 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from tonle.seam import Alignment
+from tonle.models.backend import Alignment
+from tonle.models.tokenizer import BYTE_VALUES
 from tonle.text.edits import Span
-from tonle.tokenizer import BYTE_VALUES
 
 
 def align(

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from tonle import metrics
 from tonle.errors import Unavailable
-from tonle.seam import Order, Outcome, Reply, estimate_tokens
+from tonle.models.backend import Order, Outcome, Reply, estimate_tokens
 from workers.engine import Engine
 
 log = logging.getLogger(__name__)

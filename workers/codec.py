@@ -6,10 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tonle.manifest import Direction, Manifest
-from tonle.seam import Status
+from tonle.models.backend import Status
+from tonle.models.manifest import Direction, Manifest
+from tonle.models.tokenizer import decode
 from tonle.text.preparation import prepare
-from tonle.tokenizer import decode
 
 _CONTROL = re.compile(r"<(?!0x..>)[^<>]+>|>>\w+<<|madeupword\d+")
 

@@ -12,6 +12,7 @@ from typing import Any
 from msgspec import DecodeError, msgpack
 from redis.exceptions import RedisError, ResponseError
 
+from tonle.models.backend import Outcome, estimate_tokens
 from tonle.redis.messages import (
     FIELD,
     GROUP,
@@ -24,7 +25,6 @@ from tonle.redis.messages import (
     entry_time,
     stream_key,
 )
-from tonle.seam import Outcome, estimate_tokens
 from workers.batcher import BULK_TURN, Batcher
 
 log = logging.getLogger(__name__)

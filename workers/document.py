@@ -13,13 +13,13 @@ from typing import Any
 import msgspec
 from msgspec import msgpack
 
-from tonle.data import write_once
 from tonle.documents.sandbox.chunks import LARGEST_CHUNK, Chunk, Refusal, Survey, Translations, Written, progress_file
 from tonle.errors import DISK_FULL, DiskFull, Unreadable
-from tonle.jobs.job import Job
-from tonle.jobs.records import Plan
 from tonle.pipeline.pipeline import Pipeline
 from tonle.pipeline.texts import PIVOTED, locate
+from tonle.storage.data_folder import write_once
+from tonle.storage.jobs.job import Job
+from tonle.storage.jobs.records import Plan
 from tonle.tasks import all_of
 
 

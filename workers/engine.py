@@ -16,8 +16,8 @@ import numpy as np
 
 from tonle import metrics
 from tonle.errors import ModelError
-from tonle.manifest import read_manifest
-from tonle.seam import Order, Reply
+from tonle.models.backend import Order, Reply
+from tonle.models.manifest import read_manifest
 from workers.alignment import align
 from workers.codec import Codec, Frame
 from workers.devices import Placement

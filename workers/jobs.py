@@ -11,21 +11,21 @@ from pathlib import Path
 
 import msgspec
 
-from tonle.data import disk_space, write_once
 from tonle.errors import BadRequest, DiskFull, NotFound, TonleError, Unavailable
-from tonle.jobs.attempts import RENEWAL, Ending, Lease
-from tonle.jobs.job import Job
-from tonle.jobs.queues import JobQueue
-from tonle.jobs.records import End
-from tonle.jobs.store import JobStore
-from tonle.keys import Keys
+from tonle.glossary.matching import compile_glossary
+from tonle.models.backend import Catalog
 from tonle.pipeline.cache import Cache
 from tonle.pipeline.pipeline import Pipeline
-from tonle.seam import Catalog
 from tonle.settings import MB
+from tonle.storage.data_folder import disk_space, write_once
+from tonle.storage.jobs.attempts import RENEWAL, Ending, Lease
+from tonle.storage.jobs.job import Job
+from tonle.storage.jobs.queues import JobQueue
+from tonle.storage.jobs.records import End
+from tonle.storage.jobs.store import JobStore
+from tonle.storage.keys import Keys
+from tonle.storage.usage import Usage
 from tonle.tasks import all_of, first_of
-from tonle.text.glossary import compile_glossary
-from tonle.usage import Usage
 from workers.document import Crash, make_plan, reading, translate_chunks
 
 log = logging.getLogger(__name__)

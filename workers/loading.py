@@ -10,8 +10,8 @@ from typing import TypeVar
 from converters.sources import Source, locate
 from tonle import metrics
 from tonle.errors import ModelError, TonleError
-from tonle.manifest import is_model_folder, read_manifest
-from tonle.seam import Catalog, Failure
+from tonle.models.backend import Catalog, Failure
+from tonle.models.manifest import is_model_folder, read_manifest
 from tonle.settings import Hardware
 from workers.batcher import Batcher
 from workers.devices import Placement, place

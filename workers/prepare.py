@@ -16,7 +16,7 @@ from filelock import FileLock
 from converters.checkpoint import Checkpoint
 from converters.sources import BUILT_IN, NETRA, Source, fetch
 from tonle.errors import ModelError
-from tonle.manifest import FILENAME, FORMAT, is_model_folder
+from tonle.models.manifest import FILENAME, FORMAT, is_model_folder
 from workers.sanity import check_netra, choose_shortlists
 
 log = logging.getLogger(__name__)

@@ -7,10 +7,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from tonle.errors import ModelError
-from tonle.manifest import Direction, read_manifest
-from tonle.seam import Order
+from tonle.models.backend import Order
+from tonle.models.manifest import Direction, read_manifest
 from tonle.settings import Hardware
-from tonle.text.faults import find_fault
+from tonle.text.repair.faults import find_fault
 from workers.devices import place
 from workers.engine import Engine
 from workers.samples import ALL, PLAIN

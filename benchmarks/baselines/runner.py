@@ -7,9 +7,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from tonle.manifest import read_manifest
+from tonle.models.manifest import read_manifest
+from tonle.models.tokenizer import decode
 from tonle.text.preparation import prepare
-from tonle.tokenizer import decode
 
 _loaded: dict[str, Any] = {}
 

@@ -7,7 +7,7 @@ from converters.description import Description
 from converters.families import t5
 from converters.lexicon import Lexicon
 from tonle.errors import ModelError
-from tonle.manifest import Direction, Search
+from tonle.models.manifest import Direction, Search
 
 
 def matches(checkpoint: Checkpoint) -> bool:

@@ -8,8 +8,8 @@ from converters.lexicon import Lexicon
 from converters.through_transformers import import_transformers
 from tonle.errors import ModelError
 from tonle.languages import by_code
-from tonle.manifest import ANY, Direction, Search, Tokens
-from tonle.tokenizer import numbered
+from tonle.models.manifest import ANY, Direction, Search, Tokens
+from tonle.models.tokenizer import numbered
 
 _LANGUAGE = re.compile(r"__([a-z]{2,3})__")
 

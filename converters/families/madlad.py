@@ -7,7 +7,7 @@ from converters.description import Description
 from converters.families import t5
 from converters.lexicon import Lexicon
 from tonle.languages import by_code
-from tonle.manifest import ANY, Direction, Tokens
+from tonle.models.manifest import ANY, Direction, Tokens
 
 lexicon = t5.lexicon
 _MARKER = re.compile(r"<2([a-z]{2,3}(?:[_-]\w+)?)>")

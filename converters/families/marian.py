@@ -6,8 +6,8 @@ from converters.checkpoint import Checkpoint
 from converters.description import Description
 from converters.lexicon import Lexicon
 from tonle.languages import base_code, by_code, language_name
-from tonle.manifest import ANY, Direction, Tokens
-from tonle.tokenizer import numbered
+from tonle.models.manifest import ANY, Direction, Tokens
+from tonle.models.tokenizer import numbered
 
 _MARKER = re.compile(r">>(\w+)<<")
 

@@ -8,7 +8,7 @@ from converters.description import Architecture, Description, Names, Stack, proj
 from converters.lexicon import Lexicon
 from converters.sources import NETRA, fetch
 from tonle.errors import ModelError
-from tonle.manifest import Direction, Search
+from tonle.models.manifest import Direction, Search
 
 log = logging.getLogger(__name__)
 

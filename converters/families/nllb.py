@@ -8,7 +8,7 @@ from converters.checkpoint import Checkpoint
 from converters.description import Description
 from converters.families import m2m100
 from converters.lexicon import Lexicon
-from tonle.manifest import Search
+from tonle.models.manifest import Search
 
 _LANGUAGE = re.compile(r"([a-z]{3}_[A-Z][a-z]{3})")
 _SPECIAL = ["<s>", "<pad>", "</s>", "<unk>"]

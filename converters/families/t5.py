@@ -5,7 +5,7 @@ import re
 from converters.checkpoint import Checkpoint
 from converters.description import Architecture, Description, Names, Stack, projections
 from converters.lexicon import Lexicon
-from tonle.manifest import Direction, Tokens
+from tonle.models.manifest import Direction, Tokens
 
 SPARE_TOKENS = 100 + 127  # the sentinels, then padding to a multiple of 128
 _BYT5_TOKENS = 384

@@ -7,7 +7,7 @@ from pathlib import Path
 from converters.checkpoint import Checkpoint
 from converters.sources import fetch, locate
 from tonle.errors import ModelError
-from tonle.manifest import is_model_folder, read_manifest
+from tonle.models.manifest import is_model_folder, read_manifest
 from workers.prepare import publish
 
 log = logging.getLogger(__name__)

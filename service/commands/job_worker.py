@@ -4,17 +4,17 @@ import asyncio
 import logging
 from pathlib import Path
 
-from tonle.data import open_data_folder
-from tonle.jobs.queues import sweep
-from tonle.jobs.store import JobStore
-from tonle.keys import Keys
 from tonle.redis.counters import RedisCounters
 from tonle.redis.job_queue import RedisQueue
 from tonle.redis.messages import KEEP, address
 from tonle.redis.remote import RemoteModels
 from tonle.settings import DocumentLimits
+from tonle.storage.data_folder import open_data_folder
+from tonle.storage.jobs.queues import sweep
+from tonle.storage.jobs.store import JobStore
+from tonle.storage.keys import Keys
+from tonle.storage.usage import Usage
 from tonle.tasks import first_of
-from tonle.usage import Usage
 from workers.jobs import JobRunner
 
 log = logging.getLogger(__name__)

@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
-from tonle.data import open_data_folder
-from tonle.keys import Keys
+from tonle.storage.data_folder import open_data_folder
+from tonle.storage.keys import Keys
 
 
 def add(data: Path, name: str, rate: int | None, characters: int | None, first: bool) -> None:

@@ -15,17 +15,17 @@ from service.access import Access
 from service.app import create_app
 from service.gateway import Gateway
 from service.jobs import Jobs
-from tonle.data import open_data_folder
 from tonle.errors import Unavailable
-from tonle.jobs.queues import JobQueue, LocalQueue, sweep
-from tonle.jobs.store import JobStore
-from tonle.keys import Keys
-from tonle.routing import loaded_languages, parse_route
-from tonle.seam import Catalog, Models
+from tonle.models.backend import Catalog, Models
+from tonle.models.routing import loaded_languages, parse_route
 from tonle.settings import DocumentLimits, Hardware, Limits
+from tonle.storage.data_folder import open_data_folder
+from tonle.storage.jobs.queues import JobQueue, LocalQueue, sweep
+from tonle.storage.jobs.store import JobStore
+from tonle.storage.keys import Keys
+from tonle.storage.usage import LocalCounters, Usage
 from tonle.tasks import first_of
 from tonle.text import detection
-from tonle.usage import LocalCounters, Usage
 
 log = logging.getLogger(__name__)
 

@@ -18,10 +18,10 @@ from service.commands.translators import FileTranslator
 from tonle.documents.formats import format_of
 from tonle.encoding import decode
 from tonle.errors import BadRequest, TonleError
-from tonle.jobs.job import result_name
-from tonle.jobs.records import JobInfo, Record
 from tonle.languages import base_code
 from tonle.options import Options
+from tonle.storage.jobs.job import result_name
+from tonle.storage.jobs.records import JobInfo, Record
 from tonle.tasks import all_of
 
 _STDIN = Path("/dev/stdin")
@@ -74,7 +74,7 @@ async def translate(
 
 
 def read_glossary(path: Path, options: Options) -> dict[str, str]:
-    from tonle.terms import read_terms
+    from tonle.glossary.importing import read_terms
 
     terms = read_terms(
         decode(path.read_bytes(), path.name), None if options.source == "auto" else options.source, options.target

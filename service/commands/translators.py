@@ -13,11 +13,11 @@ from typing import Any, BinaryIO
 import msgspec
 
 from tonle.errors import TonleError, Unavailable
-from tonle.jobs.records import JobInfo, Record
-from tonle.keys import Keys
 from tonle.settings import DocumentLimits, Hardware
+from tonle.storage.jobs.records import JobInfo, Record
+from tonle.storage.keys import Keys
+from tonle.storage.usage import LocalCounters, Usage
 from tonle.tasks import first_of
-from tonle.usage import LocalCounters, Usage
 
 Report = Callable[[JobInfo], None]
 # Takes the file, its previous translation, the request, where to write, and whom to tell of progress.
@@ -27,8 +27,8 @@ _MOST_ATTEMPTS = 5  # a server's job waits for its model to return, but none wil
 
 @asynccontextmanager
 async def here(models: list[str], hardware: Hardware) -> AsyncIterator[FileTranslator]:
-    from tonle.jobs.store import JobStore
     from tonle.pipeline.pipeline import Pipeline
+    from tonle.storage.jobs.store import JobStore
     from workers.jobs import JobRunner
     from workers.loading import LocalModels
 

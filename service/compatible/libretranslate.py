@@ -19,12 +19,12 @@ from service.routes.catalog import LanguageInfo, list_languages
 from service.routes.translate import REWRITES
 from tonle.documents.formats import FORMATS
 from tonle.errors import BadRequest, Forbidden, NotFound, TimedOut
-from tonle.jobs.records import JobInfo, Record
 from tonle.languages import base_code, language_name
+from tonle.models.routing import loaded_languages
 from tonle.options import Language, Options
 from tonle.pipeline.texts import Translation
-from tonle.routing import loaded_languages
 from tonle.settings import DocumentLimits
+from tonle.storage.jobs.records import JobInfo, Record
 from tonle.tasks import first_of
 from tonle.text import detection
 

@@ -5,8 +5,8 @@ import secrets
 from functools import cache
 from pathlib import Path
 
-from tonle.data import write_once
 from tonle.errors import NotFound
+from tonle.storage.data_folder import write_once
 
 
 def ticket(data: Path, job: str) -> str:

@@ -7,8 +7,8 @@ from litestar.datastructures import State
 from msgspec import Struct
 
 from tonle.languages import language_name
-from tonle.routing import reachable
-from tonle.seam import Catalog
+from tonle.models.backend import Catalog
+from tonle.models.routing import reachable
 
 
 class Pair(Struct):

@@ -12,10 +12,10 @@ from service.gateway import AnyRequest, gateway_of
 from service.problems import documented
 from tonle.encoding import decode
 from tonle.errors import BadRequest
-from tonle.glossaries import Glossaries, GlossaryInfo
+from tonle.glossary.importing import read_terms
 from tonle.options import Language
 from tonle.settings import MB
-from tonle.terms import read_terms
+from tonle.storage.glossaries import Glossaries, GlossaryInfo
 
 _ERRORS = documented(400, 404, 413)
 

@@ -13,9 +13,9 @@ from service.gateway import AnyRequest, gateway_of, owner_of
 from service.problems import decode_json, documented
 from tonle.documents.formats import format_of
 from tonle.errors import BadRequest
-from tonle.jobs.records import JobInfo, Record
+from tonle.glossary.matching import compile_glossary
 from tonle.options import Options
-from tonle.text.glossary import compile_glossary
+from tonle.storage.jobs.records import JobInfo, Record
 
 _ERRORS = documented(400, 404, 409, 413, 422, 429, 503, 507)
 

@@ -11,10 +11,10 @@ from service.gateway import AnyRequest, gateway_of
 from service.problems import decode_json, documented
 from tonle.documents.markup.html import rewrite_html
 from tonle.documents.markup.xml import rewrite_xml
+from tonle.glossary.matching import Glossary
 from tonle.options import Options
 from tonle.pipeline.texts import Rewrite, Translation, rewrite_plain
 from tonle.tasks import off_loop
-from tonle.text.glossary import Glossary
 
 REWRITES: dict[str, Rewrite] = {"text": rewrite_plain, "html": rewrite_html, "xml": rewrite_xml}
 GlossaryField = Annotated[str | dict[str, str], Meta(description="A stored glossary's id, or term to translation")]

@@ -17,8 +17,8 @@ from standin import RELEASE
 from standin.pairs import pairs
 from standin.reference import log_probs
 from tonle.errors import ModelError
-from tonle.manifest import read_manifest
-from tonle.seam import Order
+from tonle.models.backend import Order
+from tonle.models.manifest import read_manifest
 from tonle.settings import QUANTIZATIONS, Hardware
 from workers.devices import place
 from workers.engine import Engine

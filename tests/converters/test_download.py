@@ -6,7 +6,7 @@ from safetensors.numpy import load_file, save_file
 from harness.processes import tonle
 from standin import RELEASE
 from tests.hub import hub
-from tonle.manifest import read_manifest
+from tonle.models.manifest import read_manifest
 
 
 def test_netra_is_fetched_at_its_revision_and_then_works_offline(tmp_path):

@@ -15,7 +15,7 @@ from converters.sources import Source, fetch, locate
 from harness.processes import Server
 from tonle.errors import ModelError
 from tonle.languages import base_code, by_code
-from tonle.manifest import read_manifest
+from tonle.models.manifest import read_manifest
 from workers.codec import Codec
 from workers.prepare import publish
 

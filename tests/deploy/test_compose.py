@@ -7,7 +7,7 @@ from service.cli import cli
 from standin import RELEASE
 from tests.deploy.stack import DEPLOY, ROOT, compose, host_names, scrape_config
 from tests.hub import hub
-from tonle.manifest import read_manifest
+from tonle.models.manifest import read_manifest
 from tonle.settings import Limits
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from harness.processes import wait_for
 from standin.pairs import pairs
 from tests.deploy.stack import PATIENCE
-from tonle.manifest import read_manifest
+from tonle.models.manifest import read_manifest
 
 SENTENCES = [khmer for english, khmer in pairs() if "Phnom Penh" in english]
 

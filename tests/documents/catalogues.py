@@ -5,7 +5,7 @@ import re
 
 from tonle.documents.document import Document
 from tonle.documents.formats import rewrite
-from tonle.text.passes import recording, replaying
+from tonle.text.units.passes import recording, replaying
 
 
 def mark(unit):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.documents.catalogues import backwards, mark, translated
 from tonle.errors import Unreadable
-from tonle.text.units import Tag
+from tonle.text.units.unit import Tag
 
 TEXTS = st.lists(st.sampled_from([*"a \n&<>%{}é", "<0>", "</0>", "<b>", "</b>", "%s", "&amp;", "<br>", "<x/>"]))
 VALUES = st.recursive(

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from tests.documents.rewriting import rewritten, shout
 from tonle.documents.markdown.inline import events
-from tonle.text.units import Tag
+from tonle.text.units.unit import Tag
 
 SIGNS = [*"*_`[]<>&#|~$!\\-+=:(){} \n", "1.", "---", "<b>", "&amp;", "[foo]", "word", "ភាសា", "```", "  "]
 

@@ -8,7 +8,7 @@ from lxml import etree
 from tonle.documents.markup.html import declare_utf8, rewrite_html
 from tonle.documents.markup.xml import rewrite_xml
 from tonle.errors import BadRequest
-from tonle.text.units import Tag
+from tonle.text.units.unit import Tag
 
 SIGNS = {"open": "[", "close": "]", "object": "@", "anchor": "^", "break": "/"}
 

@@ -8,7 +8,7 @@ from benchmarks.samples.odt import part, save
 from tests.documents.rewriting import shout
 from tonle.documents.document import Document
 from tonle.documents.formats import rewrite
-from tonle.text.units import Tag
+from tonle.text.units.unit import Tag
 
 
 def translated(path, change=shout, target="de"):

@@ -5,7 +5,7 @@ from benchmarks.samples.pptx import MAIN, NAMESPACES, deck, paragraph, shape
 from benchmarks.samples.xlsx import workbook
 from tests.documents.office import Result
 from tonle.errors import Unreadable
-from tonle.text.units import Tag
+from tonle.text.units.unit import Tag
 
 WORDS = paragraph("Two words")
 

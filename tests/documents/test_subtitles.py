@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.documents.rewriting import rewritten, shout
 from tonle.errors import Unreadable
-from tonle.text.units import Tag
+from tonle.text.units.unit import Tag
 
 OPEN, CLOSE = Tag("open", 0), Tag("close", 0)
 

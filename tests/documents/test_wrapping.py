@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tonle.documents.io.wrapping import wrap
-from tonle.text.units import Tag, merge
+from tonle.text.units.unit import Tag, merge
 
 OPEN, CLOSE = Tag("open", 0), Tag("close", 0)
 

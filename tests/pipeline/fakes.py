@@ -5,13 +5,13 @@ import random
 import re
 
 from standin import RELEASE
-from tonle.manifest import Direction, Manifest, Search, TokenizerInfo, Tokens
+from tonle.glossary.matching import Glossary
+from tonle.models.backend import Catalog, Outcome, Reply
+from tonle.models.manifest import Direction, Manifest, Search, TokenizerInfo, Tokens
+from tonle.models.tokenizer import load_tokenizer
 from tonle.options import Options
 from tonle.pipeline.pipeline import Pipeline
 from tonle.pipeline.texts import rewrite_plain, translate_texts
-from tonle.seam import Catalog, Outcome, Reply
-from tonle.text.glossary import Glossary
-from tonle.tokenizer import load_tokenizer
 
 TOKENIZER = load_tokenizer("sentencepiece", (RELEASE / "spm_32k.model").read_bytes())
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from tests.pipeline.fakes import Fake, vandal
 from tonle.documents.markup.html import rewrite_html
 from tonle.errors import Unavailable
+from tonle.models.backend import Reply
 from tonle.pipeline.cache import Cache
-from tonle.seam import Reply
-from tonle.text.units import Tag
+from tonle.text.units.unit import Tag
 
 SPANS = [
     "https://example.org/a_b?x=1&y=%20",

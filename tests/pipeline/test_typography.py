@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.pipeline.fakes import Fake
 from tonle.text.edits import splice
-from tonle.text.enclosures import mend_enclosures
+from tonle.text.repair.enclosures import mend_enclosures
 
 
 @pytest.mark.parametrize(

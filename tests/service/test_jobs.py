@@ -14,10 +14,10 @@ from redis import Redis
 
 from harness.processes import JobWorker, Server, Worker, tonle, wait_for
 from standin.pairs import pairs
-from tonle.jobs.records import Record
-from tonle.jobs.store import JobStore
 from tonle.options import Options
 from tonle.settings import DocumentLimits
+from tonle.storage.jobs.records import Record
+from tonle.storage.jobs.store import JobStore
 
 LOVE = ("I love Cambodia.", "ខ្ញុំស្រលាញ់ប្រទេសកម្ពុជា។")
 

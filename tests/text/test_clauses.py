@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tonle.text.clauses import cut
+from tonle.text.segmenting.clauses import cut
 
 
 def pieces(text: str, limit: int) -> list[str]:

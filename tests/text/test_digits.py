@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tonle.text.digits import convert_digits, has_native_digits
+from tonle.text.numbers.digits import convert_digits, has_native_digits
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tonle.errors import BadRequest
+from tonle.glossary.matching import Glossary, compile_glossary
 from tonle.text.edits import Edit, splice
-from tonle.text.glossary import Glossary, compile_glossary
 
 
 def apply(terms, text):

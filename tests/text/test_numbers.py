@@ -3,9 +3,9 @@ from babel.numbers import format_decimal
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tonle.text.digits import convert_digits
 from tonle.text.edits import splice
-from tonle.text.numbers import find_numbers, repair_numbers
+from tonle.text.numbers.check import find_numbers, repair_numbers
+from tonle.text.numbers.digits import convert_digits
 
 LANGUAGES = st.sampled_from(["en", "de", "fr", "ro", "km", "es", "xx"])
 NOISE = st.lists(st.sampled_from([*"0125៥.,: -$/", "000", "pm", "លាន", "six", "million", "\ufffc"])).map("".join)

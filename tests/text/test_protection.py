@@ -1,6 +1,6 @@
 import pytest
 
-from tonle.text.protection import find_protected
+from tonle.text.masking.protection import find_protected
 
 
 def protected(text):

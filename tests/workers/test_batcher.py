@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tonle.errors import Unavailable
-from tonle.seam import Order, Reply, estimate_tokens
+from tonle.models.backend import Order, Reply, estimate_tokens
 from workers.batcher import Batcher
 from workers.devices import Placement
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from standin.pairs import pairs
 from tonle.errors import ModelError
-from tonle.seam import Order
+from tonle.models.backend import Order
 from tonle.settings import Hardware
 from workers.devices import place
 from workers.engine import Engine

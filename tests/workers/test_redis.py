@@ -11,10 +11,10 @@ from redis import Redis
 from harness.load import load
 from harness.processes import Server, Worker, free_port, wait_for
 from standin.pairs import pairs
-from tonle.manifest import read_manifest
+from tonle.models.backend import Order
+from tonle.models.manifest import read_manifest
 from tonle.redis.messages import FIELD, GROUP, SILENCE, Answer, Entry, answers_key, stream_key
 from tonle.redis.remote import RemoteModels
-from tonle.seam import Order
 from tonle.settings import Hardware
 from workers.loading import LocalModels
 

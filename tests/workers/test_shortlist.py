@@ -5,8 +5,8 @@ import pytest
 from msgspec.structs import replace
 
 from standin.pairs import pairs
-from tonle.manifest import read_manifest
-from tonle.seam import Order
+from tonle.models.backend import Order
+from tonle.models.manifest import read_manifest
 from tonle.settings import Hardware
 from workers import shortlist
 from workers.devices import place

@@ -6,7 +6,7 @@ from typing import BinaryIO, NamedTuple
 
 from tonle.documents.document import Document
 from tonle.errors import TooLarge, Unreadable
-from tonle.text.units import Translate
+from tonle.text.units.unit import Translate
 
 
 class Format(NamedTuple):

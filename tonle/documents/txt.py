@@ -9,10 +9,10 @@ import regex
 from tonle.documents.document import Document
 from tonle.documents.io.text_files import open_text, write_text
 from tonle.documents.io.wrapping import ANY_LANGUAGE, ends_sentence, starts_in_lower_case, wrap
-from tonle.text.clauses import cut
-from tonle.text.polish import joiner
-from tonle.text.sentences import split_sentences
-from tonle.text.units import Translate
+from tonle.text.repair.polish import joiner
+from tonle.text.segmenting.clauses import cut
+from tonle.text.segmenting.sentences import split_sentences
+from tonle.text.units.unit import Translate
 
 _LONGEST_LINE = 10_000
 _LONGEST_CODE = 20_000  # no longer block is protected

@@ -7,20 +7,21 @@ from itertools import pairwise
 import regex
 from msgspec.structs import replace as changed
 
+from tonle.models.backend import Order, Reply
 from tonle.options import Options
 from tonle.pipeline.cache import Cache
 from tonle.pipeline.review import Sentence, in_digits, review
 from tonle.pipeline.steps import Ask, Steps, together
-from tonle.seam import Order, Reply
-from tonle.text import capitals, polish
-from tonle.text.clauses import cut
-from tonle.text.draft import Draft, Link
 from tonle.text.edits import Edit, Span, splice, within
-from tonle.text.faults import REASONS, Fault, copied_share
-from tonle.text.masks import Masked, Style
-from tonle.text.numbers import find_numbers
-from tonle.text.protection import blank
+from tonle.text.masking import capitals
+from tonle.text.masking.masks import Masked, Style
+from tonle.text.masking.protection import blank
+from tonle.text.numbers.check import find_numbers
+from tonle.text.repair import polish
+from tonle.text.repair.draft import Draft, Link
+from tonle.text.repair.faults import REASONS, Fault, copied_share
 from tonle.text.scripts import script_of
+from tonle.text.segmenting.clauses import cut
 
 _LETTER = regex.compile(r"\p{L}")
 _PHRASE = regex.compile(r"[^\s\ufffc,;:.!?)\]។](?:[^\ufffc]*[^\s\ufffc(\[])?")

@@ -3,7 +3,7 @@
 import threading
 from collections import OrderedDict
 
-from tonle.seam import Order, Reply
+from tonle.models.backend import Order, Reply
 
 Key = tuple[str, str, Order, str]  # the caller, the model's fingerprint, the order, and the masked segment
 _ENTRY_BYTES = 600

@@ -9,17 +9,17 @@ from operator import itemgetter
 
 import regex
 
+from tonle.glossary.matching import Glossary
 from tonle.pipeline.review import Sentence
 from tonle.pipeline.route import Route
-from tonle.text.clauses import cut
-from tonle.text.draft import Draft
 from tonle.text.edits import Edit, Span, within
-from tonle.text.glossary import Glossary
-from tonle.text.placement import Placed, place_tags
-from tonle.text.polish import joiner
-from tonle.text.protection import blank, find_protected, find_unspellable, overlay
-from tonle.text.sentences import split_sentences
-from tonle.text.units import Tag, Unit, merge
+from tonle.text.masking.protection import blank, find_protected, find_unspellable, overlay
+from tonle.text.repair.draft import Draft
+from tonle.text.repair.placement import Placed, place_tags
+from tonle.text.repair.polish import joiner
+from tonle.text.segmenting.clauses import cut
+from tonle.text.segmenting.sentences import split_sentences
+from tonle.text.units.unit import Tag, Unit, merge
 
 # An object travels in the text as a lone surrogate, which no user's text can hold, and is protected like any symbol.
 _OBJECT = regex.compile(r"(\p{Cs})")

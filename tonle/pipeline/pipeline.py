@@ -8,21 +8,21 @@ import regex
 
 from tonle import metrics
 from tonle.errors import Unavailable
+from tonle.glossary.matching import Glossary
 from tonle.languages import base_code, language_name
+from tonle.models.backend import Catalog, Model, Order, Outcome, Reply
+from tonle.models.routing import Pivot, Router
 from tonle.options import Options
 from tonle.pipeline.attempts import Attempts
 from tonle.pipeline.cache import Cache
 from tonle.pipeline.passage import Passage, Slot
 from tonle.pipeline.route import Route
 from tonle.pipeline.steps import Ask, Steps, together
-from tonle.routing import Pivot, Router
-from tonle.seam import Catalog, Model, Order, Outcome, Reply
 from tonle.tasks import all_of, off_loop
 from tonle.text import detection
-from tonle.text.draft import Draft
 from tonle.text.edits import Span
-from tonle.text.glossary import Glossary
-from tonle.text.units import Unit
+from tonle.text.repair.draft import Draft
+from tonle.text.units.unit import Unit
 
 T = TypeVar("T")
 _LETTER = regex.compile(r"\p{L}")

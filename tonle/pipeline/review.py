@@ -5,19 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tonle.models.backend import Alignment, Reply
 from tonle.options import Options
 from tonle.pipeline.route import Route
-from tonle.seam import Alignment, Reply
-from tonle.text import capitals, polish
-from tonle.text.digits import convert_digits, has_native_digits
-from tonle.text.draft import Draft, Link
 from tonle.text.edits import Edit, shift
-from tonle.text.enclosures import mend_enclosures
-from tonle.text.faults import Fault, find_fault
-from tonle.text.masks import Masked
-from tonle.text.numbers import repair_numbers
-from tonle.text.protection import BLANK, blank
-from tonle.text.signs import restore_signs
+from tonle.text.masking import capitals
+from tonle.text.masking.masks import Masked
+from tonle.text.masking.protection import BLANK, blank
+from tonle.text.masking.signs import restore_signs
+from tonle.text.numbers.check import repair_numbers
+from tonle.text.numbers.digits import convert_digits, has_native_digits
+from tonle.text.repair import polish
+from tonle.text.repair.draft import Draft, Link
+from tonle.text.repair.enclosures import mend_enclosures
+from tonle.text.repair.faults import Fault, find_fault
 
 _LEAST_WEIGHT = 8  # of 255: weaker attention is noise
 

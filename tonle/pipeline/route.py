@@ -2,14 +2,14 @@
 
 from functools import lru_cache
 
-from tonle.manifest import ANY
-from tonle.seam import Model, Order
+from tonle.models.backend import Model, Order
+from tonle.models.manifest import ANY
+from tonle.models.tokenizer import Tokenizer
 from tonle.text import detection
+from tonle.text.masking.protection import BLANK
+from tonle.text.masking.signs import keyboard_forms
 from tonle.text.preparation import prepare
-from tonle.text.protection import BLANK
 from tonle.text.scripts import script_of
-from tonle.text.signs import keyboard_forms
-from tonle.tokenizer import Tokenizer
 
 # Models are trained on sentences, and start to drop clauses well before their hard limit.
 _COMFORTABLE_TOKENS = 128

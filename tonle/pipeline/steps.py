@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterable
 from typing import NamedTuple, TypeVar
 
-from tonle.seam import Model, Order, Reply
+from tonle.models.backend import Model, Order, Reply
 
 T = TypeVar("T")
 

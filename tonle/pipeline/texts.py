@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from tonle.models.routing import PIVOT
 from tonle.pipeline.pipeline import Pipeline, Translated
-from tonle.routing import PIVOT
 from tonle.tasks import off_loop
-from tonle.text.passes import recording, replaying
-from tonle.text.units import Translate, Unit
+from tonle.text.units.passes import recording, replaying
+from tonle.text.units.unit import Translate, Unit
 
 Rewrite = Callable[[str, Translate], str]
 _MOST_WARNINGS = 50

@@ -11,8 +11,8 @@ from msgspec import msgpack
 from redis.exceptions import RedisError
 
 from tonle.errors import Unavailable
+from tonle.models.backend import Order, Outcome
 from tonle.redis.messages import FIELD, HEARTBEAT, KEEP, Answer, Entry, answers_key
-from tonle.seam import Order, Outcome
 
 
 @dataclass(eq=False, slots=True)

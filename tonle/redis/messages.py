@@ -9,8 +9,8 @@ from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
 from tonle.errors import BadRequest
-from tonle.manifest import Manifest
-from tonle.seam import Failure, Order, Outcome
+from tonle.models.backend import Failure, Order, Outcome
+from tonle.models.manifest import Manifest
 
 GROUP = "workers"
 FIELD = b"m"

@@ -12,12 +12,12 @@ from redis.exceptions import RedisError
 
 from tonle import metrics
 from tonle.errors import Unavailable
-from tonle.manifest import Manifest
+from tonle.models.backend import Catalog, Failure, Order, Outcome, Reply, estimate_tokens
+from tonle.models.manifest import Manifest
+from tonle.models.tokenizer import Tokenizer
 from tonle.redis import messages
 from tonle.redis.link import Link
 from tonle.redis.messages import HEARTBEAT, KEEP, SILENCE, WORKERS, Announcement, Offer, stream_key
-from tonle.seam import Catalog, Failure, Order, Outcome, Reply, estimate_tokens
-from tonle.tokenizer import Tokenizer
 
 log = logging.getLogger(__name__)
 _ENTRIES_A_BATCH = 6

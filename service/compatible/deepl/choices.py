@@ -5,9 +5,9 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from tonle.errors import BadRequest
-from tonle.glossaries import Glossaries
 from tonle.languages import base_code
 from tonle.options import Language, Options
+from tonle.storage.glossaries import Glossaries
 
 Names = str | list[str]
 

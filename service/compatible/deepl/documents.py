@@ -14,8 +14,8 @@ from service.forms import read_form
 from service.gateway import AnyRequest, gateway_of, owner_of
 from tonle.documents.formats import format_of
 from tonle.errors import BadRequest, Unavailable
-from tonle.jobs.records import JobInfo, Record
 from tonle.settings import DocumentLimits
+from tonle.storage.jobs.records import JobInfo, Record
 
 _STATUSES = {"queued": "queued", "running": "translating", "done": "done", "failed": "error", "cancelled": "error"}
 

@@ -13,10 +13,10 @@ from service.gateway import AnyRequest, gateway_of
 from service.routes.catalog import list_languages
 from tonle.documents.io.delimited import records
 from tonle.errors import BadRequest
-from tonle.glossaries import GlossaryInfo
+from tonle.glossary.matching import fault
 from tonle.languages import base_code
 from tonle.options import Language
-from tonle.text.glossary import fault
+from tonle.storage.glossaries import GlossaryInfo
 
 
 class NewGlossary(Struct):

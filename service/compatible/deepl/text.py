@@ -19,8 +19,8 @@ from tonle.documents.markup import html, xml
 from tonle.errors import BadRequest
 from tonle.pipeline.texts import rewrite_plain
 from tonle.tasks import first_of
-from tonle.text.sentences import split_sentences
-from tonle.text.units import Translate, Unit
+from tonle.text.segmenting.sentences import split_sentences
+from tonle.text.units.unit import Translate, Unit
 
 _MOST_TAGS = 500
 _LONE_BREAK = re.compile(r"(?<=\S)[ \t]*+\r?\n[ \t]*+(?=\S)")

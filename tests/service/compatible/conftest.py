@@ -1,8 +1,8 @@
 import pytest
 
 from harness.processes import Server
-from tonle.data import open_data_folder
-from tonle.keys import Keys
+from tonle.storage.data_folder import open_data_folder
+from tonle.storage.keys import Keys
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from tonle.documents.catalogues import messages
 from tonle.documents.document import Document
 from tonle.documents.io.json_strings import find_strings, literal
 from tonle.errors import Unreadable
-from tonle.text.units import Translate
+from tonle.text.units.unit import Translate
 
 _CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'

@@ -12,7 +12,7 @@ from tonle.documents.markup.html import BLOCKS, VOID, rewrite_html
 from tonle.documents.markup.inline import ESCAPES, LETTER
 from tonle.errors import BadRequest, Unreadable
 from tonle.languages import base_code
-from tonle.text.units import Translate, Unit
+from tonle.text.units.unit import Translate, Unit
 
 MOST_WARNINGS = 50
 COUNTS = range(202)  # enough to tell which plural forms stand for more than one count

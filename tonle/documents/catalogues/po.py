@@ -10,7 +10,7 @@ from tonle.documents.catalogues import messages
 from tonle.documents.catalogues.po_entries import Entry, parse
 from tonle.documents.document import Document
 from tonle.errors import Unreadable
-from tonle.text.units import Translate
+from tonle.text.units.unit import Translate
 
 _HEADER = (None, "")
 _READABLE = re.compile(r"(?i)utf-?(?:8|16)|charset|(?:us-)?ascii|iso-?8859-1|latin-?1|(?:cp|windows-)1252")

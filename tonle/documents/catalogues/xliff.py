@@ -11,7 +11,7 @@ from tonle.documents.catalogues.xliff_inline import content, inherited, name_of,
 from tonle.documents.document import Document
 from tonle.documents.io.archive import Element, parse_xml
 from tonle.errors import Unreadable
-from tonle.text.units import Translate
+from tonle.text.units.unit import Translate
 
 _LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _UNTRANSLATED = ("new", "needs-translation", "initial")

@@ -8,7 +8,7 @@ from tonle.documents.catalogues import messages
 from tonle.documents.document import Document
 from tonle.documents.io.archive import Element
 from tonle.documents.markup.inline import LETTER
-from tonle.text.units import Tag, Translate, Unit, merge
+from tonle.text.units.unit import Tag, Translate, Unit, merge
 
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _WRAP = re.compile(r"(?<![ \t])[ \t]*+\n[ \t]++")  # a line end with an indent is only the file's layout

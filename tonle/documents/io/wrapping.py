@@ -7,8 +7,8 @@ from itertools import accumulate
 import regex
 
 from tonle.text import khmer
-from tonle.text.sentences import split_sentences
-from tonle.text.units import Unit, merge
+from tonle.text.segmenting.sentences import split_sentences
+from tonle.text.units.unit import Unit, merge
 
 # A format must give the same units before and after the source language is known.
 ANY_LANGUAGE = "en"

@@ -10,7 +10,7 @@ import regex
 from tonle.documents.markdown.writing import EMPHASIS, PARSER, Piece, write
 from tonle.documents.markup.html import VERBATIM, rewrite_html
 from tonle.text.scripts import has_letters
-from tonle.text.units import Tag, Translate, Unit, merge
+from tonle.text.units.unit import Tag, Translate, Unit, merge
 
 # What site generators read, though the parser takes it for text, and escapes that are there for a reason.
 _SPECIAL = regex.compile(

@@ -15,7 +15,7 @@ from tonle.documents.markdown.writing import PARSER
 from tonle.documents.markup.html import rewrite_html
 from tonle.errors import BadRequest, Unreadable
 from tonle.text.scripts import has_letters
-from tonle.text.units import Translate
+from tonle.text.units.unit import Translate
 
 _INLINE = {"Text", "Code", "InlineMath", "DisplayMath", "InlineHtml", "FootnoteReference", "SoftBreak", "HardBreak"}
 _INLINE |= {"Emphasis", "Strong", "Strikethrough", "Link", "Image", "Html"}

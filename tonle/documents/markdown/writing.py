@@ -9,7 +9,7 @@ from pyromark import Markdown, Options
 
 from tonle.documents.io.wrapping import wrap
 from tonle.documents.markup.html import BLOCKS, RAW
-from tonle.text.units import Tag, Unit, merge
+from tonle.text.units.unit import Tag, Unit, merge
 
 PARSER = Markdown(
     options=Options.ENABLE_TABLES

@@ -13,7 +13,7 @@ from tonle.documents.markup.xml_file import declare_utf8
 from tonle.documents.office.runs import translate_value
 from tonle.encoding import decode
 from tonle.errors import BadRequest, Unreadable
-from tonle.text.units import Translate
+from tonle.text.units.unit import Translate
 
 _DC, _LANG = "{http://purl.org/dc/elements/1.1/}", "{http://www.w3.org/XML/1998/namespace}lang"
 _CHAPTERS, _NCX = ("application/xhtml+xml", "text/html"), "application/x-dtbncx+xml"

@@ -8,7 +8,7 @@ from babel import Locale, UnknownLocaleError
 
 from tonle.documents.markup.inline import Kind, Piece, has_letters, rewrite_unit
 from tonle.documents.markup.outline import CODE, COMMENT, DOCTYPE, INSTRUCTION, Outline
-from tonle.text.units import Translate
+from tonle.text.units.unit import Translate
 
 
 def names(text: str) -> frozenset[str]:

@@ -6,7 +6,7 @@ from tonle.documents.document import Document
 from tonle.documents.io.text_files import open_text, write_text
 from tonle.documents.markup.html import declare_utf8, rewrite_html
 from tonle.errors import BadRequest, Unreadable
-from tonle.text.units import Translate
+from tonle.text.units.unit import Translate
 
 
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:

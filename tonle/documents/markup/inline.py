@@ -9,7 +9,7 @@ from typing import Literal
 
 import regex
 
-from tonle.text.units import Tag, Translate, Unit
+from tonle.text.units.unit import Tag, Translate, Unit
 
 Kind = Literal["text", "edge", "open", "close", "object", "anchor", "break"]  # no unit crosses an edge
 Entities = Mapping[str, str]  # characters by the name of their entity, such as "amp;"

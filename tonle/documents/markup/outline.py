@@ -12,8 +12,8 @@ import regex
 
 from tonle.documents.markup.inline import CDATA, Entities, Kind, Piece, has_letters, rewrite_unit
 from tonle.errors import BadRequest
-from tonle.text.protection import takes_exponent
-from tonle.text.units import Translate
+from tonle.text.masking.protection import takes_exponent
+from tonle.text.units.unit import Translate
 
 MAX_DEPTH = 256
 CODE = frozenset({"code", "pre", "script", "style"})

@@ -7,7 +7,7 @@ import regex
 from tonle.documents.markup.inline import CDATA, CDATA_END
 from tonle.documents.markup.outline import CODE, COMMENT, DOCTYPE, INSTRUCTION, Element, Outline
 from tonle.errors import BadRequest
-from tonle.text.units import Translate
+from tonle.text.units.unit import Translate
 
 ENTITIES = {"amp;": "&", "lt;": "<", "gt;": ">", "quot;": '"', "apos;": "'"}
 TOKEN = regex.compile(

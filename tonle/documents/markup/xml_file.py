@@ -7,7 +7,7 @@ from tonle.documents.document import Document
 from tonle.documents.io.text_files import open_text, write_text
 from tonle.documents.markup.xml import rewrite_xml
 from tonle.errors import BadRequest, Unreadable
-from tonle.text.units import Translate
+from tonle.text.units.unit import Translate
 
 _OTHER_ENCODING = re.compile(r"""(?i)\A(<\?xml\s[^>]*?encoding\s*=\s*["'])(?!utf-8["'])[\w.:-]+""")
 

@@ -16,7 +16,7 @@ from tonle.documents.office.runs import (
     translate_runs,
     translate_value,
 )
-from tonle.text.units import Translate
+from tonle.text.units.unit import Translate
 
 PARAGRAPHS = (
     "{http://schemas.openxmlformats.org/drawingml/2006/main}p",

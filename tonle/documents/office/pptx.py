@@ -11,7 +11,7 @@ from tonle.documents.office.drawing import DRAWINGS, OLD_WORKBOOKS, translate_la
 from tonle.documents.office.fonts import writing_of
 from tonle.documents.office.relationships import Relationships
 from tonle.documents.office.runs import translate_value
-from tonle.text.units import Translate
+from tonle.text.units.unit import Translate
 
 _MAIN = re.compile(r"(presentationml|ms-powerpoint)\.[\w.]+\.main\+xml")
 _TEMPLATE = re.compile(r"presentationml\.(slideLayout|\w+Master)\+xml")

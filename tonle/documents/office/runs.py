@@ -12,9 +12,9 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from tonle.documents.io.archive import Element
-from tonle.text.protection import takes_exponent
+from tonle.text.masking.protection import takes_exponent
 from tonle.text.scripts import has_letters
-from tonle.text.units import Tag, Translate, Unit, merge
+from tonle.text.units.unit import Tag, Translate, Unit, merge
 
 Kind = Literal["anchor", "object", "break"]
 Piece = tuple[Element | None, Element]  # an element, after the run that it shares with others, if any

@@ -21,7 +21,6 @@ from typing import Any
 import msgspec
 from msgspec import msgpack
 
-from tonle.data import disk_space
 from tonle.documents import formats
 from tonle.documents.document import Document
 from tonle.documents.sandbox.chunks import (
@@ -35,9 +34,10 @@ from tonle.documents.sandbox.chunks import (
     progress_file,
 )
 from tonle.errors import DiskFull, TonleError
-from tonle.text.passes import recording, replaying
-from tonle.text.sentences import split_sentences
-from tonle.text.units import Unit
+from tonle.storage.data_folder import disk_space
+from tonle.text.segmenting.sentences import split_sentences
+from tonle.text.units.passes import recording, replaying
+from tonle.text.units.unit import Unit
 
 _SAMPLE = 64
 _MOST_WARNINGS = 100

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from tonle.text.units import Unit
+from tonle.text.units.unit import Unit
 
 # Segments in a chunk. The first ones are small, so that progress shows early; large ones batch better.
 FIRST_CHUNK, LARGEST_CHUNK = 64, 512

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import regex
 
 from tonle.documents.io.wrapping import wrap
-from tonle.text.units import Tag, Translate, Unit, merge
+from tonle.text.units.unit import Tag, Translate, Unit, merge
 
 _TAG = r"<rt>[^<>]*+(?:</rt>)?|</?[a-zA-Z][^<>]*+>|<\d[\d:.]*+>|\{\\[^{}]*+\}|\\N"
 _MARKUP = regex.compile(_TAG)

@@ -11,7 +11,7 @@ from tonle.documents.io.text_files import open_text, write_text
 from tonle.documents.io.wrapping import ends_sentence, starts_in_lower_case
 from tonle.documents.subtitles.captions import Caption, Cue, rewrite_captions
 from tonle.errors import Unreadable
-from tonle.text.units import Translate
+from tonle.text.units.unit import Translate
 
 _LONGEST_LINE = 100_000
 _LONGEST_JOINED = 500

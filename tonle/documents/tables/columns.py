@@ -12,7 +12,7 @@ from tonle.documents.catalogues.messages import warn_if_left_open
 from tonle.documents.document import Document
 from tonle.documents.markup.html import names, rewrite_html
 from tonle.errors import Unreadable
-from tonle.text.units import Translate
+from tonle.text.units.unit import Translate
 
 MAX_COLUMNS = 16_384  # as in a spreadsheet
 _SAMPLE = 100

@@ -11,7 +11,7 @@ from tonle.documents.io.delimited import SAMPLE_LENGTH, quotes_are_text, sniff, 
 from tonle.documents.io.text_files import open_text, write_text
 from tonle.documents.tables import columns
 from tonle.errors import BadRequest, Unreadable
-from tonle.text.units import Translate
+from tonle.text.units.unit import Translate
 
 _TOP_ROWS = 60
 _MAX_WARNINGS = 20

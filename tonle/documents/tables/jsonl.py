@@ -9,7 +9,7 @@ from tonle.documents.io.json_strings import Edit, Member, String, find_strings, 
 from tonle.documents.io.text_files import open_text, write_text
 from tonle.documents.tables import columns
 from tonle.errors import Unreadable
-from tonle.text.units import Translate
+from tonle.text.units.unit import Translate
 
 _BARE = "text"  # the column of a line that is only a string
 

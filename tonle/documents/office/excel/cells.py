@@ -11,7 +11,7 @@ from tonle.documents.office.excel.strings import set_font, set_text, translate_s
 from tonle.documents.office.fonts import ensure
 from tonle.documents.office.runs import child
 from tonle.text.scripts import has_letters
-from tonle.text.units import Translate
+from tonle.text.units.unit import Translate
 
 Place = tuple[int, int]
 

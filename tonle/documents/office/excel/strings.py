@@ -7,7 +7,7 @@ from tonle.documents.io.archive import Element
 from tonle.documents.office.fonts import ensure
 from tonle.documents.office.runs import Kind, Mark, Span, Text, child, look_of, run_like, translate_runs
 from tonle.text.scripts import has_letters
-from tonle.text.units import Tag, Translate, Unit, merge
+from tonle.text.units.unit import Tag, Translate, Unit, merge
 
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _ESCAPED = re.compile("_x(00[0-9A-Fa-f]{2})_")

@@ -19,7 +19,7 @@ from tonle.documents.office.fonts import writing_of
 from tonle.documents.office.relationships import Relationships
 from tonle.documents.office.runs import child
 from tonle.errors import TonleError
-from tonle.text.units import Translate, Unit
+from tonle.text.units.unit import Translate, Unit
 
 _MAIN = re.compile(r"(spreadsheetml|ms-excel)\.[\w.]+\.main\+xml")
 # Excel calls a file damaged if a text is longer than its limit.

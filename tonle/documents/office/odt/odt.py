@@ -8,7 +8,7 @@ from tonle.documents.io.archive import Element, open_archive, unreadable
 from tonle.documents.office.fonts import Writing, writing_of
 from tonle.documents.office.odt.paragraph import OFFICE, STYLE, TEXT, Paragraph
 from tonle.documents.office.runs import Look, translate_value
-from tonle.text.units import Translate
+from tonle.text.units.unit import Translate
 
 _FO = "{urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0}"
 _SVG = "{urn:oasis:names:tc:opendocument:xmlns:svg-compatible:1.0}"

@@ -7,9 +7,9 @@ from lxml import etree
 
 from tonle.documents.io.archive import Element
 from tonle.documents.office.runs import Kind, Look, Mark, Span, Text, name_of, translate_runs
-from tonle.text.protection import takes_exponent
+from tonle.text.masking.protection import takes_exponent
 from tonle.text.scripts import has_letters
-from tonle.text.units import Translate
+from tonle.text.units.unit import Translate
 
 OFFICE, STYLE, TEXT = (f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "style", "text"))
 _HOLDERS = ("span", "a", "meta", "content-control")

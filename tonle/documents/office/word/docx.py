@@ -12,7 +12,7 @@ from tonle.documents.office.fonts import writing_of
 from tonle.documents.office.runs import child, name_of, translate_runs, translate_value
 from tonle.documents.office.word.story import Story
 from tonle.documents.office.word.styles import Styles, attribute, value
-from tonle.text.units import Translate
+from tonle.text.units.unit import Translate
 
 _MAIN = re.compile(r"(wordprocessingml|ms-word)\.\w+\.(\w+\.)?main\+xml")
 _TEXT = re.compile(

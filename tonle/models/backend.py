@@ -7,9 +7,9 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
-from tonle.manifest import Manifest
+from tonle.models.manifest import Manifest
+from tonle.models.tokenizer import Tokenizer
 from tonle.text.edits import Span
-from tonle.tokenizer import Tokenizer
 
 # too_long: nothing was translated. unfinished: the output hit its length cap. garbled: it held control tokens.
 # failed: the engine raised an error on this segment, which `text` names.

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from tonle.text.icu import with_icu
-from tonle.text.units import Translate, Unit
+from tonle.text.units.icu import with_icu
+from tonle.text.units.unit import Translate, Unit
 
 
 def recording(record: Callable[[Unit, str], object]) -> Translate:

@@ -8,8 +8,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from tonle.errors import ModelError
+from tonle.models.tokenizer import Kind, Tokenizer, load_tokenizer
 from tonle.text.preparation import STEPS
-from tonle.tokenizer import Kind, Tokenizer, load_tokenizer
 
 FILENAME = "tonle.json"
 FORMAT = 1

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tonle.text.edits import Span
-from tonle.text.units import Tag, Translate, Unit, merge
+from tonle.text.units.unit import Tag, Translate, Unit, merge
 
 _HEAD = re.compile(r"\{\s*[\w.]+\s*,\s*(plural|select|selectordinal)\s*,")
 _BRACE = re.compile(r"'[{}][^'\n]{0,40}'|[{}]")  # a quoted brace is text

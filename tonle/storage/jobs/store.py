@@ -12,12 +12,12 @@ from pathlib import Path
 
 import msgspec
 
-from tonle.data import disk_space, is_id, sync_folder, write_once
 from tonle.documents import formats
 from tonle.errors import Conflict, NotFound
-from tonle.jobs.job import Job
-from tonle.jobs.records import Record
 from tonle.settings import DocumentLimits
+from tonle.storage.data_folder import disk_space, is_id, sync_folder, write_once
+from tonle.storage.jobs.job import Job
+from tonle.storage.jobs.records import Record
 
 BY_CONTENT = "\0"  # an idempotency key that stands for the file and the options, while their job is of use
 _RECENT = 600  # seconds after it is done for which a job is

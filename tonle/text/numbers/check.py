@@ -4,10 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 
-from tonle.text.digits import convert_digits, has_native_digits, latin_digits
 from tonle.text.edits import Edit, Span
-from tonle.text.number_readings import NUMBER, Number, read_numbers, separators, split_quantity
-from tonle.text.number_words import is_known, named_months, spelled_numbers
+from tonle.text.numbers.digits import convert_digits, has_native_digits, latin_digits
+from tonle.text.numbers.readings import NUMBER, Number, read_numbers, separators, split_quantity
+from tonle.text.numbers.words import is_known, named_months, spelled_numbers
 
 _DIGIT = re.compile(r"\d")
 _SWAP = str.maketrans(".,", ",.")

@@ -4,7 +4,7 @@ import time
 from typing import Protocol
 
 from tonle.errors import Busy, OverQuota
-from tonle.keys import Key
+from tonle.storage.keys import Key
 
 _MINUTE, _DAY = 60, 86400
 

@@ -4,8 +4,8 @@ from msgspec.structs import replace
 
 from tonle.errors import BadRequest, Unavailable
 from tonle.languages import base_code, english_first
-from tonle.manifest import ANY, Direction
-from tonle.seam import Catalog, Model, Order, Outcome, Reply
+from tonle.models.backend import Catalog, Model, Order, Outcome, Reply
+from tonle.models.manifest import ANY, Direction
 from tonle.text.preparation import prepare
 
 PIVOT = "en"

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from functools import lru_cache
 
-from tonle.text.digits import locale_of
+from tonle.text.numbers.digits import locale_of
 
 # In order, the words for 0 to 19 and for 20 to 90. A slash parts the forms of one word.
 _COUNTING = {

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import msgspec
 
-from tonle.data import is_id, write_once
 from tonle.errors import BadRequest, NotFound
+from tonle.glossary.matching import Glossary, compile_glossary
 from tonle.languages import base_code
-from tonle.text.glossary import Glossary, compile_glossary
+from tonle.storage.data_folder import is_id, write_once
 
 
 class GlossaryInfo(msgspec.Struct):

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from tonle.data import disk_space, write_once
+from tonle.storage.data_folder import disk_space, write_once
 
 RENEWAL = 0.5
 LEASE = 6.0

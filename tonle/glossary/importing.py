@@ -9,8 +9,8 @@ from babel import Locale
 
 from tonle.documents.io.delimited import records, sniff
 from tonle.errors import BadRequest
+from tonle.glossary.matching import fault, spelling
 from tonle.languages import base_code, language_name
-from tonle.text.glossary import fault, spelling
 
 MAX_WARNINGS = 50
 _HEADER_ROWS = 12

@@ -8,8 +8,8 @@ from functools import lru_cache
 
 from babel.numbers import get_decimal_symbol, get_group_symbol
 
-from tonle.text.digits import locale_of
-from tonle.text.number_words import scale_at
+from tonle.text.numbers.digits import locale_of
+from tonle.text.numbers.words import scale_at
 
 NUMBER = re.compile(r"\d(?:\d{0,2}(?:[ \u00a0\u2009\u202f'’]\d{3}(?!\d))+|\d*)(?:[.,:٫٬]\d+)*")
 _SEPARATORS = str.maketrans("\u00a0\u2009\u202f'’٬٫", "      .")

@@ -5,8 +5,8 @@ import logging
 from typing import Protocol, get_args
 
 from tonle import metrics
-from tonle.jobs.records import Status
-from tonle.jobs.store import JobStore
+from tonle.storage.jobs.records import Status
+from tonle.storage.jobs.store import JobStore
 
 log = logging.getLogger(__name__)
 SWEEP = 2.0  # seconds

@@ -12,9 +12,9 @@ from itertools import accumulate, pairwise
 import regex
 
 from tonle.text import khmer
-from tonle.text.draft import Draft, Link
 from tonle.text.edits import Span
-from tonle.text.units import Tag
+from tonle.text.repair.draft import Draft, Link
+from tonle.text.units.unit import Tag
 
 Placed = list[tuple[int, Tag]]  # tags in order, each with its position in a text
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import msgspec
 
-from tonle.data import sync_folder, write_once
 from tonle.errors import BadRequest, NotFound
+from tonle.storage.data_folder import sync_folder, write_once
 
 _FRESH = 1.0  # seconds. A folder's time can be too coarse to show two changes in a row
 

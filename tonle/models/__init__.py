@@ -1,0 +1,1 @@
+"""Models as the pipeline sees them, wherever they run."""

@@ -1,0 +1,1 @@
+"""Hiding from a model what it must not change or cannot read."""

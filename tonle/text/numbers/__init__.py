@@ -1,0 +1,1 @@
+"""Reading numbers, and checking that a translation keeps them."""

@@ -1,0 +1,1 @@
+"""Finding and mending the faults in a model's output, and putting tags back on its words."""

@@ -1,0 +1,1 @@
+"""Cutting text into the segments that a model translates."""

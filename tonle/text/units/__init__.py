@@ -1,0 +1,1 @@
+"""Units: what a format hands to the pipeline, and gets back."""
