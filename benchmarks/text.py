@@ -19,7 +19,7 @@ from tonle.options import Options
 from tonle.pipeline.pipeline import Pipeline
 from tonle.pipeline.texts import translate_texts
 from tonle.settings import Hardware
-from workers.loading import LocalModels
+from workers.models.loading import LocalModels
 
 NAME_OR_NUMBER = re.compile(r"(?<=[a-z,] )(?:[A-Z][a-z]{3,}(?: [A-Z][a-z]{2,})*|\d+(?:[.,]\d+)*)(?=[ ,.])")
 OPTIONS = Options(target="de")

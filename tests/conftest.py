@@ -8,7 +8,7 @@ from converters.sources import T5_SMALL, Source, fetch
 from harness.processes import Redis, Server
 from standin import RELEASE
 from tonle.errors import ModelError
-from workers.prepare import model_folder, publish
+from workers.models.publishing import model_folder, publish
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")

@@ -19,7 +19,7 @@ from typing import NamedTuple
 from tonle import metrics
 from tonle.errors import Unavailable
 from tonle.models.backend import Order, Outcome, Reply, estimate_tokens
-from workers.engine import Engine
+from workers.engine.engine import Engine
 
 log = logging.getLogger(__name__)
 

@@ -15,7 +15,7 @@ from tonle.redis import messages
 from tonle.redis.messages import HEARTBEAT, KEEP, WORKERS, Announcement, Offer
 from tonle.tasks import first_of
 from workers.consumer import Consumer
-from workers.loading import LocalModels
+from workers.models.loading import LocalModels
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import ctranslate2
 
-from workers.tuning import tune_process
+from workers.engine.tuning import tune_process
 
 
 class Bare:

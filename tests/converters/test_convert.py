@@ -20,9 +20,9 @@ from tonle.errors import ModelError
 from tonle.models.backend import Order
 from tonle.models.manifest import read_manifest
 from tonle.settings import QUANTIZATIONS, Hardware
-from workers.devices import place
-from workers.engine import Engine
-from workers.prepare import model_folder, publish
+from workers.engine.devices import place
+from workers.engine.engine import Engine
+from workers.models.publishing import model_folder, publish
 
 LOVE = ("I love Cambodia.", "ខ្ញុំស្រលាញ់ប្រទេសកម្ពុជា។")
 FFN = "decoder.layers.1.ffn.w1.weight"

@@ -16,8 +16,8 @@ from harness.processes import Server
 from tonle.errors import ModelError
 from tonle.languages import base_code, by_code
 from tonle.models.manifest import read_manifest
-from workers.codec import Codec
-from workers.prepare import publish
+from workers.engine.codec import Codec
+from workers.models.publishing import publish
 
 torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
 originals = pytest.importorskip("tests.converters.originals")

@@ -3,7 +3,7 @@ import tomllib
 
 import pytest
 
-from service.cli import cli
+from service.cli.main import cli
 from standin import RELEASE
 from tests.deploy.stack import DEPLOY, ROOT, compose, host_names, scrape_config
 from tests.hub import hub

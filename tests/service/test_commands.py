@@ -63,9 +63,7 @@ def test_ctrl_c_does_not_wait_for_a_download(command, tmp_path):
 
 
 def test_help_imports_nothing_heavy():
-    code = (
-        "import sys, service.cli; print({'asyncio', 'ctranslate2', 'litestar', 'numpy', 'redis'} & sys.modules.keys())"
-    )
+    code = "import sys, service.cli.main; print({'asyncio', 'ctranslate2', 'litestar', 'numpy', 'redis'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

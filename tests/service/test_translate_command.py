@@ -8,12 +8,12 @@ import subprocess
 import pytest
 
 from harness.processes import TONLE, free_port, tonle, wait_for
-from service.commands.translators import here
+from service.cli.translators import here
 from tonle.errors import Unavailable
 from tonle.options import Options
 from tonle.settings import Hardware
 from tonle.storage.jobs.records import Record
-from workers.jobs import JobRunner
+from workers.jobs.runner import JobRunner
 
 LOVE = ("I love Cambodia.", "ខ្ញុំស្រលាញ់ប្រទេសកម្ពុជា។")
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tonle.errors import Unavailable
 from tonle.models.backend import Order, Reply, estimate_tokens
 from workers.batcher import Batcher
-from workers.devices import Placement
+from workers.engine.devices import Placement
 
 GERMAN, FRENCH = Order("en", "de"), Order("en", "fr")
 

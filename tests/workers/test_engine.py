@@ -11,8 +11,8 @@ from standin.pairs import pairs
 from tonle.errors import ModelError
 from tonle.models.backend import Order
 from tonle.settings import Hardware
-from workers.devices import place
-from workers.engine import Engine
+from workers.engine.devices import place
+from workers.engine.engine import Engine
 
 ENGLISH, KHMER = map(list, zip(*pairs(), strict=True))
 CPU = Hardware(device="cpu", replicas=1)

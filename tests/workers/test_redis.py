@@ -16,7 +16,7 @@ from tonle.models.manifest import read_manifest
 from tonle.redis.messages import FIELD, GROUP, SILENCE, Answer, Entry, answers_key, stream_key
 from tonle.redis.remote import RemoteModels
 from tonle.settings import Hardware
-from workers.loading import LocalModels
+from workers.models.loading import LocalModels
 
 KHMER = dict(pairs())
 LOVE = "I love Cambodia."

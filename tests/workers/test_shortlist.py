@@ -8,11 +8,11 @@ from standin.pairs import pairs
 from tonle.models.backend import Order
 from tonle.models.manifest import read_manifest
 from tonle.settings import Hardware
-from workers import shortlist
-from workers.devices import place
-from workers.engine import Engine
-from workers.sanity import choose_shortlists
-from workers.shortlist import Shortlist, script_pieces
+from workers.engine import shortlist
+from workers.engine.devices import place
+from workers.engine.engine import Engine
+from workers.engine.shortlist import Shortlist, script_pieces
+from workers.models.sanity import choose_shortlists
 
 ENGLISH, KHMER = map(list, zip(*pairs(), strict=True))
 VOCABULARY = ["<s>", "▁", "▁ទៅ", "12", "។", "a", "▁B", "▁USD", "▁Mac", "ron", "▁macaroni", "▁the"]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from service.compatible.deepl.repeats import Repeats
+from service.http.compatible.deepl.repeats import Repeats
 
 
 def test_work_outlasts_its_first_caller():

@@ -1,0 +1,28 @@
+"""`tonle convert`."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+from converters.checkpoint import Checkpoint
+from converters.sources import fetch, locate
+from tonle.errors import ModelError
+from tonle.models.manifest import is_model_folder, read_manifest
+from workers.models.publishing import publish
+
+log = logging.getLogger(__name__)
+
+
+def convert(
+    model: str, out: Path, quantization: str, preset: str | None, tokenizer: Path | None, name: str | None, keep: bool
+) -> None:
+    if keep and is_model_folder(out):
+        log.info("Keeping the model in %s", out)
+        return
+    source = locate(model)
+    path = fetch(source)
+    if is_model_folder(path):
+        raise ModelError(f"{model} is already converted. Use it as it is: tonle serve --model {model}")
+    publish(replace(source, name=name or source.name), Checkpoint.find(path, tokenizer), out, quantization, preset)
+    manifest = read_manifest(out)
+    log.info("Wrote %s (licence: %s). Serve it: tonle serve --model %s", manifest.name, manifest.licence, out)

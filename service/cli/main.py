@@ -1,0 +1,282 @@
+"""The `tonle` command line: its options and nothing else."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+import platformdirs
+
+from service import logs
+from tonle.errors import TonleError
+from tonle.settings import QUANTIZATIONS, DocumentLimits, Hardware, Limits, Monitoring
+
+T = TypeVar("T")
+Decorator = Callable[[Any], Any]
+
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+class _List(click.types.StringParamType):
+    envvar_list_splitter = ","
+
+
+def option(name: str, *other_names: str, **settings: Any) -> Decorator:
+    """An option that is also a TONLE_* variable."""
+    variable = "TONLE_" + name.removeprefix("--").replace("-", "_").upper()
+    return click.option(name, *other_names, envvar=variable, show_envvar=True, show_default=True, **settings)
+
+
+def options_of(*groups: Any) -> Decorator:
+    """An option for each field of these settings."""
+
+    def decorate(command: Any) -> Any:
+        for field in reversed([field for group in groups for field in fields(group)]):
+            kind = {int: click.IntRange(min=-1 if field.default == -1 else 0), float: click.FloatRange(min=0)}.get(
+                field.type, field.type
+            )
+            kind = click.Choice(field.metadata["choices"]) if field.metadata["choices"] else kind
+            flag = "--" + field.name.replace("_", "-")
+            command = option(flag, type=kind, default=field.default, help=field.metadata["help"])(command)
+        return command
+
+    return decorate
+
+
+def gather(group: type[T], values: dict[str, Any]) -> T:
+    return group(**{field.name: values[field.name] for field in fields(group)})  # type: ignore[arg-type]
+
+
+data_option = option(
+    "--data",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=platformdirs.user_data_dir("tonle"),
+    help="The folder for jobs, glossaries and keys.",
+)
+mode_option = option("--mode", type=click.Choice(["beam", "greedy", "adaptive", "sample"]), default="beam")
+redis_option = option("--redis", required=True, help="The Redis URL that the API uses.")
+log_option = option(
+    "--log-format",
+    type=click.Choice(["auto", "text", "json"]),
+    default="auto",
+    help="auto is text on a terminal, and otherwise JSON.",
+    expose_value=False,
+    callback=lambda _context, _option, form: logs.configure(form),
+)
+model_option = option(
+    "--model",
+    "models",
+    type=_List(),
+    multiple=True,
+    default=["netra"],
+    help="netra, t5-small, a Hugging Face id, a checkpoint or a model folder. Repeat it for several.",
+)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(package_name="tonle")
+def cli() -> None:
+    """Tonle, a translation service on CTranslate2."""
+
+
+@cli.command()
+@model_option
+@option("--host", default="127.0.0.1", help="The address to listen on.")
+@option("--port", default=8000, help="The port to listen on. 0 takes any free one.")
+@data_option
+@option("--redis", help="A Redis URL. With it, this is the API alone, and workers translate.")
+@option(
+    "--route",
+    multiple=True,
+    type=_List(),
+    metavar="SOURCE:TARGET=MODEL",
+    help="Give a pair to a model. * is any language.",
+)
+@option("--no-auth", is_flag=True, help="Ask for no API key, even beyond loopback.")
+@option("--allow-host", multiple=True, type=_List(), help="A domain name to answer to when there are no keys.")
+@log_option
+@options_of(Hardware, Limits, DocumentLimits)
+def serve(**values: Any) -> None:
+    """Serve the HTTP API."""
+    from service.cli import process
+    from service.cli.serve import Serve
+
+    values |= {"hardware": gather(Hardware, values), "limits": gather(Limits, values)}
+    process.run(gather(Serve, values | {"document_limits": gather(DocumentLimits, values)}).run)
+
+
+@cli.command()
+@redis_option
+@model_option
+@log_option
+@options_of(Hardware, Monitoring)
+def worker(redis: str, models: list[str], **values: Any) -> None:
+    """Translate what an API puts in Redis."""
+    from service.cli import process
+    from workers.models.loading import LocalModels
+    from workers.worker import Worker
+
+    worker = Worker(redis, LocalModels(models, gather(Hardware, values)))
+    process.run(lambda stop: worker.run(stop, lambda: process.serve_metrics(gather(Monitoring, values))))
+
+
+@cli.command()
+@redis_option
+@data_option
+@log_option
+@options_of(DocumentLimits, Monitoring)
+def job_worker(redis: str, data: Path, **values: Any) -> None:
+    """Run document jobs. It needs the API's data folder, and no model."""
+    from service.cli import process
+    from service.cli.job_worker import job_worker
+
+    process.serve_metrics(gather(Monitoring, values))
+    process.run(lambda stop: job_worker(stop, redis, data, gather(DocumentLimits, values)))
+
+
+@cli.group()
+def keys() -> None:
+    """Manage API keys. Running servers see a change at once."""
+
+
+@keys.command("add")
+@click.argument("label", metavar="[NAME]", default="")
+@data_option
+@click.option("--name", help="The same as NAME.")
+@option("--rate", type=click.IntRange(min=1), help="The most requests a minute.")
+@option("--characters", type=click.IntRange(min=1), help="The most characters a day.")
+@option("--first", is_flag=True, help="Do nothing if the data folder has ever had a key.")
+def add_key(label: str, name: str | None, **values: Any) -> None:
+    """Add a key, and print it."""
+    from service.cli.keys import add
+
+    add(name=name or label, **values)
+
+
+@keys.command("list")
+@data_option
+def list_keys(data: Path) -> None:
+    """List the keys."""
+    from service.cli.keys import show
+
+    show(data)
+
+
+@keys.command("revoke")
+@click.argument("which", metavar="ID|NAME|KEY")
+@data_option
+def revoke_key(data: Path, which: str) -> None:
+    """Revoke a key."""
+    from service.cli.keys import revoke
+
+    revoke(data, which)
+
+
+@cli.command()
+@click.argument("model", metavar="SOURCE")
+@option("--out", required=True, type=click.Path(path_type=Path), help="The model folder to write.")
+@option("--quantization", type=click.Choice(QUANTIZATIONS), default="int8")
+@option("--preset", metavar="NAME|FILE", help="The model's family, or a TOML file that describes it.")
+@option("--tokenizer", type=_FILE, help="A SentencePiece model, or a tokenizer.json.")
+@option("--name", help="What requests call the model. By default, the source's name.")
+@option("--keep", is_flag=True, help="Do nothing if --out is already a model folder.")
+def convert(**values: Any) -> None:
+    """Convert a checkpoint into a model folder."""
+    from service.cli.convert import convert
+
+    convert(**values)
+
+
+@cli.command()
+@click.argument(
+    "paths", metavar="[FILE|FOLDER]...", nargs=-1, type=click.Path(exists=True, allow_dash=True, path_type=Path)
+)
+@option("--to", "target", required=True, metavar="LANG")
+@option("--from", "source", default="auto", metavar="LANG")
+@model_option
+@option("--url", help="Use this Tonle server, and load no model.")
+@option("--key", help="The server's API key.")
+@option("--output", "-o", metavar="PATH", help="A file, a folder, or - for standard output.")
+@mode_option
+@option("--digits", type=click.Choice(["source", "latin", "native"]), default="source")
+@option("--word-breaks", is_flag=True, help="Put U+200B between Khmer words, so that lines can wrap.")
+@option("--no-cache", is_flag=True, help="Translate repeated sentences afresh.")
+@option("--glossary", type=_FILE, help="A CSV or TSV file of terms.")
+@option("--columns", multiple=True, type=_List(), help="For tables: the columns to translate, by name or number.")
+@option("--beside", is_flag=True, help="For tables: keep the originals, and add columns for the translations.")
+@option("--previous", type=_FILE, help="For message files: the existing translation, which is kept.")
+@options_of(Hardware)
+def translate(paths: list[Path], models: list[str], url: str | None, glossary: Path | None, **values: Any) -> None:
+    """Translate files, folders or standard input."""
+    import asyncio
+
+    from service.cli import translators
+    from service.cli.translate import read_glossary, translate
+    from tonle.options import Options
+    from tonle.storage.jobs.records import Record
+
+    options = Options(
+        **{name: values[name] for name in ("target", "source", "mode", "digits", "word_breaks")},
+        cache=not values["no_cache"],
+    )
+    if url and click.get_current_context().get_parameter_source("models") == click.core.ParameterSource.COMMANDLINE:
+        options.model = models[0]
+    terms = read_glossary(glossary, options) if glossary else {}
+    record = Record(
+        owner="", filename="", options=options, glossary=terms, columns=[*values["columns"]], beside=values["beside"]
+    )
+    translator = (
+        translators.on_server(url, values["key"]) if url else translators.here(models, gather(Hardware, values))
+    )
+    paths = [] if list(paths) == [Path("-")] else paths
+    asyncio.run(translate(paths, values["output"], values["previous"], record, translator))
+
+
+@cli.command("eval")
+@click.argument("source_file", type=_FILE)
+@click.argument("reference_file", type=_FILE)
+@model_option
+@option("--to", "target", required=True, metavar="LANG")
+@option("--from", "source", default="auto", metavar="LANG")
+@mode_option
+@option("--beam-size", type=click.IntRange(min=1), help="By default, the model's own.")
+@option("--spbleu", is_flag=True, help="Add spBLEU, for which sacreBLEU downloads a tokenizer once.")
+@option("--json", "as_json", is_flag=True, help="Print JSON.")
+@options_of(Hardware)
+def evaluate(
+    source_file: Path, reference_file: Path, models: list[str], spbleu: bool, as_json: bool, **values: Any
+) -> None:
+    """Score a model on parallel files, a sentence a line."""
+    import asyncio
+
+    from service.cli.evaluate import evaluate
+    from tonle.options import Options
+
+    options = Options(**{name: values[name] for name in ("target", "source", "mode", "beam_size")})
+    asyncio.run(evaluate(source_file, reference_file, models, options, gather(Hardware, values), spbleu, as_json))
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a spinning thread for each core
+    logs.configure("text")
+    try:
+        code = cli(standalone_mode=False) or 0
+    except click.ClickException as error:
+        error.show()
+        code = error.exit_code
+    except (TonleError, OSError) as error:
+        logging.error("Error: %s", error)
+        code = 1
+    except click.Abort:
+        code = 130
+    logging.shutdown()
+    with suppress(OSError):
+        sys.stdout.flush()
+    # A normal exit would wait for any download or batch that is still running, though nobody wants its result.
+    os._exit(code)

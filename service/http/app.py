@@ -1,0 +1,56 @@
+"""The Litestar application."""
+
+from importlib.metadata import version
+from typing import Any
+
+from litestar import Litestar, Router, get
+from litestar.datastructures import State
+from litestar.openapi import OpenAPIConfig
+from litestar.openapi.plugins import JsonRenderPlugin
+from litestar.openapi.spec import Components, SecurityScheme
+
+from service.http.compatible import apis
+from service.http.compatible.deepl.repeats import Repeats
+from service.http.gateway import AnyRequest, Gateway, require_key
+from service.http.middleware import Edge
+from service.http.problems import StrictRequest
+from service.http.routes import catalog, glossaries, health, jobs, translate
+from service.http.web.routes import handlers as pages
+
+
+@get("/openapi.json", include_in_schema=False)
+async def description(request: AnyRequest) -> dict[str, Any]:
+    """The same as /docs/openapi.json, where tools look first."""
+    return request.app.openapi_schema.to_schema()
+
+
+def create_app(gateway: Gateway) -> Edge:
+    own = Router(
+        "/v1",
+        route_handlers=[
+            translate.translate,
+            translate.detect,
+            jobs.router(gateway.jobs.store.limits.max_upload_bytes),
+            glossaries.router,
+            catalog.models,
+            catalog.languages,
+        ],
+        guards=[require_key],
+        security=[{"key": []}],
+    )
+    app = Litestar(
+        [own, *pages, description, health.live, health.ready, health.metrics, apis.router(gateway.jobs.store.limits)],
+        state=State({"gateway": gateway, "repeats": Repeats(gateway.limits.max_waiting_bytes)}),
+        request_class=StrictRequest,
+        request_max_body_size=gateway.limits.max_request_bytes,
+        exception_handlers={Exception: apis.error_response},
+        logging_config=None,
+        openapi_config=OpenAPIConfig(
+            "Tonle",
+            version("tonle"),
+            path="/docs/openapi.json",
+            components=Components(security_schemes={"key": SecurityScheme("http", scheme="bearer")}),
+            render_plugins=[JsonRenderPlugin(path="/")],
+        ),
+    )
+    return Edge(app, gateway)

@@ -1,0 +1,26 @@
+"""The compatible APIs together, and whose shape an error takes."""
+
+from typing import Any
+
+from litestar import Response, Router
+
+from service.http.compatible import libretranslate, netra
+from service.http.compatible.deepl import routes as deepl
+from service.http.gateway import AnyRequest
+from service.http.problems import explain, headers_for, problem_response
+from tonle.settings import DocumentLimits
+
+# By the first part of the path, so that an unknown route or method gets the shape too.
+_SHAPES = {"api": netra.shape, "v2": deepl.shape} | dict.fromkeys(libretranslate.ROOTS, libretranslate.shape)
+
+
+def router(limits: DocumentLimits) -> Router:
+    routers = [netra.router, libretranslate.router(limits), deepl.router(limits)]
+    return Router("/", route_handlers=routers, include_in_schema=False)
+
+
+def error_response(request: AnyRequest, error: Exception) -> Response[Any]:
+    if not (shape := _SHAPES.get(request.scope["path"].lstrip("/").partition("/")[0])):
+        return problem_response(request, error)
+    status, body = shape(error, *explain(request, error))
+    return Response(body, status_code=status, headers=headers_for(status, error))

@@ -1,0 +1,81 @@
+"""Stored glossaries."""
+
+import asyncio
+from typing import Annotated
+
+from litestar import Router, delete, get, post
+from msgspec import Meta, Struct
+from msgspec.structs import asdict
+
+from service.http.bodies import Form, form_operation, read_form
+from service.http.gateway import AnyRequest, gateway_of
+from service.http.problems import documented
+from tonle.encoding import decode
+from tonle.errors import BadRequest
+from tonle.glossary.importing import read_terms
+from tonle.options import Language
+from tonle.settings import MB
+from tonle.storage.glossaries import Glossaries, GlossaryInfo
+
+_ERRORS = documented(400, 404, 413)
+
+
+class NewGlossary(Struct, forbid_unknown_fields=True):
+    name: Annotated[str, Meta(max_length=200)] = ""
+    source: Language | None = None
+    target: Language | None = None
+    source_column: Annotated[str, Meta(description="The header of the terms, if it is not plain which")] | None = None
+    target_column: str | None = None
+    entries: Annotated[dict[str, str], Meta(description="Term to translation, instead of a file")] | None = None
+
+
+class GlossaryList(Struct):
+    glossaries: list[GlossaryInfo]
+
+
+class GlossaryDetail(GlossaryInfo):
+    entries: dict[str, str]
+
+
+@post(
+    responses=_ERRORS,
+    summary="Store a glossary from CSV, TSV or JSON",
+    operation_class=form_operation(NewGlossary, "file", json=True),
+    request_max_body_size=16 * MB,
+)
+async def add_glossary(request: AnyRequest) -> GlossaryInfo:
+    async with read_form(request) as form:
+        return await asyncio.to_thread(_add, gateway_of(request).glossaries(request), form)
+
+
+def _add(glossaries: Glossaries, form: Form) -> GlossaryInfo:
+    new = form.parse(NewGlossary)
+    if new.entries is not None:
+        return glossaries.add(new.name, new.source, new.target, new.entries, [])
+    if bool(new.source_column) != bool(new.target_column):
+        raise BadRequest("Give both source_column and target_column, or neither.")
+    file, columns = (
+        form.file(),
+        (new.source_column, new.target_column) if new.source_column and new.target_column else None,
+    )
+    terms = read_terms(decode(file.path.read_bytes(), file.name), new.source, new.target, columns)
+    return glossaries.add(new.name or file.name, new.source, new.target, terms.entries, terms.warnings)
+
+
+@get(responses=_ERRORS, summary="List the glossaries", sync_to_thread=True)
+def list_glossaries(request: AnyRequest) -> GlossaryList:
+    return GlossaryList(gateway_of(request).glossaries(request).all())
+
+
+@get("/{id:str}", responses=_ERRORS, summary="A glossary with its entries", sync_to_thread=True)
+def get_glossary(request: AnyRequest, id: str) -> GlossaryDetail:
+    glossaries = gateway_of(request).glossaries(request)
+    return GlossaryDetail(**asdict(glossaries.info(id)), entries=glossaries.entries(id))
+
+
+@delete("/{id:str}", responses=_ERRORS, summary="Delete a glossary", sync_to_thread=True)
+def delete_glossary(request: AnyRequest, id: str) -> None:
+    gateway_of(request).glossaries(request).delete(id)
+
+
+router = Router("/glossaries", route_handlers=[add_glossary, list_glossaries, get_glossary, delete_glossary])

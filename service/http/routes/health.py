@@ -1,0 +1,37 @@
+"""What probes and Prometheus ask. None of it needs a key."""
+
+import prometheus_client
+from litestar import Response, get
+from msgspec import Struct
+
+from service.http.gateway import AnyRequest, gateway_of
+from service.http.problems import documented
+from tonle.errors import Unavailable
+
+
+class Health(Struct):
+    status: str
+
+
+@get("/health/live", summary="Whether the process answers")
+async def live() -> Health:
+    return Health("ok")
+
+
+@get(
+    ["/health/ready", "/health"],
+    responses=documented(503),
+    summary="Whether start-up has tried every model, and one can translate",
+)
+async def ready(request: AnyRequest) -> Health:
+    catalog = gateway_of(request).catalog
+    if not catalog.ready:
+        raise Unavailable(catalog.failures[0].cause if catalog.started and catalog.failures else catalog.remedy)
+    return Health("ok")
+
+
+@get("/metrics", summary="Prometheus metrics", media_type="text/plain", sync_to_thread=True)
+def metrics() -> Response[bytes]:
+    return Response(
+        prometheus_client.generate_latest(), headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
+    )

@@ -1,0 +1,110 @@
+"""Document jobs."""
+
+import asyncio
+from typing import Annotated
+
+from litestar import Response, Router, delete, get, post
+from litestar.params import Parameter
+from litestar.response import File
+from msgspec import Meta, Struct
+
+from service.http.bodies import form_operation, read_form
+from service.http.gateway import AnyRequest, gateway_of, owner_of
+from service.http.problems import decode_json, documented
+from tonle.documents.formats import format_of
+from tonle.errors import BadRequest
+from tonle.glossary.matching import compile_glossary
+from tonle.options import Options
+from tonle.storage.jobs.records import JobInfo, Record
+
+_ERRORS = documented(400, 404, 409, 413, 422, 429, 503, 507)
+
+
+class NewJob(Options, kw_only=True):
+    glossary: Annotated[str, Meta(description="A stored glossary's id, or a JSON object of term to translation")] = ""
+    columns: Annotated[str | list[str], Meta(description="For tables: the columns to translate, by name or number")] = (
+        ""
+    )
+    beside: Annotated[
+        bool, Meta(description="For tables: keep the originals, and add columns for the translations")
+    ] = False
+    format: Annotated[str, Meta(description="The file's type, such as html, if its name does not say")] = ""
+
+
+class JobList(Struct):
+    jobs: list[JobInfo]
+
+
+@post(
+    status_code=202,
+    responses=_ERRORS,
+    summary="Upload a file to translate",
+    operation_class=form_operation(NewJob, "file", "previous"),
+)
+async def add_job(
+    request: AnyRequest, key: Annotated[str | None, Parameter(header="Idempotency-Key", required=False)] = None
+) -> Response[JobInfo]:
+    gateway = gateway_of(request)
+    await gateway.usage.count_request(request.user)
+    async with read_form(request) as form:
+        new, file = form.parse(NewJob), form.file()
+        new.check(gateway.limits)
+        if new.alternatives:
+            raise BadRequest("A document has room for one translation. Leave `alternatives` out.")
+        terms = {}
+        if new.glossary.lstrip().startswith("{"):
+            await asyncio.to_thread(compile_glossary, terms := decode_json(new.glossary.encode(), dict[str, str]))
+        elif new.glossary:
+            terms = await asyncio.to_thread(gateway.glossaries(request).entries, new.glossary, new.target)
+        suffix = {"text": ".txt", "": ""}.get(new.format, f".{new.format.lower().lstrip('.')}")
+        record = Record(
+            owner=owner_of(request),
+            filename=file.name if format_of(file.name) or not format_of(f"a{suffix}") else file.name + suffix,
+            options=Options(**{name: getattr(new, name) for name in Options.__struct_fields__}),
+            glossary=terms,
+            columns=_columns(new.columns),
+            beside=new.beside,
+        )
+        previous = form.files["previous"].path if "previous" in form.files else None
+        info = await gateway.jobs.submit(record, file.path, previous, key)
+    return Response(info, status_code=202, headers={"Location": f"/v1/jobs/{info.id}"})
+
+
+def _columns(given: str | list[str]) -> list[str]:
+    if isinstance(given, list):
+        return given
+    return decode_json(given.encode(), list[str]) if given.startswith('["') else [given] * bool(given)
+
+
+@get(responses=_ERRORS, summary="List jobs, the newest first")
+async def list_jobs(
+    request: AnyRequest,
+    limit: Annotated[int, Parameter(ge=1, le=1000)] = 100,
+    before: Annotated[str | None, Parameter(description="The last id of the page before", required=False)] = None,
+) -> JobList:
+    return JobList(await gateway_of(request).jobs.newest(owner_of(request), before, limit))
+
+
+@get("/{id:str}", responses=_ERRORS, summary="A job's status and progress")
+async def get_job(request: AnyRequest, id: str) -> JobInfo:
+    return await gateway_of(request).jobs.info(id, owner_of(request))
+
+
+@get("/{id:str}/result", responses=_ERRORS, summary="Download the translated file")
+async def get_result(request: AnyRequest, id: str) -> File:
+    return await gateway_of(request).jobs.result(id, owner_of(request))
+
+
+@post("/{id:str}/cancel", status_code=200, responses=_ERRORS, summary="Cancel a job that has not finished")
+async def cancel_job(request: AnyRequest, id: str) -> JobInfo:
+    return await gateway_of(request).jobs.cancel(id, owner_of(request))
+
+
+@delete("/{id:str}", responses=_ERRORS, summary="Delete a job and its files")
+async def delete_job(request: AnyRequest, id: str) -> None:
+    await gateway_of(request).jobs.delete(id, owner_of(request))
+
+
+def router(max_upload_bytes: int) -> Router:
+    handlers = [add_job, list_jobs, get_job, get_result, cancel_job, delete_job]
+    return Router("/jobs", route_handlers=handlers, request_max_body_size=max_upload_bytes + 4096)

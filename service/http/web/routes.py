@@ -1,0 +1,67 @@
+"""The pages and their files, served from memory. They hold nothing private, so they need no key."""
+
+import hashlib
+import json
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from litestar import Response, get
+
+from service.http.gateway import AnyRequest
+from tonle.documents.formats import FORMATS
+from tonle.errors import NotFound
+
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+)
+
+
+class Asset(NamedTuple):
+    body: bytes
+    etag: str
+
+
+@cache
+def _assets() -> dict[str, Asset]:
+    files = {path.name: path.read_bytes() for path in (Path(__file__).parent / "static").iterdir()}
+    # Made from the registry, so that the page offers exactly the formats that the server reads.
+    formats = {suffix: {"table": each.table, "messages": each.messages} for suffix, each in FORMATS.items()}
+    files["formats.js"] = f"export default {json.dumps(formats)};".encode()
+    return {
+        name: Asset(body, f'"{hashlib.sha256(body).hexdigest()[:16]}"')
+        for name, body in files.items()
+        if Path(name).suffix in _MEDIA_TYPES
+    }
+
+
+def _serve(request: AnyRequest, name: str) -> Response[bytes]:
+    if not (asset := _assets().get(name)):
+        raise NotFound("The web page has no such file. Reload the page.")
+    fresh = asset.etag in request.headers.get("if-none-match", "")
+    return Response(
+        b"" if fresh else asset.body,
+        status_code=304 if fresh else 200,
+        media_type=_MEDIA_TYPES[Path(name).suffix],
+        headers={"ETag": asset.etag, "Cache-Control": "no-cache", "Content-Security-Policy": _POLICY},
+    )
+
+
+@get("/", include_in_schema=False)
+async def page(request: AnyRequest) -> Response[bytes]:
+    return _serve(request, "index.html")
+
+
+@get("/docs", include_in_schema=False)
+async def reference(request: AnyRequest) -> Response[bytes]:
+    return _serve(request, "docs.html")
+
+
+@get("/static/{name:str}", include_in_schema=False)
+async def static(request: AnyRequest, name: str) -> Response[bytes]:
+    return _serve(request, name)
+
+
+handlers = [page, reference, static]

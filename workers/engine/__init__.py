@@ -1,0 +1,1 @@
+"""One model loaded into CTranslate2, and the device that it runs on."""

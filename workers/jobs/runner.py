@@ -1,0 +1,158 @@
+"""Runs jobs from a queue, each as an attempt that holds its lease. The embedded server and job workers both use it."""
+
+import asyncio
+import logging
+import os
+import shutil
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from tonle.errors import BadRequest, DiskFull, NotFound, TonleError, Unavailable
+from tonle.glossary.matching import compile_glossary
+from tonle.models.backend import Catalog
+from tonle.pipeline.cache import Cache
+from tonle.pipeline.pipeline import Pipeline
+from tonle.settings import MB
+from tonle.storage.data_folder import disk_space, write_once
+from tonle.storage.jobs.attempts import RENEWAL, Ending, Lease
+from tonle.storage.jobs.job import Job
+from tonle.storage.jobs.queues import JobQueue
+from tonle.storage.jobs.records import End
+from tonle.storage.jobs.store import JobStore
+from tonle.storage.keys import Keys
+from tonle.storage.usage import Usage
+from tonle.tasks import all_of, first_of
+from workers.jobs.document import Crash, make_plan, reading, translate_chunks
+
+log = logging.getLogger(__name__)
+
+_MOST_CRASHES = 3  # in a row, with no progress between them
+_PATIENCE = 15.0  # seconds for which an attempt waits for its model, before it gives its place to another job
+
+
+class JobRunner:
+    def __init__(self, store: JobStore, catalog: Catalog, keys: Keys, usage: Usage) -> None:
+        self._store, self._catalog, self._keys, self._usage = store, catalog, keys, usage
+
+    async def run(self, queue: JobQueue) -> None:
+        """Until cancelled, which hands the running jobs on."""
+
+        async def take_jobs() -> None:
+            while id := await queue.get():
+                try:
+                    await self.attempt(await asyncio.to_thread(self._store.get, id))
+                except (NotFound, FileNotFoundError, DiskFull):
+                    pass  # deleted meanwhile, or left for a later sweep
+                except Exception:
+                    log.exception("Job %s cannot be started", id)
+
+        await self._catalog.wait_until_ready()
+        await all_of([take_jobs() for _ in range(self._store.limits.jobs)])
+
+    async def attempt(self, job: Job) -> None:
+        lease = await asyncio.to_thread(lambda: not job.ended_at() and self._pipeline(job) and job.attempts.start())
+        if not lease:
+            return
+        scratch = job.folder / f"scratch-{lease.number}"
+        ending: Ending = "handed-on"
+        try:
+            if end := await first_of(self._work(job, lease, scratch), _hold(job, lease)):
+                await asyncio.to_thread(_finish, job, lease, scratch, end)
+        except DiskFull:
+            ending = "disk-full"
+            log.error("Job %s waits, because the data folder's disk is full", job.id)
+        except Exception as error:
+            if await asyncio.to_thread(lease.renew):
+                ending = "crashed"
+                known = isinstance(error, Crash)
+                log.error("Job %s crashed: %s", job.id, error if known else "unexpectedly", exc_info=not known)
+        finally:
+            lease.release(ending)
+            await asyncio.to_thread(_tidy, job, scratch)
+
+    async def _work(self, job: Job, lease: Lease, scratch: Path) -> End | None:
+        """None if the job must wait for its model."""
+        if await asyncio.to_thread(_begin, job, scratch) >= _MOST_CRASHES:
+            return End(
+                error=f"{job.record.filename} crashed its worker {_MOST_CRASHES} times in a row. It may be damaged or "
+                "need too much memory: save it again or split it. The worker's log has more."
+            )
+        try:
+            async with reading(job, scratch) as (reader, survey):
+                if not (pipeline := await asyncio.to_thread(self._pipeline, job)):
+                    return None
+                if not await asyncio.to_thread(job.plan):
+                    await self._usage.charge(self._keys.get(job.record.owner), survey.characters)
+                plan = await asyncio.to_thread(make_plan, job, survey, pipeline)
+                await asyncio.to_thread(lease.save_plan, msgspec.json.encode(plan))
+                done, deadline = -1, 0.0
+                while True:
+                    try:
+                        await translate_chunks(job, scratch, survey, plan.signature, pipeline)
+                        return End(warnings=(await reader.ask(plan.signature.encode())).warnings)
+                    except Unavailable as error:
+                        if done < (done := await asyncio.to_thread(job.segments_done, plan.signature)):
+                            deadline = time.monotonic() + _PATIENCE
+                        if time.monotonic() > deadline:
+                            live = {model.manifest.fingerprint for model in self._catalog.models}
+                            if live.issuperset(plan.fingerprints):
+                                raise Crash(error) from None  # the models are there, so the text is at fault
+                            return None
+                        await asyncio.sleep(1)
+        except DiskFull:
+            raise
+        except Unavailable:
+            return None
+        except TonleError as error:
+            return End(error=str(error))
+
+    def _pipeline(self, job: Job) -> Pipeline | None:
+        """On the models that the job began with, if they are still there. None while no model has its languages."""
+        begun = plan.fingerprints if (plan := job.plan()) else []
+        models = sorted(self._catalog.models, key=lambda model: model.manifest.fingerprint not in begun)
+        glossary = compile_glossary(job.record.glossary) if job.record.glossary else None
+        with suppress(Unavailable, BadRequest):
+            # A small cache of its own catches repeated rows, and leaves the interactive one alone.
+            return Pipeline(
+                replace(self._catalog, models=models, routes=job.record.routes),
+                job.record.options,
+                glossary,
+                Cache(4 * MB),
+                bulk=True,
+            )
+        return None
+
+
+async def _hold(job: Job, lease: Lease) -> None:
+    """Ends when the job is cancelled or deleted, or the lease is lost."""
+    while await asyncio.to_thread(lambda: lease.renew() and not job.ended_at()):
+        await asyncio.sleep(RENEWAL)
+
+
+def _begin(job: Job, scratch: Path) -> int:
+    """Make room to work in, and count the crashes since the last progress."""
+    for old in job.folder.glob("scratch-*"):
+        shutil.rmtree(old, ignore_errors=True)
+    with disk_space():
+        scratch.mkdir()
+    return job.attempts.crashes_since(max((path.stat().st_mtime for path in job.progress.glob("[0-9a-f]*")), default=0))
+
+
+def _finish(job: Job, lease: Lease, scratch: Path, end: End) -> None:
+    if lease.renew():
+        if not end.error:
+            with disk_space(), suppress(FileExistsError):
+                os.link(scratch / "result", job.result)
+        write_once(job.end_file, msgspec.json.encode(end))
+        log.info("Job %s %s", job.id, "failed" if end.error else "is done")
+
+
+def _tidy(job: Job, scratch: Path) -> None:
+    shutil.rmtree(scratch, ignore_errors=True)
+    if job.end_file.exists() and job.result.exists():
+        shutil.rmtree(job.progress, ignore_errors=True)
+        job.upload.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Getting models ready: converting, checking and loading them."""

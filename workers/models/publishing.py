@@ -1,0 +1,79 @@
+"""Preparing a model: fetch it, convert it, check it with the engine, and publish the folder in one step."""
+
+import errno
+import hashlib
+import logging
+import os
+import shutil
+import tempfile
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock
+
+from converters.checkpoint import Checkpoint
+from converters.sources import BUILT_IN, NETRA, Source, fetch
+from tonle.errors import ModelError
+from tonle.models.manifest import FILENAME, FORMAT, is_model_folder
+from workers.models.sanity import check_netra, choose_shortlists
+
+log = logging.getLogger(__name__)
+_MODEL_FILES = {FILENAME, "model.bin", "config.json", "tokenizer.model", "tokenizer.json"}
+_MODEL_FILES |= {f"{side}_vocabulary.json" for side in ("shared", "source", "target")}
+
+
+def model_folder(source: Source, quantization: str) -> Path:
+    """A folder ready to load. A checkpoint is converted once, and found again by its content."""
+    checkpoint = None
+    if source in BUILT_IN:
+        content = source.origin  # pinned, so a warm start needs neither the hub nor a digest
+    else:
+        path = fetch(source)
+        if is_model_folder(path):
+            return path
+        checkpoint = Checkpoint.find(path)
+        content = checkpoint.digest()
+    key = hashlib.sha256(f"{content} {FORMAT} {version('tonle')}".encode()).hexdigest()[:16]
+    cache = Path(os.environ.get("TONLE_CACHE") or platformdirs.user_cache_dir("tonle"))
+    folder = cache / "models" / f"{key}-{quantization}"
+    if not is_model_folder(folder):
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            for abandoned in folder.parent.glob(f".{folder.name}.*"):
+                shutil.rmtree(abandoned, ignore_errors=True)
+            if not is_model_folder(folder):
+                publish(source, checkpoint or Checkpoint.find(fetch(source)), folder, quantization)
+    return folder
+
+
+def publish(source: Source, checkpoint: Checkpoint, out: Path, quantization: str, preset: str | None = None) -> None:
+    """Convert beside `out`, then rename: nobody sees a partial folder, and an old one lasts until the new is whole."""
+    from converters.convert import convert  # imports PyTorch if it is installed, which serving must not
+
+    out = out.resolve()
+    if out.is_file() or not all(is_model_folder(out) and file.name in _MODEL_FILES for file in out.glob("*")):
+        raise ModelError(f"{out} exists and is not just a converted model, so it is left alone. Choose another --out.")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    log.info("Converting %s to %s", source.name, quantization)
+    with tempfile.TemporaryDirectory(prefix=f".{out.name}.", dir=out.parent) as scratch:
+        new = Path(scratch, "new")
+        new.mkdir()
+        convert(source, checkpoint, new, quantization, preset)
+        if source.repository == NETRA.repository:
+            check_netra(new)
+        choose_shortlists(new)
+        _swap(new, out, Path(scratch))
+
+
+def _swap(new: Path, out: Path, scratch: Path) -> None:
+    while True:
+        try:
+            new.rename(out)
+            return
+        except OSError as error:
+            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+                raise
+        with suppress(FileNotFoundError):  # another conversion is at the same step
+            out.rename(tempfile.mkdtemp(dir=scratch))
