@@ -17,7 +17,7 @@ from pathlib import Path
 
 from lxml import etree
 
-from harness.processes import tonle
+from tests.harness.processes import tonle
 from tonle.documents import formats
 from tonle.documents.document import Document
 from tonle.encoding import decode

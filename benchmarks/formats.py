@@ -14,7 +14,7 @@ from pathlib import Path
 
 from benchmarks import samples
 from benchmarks.report import machine, publish, table
-from standin.pairs import pairs
+from tests.standin.pairs import pairs
 from tonle.documents import formats
 from tonle.documents.document import Document
 from tonle.encoding import encoding_of

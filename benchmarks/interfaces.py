@@ -9,8 +9,8 @@ from typing import Any
 
 import uvloop
 
-from harness.load import Result, load
-from harness.processes import JobWorker, Process, Redis, Server, Worker, tonle, wait_for
+from tests.harness.load import Result, load
+from tests.harness.processes import JobWorker, Process, Redis, Server, Worker, tonle, wait_for
 
 Timed = tuple[list[str], list[float], float]  # translations, the seconds of each request, and the seconds in all
 

@@ -23,10 +23,10 @@ from benchmarks.baselines.runner import Baseline
 from benchmarks.interfaces import Timed
 from benchmarks.report import machine
 from converters.sources import NETRA, fetch
-from harness.processes import Server, tonle
-from standin import RELEASE
-from standin.pairs import pairs
-from standin.widen import widen
+from tests.harness.processes import Server, tonle
+from tests.standin import RELEASE
+from tests.standin.pairs import pairs
+from tests.standin.widen import widen
 from tonle.errors import ModelError
 from tonle.models.tokenizer import load_tokenizer
 from tonle.text.preparation import prepare

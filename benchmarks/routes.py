@@ -11,10 +11,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.report import machine, publish, table
-from harness.processes import Server, tonle
-from standin import RELEASE
-from standin.pairs import pairs
-from standin.widen import widen
+from tests.harness.processes import Server, tonle
+from tests.standin import RELEASE
+from tests.standin.pairs import pairs
+from tests.standin.widen import widen
 
 TEXTS = [english for english, _ in pairs() if "X1" not in english]
 

@@ -15,9 +15,9 @@ import psutil
 import redis
 
 from benchmarks.report import machine, publish, table
-from harness.processes import JobWorker, Process, Redis, Server, Worker
-from standin import RELEASE
-from standin.pairs import pairs
+from tests.harness.processes import JobWorker, Process, Redis, Server, Worker
+from tests.standin import RELEASE
+from tests.standin.pairs import pairs
 from tonle.settings import MB
 
 PAIRS = pairs()

@@ -13,7 +13,7 @@ import sacrebleu
 from benchmarks import interfaces
 from benchmarks.report import machine, publish, table
 from converters.sources import T5_SMALL, fetch
-from harness.processes import Server
+from tests.harness.processes import Server
 
 PREFIX = "translate English to German: "
 

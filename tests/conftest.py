@@ -5,8 +5,8 @@ from hypothesis import settings
 
 from converters.checkpoint import Checkpoint
 from converters.sources import T5_SMALL, Source, fetch
-from harness.processes import Redis, Server
-from standin import RELEASE
+from tests.harness.processes import Redis, Server
+from tests.standin import RELEASE
 from tonle.errors import ModelError
 from workers.models.publishing import model_folder, publish
 

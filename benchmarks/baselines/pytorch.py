@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from benchmarks.baselines.search import Searcher
-from standin.network import Network
+from tests.standin.network import Network
 
 
 class Graphs(torch.nn.Module):

@@ -11,9 +11,9 @@ from http.client import HTTPResponse
 from itertools import chain, repeat
 
 from benchmarks.faults import Check
-from harness.processes import Server
-from standin import RELEASE
-from standin.pairs import pairs
+from tests.harness.processes import Server
+from tests.standin import RELEASE
+from tests.standin.pairs import pairs
 from tonle.settings import MB
 
 MOST_SECONDS, MOST_MEMORY = 2, 512 * MB

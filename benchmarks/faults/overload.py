@@ -14,11 +14,11 @@ import numpy as np
 import uvloop
 
 from benchmarks.faults import Check
-from harness.load import Result
-from harness.processes import Server, tonle
-from standin import RELEASE
-from standin.pairs import pairs
-from standin.widen import widen
+from tests.harness.load import Result
+from tests.harness.processes import Server, tonle
+from tests.standin import RELEASE
+from tests.standin.pairs import pairs
+from tests.standin.widen import widen
 from tonle.settings import MB
 
 KHMER = dict(pairs())

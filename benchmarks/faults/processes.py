@@ -13,10 +13,10 @@ import uvloop
 
 from benchmarks.faults import Check
 from benchmarks.interfaces import start_job, through_redis
-from harness.load import Result, load
-from harness.processes import Process, Server, wait_for
-from standin import RELEASE
-from standin.pairs import pairs
+from tests.harness.load import Result, load
+from tests.harness.processes import Process, Server, wait_for
+from tests.standin import RELEASE
+from tests.standin.pairs import pairs
 from tonle.redis.messages import SILENCE
 
 KHMER = dict(pairs())

@@ -11,7 +11,7 @@ import torch
 import transformers
 from sentencepiece import sentencepiece_model_pb2
 
-from standin.pairs import pairs
+from tests.standin.pairs import pairs
 
 ENGLISH, KHMER = map(list, zip(*pairs(), strict=True))
 LEARNED = [("I love Cambodia.", "ខ្ញុំស្រលាញ់ប្រទេសកម្ពុជា។"), ("This book is new.", "សៀវភៅនេះថ្មី។")]

@@ -12,10 +12,10 @@ from sentencepiece import SentencePieceProcessor
 
 from converters.checkpoint import Checkpoint
 from converters.sources import T5_SMALL, fetch, locate
-from harness.processes import tonle
-from standin import RELEASE
-from standin.pairs import pairs
-from standin.reference import log_probs
+from tests.harness.processes import tonle
+from tests.standin import RELEASE
+from tests.standin.pairs import pairs
+from tests.standin.reference import log_probs
 from tonle.errors import ModelError
 from tonle.models.backend import Order
 from tonle.models.manifest import read_manifest

@@ -3,9 +3,9 @@ import shutil
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from harness.processes import tonle
-from standin import RELEASE
-from tests.hub import hub
+from tests.harness.hub import hub
+from tests.harness.processes import tonle
+from tests.standin import RELEASE
 from tonle.models.manifest import read_manifest
 
 

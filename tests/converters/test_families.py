@@ -12,7 +12,7 @@ from safetensors.numpy import load_file, save_file
 
 from converters.checkpoint import Checkpoint
 from converters.sources import Source, fetch, locate
-from harness.processes import Server
+from tests.harness.processes import Server
 from tonle.errors import ModelError
 from tonle.languages import base_code, by_code
 from tonle.models.manifest import read_manifest

@@ -4,9 +4,9 @@ import os
 import pytest
 from safetensors.numpy import load_file
 
-from harness.processes import tonle
-from standin import RELEASE
-from tests.hub import hub
+from tests.harness.hub import hub
+from tests.harness.processes import tonle
+from tests.standin import RELEASE
 
 torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.pytorch

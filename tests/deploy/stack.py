@@ -13,7 +13,7 @@ import httpx
 import pytest
 import yaml
 
-from harness.processes import Process, Server, free_port, wait_for
+from tests.harness.processes import Process, Server, free_port, wait_for
 
 ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy"

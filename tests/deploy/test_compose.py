@@ -4,9 +4,9 @@ import tomllib
 import pytest
 
 from service.cli.main import cli
-from standin import RELEASE
 from tests.deploy.stack import DEPLOY, ROOT, compose, host_names, scrape_config
-from tests.hub import hub
+from tests.harness.hub import hub
+from tests.standin import RELEASE
 from tonle.models.manifest import read_manifest
 from tonle.settings import Limits
 

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from standin.pairs import FIXED
 from tests.deploy.stack import DEPLOY, lacking, tool
+from tests.standin.pairs import FIXED
 
 
 @pytest.fixture(scope="module")

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 from msgspec.structs import replace
 
-from harness.processes import wait_for
-from standin.pairs import pairs
 from tests.deploy.stack import PATIENCE
+from tests.harness.processes import wait_for
+from tests.standin.pairs import pairs
 from tonle.models.manifest import read_manifest
 
 SENTENCES = [khmer for english, khmer in pairs() if "Phnom Penh" in english]

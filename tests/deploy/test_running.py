@@ -7,9 +7,9 @@ import re
 import httpx
 import pytest
 
-from harness.processes import wait_for
-from standin.pairs import FIXED
 from tests.deploy.stack import DEPLOY, PATIENCE, Stack
+from tests.harness.processes import wait_for
+from tests.standin.pairs import FIXED
 
 ENGLISH, KHMER = map(list, zip(*FIXED, strict=True))
 PANELS = json.loads((DEPLOY / "grafana/dashboards/tonle.json").read_text())["panels"]

@@ -8,9 +8,9 @@ import pytest
 from msgspec import msgpack
 from redis import Redis
 
-from harness.load import load
-from harness.processes import Server, Worker, free_port, wait_for
-from standin.pairs import pairs
+from tests.harness.load import load
+from tests.harness.processes import Server, Worker, free_port, wait_for
+from tests.standin.pairs import pairs
 from tonle.models.backend import Order
 from tonle.models.manifest import read_manifest
 from tonle.redis.messages import FIELD, GROUP, SILENCE, Answer, Entry, answers_key, stream_key

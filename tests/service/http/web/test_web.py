@@ -1,0 +1,243 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+from itertools import cycle, islice
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.harness.processes import Server, tonle
+from tests.standin.pairs import FIXED, pairs
+
+LOVE, WATER = FIXED[:2]
+MARKUP = "<img src=x onerror=alert(1)>"
+FLAGS = "gpu", "quic", "background-networking", "component-update", "sync"
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not program:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("There is no Chromium on PATH.")
+    with sync_playwright() as playwright:
+        arguments = ["--no-first-run", *(f"--disable-{flag}" for flag in FLAGS)]
+        yield playwright.chromium.launch(executable_path=program, args=arguments)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page, which must ask no other host and log no errors but the replies that the test expects to fail."""
+    faults, contexts = [], []
+
+    def visit(server, path="/", failing="nothing", **options):
+        contexts.append(browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(60_000)
+        page.on("request", lambda sent: sent.url.removeprefix("blob:").startswith(server.url) or faults.append(sent))
+        page.on("console", lambda line: line.type != "error" or re.search(failing, line.text) or faults.append(line))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: dialog.accept() if dialog.type == "confirm" else faults.append(dialog))
+        page.goto(server.url + path)
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert not faults
+
+
+@pytest.fixture(scope="module")
+def server(standin):
+    """Its own, since the page lists every job and glossary."""
+    with Server("--model", standin) as server:
+        yield server
+
+
+def translate(page, text, expected):
+    page.get_by_label("Text to translate").fill(text)
+    expect(page.locator("#translation")).to_have_text(expected)
+
+
+def choose(page, name, text, field="#files"):
+    expect(page.locator("#target")).to_have_value(re.compile("."))
+    page.set_input_files(field, {"name": name, "mimeType": "text/plain", "buffer": text.encode()})
+
+
+def job(page, name):
+    return page.locator("#jobs > li", has_text=name)
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        job(page, name).get_by_role("button", name="Download").click()
+    return started.value.suggested_filename, started.value.path().read_text()
+
+
+def test_files_are_cached_by_etag_under_a_strict_policy(server):
+    for path in ("/", "/docs", "/static/page.js", "/static/formats.js"):
+        reply = server.http.get(path).raise_for_status()
+        assert reply.headers["content-security-policy"].startswith("default-src 'none'")
+        assert "unsafe" not in reply.headers["content-security-policy"]
+        assert server.http.get(path, headers={"If-None-Match": reply.headers["etag"]}).status_code == 304
+        assert path not in server.http.get("/docs/openapi.json").json()["paths"]
+    assert server.http.get("/static/routes.py").status_code == 404
+
+
+def test_typing_copying_and_swapping(visit, server):
+    page = visit(server)
+    page.get_by_label("Text to translate").press_sequentially(LOVE[0])
+    expect(page.locator("#translation")).to_have_text(LOVE[1])
+    expect(page.locator("#translation")).to_have_attribute("lang", "km")
+    expect(page.locator("#detected")).to_have_text("Detected: English")
+    page.get_by_role("button", name="Copy").click()
+    expect(page.locator("#said")).to_have_text("Copied")
+    assert page.evaluate("navigator.clipboard.readText()") == LOVE[1]
+    page.get_by_label("Swap languages").press("Enter")
+    expect(page.locator("#text")).to_have_value(LOVE[1])
+    expect(page.locator("#translation")).to_have_text(LOVE[0])
+    page.reload()
+    expect(page.locator("#target")).to_have_value("en")
+    page.fill("#text", WATER[0])
+    page.get_by_role("button", name="Translate into Khmer").click()
+    expect(page.locator("#translation")).to_have_text(WATER[1])
+    page.select_option("#source", "km")
+    expect(page.locator("#target")).to_have_value("en")
+
+
+def test_a_stale_request_is_aborted_and_composition_is_awaited(visit, server):
+    page, sent = visit(server), []
+    page.route("**/v1/translate", lambda route: None, times=1)
+    with page.expect_request("**/v1/translate"):
+        page.fill("#text", LOVE[0])
+    with page.expect_event("requestfailed"):
+        translate(page, WATER[0], WATER[1])
+    translate(page, "", "")
+    page.on("request", lambda request: request.post_data and sent.append(request.post_data_json["text"]))
+    page.clock.install()
+    keyboard = page.context.new_cdp_session(page)
+    keyboard.send("Input.imeSetComposition", {"text": "I lo", "selectionStart": 4, "selectionEnd": 4})
+    page.clock.run_for(2000)
+    keyboard.send("Input.insertText", {"text": LOVE[0]})
+    expect(page.locator("#translation")).to_have_text(LOVE[1])
+    assert sent == [LOVE[0]]
+
+
+def test_an_alternative_can_be_chosen_and_a_one_way_pair_cannot_be_swapped(visit, german):
+    page, text = visit(german), "We are looking forward to your visit."
+    best = german.post(text, "de", alternatives=2).json()["translations"][0]
+    translate(page, text, best["text"])
+    expect(page.locator("#alternatives button")).to_have_text(best["alternatives"])
+    page.locator("#alternatives button").first.click()
+    expect(page.locator("#translation")).to_have_text(best["alternatives"][0])
+    expect(page.get_by_label("Swap languages")).to_be_disabled()
+
+
+def test_a_job_outlives_a_reload_and_can_be_cancelled_and_deleted(visit, server):
+    page = visit(server)
+    lines = (f"{number}. {english} {english[:-1]} {number}." for number, (english, _) in enumerate(cycle(pairs())))
+    choose(page, "long.txt", "\n".join(islice(lines, 20_000)))
+    expect(job(page, "long.txt")).to_contain_text("Translating")
+    page.reload()
+    expect(job(page, "long.txt")).to_contain_text(re.compile(r"\d+% · about \d+ \w+ left"))
+    page.get_by_label("Cancel long.txt").click()
+    expect(job(page, "long.txt")).to_contain_text("Cancelled")
+    page.get_by_label("Delete long.txt").click()
+    expect(job(page, "long.txt")).to_have_count(0)
+
+
+def test_documents_are_dropped_or_chosen_with_their_options(visit, server):
+    page = visit(server, failing="422")
+    choose(page, "table.csv", f"a,b\n{LOVE[0]},{WATER[0]}\n")
+    page.get_by_label("Columns to translate").fill("b")
+    page.get_by_label("Keep the originals").check()
+    page.get_by_role("button", name="Translate", exact=True).click()
+    assert download(page, "table.csv") == ("table.km.csv", f"a,b,b_km\n{LOVE[0]},{WATER[0]},{WATER[1]}\n")
+    carry = "([text, name]) => { const d = new DataTransfer(); d.items.add(new File([text], name)); return d }"
+    page.dispatch_event("#drop", "drop", {"dataTransfer": page.evaluate_handle(carry, [LOVE[0], "សំបុត្រ 1.txt"])})
+    assert download(page, "សំបុត្រ") == ("សំបុត្រ 1.km.txt", LOVE[1])
+    choose(page, "scan.pdf", "%PDF-")
+    expect(page.locator("#uploads")).to_contain_text("scan.pdf is a PDF")
+    page.get_by_role("button", name="Remove").click()
+    choose(page, "app.json", json.dumps({"love": LOVE[0], "water": WATER[0]}))
+    choose(page, "old.json", '{"love": "ចាស់"}', "[name=previous]")
+    page.get_by_role("button", name="Translate", exact=True).click()
+    assert json.loads(download(page, "app.json")[1]) == {"love": "ចាស់", "water": WATER[1]}
+
+
+def test_a_glossary_is_uploaded_used_and_deleted(visit, server):
+    page = visit(server)
+    choose(page, "terms.csv", "en,km\nthe museum,សារមន្ទីរ\nthe museum,ផ្ទះ\n", "#glossary-file")
+    expect(page.locator("#glossary-notes")).to_contain_text("Row 2 was kept")
+    page.reload()
+    translate(page, "Where is the museum?", re.compile("សារមន្ទីរ"))
+    choose(page, "way.txt", "Where is the museum?")
+    assert "សារមន្ទីរ" in download(page, "way.txt")[1]
+    page.get_by_role("button", name="Delete glossary").click()
+    expect(page.locator("#glossary option")).to_have_text(["None"])
+    expect(page.locator("#translation")).not_to_contain_text("សារមន្ទីរ")
+
+
+def test_on_a_phone_markup_stays_text_and_nothing_scrolls_sideways(visit, server):
+    page, arabic = visit(server, viewport={"width": 360, "height": 740}), f"مرحبا بالعالم {MARKUP}"
+    name = f"{MARKUP}{'w' * 80}"
+    choose(page, f"{name}.csv", f"en,km\na,{MARKUP}\na,ក\n", "#glossary-file")
+    expect(page.locator("#glossary-notes")).to_contain_text(MARKUP)
+    choose(page, f"{name}.txt", LOVE[0])
+    expect(job(page, MARKUP)).to_contain_text("Done")
+    choose(page, f"{name}.csv", "")
+    translate(page, f"{arabic}\nhttps://a.example/{'w' * 200}", re.compile(re.escape(MARKUP)))
+    expect(page.locator("#warnings")).to_contain_text("no model reads its script")
+    expect(page.locator("#translation")).to_have_css("direction", "rtl")
+    assert page.locator("main img").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_it_asks_for_a_key_and_explains_a_broken_model_and_a_lost_connection(visit, standin, tmp_path):
+    key = tonle("keys", "add", "--data", tmp_path, check=True).stdout.strip()
+    models = "--model", standin, "--model", tmp_path / "missing"
+    with Server(*models, "--data", tmp_path, "--max-alternatives", 0) as server:
+        page = visit(server, failing="400|401|503|ERR_CONNECTION")
+        for typed, reason in (("wrong", "operator can give"), (key, "is wrong")):
+            expect(page.get_by_role("dialog")).to_contain_text(reason)
+            page.fill("#key", typed)
+            page.keyboard.press("Enter")
+        expect(page.locator("#notices")).to_contain_text(re.compile("missing is unavailable.*not a path that exists"))
+        page.reload()
+        choose(page, "a.txt", LOVE[0])
+        assert download(page, "a.txt") == ("a.km.txt", LOVE[1])
+        translate(page, *LOVE)
+        server.stop()
+        translate(page, WATER[0], "")
+        expect(page.locator("#notices")).to_contain_text("cannot be reached")
+        server.start()
+        expect(page.locator("#translation")).to_have_text(WATER[1])
+        expect(page.locator("#notices")).not_to_contain_text("cannot be reached")
+
+
+def test_a_loading_or_busy_server_is_explained_and_tried_again(visit, server):
+    page = visit(server, failing="429|503")
+    page.route("**/health/ready", lambda route: route.fulfill(status=503, json={"detail": "Still loading."}))
+    page.route("**/v1/translate", lambda route: route.fulfill(status=429, json={"detail": "Try again shortly."}))
+    page.reload()
+    expect(page.locator("#notices")).to_have_text("The server cannot translate now. Still loading.")
+    page.fill("#text", LOVE[0])
+    expect(page.locator("#warnings")).to_have_text("The server is busy. Try again shortly. This page keeps trying.")
+    page.unroute_all()
+    expect(page.locator("#translation")).to_have_text(LOVE[1])
+    expect(page.locator("#notices")).to_be_hidden()
+
+
+def test_the_reference_shows_every_route_with_its_fields_and_a_working_example(visit, server):
+    page = visit(server, "/docs", viewport={"width": 360, "height": 740})
+    paths = server.http.get("/docs/openapi.json").json()["paths"]
+    expect(page.locator("summary code")).to_have_text([path for path in paths for _ in paths[path]])
+    route = page.locator("details", has=page.get_by_text("/v1/translate", exact=True))
+    route.locator("summary").click()
+    for part in ("top_p", "default 0.95", "For mode=sample", '"greedy"', "translations[].warnings", "429"):
+        expect(route).to_contain_text(part)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    command = route.locator("pre").inner_text() + " --noproxy '*'"
+    assert LOVE[1].encode() in subprocess.run(command, shell=True, capture_output=True, check=True).stdout
