@@ -19,7 +19,7 @@ from tonle.options import Options
 from tonle.pipeline.pipeline import Pipeline
 from tonle.pipeline.texts import translate_texts
 from tonle.settings import Hardware
-from workers.models.loading import LocalModels
+from workers.models.loading import EmbeddedBackend
 
 NAME_OR_NUMBER = re.compile(r"(?<=[a-z,] )(?:[A-Z][a-z]{3,}(?: [A-Z][a-z]{2,})*|\d+(?:[.,]\d+)*)(?=[ ,.])")
 OPTIONS = Options(target="de")
@@ -35,7 +35,7 @@ async def quality(catalog: Catalog, sources: list[str], references: list[str]) -
     bare, translations = [], []
     for start in range(0, len(sources), 500):
         lines, started = sources[start : start + 500], time.perf_counter()
-        bare += (await model.translate(lines, OPTIONS.order(model.manifest, "en", "de"))).replies
+        bare += (await model.translate(lines, OPTIONS.decoding(model.manifest, "en", "de"))).hypotheses
         between = time.perf_counter()
         translations += await translate_texts(pipeline, lines)
         seconds = [seconds[0] + between - started, seconds[1] + time.perf_counter() - between]
@@ -90,7 +90,7 @@ async def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("docs"))
     arguments = parser.parse_args()
     sources, references = (path.read_text("utf-8").splitlines() for path in (arguments.english, arguments.german))
-    models = LocalModels(["t5-small"], Hardware())
+    models = EmbeddedBackend(["t5-small"], Hardware())
     await models.load()
     rows = [*await quality(models.catalog, sources, references), *await tags(models.catalog, sources)]
     heading = f"t5-small on the {len(sources)} lines of `{arguments.english.name}`, beam 4, on {machine()}."

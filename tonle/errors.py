@@ -1,5 +1,9 @@
 """Errors meant for users. Each message names the cause and the remedy; `status` is its HTTP status."""
 
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 DISK_FULL = "The data folder's disk is full. Delete finished jobs or free some space; unfinished jobs then go on."
 
 
@@ -65,3 +69,14 @@ class TimedOut(TonleError):
 
 class ModelError(TonleError):
     """A checkpoint or a model folder cannot be fetched, converted or loaded."""
+
+
+@contextmanager
+def disk_space() -> Iterator[None]:
+    """Raise DiskFull for a write that finds no space."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise DiskFull(DISK_FULL) from error
+        raise

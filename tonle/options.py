@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from tonle.errors import BadRequest
-from tonle.models.backend import Order
+from tonle.models.backend import DecodingOptions
 from tonle.models.manifest import Manifest
 from tonle.settings import Limits
 
@@ -37,8 +37,8 @@ class Options(Struct, kw_only=True, forbid_unknown_fields=True):
     def beams(self, manifest: Manifest) -> int:
         return self.beam_size or manifest.search.beam_size
 
-    def order(self, manifest: Manifest, source: str, target: str) -> Order:
+    def decoding(self, manifest: Manifest, source: str, target: str) -> DecodingOptions:
         if self.mode == "sample":
-            return Order(source, target, 1, self.temperature, self.top_p, self.alternatives)
+            return DecodingOptions(source, target, 1, self.temperature, self.top_p, self.alternatives)
         beam_size = self.beams(manifest) if self.mode == "beam" else 1
-        return Order(source, target, beam_size, alternatives=self.alternatives)
+        return DecodingOptions(source, target, beam_size, alternatives=self.alternatives)

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from tonle import metrics
 from tonle.errors import Unavailable
-from tonle.models.backend import Order, Outcome, Reply, estimate_tokens
+from tonle.models.backend import DecodingOptions, Hypothesis, ModelOutput, estimate_tokens
 from workers.engine.engine import Engine
 
 log = logging.getLogger(__name__)
@@ -33,11 +33,11 @@ _LOOK_AHEAD = 256  # how many waiting requests are considered for a batch
 @dataclass(eq=False, slots=True)
 class _Request:
     texts: list[str]
-    order: Order
+    decoding: DecodingOptions
     waiting: list[int]  # indices of texts, the longest last
-    outcome: Outcome
+    output: ModelOutput
     unanswered: int
-    future: asyncio.Future[Outcome]
+    future: asyncio.Future[ModelOutput]
     served: float = field(default_factory=time.monotonic)  # when it arrived, or last had a turn
 
 
@@ -69,15 +69,17 @@ class Batcher:
             metrics.queue_depth.labels(self.manifest.name, label).set_function(partial(_depth, lane))
             metrics.queue_age.labels(self.manifest.name, label).set_function(partial(_age, lane))
 
-    async def translate(self, texts: list[str], order: Order, bulk: bool = False) -> Outcome:
-        return await self.submit(texts, order, bulk)
+    async def translate(self, texts: list[str], decoding: DecodingOptions, bulk: bool = False) -> ModelOutput:
+        return await self.submit(texts, decoding, bulk)
 
-    def submit(self, texts: list[str], order: Order, bulk: bool) -> asyncio.Future[Outcome]:
+    def submit(self, texts: list[str], decoding: DecodingOptions, bulk: bool) -> asyncio.Future[ModelOutput]:
         if self.broken.done():
             raise self.broken.result()
         loop = asyncio.get_running_loop()
         waiting = sorted(range(len(texts)), key=lambda index: len(texts[index]))
-        request = _Request(texts, order, waiting, Outcome([Reply("")] * len(texts)), len(texts), loop.create_future())
+        request = _Request(
+            texts, decoding, waiting, ModelOutput([Hypothesis("")] * len(texts)), len(texts), loop.create_future()
+        )
         if texts:
             self._lanes[bulk].append(request)
             self._interactive_until = self._interactive_until if bulk else time.monotonic() + _QUIET
@@ -85,13 +87,13 @@ class Batcher:
             # Whatever else arrives in this turn of the loop can share the batch.
             loop.call_soon(self._dispatch)
         else:
-            request.future.set_result(request.outcome)
+            request.future.set_result(request.output)
         return request.future
 
-    def budget(self, order: Order, bulk: bool) -> int:
+    def budget(self, decoding: DecodingOptions, bulk: bool) -> int:
         """A running batch cannot be stopped, so bulk ones are kept short while anyone is likely to wait behind them."""
         shared = bulk and time.monotonic() < self._interactive_until
-        return order.budget(self._batch_tokens) // (_SHARED_DIVISOR if shared else 1)
+        return decoding.budget(self._batch_tokens) // (_SHARED_DIVISOR if shared else 1)
 
     def _dispatch(self) -> None:
         while (free := self.placement.replicas - len(self._running)) and (lane := self._next_lane()):
@@ -113,10 +115,10 @@ class Batcher:
     def _take(self, lane: deque[_Request], free: int) -> list[_Segment]:
         """The first request's longest segment, with those nearest to it in length. The request then goes last."""
         leader = lane[0]
-        budget = self.budget(leader.order, bulk=lane is self._lanes[1])
+        budget = self.budget(leader.decoding, bulk=lane is self._lanes[1])
         pool: list[_Segment] = []
         for request in islice(lane, _LOOK_AHEAD):
-            if request.order != leader.order or request.future.done():
+            if request.decoding != leader.decoding or request.future.done():
                 continue
             offered = self._offer(request, budget)
             # A request too large for one batch waits for its own turn, or it would slow every small one.
@@ -157,24 +159,24 @@ class Batcher:
         texts, started = [request.texts[position] for request, position, _ in batch], time.perf_counter()
         try:
             loop = asyncio.get_running_loop()
-            replies = await loop.run_in_executor(self._threads, self._translate, texts, batch[0].request.order)
+            hypotheses = await loop.run_in_executor(self._threads, self._translate, texts, batch[0].request.decoding)
         except Exception as error:
             self._break(error, batch)
         else:
             seconds = time.perf_counter() - started
-            for (request, position, _), reply in zip(batch, replies, strict=True):
-                request.outcome.replies[position] = reply
-                request.outcome.count_inference(seconds)
+            for (request, position, _), hypothesis in zip(batch, hypotheses, strict=True):
+                request.output.hypotheses[position] = hypothesis
+                request.output.count_inference(seconds)
                 request.unanswered -= 1
                 if not request.unanswered and not request.future.done():
-                    request.future.set_result(request.outcome)
+                    request.future.set_result(request.output)
         del self._running[asyncio.current_task()]
         self._dispatch()
 
-    def _translate(self, texts: list[str], order: Order) -> list[Reply]:
+    def _translate(self, texts: list[str], decoding: DecodingOptions) -> list[Hypothesis]:
         """Halve a batch that fails until the segment at fault fails alone. Raise only if the engine is broken."""
         try:
-            return self._engine.translate(texts, order)
+            return self._engine.translate(texts, decoding)
         except Exception as error:
             if len(texts) > 1 and (isinstance(error, MemoryError) or "out of memory" in str(error)):
                 self._batch_tokens = max(self._batch_tokens // 2, min(self._batch_tokens, _FEWEST_TOKENS))
@@ -183,9 +185,9 @@ class Batcher:
             # Only the type: the message may quote the user's text.
             log.error("%s failed on a batch of %d with %s", self.manifest.name, len(texts), type(error).__name__)
             if len(texts) == 1:
-                return [Reply(type(error).__name__, "failed")]
+                return [Hypothesis(type(error).__name__, "failed")]
         half = len(texts) // 2
-        return self._translate(texts[:half], order) + self._translate(texts[half:], order)
+        return self._translate(texts[:half], decoding) + self._translate(texts[half:], decoding)
 
     def _break(self, error: Exception, batch: list[_Segment]) -> None:
         if not self.broken.done():

@@ -12,7 +12,7 @@ from typing import Any
 from msgspec import DecodeError, msgpack
 from redis.exceptions import RedisError, ResponseError
 
-from tonle.models.backend import Outcome, estimate_tokens
+from tonle.models.backend import ModelOutput, estimate_tokens
 from tonle.redis.messages import (
     FIELD,
     GROUP,
@@ -20,7 +20,7 @@ from tonle.redis.messages import (
     KEEP,
     SILENCE,
     Answer,
-    Entry,
+    StreamEntry,
     answers_key,
     entry_time,
     stream_key,
@@ -127,7 +127,7 @@ class Consumer:
         claim = (stream, entry_id)
         self._held.add(claim)
         try:
-            entry = msgpack.decode(fields.get(FIELD, b""), type=Entry)
+            entry = msgpack.decode(fields.get(FIELD, b""), type=StreamEntry)
         except DecodeError:
             log.warning("Dropped an entry of %s that this version of Tonle cannot read", stream)
             self._finish(claim)
@@ -141,11 +141,11 @@ class Consumer:
             self._finish(claim, entry.sender, Answer(entry.number, None, error))
             return 0
         bulk = stream == self._streams[1]
-        future = self._batcher.submit(entry.texts, entry.order, bulk)
+        future = self._batcher.submit(entry.texts, entry.decoding, bulk)
         future.add_done_callback(partial(self._translated, claim, entry))
-        return sum(map(estimate_tokens, entry.texts)) / max(self._batcher.budget(entry.order, bulk), 1)
+        return sum(map(estimate_tokens, entry.texts)) / max(self._batcher.budget(entry.decoding, bulk), 1)
 
-    def _translated(self, claim: _Claim, entry: Entry, future: asyncio.Future[Outcome]) -> None:
+    def _translated(self, claim: _Claim, entry: StreamEntry, future: asyncio.Future[ModelOutput]) -> None:
         if future.exception():
             self._held.discard(claim)  # the engine broke: another worker will rescue the entry
         else:

@@ -12,16 +12,16 @@ from msgspec import msgpack
 from redis.exceptions import RedisError
 
 from tonle.redis import messages
-from tonle.redis.messages import HEARTBEAT, KEEP, WORKERS, Announcement, Offer
+from tonle.redis.messages import HEARTBEAT, KEEP, WORKERS, Announcement, ServedModel
 from tonle.tasks import first_of
 from workers.consumer import Consumer
-from workers.models.loading import LocalModels
+from workers.models.loading import EmbeddedBackend
 
 log = logging.getLogger(__name__)
 
 
 class Worker:
-    def __init__(self, url: str, models: LocalModels) -> None:
+    def __init__(self, url: str, models: EmbeddedBackend) -> None:
         self._redis, self._address = messages.connect(url), messages.address(url)
         self._models = models
         self._name = f"{socket.gethostname()}-{secrets.token_hex(4)}"
@@ -75,7 +75,9 @@ class Worker:
             if not await self._redis.expire(key, KEEP):
                 await self._redis.set(key, batcher.tokenizer.data, ex=KEEP)
             offers.append(
-                Offer(batcher.manifest, batcher.placement.replicas, batcher.placement.batch_tokens, batcher.device)
+                ServedModel(
+                    batcher.manifest, batcher.placement.replicas, batcher.placement.batch_tokens, batcher.device
+                )
             )
         announcement = Announcement(self._started, now, offers, self._models.catalog.failures)
         await self._redis.hset(WORKERS, self._name, msgpack.encode(announcement))

@@ -17,7 +17,7 @@ from tonle.pipeline.texts import Translation, translate_texts
 from tonle.settings import Hardware, Limits
 from tonle.text.khmer import ZERO_WIDTH_SPACE
 from tonle.text.scripts import is_spaced
-from workers.models.loading import LocalModels
+from workers.models.loading import EmbeddedBackend
 
 _LINES_AT_ONCE = 2000
 
@@ -37,7 +37,7 @@ async def evaluate(
         raise BadRequest(
             f"{source_file} has {len(sources)} lines and {reference_file} has {len(references)}. They must be parallel."
         )
-    local = LocalModels(models, hardware)
+    local = EmbeddedBackend(models, hardware)
     await local.load()
     pipeline, started = Pipeline(local.catalog, options), time.perf_counter()
     translations: list[Translation] = []

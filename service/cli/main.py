@@ -119,10 +119,10 @@ def serve(**values: Any) -> None:
 def worker(redis: str, models: list[str], **values: Any) -> None:
     """Translate what an API puts in Redis."""
     from service.cli import process
-    from workers.models.loading import LocalModels
+    from workers.models.loading import EmbeddedBackend
     from workers.worker import Worker
 
-    worker = Worker(redis, LocalModels(models, gather(Hardware, values)))
+    worker = Worker(redis, EmbeddedBackend(models, gather(Hardware, values)))
     process.run(lambda stop: worker.run(stop, lambda: process.serve_metrics(gather(Monitoring, values))))
 
 

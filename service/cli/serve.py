@@ -16,7 +16,7 @@ from service.http.app import create_app
 from service.http.gateway import Gateway
 from service.http.jobs import Jobs
 from tonle.errors import Unavailable
-from tonle.models.backend import Catalog, Models
+from tonle.models.backend import Backend, Catalog
 from tonle.models.routing import loaded_languages, parse_route
 from tonle.settings import DocumentLimits, Hardware, Limits
 from tonle.storage.data_folder import open_data_folder
@@ -54,21 +54,21 @@ class Serve:
         data, listener = open_data_folder(self.data), self._listen()
         store, access = JobStore(data, self.document_limits), Access(Keys(data), self.no_auth, self.allow_host)
         access.check_listener(listener.getsockname()[0])
-        backend: Models
+        backend: Backend
         queue: JobQueue
         if self.redis:
+            from tonle.redis.backend import RedisBackend
             from tonle.redis.counters import RedisCounters
             from tonle.redis.job_queue import RedisQueue
-            from tonle.redis.remote import RemoteModels
 
-            backend, queue = RemoteModels(self.redis, self.limits.request_timeout), RedisQueue(self.redis)
+            backend, queue = RedisBackend(self.redis, self.limits.request_timeout), RedisQueue(self.redis)
             usage = Usage(counters := RedisCounters(backend.redis))
             other_work = counters.run()
         else:
             from workers.jobs.runner import JobRunner
-            from workers.models.loading import LocalModels
+            from workers.models.loading import EmbeddedBackend
 
-            backend, queue, usage = LocalModels(self.models, self.hardware), LocalQueue(), Usage(LocalCounters())
+            backend, queue, usage = EmbeddedBackend(self.models, self.hardware), LocalQueue(), Usage(LocalCounters())
             other_work = JobRunner(store, backend.catalog, access.keys, usage).run(queue)
         backend.catalog.routes = dict(map(parse_route, self.route))
         app = create_app(

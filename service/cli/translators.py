@@ -30,10 +30,10 @@ async def here(models: list[str], hardware: Hardware) -> AsyncIterator[FileTrans
     from tonle.pipeline.pipeline import Pipeline
     from tonle.storage.jobs.store import JobStore
     from workers.jobs.runner import JobRunner
-    from workers.models.loading import LocalModels
+    from workers.models.loading import EmbeddedBackend
 
     logging.getLogger("workers.jobs").setLevel(logging.WARNING)  # its ids mean nothing here
-    local = LocalModels(models, hardware)
+    local = EmbeddedBackend(models, hardware)
     await local.load()
 
     async def translate(file: Path, previous: Path | None, record: Record, out: BinaryIO, report: Report) -> JobInfo:

@@ -12,7 +12,7 @@ from litestar.openapi.spec import Components, SecurityScheme
 from service.http.compatible import apis
 from service.http.compatible.deepl.repeats import Repeats
 from service.http.gateway import AnyRequest, Gateway, require_key
-from service.http.middleware import Edge
+from service.http.middleware import RequestMiddleware
 from service.http.problems import StrictRequest
 from service.http.routes import catalog, glossaries, health, jobs, translate
 from service.http.web.routes import handlers as pages
@@ -24,7 +24,7 @@ async def description(request: AnyRequest) -> dict[str, Any]:
     return request.app.openapi_schema.to_schema()
 
 
-def create_app(gateway: Gateway) -> Edge:
+def create_app(gateway: Gateway) -> RequestMiddleware:
     own = Router(
         "/v1",
         route_handlers=[
@@ -53,4 +53,4 @@ def create_app(gateway: Gateway) -> Edge:
             render_plugins=[JsonRenderPlugin(path="/")],
         ),
     )
-    return Edge(app, gateway)
+    return RequestMiddleware(app, gateway)

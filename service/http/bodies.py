@@ -15,8 +15,7 @@ from litestar.openapi.spec import Operation
 
 from service.http.gateway import AnyRequest, gateway_of
 from service.http.problems import decode_json
-from tonle.errors import BadRequest, TooLarge
-from tonle.storage.data_folder import disk_space
+from tonle.errors import BadRequest, TooLarge, disk_space
 
 T = TypeVar("T", bound=msgspec.Struct)
 _MOST_FIELDS = 4096

@@ -34,7 +34,7 @@ AnyRequest = Request[Any, Any, Any]
 _REQUEST_BYTES = 4096
 
 
-class Translated(NamedTuple):
+class TimedTranslations(NamedTuple):
     translations: list[Translation]
     headers: dict[str, str]
 
@@ -68,7 +68,7 @@ class Gateway:
         rewrite: Rewrite = rewrite_plain,
         glossary: str | Glossary | None = None,
         detached: bool = False,
-    ) -> Translated:
+    ) -> TimedTranslations:
         """The work is dropped when the caller hangs up, unless it is `detached`."""
         started, limits = time.perf_counter(), self.limits
         self._check_count(texts)
@@ -92,7 +92,7 @@ class Gateway:
         finally:
             self._waiting_bytes -= weight
         queue = max(time.perf_counter() - started - inference, 0)
-        return Translated(
+        return TimedTranslations(
             translations, {"Server-Timing": f"queue;dur={queue * 1000:.1f}, inference;dur={inference * 1000:.1f}"}
         )
 

@@ -31,7 +31,7 @@ _PREFLIGHT = [
 ]
 
 
-class Edge:
+class RequestMiddleware:
     def __init__(self, app: Any, gateway: Gateway) -> None:
         self._app, self._access, self._check_room = app, gateway.access, gateway.check_room
 

@@ -17,7 +17,7 @@ from tests.standin import RELEASE
 from tests.standin.pairs import pairs
 from tests.standin.reference import log_probs
 from tonle.errors import ModelError
-from tonle.models.backend import Order
+from tonle.models.backend import DecodingOptions
 from tonle.models.manifest import read_manifest
 from tonle.settings import QUANTIZATIONS, Hardware
 from workers.engine.devices import place
@@ -45,7 +45,11 @@ def change_tensors(release, change):
 
 
 def into_khmer(folder):
-    return Engine(folder, place(Hardware(device="cpu", replicas=1))).translate([LOVE[0]], Order("en", "km"))[0].text
+    return (
+        Engine(folder, place(Hardware(device="cpu", replicas=1)))
+        .translate([LOVE[0]], DecodingOptions("en", "km"))[0]
+        .text
+    )
 
 
 def test_float32_log_probabilities_match_an_independent_implementation(tmp_path):

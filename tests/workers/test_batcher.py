@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tonle.errors import Unavailable
-from tonle.models.backend import Order, Reply, estimate_tokens
+from tonle.models.backend import DecodingOptions, Hypothesis, estimate_tokens
 from workers.batcher import Batcher
 from workers.engine.devices import Placement
 
-GERMAN, FRENCH = Order("en", "de"), Order("en", "fr")
+GERMAN, FRENCH = DecodingOptions("en", "de"), DecodingOptions("en", "fr")
 
 
 class Recorder:
@@ -29,12 +29,12 @@ class Recorder:
         if self.broken:
             raise RuntimeError("device lost")
 
-    def translate(self, texts, order):
+    def translate(self, texts, decoding):
         self.batches.append(texts)
         self.open.wait(10)
         if self.broken or "poison" in texts:
             raise ValueError("poison")
-        return [Reply(f"{order.target}:{text}") for text in texts]
+        return [Hypothesis(f"{decoding.target}:{text}") for text in texts]
 
 
 async def busy():
@@ -55,8 +55,8 @@ async def release(engine, *futures):
 
 async def test_requests_that_wait_share_a_batch_by_their_options():
     engine, batcher = await busy()
-    orders = {"a": GERMAN, "b": FRENCH, "c": GERMAN, "d": FRENCH}
-    await release(engine, *(batcher.submit([text], order, False) for text, order in orders.items()))
+    decodings = {"a": GERMAN, "b": FRENCH, "c": GERMAN, "d": FRENCH}
+    await release(engine, *(batcher.submit([text], decoding, False) for text, decoding in decodings.items()))
     assert engine.batches == [["first"], ["a", "c"], ["b", "d"]]
 
 
@@ -93,22 +93,22 @@ async def test_work_whose_caller_has_gone_is_dropped():
 
 
 async def test_a_segment_that_breaks_a_batch_fails_alone():
-    outcome = await Batcher(Recorder()).translate(["a", "b", "poison", "c", "d"], GERMAN)
-    assert [reply.status for reply in outcome.replies] == ["ok", "ok", "failed", "ok", "ok"]
+    output = await Batcher(Recorder()).translate(["a", "b", "poison", "c", "d"], GERMAN)
+    assert [hypothesis.status for hypothesis in output.hypotheses] == ["ok", "ok", "failed", "ok", "ok"]
 
 
 async def test_batches_stay_smaller_after_running_out_of_memory():
     class Small(Recorder):
-        def translate(self, texts, order):
+        def translate(self, texts, decoding):
             if len(texts) > 150:
                 self.refused += 1
                 raise RuntimeError("CUDA failed with error out of memory")
-            return super().translate(texts, order)
+            return super().translate(texts, decoding)
 
     engine = Small(batch_tokens=600)
     engine.refused = 0
-    outcome = await Batcher(engine).translate(["a"] * 2000, GERMAN)
-    assert ({reply.text for reply in outcome.replies}, engine.refused) == ({"de:a"}, 1)
+    output = await Batcher(engine).translate(["a"] * 2000, GERMAN)
+    assert ({hypothesis.text for hypothesis in output.hypotheses}, engine.refused) == ({"de:a"}, 1)
 
 
 async def test_bulk_batches_are_shorter_while_interactive_callers_are_about():
@@ -144,7 +144,7 @@ def test_every_caller_gets_its_own_replies_from_bounded_batches(requests, replic
         batcher = Batcher(engine)
         return await asyncio.gather(*(batcher.translate(*request) for request in requests))
 
-    for (texts, order, _), outcome in zip(requests, asyncio.run(run()), strict=True):
-        assert [reply.text for reply in outcome.replies] == [f"{order.target}:{text}" for text in texts]
+    for (texts, decoding, _), output in zip(requests, asyncio.run(run()), strict=True):
+        assert [hypothesis.text for hypothesis in output.hypotheses] == [f"{decoding.target}:{text}" for text in texts]
     assert sum(map(len, engine.batches)) == sum(len(texts) for texts, _, _ in requests)
     assert all(len(batch) == 1 or len(batch) * max(map(estimate_tokens, batch)) <= budget for batch in engine.batches)

@@ -11,12 +11,12 @@ from redis import Redis
 from tests.harness.load import load
 from tests.harness.processes import Server, Worker, free_port, wait_for
 from tests.standin.pairs import pairs
-from tonle.models.backend import Order
+from tonle.models.backend import DecodingOptions
 from tonle.models.manifest import read_manifest
-from tonle.redis.messages import FIELD, GROUP, SILENCE, Answer, Entry, answers_key, stream_key
-from tonle.redis.remote import RemoteModels
+from tonle.redis.backend import RedisBackend
+from tonle.redis.messages import FIELD, GROUP, SILENCE, Answer, StreamEntry, answers_key, stream_key
 from tonle.settings import Hardware
-from workers.models.loading import LocalModels
+from workers.models.loading import EmbeddedBackend
 
 KHMER = dict(pairs())
 LOVE = "I love Cambodia."
@@ -60,14 +60,16 @@ async def under_load(api, fault):
 
 
 async def test_both_sides_of_the_seam_give_the_same_replies(redis, worker, standin):
-    local, remote = LocalModels([str(standin)], Hardware()), RemoteModels(redis.url, 60)
+    local, remote = EmbeddedBackend([str(standin)], Hardware()), RedisBackend(redis.url, 60)
     running = asyncio.create_task(remote.run())
     await asyncio.gather(local.load(), remote.catalog.wait_until_ready())
     here, there = local.catalog.models[0], remote.catalog.models[0]
     assert (there.manifest, there.tokenizer.data) == (here.manifest, here.tokenizer.data)
-    order = Order("en", "km", 5, alternatives=2, align=True)
+    decoding = DecodingOptions("en", "km", 5, alternatives=2, align=True)
     for text in (LOVE, "water " * 300):
-        assert (await there.translate([text], order, True)).replies == (await here.translate([text], order)).replies
+        assert (await there.translate([text], decoding, True)).hypotheses == (
+            await here.translate([text], decoding)
+        ).hypotheses
     running.cancel()
 
 
@@ -142,7 +144,9 @@ def test_an_api_without_redis_says_so_and_keeps_the_password_to_itself():
 
 def test_old_unreadable_and_twice_abandoned_entries_are_not_translated(redis, client, stream, standin):
     def add(number, lifetime):
-        return client.xadd(stream, {FIELD: msgpack.encode(Entry("me", number, [LOVE], Order("en", "km"), lifetime))})
+        return client.xadd(
+            stream, {FIELD: msgpack.encode(StreamEntry("me", number, [LOVE], DecodingOptions("en", "km"), lifetime))}
+        )
 
     client.xgroup_create(stream, GROUP, 0, mkstream=True)
     abandoned = add(1, 600)
@@ -155,4 +159,4 @@ def test_old_unreadable_and_twice_abandoned_entries_are_not_translated(redis, cl
     answers = {answer.number: answer for batch in batches for answer in batch}
     assert answers.keys() == {1, 3}
     assert "Two workers stopped" in answers[1].error
-    assert answers[3].outcome.replies[0].text == KHMER[LOVE]
+    assert answers[3].output.hypotheses[0].text == KHMER[LOVE]

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tonle.settings import DocumentLimits
+from tonle.warning_list import WarningList
 
 
 @dataclass
@@ -22,4 +23,9 @@ class Document:
     previous: Path | None = None  # the existing translation of a message file
     limits: DocumentLimits = field(default_factory=DocumentLimits)
     collecting: bool = False  # the first call, in which a format may skip the work of writing
-    warnings: list[str] = field(default_factory=list)  # a format adds what the user should know, such as text it left
+    warnings: WarningList = field(default_factory=WarningList)
+
+    def warn(self, warning: str) -> None:
+        """Tell the user something, such as text that was left. A warning that is repeated is given once."""
+        if warning not in self.warnings:
+            self.warnings.add(warning)

@@ -16,7 +16,7 @@ from tonle.text.edits import Span
 Status = Literal["ok", "too_long", "unfinished", "garbled", "failed"]
 
 
-class Order(Struct, frozen=True, array_like=True):
+class DecodingOptions(Struct, frozen=True, array_like=True):
     """How to translate. Segments with equal orders can share a batch."""
 
     source: str
@@ -46,7 +46,7 @@ class Alignment(Struct, frozen=True, array_like=True):
     weights: bytes
 
 
-class Reply(Struct, frozen=True, array_like=True):
+class Hypothesis(Struct, frozen=True, array_like=True):
     text: str
     status: Status = "ok"
     score: float = 0.0  # mean log-probability of a token
@@ -54,8 +54,8 @@ class Reply(Struct, frozen=True, array_like=True):
     alignment: Alignment | None = None
 
 
-class Outcome(Struct, array_like=True):
-    replies: list[Reply]
+class ModelOutput(Struct, array_like=True):
+    hypotheses: list[Hypothesis]
     inference: float = 0.0  # seconds during which the engine worked on any of these segments
     counted_until: float = 0.0
 
@@ -80,7 +80,7 @@ class Model(Protocol):
     @property
     def device(self) -> str: ...
 
-    async def translate(self, texts: list[str], order: Order, bulk: bool = False) -> Outcome:
+    async def translate(self, texts: list[str], decoding: DecodingOptions, bulk: bool = False) -> ModelOutput:
         """Give one reply for each text, in order, or raise Unavailable. Cancelling drops the waiting work."""
 
 
@@ -111,7 +111,7 @@ class Catalog:
             await asyncio.sleep(0.02)
 
 
-class Models(Protocol):
+class Backend(Protocol):
     """One side of the seam. Its catalog is kept current for as long as `run` lasts."""
 
     catalog: Catalog

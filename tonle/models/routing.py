@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from tonle.errors import BadRequest, Unavailable
 from tonle.languages import base_code, english_first
-from tonle.models.backend import Catalog, Model, Order, Outcome, Reply
+from tonle.models.backend import Catalog, DecodingOptions, Hypothesis, Model, ModelOutput
 from tonle.models.manifest import ANY, Direction
 from tonle.text.preparation import prepare
 
@@ -50,20 +50,24 @@ class Pivot:
             directions=(Direction(source, target, prepare=first.manifest.direction(source, PIVOT).prepare),),
         )
 
-    async def translate(self, texts: list[str], order: Order, bulk: bool = False) -> Outcome:
+    async def translate(self, texts: list[str], decoding: DecodingOptions, bulk: bool = False) -> ModelOutput:
         first, second = self.legs
-        outcome = await first.translate(texts, replace(order, target=PIVOT, alternatives=0, align=False), bulk)
-        steps, english = second.manifest.direction(PIVOT, order.target).prepare, {}
-        for index, reply in enumerate(outcome.replies):
-            if reply.status == "ok" and reply.text and second.tokenizer.can_spell(prepare(reply.text, steps)):
-                english[index] = reply.text
-            elif reply.status == "ok":
-                outcome.replies[index] = Reply("", "garbled")
-        onward = await second.translate([*english.values()], replace(order, source=PIVOT, align=False), bulk)
-        for index, reply in zip(english, onward.replies, strict=True):
-            outcome.replies[index] = replace(reply, score=min(reply.score, outcome.replies[index].score))
-        outcome.inference += onward.inference
-        return outcome
+        output = await first.translate(texts, replace(decoding, target=PIVOT, alternatives=0, align=False), bulk)
+        steps, english = second.manifest.direction(PIVOT, decoding.target).prepare, {}
+        for index, hypothesis in enumerate(output.hypotheses):
+            if (
+                hypothesis.status == "ok"
+                and hypothesis.text
+                and second.tokenizer.can_spell(prepare(hypothesis.text, steps))
+            ):
+                english[index] = hypothesis.text
+            elif hypothesis.status == "ok":
+                output.hypotheses[index] = Hypothesis("", "garbled")
+        onward = await second.translate([*english.values()], replace(decoding, source=PIVOT, align=False), bulk)
+        for index, hypothesis in zip(english, onward.hypotheses, strict=True):
+            output.hypotheses[index] = replace(hypothesis, score=min(hypothesis.score, output.hypotheses[index].score))
+        output.inference += onward.inference
+        return output
 
 
 class Router:

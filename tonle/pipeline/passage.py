@@ -30,7 +30,7 @@ _LEADING, _TRAILING = regex.compile(_DECORATION), regex.compile(_DECORATION, reg
 
 
 @dataclass(slots=True)
-class Slot:
+class SentenceSpan:
     """A sentence's place in its passage, and which of the passage's tags lie inside it."""
 
     start: int
@@ -43,7 +43,7 @@ class Slot:
 class Passage:
     def __init__(self, unit: Unit, glossary: Glossary | None) -> None:
         self.unit = unit
-        self.slots: list[Slot] = []
+        self.slots: list[SentenceSpan] = []
         self._shared: dict[str, Sentence] = {}  # a repeated sentence is held and checked once
         self._tags: Placed = []
         self._objects: list[Tag] = []
@@ -59,7 +59,7 @@ class Passage:
         self.text = "".join(parts)
         self._lines = list(pairwise([0, *(position for position, tag in self._tags if tag.kind == "break"), length]))
         self._protected = [span for line in self._lines for span in find_protected(self.text, *line)]
-        self.shadow = blank(self.text, self._protected)
+        self.blanked = blank(self.text, self._protected)
         if glossary:
             terms = [
                 Edit(first + start, first + end, translation)
@@ -67,16 +67,16 @@ class Passage:
                 for start, end, translation in glossary.find(self.text[first:last])
             ]
             self._protected = overlay(self._protected, terms)
-        self._unbreakable = blank(self.text, self._protected) if glossary else self.shadow
+        self._unbreakable = blank(self.text, self._protected) if glossary else self.blanked
 
     def sentences(self, language: str) -> Iterator[Span]:
         for first, last in self._lines:
             for start, end in split_sentences(self._unbreakable[first:last], language):
                 start, end = first + start, first + end
                 # Emoji at the edges need no mask.
-                if self.shadow[start] == "\ufffc" and (leading := _LEADING.match(self.text, start, end)):
+                if self.blanked[start] == "\ufffc" and (leading := _LEADING.match(self.text, start, end)):
                     start = leading.end()
-                if self.shadow[end - 1] == "\ufffc" and (trailing := _TRAILING.match(self.text, start, end)):
+                if self.blanked[end - 1] == "\ufffc" and (trailing := _TRAILING.match(self.text, start, end)):
                     end = trailing.start()
                 if start < end:
                     yield start, end
@@ -86,15 +86,15 @@ class Passage:
         whole = self._unbreakable[start:end]
         length = route.piece_length(whole)
         for first, last in cut(whole, length) if length else [(0, len(whole))]:
-            shadow, first, last = route.plain(whole[first:last]), start + first, start + last
+            blanked, first, last = route.plain(whole[first:last]), start + first, start + last
             protected = within(self._protected, first, last)
-            if not route.can_spell(shadow):
-                protected = sorted(protected + find_unspellable(shadow, route.order.source, route.can_spell))
+            if not route.can_spell(blanked):
+                protected = sorted(protected + find_unspellable(blanked, route.decoding.source, route.can_spell))
             tags = self._inner_tags(first, last) if self._tags else _NO_TAGS
             sentence = Sentence(self.text[first:last], protected, route, bool(tags), last < end)
             if (known := self._shared.setdefault(sentence.text, sentence)) == sentence:
                 sentence = known
-            self.slots.append(Slot(first, last, tags, sentence))
+            self.slots.append(SentenceSpan(first, last, tags, sentence))
 
     def assemble(self, rank: int, counts: Counter[str]) -> Unit:
         """The translated unit: the best for rank 0, and an alternative for a higher rank."""
@@ -119,7 +119,7 @@ class Passage:
             copy(draft.text, 0, len(draft.text), place_tags(slot.sentence.text, inner, draft, counts) if inner else [])
             position, next_tag, last = slot.end, slot.tags.stop, draft.text
         copy(self.text, position, len(self.text), self._tags[next_tag:])
-        if self.slots[0].sentence.route.order.target != "km":  # Khmer that stays as it is keeps its word breaks
+        if self.slots[0].sentence.route.decoding.target != "km":  # Khmer that stays as it is keeps its word breaks
             parts = [part.replace("\u200b", "") if isinstance(part, str) else part for part in parts]
         return self._with_objects(parts)
 

@@ -10,14 +10,14 @@ from tonle import metrics
 from tonle.errors import Unavailable
 from tonle.glossary.matching import Glossary
 from tonle.languages import base_code, language_name
-from tonle.models.backend import Catalog, Model, Order, Outcome, Reply
+from tonle.models.backend import Catalog, DecodingOptions, Hypothesis, Model, ModelOutput
 from tonle.models.routing import Pivot, Router
 from tonle.options import Options
-from tonle.pipeline.attempts import Attempts
+from tonle.pipeline.attempts import SentenceTranslator
 from tonle.pipeline.cache import Cache
-from tonle.pipeline.passage import Passage, Slot
+from tonle.pipeline.passage import Passage, SentenceSpan
 from tonle.pipeline.route import Route
-from tonle.pipeline.steps import Ask, Steps, together
+from tonle.pipeline.steps import SegmentRequest, Steps, together
 from tonle.tasks import all_of, off_loop
 from tonle.text import detection
 from tonle.text.edits import Span
@@ -31,7 +31,7 @@ _SENTENCE_TOKENS = 24
 _MOST_WARNINGS = 20
 
 
-class Translated(NamedTuple):
+class UnitTranslation(NamedTuple):
     versions: list[Unit]  # the translation, then its alternatives
     routes: Counter[tuple[str, str]]  # characters by source language and model; the model is "" if none was used
     warnings: list[str]
@@ -50,10 +50,12 @@ class Pipeline:
     ) -> None:
         self._router = Router(catalog, options.target, options.model)
         self.options, self._glossary, self._bulk = options, glossary, bulk
-        self._attempts = Attempts(options, cache if options.cache and options.mode != "sample" else None, owner)
+        self._attempts = SentenceTranslator(
+            options, cache if options.cache and options.mode != "sample" else None, owner
+        )
         self.counts = self._attempts.counts
         self._reported: dict[str, int] = {}
-        self.timing = Outcome([])
+        self.timing = ModelOutput([])
         self.target = self._router.target
         self._languages = tuple(dict.fromkeys([*self._router.sources, self.target]))
         self._routes: dict[str, Route] = {}
@@ -79,7 +81,7 @@ class Pipeline:
         """How many sentences to ask for at once: enough for every replica, and no more, so that retries start early."""
         return max(max(model.capacity for model in self._router.models()) // _SENTENCE_TOKENS, _SMALLEST_WINDOW)
 
-    async def translate(self, units: list[Unit]) -> list[Translated]:
+    async def translate(self, units: list[Unit]) -> list[UnitTranslation]:
         size = sum(len(part) for unit in units for part in unit) + 100 * len(units)
         passages, kept, slots = await off_loop(size, _timed("plan", self._plan), units)
         step = self.window()
@@ -95,20 +97,20 @@ class Pipeline:
     def _route(self, source: str) -> Route:
         if source not in self._routes:
             model = self._router.model(source)
-            self._routes[source] = Route(model, self.options.order(model.manifest, source, self.target))
+            self._routes[source] = Route(model, self.options.decoding(model.manifest, source, self.target))
         return self._routes[source]
 
-    def _plan(self, units: list[Unit]) -> tuple[list[Passage], list[list[tuple[Span, str | None]]], list[Slot]]:
+    def _plan(self, units: list[Unit]) -> tuple[list[Passage], list[list[tuple[Span, str | None]]], list[SentenceSpan]]:
         """The passages; for each, the sentences that stay as they are, with their language; and all the others."""
         passages = [Passage(unit, self._glossary) for unit in units]
-        assumed = self.decide([passage.shadow for passage in passages])
+        assumed = self.decide([passage.blanked for passage in passages])
         kept: list[list[tuple[Span, str | None]]] = []
         for passage in passages:
             kept.append([])
             for start, end in passage.sentences(assumed):
-                shadow = passage.shadow[start:end]
-                wordy = _LETTER.search(shadow)
-                language = detection.language_of(shadow, assumed, self._languages, self._stated) if wordy else assumed
+                blanked = passage.blanked[start:end]
+                wordy = _LETTER.search(blanked)
+                language = detection.language_of(blanked, assumed, self._languages, self._stated) if wordy else assumed
                 if language and language != self.target:
                     passage.add(start, end, self._route(language))
                 elif wordy:
@@ -119,7 +121,7 @@ class Pipeline:
         slots.sort(key=lambda slot: slot.end - slot.start, reverse=True)
         return passages, kept, slots
 
-    async def _work(self, windows: Iterator[list[Slot]]) -> None:
+    async def _work(self, windows: Iterator[list[SentenceSpan]]) -> None:
         for window in windows:
             size = sum(slot.end - slot.start + 100 for slot in window)
             work = self._fill(window)
@@ -127,40 +129,40 @@ class Pipeline:
             while asks:
                 asks = await off_loop(size, _timed("check", _advance), work, await self._ask(asks))
 
-    def _fill(self, window: list[Slot]) -> Steps[None]:
-        keys = [id(slot if slot.sentence.route.order.temperature else slot.sentence) for slot in window]
+    def _fill(self, window: list[SentenceSpan]) -> Steps[None]:
+        keys = [id(slot if slot.sentence.route.decoding.temperature else slot.sentence) for slot in window]
         sentences = {key: slot.sentence for key, slot in zip(keys, window, strict=True)}
         drafts: list[Draft] = yield from together(map(self._attempts.translate, sentences.values()))
         by_key = dict(zip(sentences, drafts, strict=True))
         for key, slot in zip(keys, window, strict=True):
             slot.draft = by_key[key]
 
-    async def _ask(self, asks: list[Ask]) -> list[Reply]:
+    async def _ask(self, asks: list[SegmentRequest]) -> list[Hypothesis]:
         # Equal asks are sent once, unless each is to be a sample of its own.
-        keys = [(ask, index if ask.order.temperature else 0) for index, ask in enumerate(asks)]
-        groups: dict[tuple[Model, Order], list[tuple[Ask, int]]] = {}
+        keys = [(ask, index if ask.decoding.temperature else 0) for index, ask in enumerate(asks)]
+        groups: dict[tuple[Model, DecodingOptions], list[tuple[SegmentRequest, int]]] = {}
         for key in dict.fromkeys(keys):
             groups.setdefault(key[0][:2], []).append(key)
-        replies: dict[tuple[Ask, int], Reply] = {}
+        hypotheses: dict[tuple[SegmentRequest, int], Hypothesis] = {}
 
-        async def send(model: Model, order: Order, group: list[tuple[Ask, int]]) -> None:
-            outcome = await model.translate([ask.text for ask, _ in group], order, self._bulk)
-            self.timing.count_inference(outcome.inference)
-            for reply in outcome.replies:
-                if reply.status == "failed":
-                    raise Unavailable(f"The engine failed on a sentence ({reply.text}). Its log has more.")
-            replies.update(zip(group, outcome.replies, strict=True))
+        async def send(model: Model, decoding: DecodingOptions, group: list[tuple[SegmentRequest, int]]) -> None:
+            output = await model.translate([ask.text for ask, _ in group], decoding, self._bulk)
+            self.timing.count_inference(output.inference)
+            for hypothesis in output.hypotheses:
+                if hypothesis.status == "failed":
+                    raise Unavailable(f"The engine failed on a sentence ({hypothesis.text}). Its log has more.")
+            hypotheses.update(zip(group, output.hypotheses, strict=True))
 
         await all_of([send(*way, group) for way, group in groups.items()])
-        return [replies[key] for key in keys]
+        return [hypotheses[key] for key in keys]
 
-    def _finish(self, passage: Passage, kept: list[tuple[Span, str | None]]) -> Translated:
+    def _finish(self, passage: Passage, kept: list[tuple[Span, str | None]]) -> UnitTranslation:
         routes: Counter[tuple[str, str]] = Counter()
         left = []
         for slot in passage.slots:
             assert slot.draft
             route = slot.sentence.route
-            routes[route.order.source, route.model.manifest.name] += slot.end - slot.start
+            routes[route.decoding.source, route.model.manifest.name] += slot.end - slot.start
             left += [(slot.start + start, slot.start + end, why) for (start, end), why in slot.draft.failures]
         for (start, end), language in kept:
             why = f"it is already in {language_name(language)}" if language else "no model reads its script"
@@ -170,7 +172,7 @@ class Pipeline:
         pivoted = any(isinstance(slot.sentence.route.model, Pivot) for slot in passage.slots)
         ranks = range(self.options.alternatives + 1)
         versions = [passage.assemble(rank, self.counts) if passage.slots else passage.unit for rank in ranks]
-        return Translated(versions, routes, _warnings(passage, sorted(left)) if left else [], pivoted)
+        return UnitTranslation(versions, routes, _warnings(passage, sorted(left)) if left else [], pivoted)
 
 
 def _timed(stage: str, function: Callable[..., T]) -> Callable[..., T]:
@@ -181,9 +183,9 @@ def _timed(stage: str, function: Callable[..., T]) -> Callable[..., T]:
     return run
 
 
-def _advance(work: Steps[None], replies: list[Reply] | None) -> list[Ask]:
+def _advance(work: Steps[None], hypotheses: list[Hypothesis] | None) -> list[SegmentRequest]:
     try:
-        return work.send(replies)  # type: ignore[arg-type]
+        return work.send(hypotheses)  # type: ignore[arg-type]
     except StopIteration:
         return []
 

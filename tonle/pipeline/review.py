@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tonle.models.backend import Alignment, Reply
+from tonle.models.backend import Alignment, Hypothesis
 from tonle.options import Options
 from tonle.pipeline.route import Route
 from tonle.text.edits import Edit, shift
@@ -16,7 +16,7 @@ from tonle.text.masking.signs import restore_signs
 from tonle.text.numbers.check import repair_numbers
 from tonle.text.numbers.digits import convert_digits, has_native_digits
 from tonle.text.repair import polish
-from tonle.text.repair.draft import Draft, Link
+from tonle.text.repair.draft import AlignmentLink, Draft
 from tonle.text.repair.enclosures import mend_enclosures
 from tonle.text.repair.faults import Fault, find_fault
 
@@ -33,17 +33,21 @@ class Sentence:
     in_capitals: bool = False  # whether the model reads it in lower case, and its translation is raised again
 
 
-def review(sentence: Sentence, masked: Masked, reply: Reply, options: Options, counts: Counter[str]) -> Draft | Fault:
-    if reply.status != "ok":
-        return "garbled" if reply.status == "failed" else reply.status
-    if fault := find_fault(masked.text, reply.text):
+def review(
+    sentence: Sentence, masked: Masked, hypothesis: Hypothesis, options: Options, counts: Counter[str]
+) -> Draft | Fault:
+    if hypothesis.status != "ok":
+        return "garbled" if hypothesis.status == "failed" else hypothesis.status
+    if fault := find_fault(masked.text, hypothesis.text):
         return fault
-    source, target = sentence.route.order.source, sentence.route.order.target
-    draft = Draft(reply.text, _links(reply.alignment, masked) if reply.alignment else [], reply.score)
-    shadow = blank(sentence.text, sentence.protected)
-    if (plain := sentence.route.plain(shadow)) != shadow:
-        draft.edit(restore_signs(shadow, plain, draft.text))
-    draft.edit(mend_enclosures(shadow.replace(BLANK, "x"), draft.text))
+    source, target = sentence.route.decoding.source, sentence.route.decoding.target
+    draft = Draft(
+        hypothesis.text, _links(hypothesis.alignment, masked) if hypothesis.alignment else [], hypothesis.score
+    )
+    blanked = blank(sentence.text, sentence.protected)
+    if (plain := sentence.route.plain(blanked)) != blanked:
+        draft.edit(restore_signs(blanked, plain, draft.text))
+    draft.edit(mend_enclosures(blanked.replace(BLANK, "x"), draft.text))
     draft.edit(polish.mend_stop_spaces(masked.text, draft.text))
     if sentence.in_capitals:
         draft.edit(capitals.upper(draft.text))
@@ -75,15 +79,15 @@ def review(sentence: Sentence, masked: Masked, reply: Reply, options: Options, c
 
 
 def in_digits(sentence: Sentence, text: str, options: Options) -> str:
-    target, wanted = sentence.route.order.target, options.digits
+    target, wanted = sentence.route.decoding.target, options.digits
     native = wanted == "native" or (wanted == "source" and has_native_digits(sentence.text, target))
     return convert_digits(text, target, native)
 
 
-def _links(alignment: Alignment, masked: Masked) -> list[Link]:
+def _links(alignment: Alignment, masked: Masked) -> list[AlignmentLink]:
     sources = shift(alignment.source, masked.back)
     weights = np.frombuffer(alignment.weights, np.uint8).reshape(len(alignment.target), len(sources))
     return [
-        Link(sources[column], alignment.target[row], weights[row, column] / 255)
+        AlignmentLink(sources[column], alignment.target[row], weights[row, column] / 255)
         for row, column in np.argwhere(weights >= _LEAST_WEIGHT).tolist()
     ]

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from tonle.models.backend import Model, Order
+from tonle.models.backend import DecodingOptions, Model
 from tonle.models.manifest import ANY
 from tonle.models.tokenizer import Tokenizer
 from tonle.text import detection
@@ -16,20 +16,20 @@ _COMFORTABLE_TOKENS = 128
 
 
 class Route:
-    def __init__(self, model: Model, order: Order) -> None:
-        self.model, self.order = model, order
-        direction = model.manifest.direction(order.source, order.target)
+    def __init__(self, model: Model, decoding: DecodingOptions) -> None:
+        self.model, self.decoding = model, decoding
+        direction = model.manifest.direction(decoding.source, decoding.target)
         self._steps, self.phrase_words = direction.prepare, direction.phrase_words
         self._known = _known_characters(model.tokenizer, self._steps)
         self._keyboard = _keyboard_forms(model.tokenizer, self._steps)
-        self.loses_case = "lowercase" in self._steps and script_of(order.target) != "Latn"
+        self.loses_case = "lowercase" in self._steps and script_of(decoding.target) != "Latn"
         # Only where the target is asked for in words. With a marker of its own, a model seldom strays.
         self._other_targets = tuple(
             way.target
             for way in model.manifest.directions
-            if way.source == order.source
-            and way.target not in (order.target, ANY)
-            and script_of(way.target) == script_of(order.target)
+            if way.source == decoding.source
+            and way.target not in (decoding.target, ANY)
+            and script_of(way.target) == script_of(decoding.target)
         )
 
     def punctuate(self, text: str) -> str:
@@ -45,8 +45,8 @@ class Route:
         """Whether a model that writes several languages has plainly slipped into another."""
         if not self._other_targets:
             return False
-        ranking = dict(detection.rank(translation, (self.order.target, *self._other_targets)))
-        return ranking.get(self.order.target, 1) < 0.1
+        ranking = dict(detection.rank(translation, (self.decoding.target, *self._other_targets)))
+        return ranking.get(self.decoding.target, 1) < 0.1
 
     def can_spell(self, text: str) -> bool:
         if self._known.issuperset(text):

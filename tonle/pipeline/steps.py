@@ -3,29 +3,31 @@
 from collections.abc import Generator, Iterable
 from typing import NamedTuple, TypeVar
 
-from tonle.models.backend import Model, Order, Reply
+from tonle.models.backend import DecodingOptions, Hypothesis, Model
 
 T = TypeVar("T")
 
 
-class Ask(NamedTuple):
+class SegmentRequest(NamedTuple):
     model: Model
-    order: Order
+    decoding: DecodingOptions
     text: str
 
 
-Steps = Generator[list[Ask], list[Reply], T]
+Steps = Generator[list[SegmentRequest], list[Hypothesis], T]
 
 
 def together(works: Iterable[Steps[T]]) -> Steps[list[T]]:
     results: dict[int, T] = {}
-    running: list[tuple[int, Steps[T], list[Reply] | None]] = [(index, work, None) for index, work in enumerate(works)]
+    running: list[tuple[int, Steps[T], list[Hypothesis] | None]] = [
+        (index, work, None) for index, work in enumerate(works)
+    ]
     while True:
         waiting = []
-        asks: list[Ask] = []
-        for index, work, replies in running:
+        asks: list[SegmentRequest] = []
+        for index, work, hypotheses in running:
             try:
-                asked = work.send(replies)  # type: ignore[arg-type]
+                asked = work.send(hypotheses)  # type: ignore[arg-type]
             except StopIteration as end:
                 results[index] = end.value
             else:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from tonle.models.routing import PIVOT
-from tonle.pipeline.pipeline import Pipeline, Translated
+from tonle.pipeline.pipeline import Pipeline, UnitTranslation
 from tonle.tasks import off_loop
 from tonle.text.units.passes import recording, replaying
 from tonle.text.units.unit import Translate, Unit
@@ -59,7 +59,7 @@ def locate(where: str, warning: str) -> str:
     return f"{where}: {warning}" if where else warning
 
 
-def _main_route(pipeline: Pipeline, parts: list[Translated]) -> tuple[str, str]:
+def _main_route(pipeline: Pipeline, parts: list[UnitTranslation]) -> tuple[str, str]:
     """The language and the model of most of what was translated, or else the language of what was not."""
     routes: Counter[tuple[str, str]] = Counter()
     for part in parts:

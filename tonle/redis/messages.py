@@ -9,7 +9,7 @@ from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
 from tonle.errors import BadRequest
-from tonle.models.backend import Failure, Order, Outcome
+from tonle.models.backend import DecodingOptions, Failure, ModelOutput
 from tonle.models.manifest import Manifest
 
 GROUP = "workers"
@@ -22,23 +22,23 @@ KEEP = 600  # seconds for which a key outlives its last use
 TIMEOUTS: dict[str, Any] = {"socket_connect_timeout": 2, "socket_timeout": 4}
 
 
-class Entry(Struct, array_like=True):
+class StreamEntry(Struct, array_like=True):
     """A few segments on a stream."""
 
     sender: str
     number: int
     texts: list[str]
-    order: Order
+    decoding: DecodingOptions
     lifetime: float  # seconds from the time in the entry's id, which is Redis's: hosts' clocks need not agree
 
 
 class Answer(Struct, array_like=True):
     number: int
-    outcome: Outcome | None
+    output: ModelOutput | None
     error: str = ""
 
 
-class Offer(Struct):
+class ServedModel(Struct):
     manifest: Manifest
     replicas: int
     batch_tokens: int
@@ -48,7 +48,7 @@ class Offer(Struct):
 class Announcement(Struct):
     started: float
     seen: float
-    offers: list[Offer]
+    offers: list[ServedModel]
     failures: list[Failure]
 
 

@@ -1,6 +1,5 @@
 """The data folder: what users have stored. Its files appear whole or not at all, and are never changed."""
 
-import errno
 import os
 import re
 import tempfile
@@ -9,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from tonle.errors import DISK_FULL, DiskFull, TonleError
+from tonle.errors import TonleError, disk_space
 
 FORMAT = 1
 _ID = re.compile(r"[0-9a-f]{8,64}")
@@ -31,16 +30,6 @@ def open_data_folder(path: Path) -> Path:
 def is_id(text: str) -> bool:
     """Ids come from callers and become file names."""
     return bool(_ID.fullmatch(text))
-
-
-@contextmanager
-def disk_space() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise DiskFull(DISK_FULL) from error
-        raise
 
 
 @contextmanager

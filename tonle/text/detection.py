@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from itertools import islice
 
-from tonle.text.scripts import QUOTATION, carriers, has_letters, is_all_in, script_of
+from tonle.text.scripts import QUOTATION, carriers, has_words, is_all_in, script_of
 
 _SAMPLE = 400  # characters read from one text
 _PIECES = 32  # such samples read from one list or document
@@ -42,7 +42,7 @@ def language_of(sentence: str, assumed: str, languages: tuple[str, ...], trust: 
     script = script_of(assumed)
     if is_all_in(sentence, script):
         rivals = _by_script(languages).get(script, ())
-    elif has_letters(sample := sentence[:_SAMPLE]):
+    elif has_words(sample := sentence[:_SAMPLE]):
         rivals = _candidates(sample, languages)
         if assumed not in rivals and not carriers(sample, [script]):
             return _weigh(sample, rivals)[0][0] if rivals else None
@@ -71,7 +71,7 @@ def _rank(texts: list[str], languages: tuple[str, ...]) -> list[tuple[str, float
         places = random.Random(0).sample(places, min(len(places), _PIECES * 32))
     pieces = (text[start : start + _SAMPLE] for text, start in places)
     groups: dict[tuple[str, ...], str] = {}
-    for piece in islice(filter(has_letters, pieces), _PIECES):
+    for piece in islice(filter(has_words, pieces), _PIECES):
         if rivals := _candidates(piece, languages):
             groups[rivals] = f"{groups[rivals]} {piece}" if rivals in groups else piece
     total = sum(map(len, groups.values()))

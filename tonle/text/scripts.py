@@ -11,6 +11,7 @@ _UNSPACED = r"[\p{Khmr}\p{Thai}\p{Laoo}\p{Mymr}\p{Tibt}\p{Hani}\p{Hira}\p{Kana}�
 # ISO 15924 codes that stand for several of Unicode's scripts, or for a style of one.
 _PARTS = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani", "Aran": "Arab"}
 _LETTER = r"[\p{L}--\p{Zyyy}]"  # letters such as µ belong to no script
+_ANY_LETTER = regex.compile(r"\p{L}")
 _ASCII_WORD = re.compile("[A-Za-z]+")
 _LATIN_WORD = regex.compile(r"\p{Latn}[\p{Latn}\p{M}]*")
 # Without spaces, a word is about two Han characters or three letters. A lone Greek letter is a symbol.
@@ -51,7 +52,12 @@ def is_all_in(text: str, script: str) -> bool:
 
 
 def has_letters(text: str) -> bool:
-    """Whether there is a word of any script."""
+    """Whether there is any letter, though it may only be a symbol such as µ."""
+    return _ANY_LETTER.search(text) is not None
+
+
+def has_words(text: str) -> bool:
+    """Whether there is a word of any script. A lone Greek letter is none."""
     return bool(_ASCII_WORD.search(text) or _OTHER_WORD.search(text) or _LATIN_WORD.search(text))
 
 
@@ -73,7 +79,7 @@ def carriers(text: str, scripts: Collection[str]) -> list[str]:
 
 def _latin_carries(text: str) -> bool:
     """Every script borrows Latin names and terms, so Latin carries a mixed sentence only by its grammar."""
-    if not has_letters(frame := QUOTATION.sub(" ", text)):
+    if not has_words(frame := QUOTATION.sub(" ", text)):
         frame = text
     others = list(_OTHER_WORD.finditer(frame))
     if not others:

@@ -13,7 +13,15 @@ from typing import Any
 import msgspec
 from msgspec import msgpack
 
-from tonle.documents.sandbox.chunks import LARGEST_CHUNK, Chunk, Refusal, Survey, Translations, Written, progress_file
+from tonle.documents.sandbox.chunks import (
+    LARGEST_CHUNK,
+    Chunk,
+    Extraction,
+    Merged,
+    Refusal,
+    Translations,
+    progress_file,
+)
 from tonle.errors import DISK_FULL, DiskFull, Unreadable
 from tonle.pipeline.pipeline import Pipeline
 from tonle.pipeline.texts import PIVOTED, locate
@@ -39,14 +47,14 @@ class Reader:
         line = await self._process.stdout.readline()
         if not line.endswith(b"\n"):
             raise Crash(f"the process that reads it ended with status {await self._process.wait()}")
-        answer = msgspec.json.decode(line, type=Survey | Written | Refusal)
+        answer = msgspec.json.decode(line, type=Extraction | Merged | Refusal)
         if isinstance(answer, Refusal):
             raise DiskFull(DISK_FULL) if answer.disk_full else Unreadable(answer.message)
         return answer
 
 
 @asynccontextmanager
-async def reading(job: Job, scratch: Path) -> AsyncIterator[tuple[Reader, Survey]]:
+async def reading(job: Job, scratch: Path) -> AsyncIterator[tuple[Reader, Extraction]]:
     pipe = asyncio.subprocess.PIPE
     # -P: the working folder may have modules named like ours.
     command = (sys.executable, "-P", "-m", "tonle.documents.sandbox.child")
@@ -60,23 +68,23 @@ async def reading(job: Job, scratch: Path) -> AsyncIterator[tuple[Reader, Survey
         await process.wait()
 
 
-def make_plan(job: Job, survey: Survey, pipeline: Pipeline) -> Plan:
-    source, fingerprints = pipeline.decide(survey.sample), pipeline.fingerprints()
+def make_plan(job: Job, extraction: Extraction, pipeline: Pipeline) -> Plan:
+    source, fingerprints = pipeline.decide(extraction.sample), pipeline.fingerprints()
     how = msgspec.json.encode((job.record.options, job.record.glossary, source, fingerprints))
     signature = hashlib.sha256(how).hexdigest()[:16]
     return Plan(
         signature=signature,
         fingerprints=fingerprints,
         source=source,
-        total=survey.segments,
-        characters=survey.characters,
-        columns=survey.columns,
+        total=extraction.segments,
+        characters=extraction.characters,
+        columns=extraction.columns,
         done_before=job.segments_done(signature),
         started=time.time(),
     )
 
 
-async def translate_chunks(job: Job, scratch: Path, survey: Survey, signature: str, pipeline: Pipeline) -> None:
+async def translate_chunks(job: Job, scratch: Path, extraction: Extraction, signature: str, pipeline: Pipeline) -> None:
     """Translate and save the chunks that no earlier attempt has."""
 
     def load(index: int, saved: Path) -> Chunk | None:
@@ -96,5 +104,5 @@ async def translate_chunks(job: Job, scratch: Path, survey: Survey, signature: s
                 translations = Translations([result.versions[0] for result in results], warnings, notes)
                 await asyncio.to_thread(write_once, saved, msgpack.encode(translations))
 
-    names = enumerate(survey.names)
+    names = enumerate(extraction.names)
     await all_of([work(names) for _ in range(2 + pipeline.window() // LARGEST_CHUNK)])

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import msgspec
 
-from tonle.errors import BadRequest, DiskFull, NotFound, TonleError, Unavailable
+from tonle.errors import BadRequest, DiskFull, NotFound, TonleError, Unavailable, disk_space
 from tonle.glossary.matching import compile_glossary
 from tonle.models.backend import Catalog
 from tonle.pipeline.cache import Cache
 from tonle.pipeline.pipeline import Pipeline
 from tonle.settings import MB
-from tonle.storage.data_folder import disk_space, write_once
+from tonle.storage.data_folder import write_once
 from tonle.storage.jobs.attempts import RENEWAL, Ending, Lease
 from tonle.storage.jobs.job import Job
 from tonle.storage.jobs.queues import JobQueue
@@ -82,17 +82,17 @@ class JobRunner:
                 "need too much memory: save it again or split it. The worker's log has more."
             )
         try:
-            async with reading(job, scratch) as (reader, survey):
+            async with reading(job, scratch) as (reader, extraction):
                 if not (pipeline := await asyncio.to_thread(self._pipeline, job)):
                     return None
                 if not await asyncio.to_thread(job.plan):
-                    await self._usage.charge(self._keys.get(job.record.owner), survey.characters)
-                plan = await asyncio.to_thread(make_plan, job, survey, pipeline)
+                    await self._usage.charge(self._keys.get(job.record.owner), extraction.characters)
+                plan = await asyncio.to_thread(make_plan, job, extraction, pipeline)
                 await asyncio.to_thread(lease.save_plan, msgspec.json.encode(plan))
                 done, deadline = -1, 0.0
                 while True:
                     try:
-                        await translate_chunks(job, scratch, survey, plan.signature, pipeline)
+                        await translate_chunks(job, scratch, extraction, plan.signature, pipeline)
                         return End(warnings=(await reader.ask(plan.signature.encode())).warnings)
                     except Unavailable as error:
                         if done < (done := await asyncio.to_thread(job.segments_done, plan.signature)):

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
-class LocalModels:
+class EmbeddedBackend:
     def __init__(self, models: Sequence[str], hardware: Hardware) -> None:
         self.catalog = Catalog()
         self.batchers: list[Batcher] = []

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from tonle.errors import ModelError
-from tonle.models.backend import Order
+from tonle.models.backend import DecodingOptions
 from tonle.models.manifest import Direction, read_manifest
 from tonle.settings import Hardware
 from tonle.text.repair.faults import find_fault
@@ -26,13 +26,13 @@ def _engine(folder: Path) -> Engine:
 def check_netra(folder: Path) -> None:
     engine = _engine(folder)
     for source, target in engine.manifest.pairs:
-        replies = engine.translate([sample[source][0] for sample in PLAIN], Order(source, target))
+        hypotheses = engine.translate([sample[source][0] for sample in PLAIN], DecodingOptions(source, target))
         wrong = [
-            f"{sample[source][0]!r} became {reply.text[:80]!r}"
-            for sample, reply in zip(PLAIN, replies, strict=True)
-            if reply.status != "ok"
-            or sample[target][1] not in reply.text.lower()
-            or find_fault(sample[source][0], reply.text)
+            f"{sample[source][0]!r} became {hypothesis.text[:80]!r}"
+            for sample, hypothesis in zip(PLAIN, hypotheses, strict=True)
+            if hypothesis.status != "ok"
+            or sample[target][1] not in hypothesis.text.lower()
+            or find_fault(sample[source][0], hypothesis.text)
         ]
         if len(wrong) > len(PLAIN) / 2:
             raise ModelError(
@@ -69,7 +69,9 @@ def _is_harmless(engine: Engine, direction: Direction) -> bool:
     for beam_size in (1, engine.manifest.search.beam_size):
         for sample in ALL:  # one at a time, since a batch would lend each sentence the others' words
             full, short = (
-                engine.translate([sample[source]], Order(source, target, beam_size, full_vocabulary=whole))[0].text
+                engine.translate([sample[source]], DecodingOptions(source, target, beam_size, full_vocabulary=whole))[
+                    0
+                ].text
                 for whole in (True, False)
             )
             before, after = (SequenceMatcher(None, text, sample[target]).ratio() for text in (full, short))

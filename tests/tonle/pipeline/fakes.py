@@ -6,7 +6,7 @@ import re
 
 from tests.standin import RELEASE
 from tonle.glossary.matching import Glossary
-from tonle.models.backend import Catalog, Outcome, Reply
+from tonle.models.backend import Catalog, Hypothesis, ModelOutput
 from tonle.models.manifest import Direction, Manifest, Search, TokenizerInfo, Tokens
 from tonle.models.tokenizer import load_tokenizer
 from tonle.options import Options
@@ -20,7 +20,7 @@ class Fake:
     tokenizer, capacity, device = TOKENIZER, 1024, "cpu"
 
     def __init__(self, write, pairs=(("en", "de"), ("en", "km"), ("km", "en"))):
-        self.write, self.asked, self.orders = write, [], []
+        self.write, self.asked, self.decodings = write, [], []
         self.manifest = Manifest(
             name="fake",
             fingerprint="0",
@@ -34,11 +34,11 @@ class Fake:
             search=Search(),
         )
 
-    async def translate(self, texts, order, bulk=False):
+    async def translate(self, texts, decoding, bulk=False):
         self.asked += texts
-        self.orders += [(text, order.beam_size) for text in texts]
+        self.decodings += [(text, decoding.beam_size) for text in texts]
         written = [self.write(text) for text in texts]
-        return Outcome([each if isinstance(each, Reply) else Reply(each) for each in written])
+        return ModelOutput([each if isinstance(each, Hypothesis) else Hypothesis(each) for each in written])
 
     def pipeline(self, target="de", glossary=None, cache=None, **options):
         catalog = Catalog([self], started=True)
@@ -68,7 +68,7 @@ def vandal(seed):
             case 4:
                 words = [word.lower() if re.fullmatch(r"X\d", word) else word for word in words]
             case 5:
-                return chance.choice(["", "⁇", " ".join(words + ["LA LA"] * 40), Reply(text[:3], "unfinished")])
+                return chance.choice(["", "⁇", " ".join(words + ["LA LA"] * 40), Hypothesis(text[:3], "unfinished")])
         return " ".join(words)
 
     return write

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.tonle.pipeline.fakes import Fake, vandal
 from tonle.documents.markup.html import rewrite_html
 from tonle.errors import Unavailable
-from tonle.models.backend import Reply
+from tonle.models.backend import Hypothesis
 from tonle.pipeline.cache import Cache
 from tonle.text.units.unit import Tag
 
@@ -126,7 +126,7 @@ def test_a_wrong_number_is_repaired_and_a_lost_one_is_masked():
         ("", "wrote nothing"),
         ("ja " * 9, "repeated itself"),
         ("x" * 300, "far too much"),
-        (Reply("Der", "unfinished"), "did not stop"),
+        (Hypothesis("Der", "unfinished"), "did not stop"),
     ],
 )
 def test_a_sentence_that_cannot_be_translated_is_returned_with_where_and_why(bad, why):
@@ -144,7 +144,7 @@ def test_a_sentence_that_the_model_only_copies_is_reported():
 
 def test_an_engine_fault_is_an_error_and_never_a_fallback():
     with pytest.raises(Unavailable):
-        Fake(lambda text: Reply("RuntimeError", "failed"))("Hello")
+        Fake(lambda text: Hypothesis("RuntimeError", "failed"))("Hello")
 
 
 def test_a_long_sentence_is_cut_at_clauses_and_loses_nothing():
@@ -223,9 +223,9 @@ def test_tags_inside_a_copied_word_stay_inside_it(inner):
 
 
 def test_adaptive_mode_searches_again_only_for_a_poor_score():
-    model = Fake(lambda text: Reply(text.upper(), score=-2 if "hard" in text else -0.1))
+    model = Fake(lambda text: Hypothesis(text.upper(), score=-2 if "hard" in text else -0.1))
     model.all(["An easy one.", "A hard one."], mode="adaptive")
-    assert sorted(model.orders) == [("A hard one.", 1), ("A hard one.", 4), ("An easy one.", 1)]
+    assert sorted(model.decodings) == [("A hard one.", 1), ("A hard one.", 4), ("An easy one.", 1)]
 
 
 def test_repeats_are_asked_once_and_only_good_replies_are_cached():
@@ -245,5 +245,5 @@ def test_the_cache_keeps_to_its_size_and_drops_the_oldest():
     cache = Cache(5000)
     keys = [("", "", None, str(number)) for number in range(100)]
     for key in keys:
-        cache.put(key, Reply("x"))
+        cache.put(key, Hypothesis("x"))
     assert [bool(cache.get(key)) for key in keys] == [False] * 92 + [True] * 8

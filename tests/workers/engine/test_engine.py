@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from tests.standin.pairs import pairs
 from tonle.errors import ModelError
-from tonle.models.backend import Order
+from tonle.models.backend import DecodingOptions
 from tonle.settings import Hardware
 from workers.engine.devices import place
 from workers.engine.engine import Engine
@@ -30,14 +30,14 @@ def t5_engine(t5):
 
 @pytest.mark.parametrize("beam_size", [2, 5])
 def test_beam_search_never_cuts_off_what_greedy_finishes(engine, beam_size):
-    greedy = engine.translate(ENGLISH, Order("en", "km"))
-    beam = engine.translate(ENGLISH, Order("en", "km", beam_size))
+    greedy = engine.translate(ENGLISH, DecodingOptions("en", "km"))
+    beam = engine.translate(ENGLISH, DecodingOptions("en", "km", beam_size))
     assert [b.text for g, b, khmer in zip(greedy, beam, KHMER, strict=True) if g.text == khmer != b.text] == []
 
 
 def test_too_long_an_input_is_refused_and_its_batch_mates_are_translated(engine):
-    replies = engine.translate(["water " * 300, "I love Cambodia.", "a" * 100_000], Order("en", "km"))
-    assert [reply.status for reply in replies] == ["too_long", "ok", "too_long"]
+    hypotheses = engine.translate(["water " * 300, "I love Cambodia.", "a" * 100_000], DecodingOptions("en", "km"))
+    assert [hypothesis.status for hypothesis in hypotheses] == ["too_long", "ok", "too_long"]
 
 
 @pytest.mark.parametrize("beam_size", [1, 5])
@@ -46,19 +46,19 @@ def test_output_that_hits_its_cap_is_marked_unfinished(standin, beam_size):
     english, khmer = max(pairs(), key=lambda pair: len(pair[1]) / len(pair[0]) * (len(pair[0]) > 60))
     cap = len(engine.codec.encode(english.lower(), engine.codec.frame("en", "km")))
     engine.manifest = replace(engine.manifest, max_tokens=cap)
-    reply = engine.translate([english], Order("en", "km", beam_size))[0]
-    assert (reply.status, khmer.startswith(reply.text)) == ("unfinished", True)
+    hypothesis = engine.translate([english], DecodingOptions("en", "km", beam_size))[0]
+    assert (hypothesis.status, khmer.startswith(hypothesis.text)) == ("unfinished", True)
 
 
 def test_alternatives_are_distinct(t5_engine):
-    reply = t5_engine.translate(["The market opens early."], Order("en", "de", 4, alternatives=5))[0]
-    assert len({reply.text, *reply.alternatives}) == 6
+    hypothesis = t5_engine.translate(["The market opens early."], DecodingOptions("en", "de", 4, alternatives=5))[0]
+    assert len({hypothesis.text, *hypothesis.alternatives}) == 6
 
 
 def test_sampling_varies_and_a_small_top_p_does_not(t5_engine):
     def samples(top_p):
-        order = Order("en", "de", temperature=1.2, top_p=top_p)
-        return {reply.text for reply in t5_engine.translate(["The market opens early."] * 12, order)}
+        decoding = DecodingOptions("en", "de", temperature=1.2, top_p=top_p)
+        return {hypothesis.text for hypothesis in t5_engine.translate(["The market opens early."] * 12, decoding)}
 
     assert len(samples(1.0)) > 3
     assert len(samples(0.01)) == 1
@@ -70,11 +70,11 @@ def test_a_marker_in_the_text_is_not_a_marker(engine):
 
 def test_alignment_points_at_copied_names_in_a_beam_batch(t5_engine):
     texts = ["Yesterday the old teacher met Marta.", "Boris  sells fish.", "Kenya is a large country."]
-    replies = t5_engine.translate(texts, Order("en", "de", 4, align=True))
-    for text, name, reply in zip(texts, ["Marta", "Boris", "Ken"], replies, strict=True):
-        weights = np.frombuffer(reply.alignment.weights, np.uint8).reshape(len(reply.alignment.target), -1)
-        row = next(i for i, (_, end) in enumerate(reply.alignment.target) if end > reply.text.index(name))
-        assert reply.alignment.source[weights[row].argmax()][0] == text.index(name)
+    hypotheses = t5_engine.translate(texts, DecodingOptions("en", "de", 4, align=True))
+    for text, name, hypothesis in zip(texts, ["Marta", "Boris", "Ken"], hypotheses, strict=True):
+        weights = np.frombuffer(hypothesis.alignment.weights, np.uint8).reshape(len(hypothesis.alignment.target), -1)
+        row = next(i for i, (_, end) in enumerate(hypothesis.alignment.target) if end > hypothesis.text.index(name))
+        assert hypothesis.alignment.source[weights[row].argmax()][0] == text.index(name)
 
 
 @pytest.mark.skipif(ctranslate2.get_cuda_device_count() > 0, reason="needs a machine without CUDA")

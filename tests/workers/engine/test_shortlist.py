@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from tests.standin.pairs import pairs
-from tonle.models.backend import Order
+from tonle.models.backend import DecodingOptions
 from tonle.models.manifest import read_manifest
 from tonle.settings import Hardware
 from workers.engine import shortlist
@@ -33,17 +33,20 @@ def test_the_list_limits_the_output_and_changes_no_learned_translation(standin):
     assert [direction.shortlist for direction in engine.manifest.directions] == [True, True]
     # One at a time and in both directions by turns, so that the list changes with every call.
     for english, khmer in pairs()[::5]:
-        assert engine.translate([english], Order("en", "km", 5))[0].text == khmer
-        assert engine.translate([khmer], Order("km", "en", 5))[0].text == english
-    scores = [engine.translate(["zq zq"], Order("en", "km", full_vocabulary=full))[0].score for full in (False, True)]
+        assert engine.translate([english], DecodingOptions("en", "km", 5))[0].text == khmer
+        assert engine.translate([khmer], DecodingOptions("km", "en", 5))[0].text == english
+    scores = [
+        engine.translate(["zq zq"], DecodingOptions("en", "km", full_vocabulary=full))[0].score
+        for full in (False, True)
+    ]
     assert scores[0] != scores[1]
 
 
 def test_the_keys_of_a_list_are_no_part_of_an_alignment(standin):
-    engine, order = Engine(standin, place(Hardware("cpu", replicas=1))), Order("en", "km", 5, align=True)
-    for english, reply in zip(ENGLISH[:9], engine.translate(ENGLISH[:9], order), strict=True):
-        assert reply.alignment.source[-1][1] == len(english)
-        assert len(reply.alignment.weights) == len(reply.alignment.source) * len(reply.alignment.target)
+    engine, decoding = Engine(standin, place(Hardware("cpu", replicas=1))), DecodingOptions("en", "km", 5, align=True)
+    for english, hypothesis in zip(ENGLISH[:9], engine.translate(ENGLISH[:9], decoding), strict=True):
+        assert hypothesis.alignment.source[-1][1] == len(english)
+        assert len(hypothesis.alignment.weights) == len(hypothesis.alignment.source) * len(hypothesis.alignment.target)
 
 
 def test_a_list_that_harms_the_samples_is_turned_off(standin, tmp_path, monkeypatch):
@@ -61,7 +64,7 @@ def test_a_list_that_harms_the_samples_is_turned_off(standin, tmp_path, monkeypa
 
 def test_preparing_in_other_processes_gives_the_same_translations(standin):
     engine = Engine(standin, place(Hardware("cpu", replicas=1, preparers=2)))
-    assert [reply.text for reply in engine.translate(KHMER[:40], Order("km", "en"))] == ENGLISH[:40]
+    assert [hypothesis.text for hypothesis in engine.translate(KHMER[:40], DecodingOptions("km", "en"))] == ENGLISH[:40]
 
 
 @pytest.mark.skipif(not ctranslate2.get_cuda_device_count(), reason="needs CUDA")
@@ -69,6 +72,12 @@ def test_preparing_in_other_processes_gives_the_same_translations(standin):
 def test_on_a_gpu(standin, compute_type):
     engine = Engine(standin, place(Hardware("cuda", compute_type)))
     engine.warm_up()
-    for order in (Order("en", "km"), Order("en", "km", 5, align=True), Order("en", "km", temperature=0.1, top_p=0.9)):
-        replies = engine.translate(ENGLISH, order)
-        assert sum(reply.text == khmer for reply, khmer in zip(replies, KHMER, strict=True)) >= 0.99 * len(KHMER)
+    for decoding in (
+        DecodingOptions("en", "km"),
+        DecodingOptions("en", "km", 5, align=True),
+        DecodingOptions("en", "km", temperature=0.1, top_p=0.9),
+    ):
+        hypotheses = engine.translate(ENGLISH, decoding)
+        assert sum(hypothesis.text == khmer for hypothesis, khmer in zip(hypotheses, KHMER, strict=True)) >= 0.99 * len(
+            KHMER
+        )

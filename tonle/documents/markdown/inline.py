@@ -9,7 +9,7 @@ import regex
 
 from tonle.documents.markdown.writing import EMPHASIS, PARSER, Piece, write
 from tonle.documents.markup.html import VERBATIM, rewrite_html
-from tonle.text.scripts import has_letters
+from tonle.text.scripts import has_words
 from tonle.text.units.unit import Tag, Translate, Unit, merge
 
 # What site generators read, though the parser takes it for text, and escapes that are there for a reason.
@@ -146,7 +146,7 @@ class Prose:
             parts.append(tag)
             markup[tag] = piece
         unit = merge(parts)
-        if not any(isinstance(part, str) and has_letters(part) for part in unit):
+        if not any(isinstance(part, str) and has_words(part) for part in unit):
             return _source(pieces)
         if (translation := merge(self.translate(list(unit), self.where))) == unit:
             return _source(pieces)

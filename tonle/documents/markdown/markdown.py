@@ -14,7 +14,7 @@ from tonle.documents.markdown.inline import Event, Prose, events
 from tonle.documents.markdown.writing import PARSER
 from tonle.documents.markup.html import rewrite_html
 from tonle.errors import BadRequest, Unreadable
-from tonle.text.scripts import has_letters
+from tonle.text.scripts import has_words
 from tonle.text.units.unit import Translate
 
 _INLINE = {"Text", "Code", "InlineMath", "DisplayMath", "InlineHtml", "FootnoteReference", "SoftBreak", "HardBreak"}
@@ -48,9 +48,9 @@ def _value(document: Document, source: str, translate: Translate) -> str:
         with suppress(ValueError):  # YAML has escapes that JSON lacks
             text = json.loads(value) if quote == '"' else value[1:-1].replace("''", "'") if quote == "'" else value
     warning = "A title, description or summary in the front matter was left as it was. Write it as one line of text."
-    if text is None and has_letters(source) and warning not in document.warnings:
+    if text is None and has_words(source) and warning not in document.warnings:
         document.warnings.append(warning)
-    if not found or not text or not has_letters(text) or text in ("true", "false", "null"):
+    if not found or not text or not has_words(text) or text in ("true", "false", "null"):
         return source
     if (result := "".join(map(str, translate([text], "the front matter")))) == text:
         return source

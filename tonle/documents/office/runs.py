@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 from tonle.documents.io.archive import Element
 from tonle.text.masking.protection import takes_exponent
-from tonle.text.scripts import has_letters
+from tonle.text.scripts import has_words
 from tonle.text.units.unit import Tag, Translate, Unit, merge
 
 Kind = Literal["anchor", "object", "break"]
@@ -91,7 +91,7 @@ def run_like(model: Element, content: Element | str) -> Element:
 def translate_value(element: Element, attribute: str | None, translate: Translate, where: str) -> bool:
     """Translate an attribute, or else the element's plain text. True if it changed."""
     text = (element.get(attribute) if attribute else element.text) or ""
-    if not has_letters(text) or (result := translate([text], where)) == [text]:
+    if not has_words(text) or (result := translate([text], where)) == [text]:
         return False
     text = _NOT_XML.sub(" ", "".join(map(str, result)))
     if attribute:
@@ -109,7 +109,7 @@ def translate_runs(
     markup: list[tuple[Span | Mark | None, Element | None]] = []  # by tag id, with the run that a pair's text is like
     model = _flatten(paragraph, parts, markup)
     unit = merge(parts)
-    if not any(isinstance(part, str) and has_letters(part) for part in unit):
+    if not any(isinstance(part, str) and has_words(part) for part in unit):
         return False
     if (translation := merge(translate(unit, where))) == unit:
         return False
@@ -177,7 +177,7 @@ def _flatten(span: Span, parts: Unit, markup: list[tuple[Span | Mark | None, Ele
 
 def _set_off_raised(before: Text | Mark | Span | None, item: Text | Mark | Span) -> Text | Mark | Span:
     """A raised number is a power or a citation. Read as part of the word before it, it would change that word."""
-    if not isinstance(item, Text) or not isinstance(before, Text) or has_letters(item.text) or not item.text.strip():
+    if not isinstance(item, Text) or not isinstance(before, Text) or has_words(item.text) or not item.text.strip():
         return item
     properties = leading(item.run, "rPr")
     position = child(properties, "vertAlign")

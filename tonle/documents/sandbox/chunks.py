@@ -24,7 +24,7 @@ class Translations(Struct):
     notes: list[str]  # about the whole file, and so given once
 
 
-class Survey(Struct, tag=True):
+class Extraction(Struct, tag=True):
     """The end of the first pass. Chunk N is in the scratch folder, and `names[N]` is its digest and size."""
 
     names: list[str]
@@ -34,7 +34,7 @@ class Survey(Struct, tag=True):
     sample: list[str]  # to tell the language by
 
 
-class Written(Struct, tag=True):
+class Merged(Struct, tag=True):
     warnings: list[str]
 
 

@@ -11,7 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from tonle.storage.data_folder import disk_space, write_once
+from tonle.errors import disk_space
+from tonle.storage.data_folder import write_once
 
 RENEWAL = 0.5
 LEASE = 6.0

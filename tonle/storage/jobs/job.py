@@ -10,10 +10,10 @@ from pathlib import Path, PurePath
 import msgspec
 
 from tonle.documents.document import Document
-from tonle.errors import DISK_FULL
+from tonle.errors import DISK_FULL, disk_space
 from tonle.languages import base_code
 from tonle.settings import DocumentLimits
-from tonle.storage.data_folder import disk_space, sync_folder
+from tonle.storage.data_folder import sync_folder
 from tonle.storage.jobs.attempts import Attempts
 from tonle.storage.jobs.records import End, JobInfo, Plan, Progress, Record, Status
 

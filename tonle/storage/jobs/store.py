@@ -13,9 +13,9 @@ from pathlib import Path
 import msgspec
 
 from tonle.documents import formats
-from tonle.errors import Conflict, NotFound
+from tonle.errors import Conflict, NotFound, disk_space
 from tonle.settings import DocumentLimits
-from tonle.storage.data_folder import disk_space, is_id, sync_folder, write_once
+from tonle.storage.data_folder import is_id, sync_folder, write_once
 from tonle.storage.jobs.job import Job
 from tonle.storage.jobs.records import Record
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tonle.text.edits import Edit, Span, shift, splice
 
 
-class Link(NamedTuple):
+class AlignmentLink(NamedTuple):
     source: Span
     target: Span
     weight: float
@@ -15,7 +15,7 @@ class Link(NamedTuple):
 @dataclass(slots=True)
 class Draft:
     text: str
-    links: list[Link] = field(default_factory=list)
+    links: list[AlignmentLink] = field(default_factory=list)
     score: float = 0.0
     alternatives: list[str] = field(default_factory=list)
     failures: list[tuple[Span, str]] = field(default_factory=list)  # stretches of the source left as they were, and why
@@ -37,7 +37,8 @@ class Draft:
         self.alternatives = [self.version(rank) + other.version(rank) for rank in ranks]
         self.text += other.text
         self.links += [
-            Link(_moved(source, offset), _moved(target, length), weight) for source, target, weight in other.links
+            AlignmentLink(_moved(source, offset), _moved(target, length), weight)
+            for source, target, weight in other.links
         ]
         self.failures += [(_moved(span, offset), reason) for span, reason in other.failures]
 

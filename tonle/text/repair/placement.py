@@ -13,7 +13,7 @@ import regex
 
 from tonle.text import khmer
 from tonle.text.edits import Span
-from tonle.text.repair.draft import Draft, Link
+from tonle.text.repair.draft import AlignmentLink, Draft
 from tonle.text.units.unit import Tag
 
 Placed = list[tuple[int, Tag]]  # tags in order, each with its position in a text
@@ -73,7 +73,7 @@ class _Placer:
         self._starts = {start: index for index, (start, _) in enumerate(self.words)}
         self._ends = {end: index + 1 for index, (_, end) in enumerate(self.words)}
         owner = {position: index for index, word in enumerate(self.words) for position in range(*word)}
-        self._links: list[list[Link]] = [[] for _ in self.words]
+        self._links: list[list[AlignmentLink]] = [[] for _ in self.words]
         for link in draft.links:
             for index in {owner[position] for position in range(*link.target) if position in owner}:
                 self._links[index].append(link)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+TagKind = Literal["open", "close", "object", "anchor", "break"]
+
 
 class Tag(NamedTuple):
     """A piece of markup. Its format keeps the markup itself, under an id that counts from 0 in each unit.
@@ -14,7 +16,7 @@ class Tag(NamedTuple):
     break: a line break. No sentence crosses it.
     """
 
-    kind: Literal["open", "close", "object", "anchor", "break"]
+    kind: TagKind
     id: int
 
 
@@ -32,3 +34,19 @@ def merge(parts: Iterable[str | Tag]) -> Unit:
         together = list(run)
         unit += ["".join(map(str, together))] if is_text else together
     return unit
+
+
+def text_of(unit: Unit) -> str:
+    """The unit's text, without its tags."""
+    return "".join([part for part in unit if isinstance(part, str)])
+
+
+def translate_text(text: str, translate: Translate, where: str) -> str:
+    """Translate a text that has no tags."""
+    return text_of(translate([text], where))
+
+
+def translate_if_changed(unit: Unit, translate: Translate, where: str) -> Unit | None:
+    """The translation of a merged unit, or None if it is no different: the source can then stay as it was written."""
+    translation = merge(translate(list(unit), where))
+    return None if translation == unit else translation

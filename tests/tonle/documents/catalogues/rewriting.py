@@ -6,6 +6,7 @@ import re
 from tonle.documents.document import Document
 from tonle.documents.formats import rewrite
 from tonle.text.units.passes import recording, replaying
+from tonle.warning_list import WarningList
 
 
 def mark(unit):
@@ -22,7 +23,9 @@ def translated(folder, name, text, target="de", previous=None, change=mark, warn
     document = Document(folder / name, name, target, previous=previous and folder / "previous")
     units, out = [], io.BytesIO()
     rewrite(document, io.BytesIO(), recording(lambda unit, where: units.append(unit)))
-    document.warnings = [] if warnings is None else warnings
+    document.warnings = WarningList()
     rewrite(document, out, replaying(remaining := map(change, units)))
     assert next(remaining, None) is None
+    if warnings is not None:
+        warnings += document.warnings
     return out.getvalue().decode()

@@ -10,7 +10,7 @@ from tonle.documents.office.excel.long_parts import LongPart
 from tonle.documents.office.excel.strings import set_font, set_text, translate_string, translated
 from tonle.documents.office.fonts import ensure
 from tonle.documents.office.runs import child
-from tonle.text.scripts import has_letters
+from tonle.text.scripts import has_words
 from tonle.text.units.unit import Translate
 
 Place = tuple[int, int]
@@ -42,7 +42,7 @@ def note_text(sheet: Sheet, place: Place, cell: Element) -> None:
     kind = cell.get("t")
     if kind == "s" and (number := cell.findtext("{*}v")):
         sheet.texts[place] = int(number)
-    elif kind in ("inlineStr", "str") and has_letters("".join(map(str, cell.itertext()))):
+    elif kind in ("inlineStr", "str") and has_words("".join(map(str, cell.itertext()))):
         sheet.texts[place] = None
 
 
@@ -88,7 +88,7 @@ class Cells:
         copies, count = {}, 0
         for count, string in enumerate(strings, 1):
             original = deepcopy(string) if (index := count - 1) in held else None
-            if original is not None and not has_letters("".join(map(str, original.itertext()))):
+            if original is not None and not has_words("".join(map(str, original.itertext()))):
                 self.wordless.add(index)
             if index in wanted and translate_string(string, self._font, self._translate, wanted[index]):
                 self._changed.add(index)

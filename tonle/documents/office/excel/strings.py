@@ -6,7 +6,7 @@ from collections.abc import Container
 from tonle.documents.io.archive import Element
 from tonle.documents.office.fonts import ensure
 from tonle.documents.office.runs import Kind, Mark, Span, Text, child, look_of, run_like, translate_runs
-from tonle.text.scripts import has_letters
+from tonle.text.scripts import has_words
 from tonle.text.units.unit import Tag, Translate, Unit, merge
 
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
@@ -26,7 +26,7 @@ def escape(text: str) -> str:
 def translated(text: str | None, translate: Translate, where: str) -> str | None:
     """A stored text's translation, ready to store, or None if it is no different."""
     unit: Unit = [text := unescape(text)]
-    if not has_letters(text) or (result := merge(translate(unit, where))) == unit:
+    if not has_words(text) or (result := merge(translate(unit, where))) == unit:
         return None
     return escape("".join(map(str, result)))
 
@@ -120,6 +120,6 @@ def translate_margin(element: Element, translate: Translate, where: str) -> None
 
 def _changed(parts: Unit, translate: Translate, where: str) -> Unit:
     unit = merge(parts)
-    if not any(isinstance(part, str) and has_letters(part) for part in unit):
+    if not any(isinstance(part, str) and has_words(part) for part in unit):
         return []
     return [] if (result := merge(translate(unit, where))) == unit else result

@@ -8,7 +8,7 @@ from lxml import etree
 from tonle.documents.io.archive import Element
 from tonle.documents.office.runs import Kind, Look, Mark, Span, Text, name_of, translate_runs
 from tonle.text.masking.protection import takes_exponent
-from tonle.text.scripts import has_letters
+from tonle.text.scripts import has_words
 from tonle.text.units.unit import Translate
 
 OFFICE, STYLE, TEXT = (f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "style", "text"))
@@ -135,4 +135,4 @@ def _is_raised(item: Text) -> bool:
     """A raised number is a power or a citation. Read as part of the word before it, it would change that word."""
     values: dict[str, str] = dict(each for each in item.look if isinstance(each, tuple))
     raised = re.match("super|[1-9]", values.get(STYLE + "text-position", ""))
-    return bool(raised and item.text.strip() and len(item.run) == 0 and not has_letters(item.text))
+    return bool(raised and item.text.strip() and len(item.run) == 0 and not has_words(item.text))

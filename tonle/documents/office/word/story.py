@@ -7,7 +7,7 @@ from tonle.documents.document import Document
 from tonle.documents.io.archive import Element, unreadable
 from tonle.documents.office.runs import Kind, Mark, Piece, Span, Text, child, is_properties, look_of, name_of
 from tonle.documents.office.word.styles import is_on, value
-from tonle.text.scripts import has_letters
+from tonle.text.scripts import has_words
 
 Items = list[Text | Mark | Span]
 _WRAPPERS = {"hyperlink", "ins", "moveTo", "smartTag", "customXml", "dir", "bdo", "sdt", "fldSimple"}
@@ -87,7 +87,7 @@ class Story:
                 self._leave(fixed[0], text)
                 items.append(Mark("object", pieces))
             elif hidden or symbol:
-                if hidden and has_letters(text):
+                if hidden and has_words(text):
                     self._warn("Hidden text was not translated. Unhide it to have it translated.")
                 items.append(Mark("anchor" if hidden else "object", pieces))
             elif text:
@@ -113,7 +113,7 @@ class Story:
                 items[field.start :] = [Mark("anchor" if unseen else "object", whole)]
 
     def _leave(self, field: Field, text: str) -> None:
-        if has_letters(text) and not field.name.startswith("PAGE"):
+        if has_words(text) and not field.name.startswith("PAGE"):
             self._warn(f"Word fills in {field.name} fields, so their text was left. Update them, or unlink them first.")
 
 

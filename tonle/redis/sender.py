@@ -11,21 +11,21 @@ from msgspec import msgpack
 from redis.exceptions import RedisError
 
 from tonle.errors import Unavailable
-from tonle.models.backend import Order, Outcome
-from tonle.redis.messages import FIELD, HEARTBEAT, KEEP, Answer, Entry, answers_key
+from tonle.models.backend import DecodingOptions, ModelOutput
+from tonle.redis.messages import FIELD, HEARTBEAT, KEEP, Answer, StreamEntry, answers_key
 
 
 @dataclass(eq=False, slots=True)
 class _Sent:
     stream: str
     message: bytes
-    future: asyncio.Future[Outcome]
+    future: asyncio.Future[ModelOutput]
     id: bytes | None = None
     at: float = 0.0
     missed: bool = False
 
 
-class Link:
+class Sender:
     def __init__(self, redis: Any, lifetime: float) -> None:
         self._redis, self._lifetime = redis, lifetime
         self._name = secrets.token_hex(8)
@@ -34,10 +34,10 @@ class Link:
         self._outbox: list[_Sent] = []
         self._wake = asyncio.Event()
 
-    def send(self, stream: str, texts: list[str], order: Order) -> asyncio.Future[Outcome]:
+    def send(self, stream: str, texts: list[str], decoding: DecodingOptions) -> asyncio.Future[ModelOutput]:
         """Cancelling the future takes the entry off its stream."""
         number = next(self._numbers)
-        message = msgpack.encode(Entry(self._name, number, texts, order, self._lifetime))
+        message = msgpack.encode(StreamEntry(self._name, number, texts, decoding, self._lifetime))
         sent = self._unanswered[number] = _Sent(stream, message, asyncio.get_running_loop().create_future())
 
         def settled(_: object) -> None:
@@ -96,8 +96,8 @@ class Link:
                 sent = self._unanswered.pop(answer.number, None)
                 if sent is None or sent.future.done():
                     continue  # a duplicate, or its caller has gone
-                if answer.outcome:
-                    sent.future.set_result(answer.outcome)
+                if answer.output:
+                    sent.future.set_result(answer.output)
                 else:
                     sent.future.set_exception(Unavailable(answer.error))
 

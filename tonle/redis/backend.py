@@ -12,25 +12,25 @@ from redis.exceptions import RedisError
 
 from tonle import metrics
 from tonle.errors import Unavailable
-from tonle.models.backend import Catalog, Failure, Order, Outcome, Reply, estimate_tokens
+from tonle.models.backend import Catalog, DecodingOptions, Failure, Hypothesis, ModelOutput, estimate_tokens
 from tonle.models.manifest import Manifest
 from tonle.models.tokenizer import Tokenizer
 from tonle.redis import messages
-from tonle.redis.link import Link
-from tonle.redis.messages import HEARTBEAT, KEEP, SILENCE, WORKERS, Announcement, Offer, stream_key
+from tonle.redis.messages import HEARTBEAT, KEEP, SILENCE, WORKERS, Announcement, ServedModel, stream_key
+from tonle.redis.sender import Sender
 
 log = logging.getLogger(__name__)
 _ENTRIES_A_BATCH = 6
 
 
 class RemoteModel:
-    def __init__(self, link: Link, manifest: Manifest, tokenizer: Tokenizer) -> None:
+    def __init__(self, sender: Sender, manifest: Manifest, tokenizer: Tokenizer) -> None:
         self.manifest, self.tokenizer = manifest, tokenizer
-        self.offers: list[Offer] = []
+        self.offers: list[ServedModel] = []
         self.seen = 0.0
         self.preference = (0, 0.0)  # its place in a worker's list, and how long ago its newest worker started
         self.absence: Unavailable | None = None
-        self._link = link
+        self._sender = sender
         self._sharing = [0, 0]  # requests with entries still to send, interactive and bulk
 
     @property
@@ -41,11 +41,11 @@ class RemoteModel:
     def device(self) -> str:
         return "+".join(sorted({offer.device for offer in self.offers}))
 
-    async def translate(self, texts: list[str], order: Order, bulk: bool = False) -> Outcome:
+    async def translate(self, texts: list[str], decoding: DecodingOptions, bulk: bool = False) -> ModelOutput:
         """A stream is first in, first out. So only enough is sent to keep the workers busy, and others can get in."""
-        outcome = Outcome([Reply("")] * len(texts))
-        entries = list(self._entries(texts, order))[::-1]
-        flying: dict[asyncio.Future[Outcome], list[int]] = {}
+        output = ModelOutput([Hypothesis("")] * len(texts))
+        entries = list(self._entries(texts, decoding))[::-1]
+        flying: dict[asyncio.Future[ModelOutput], list[int]] = {}
         large = len(entries) > 1
         self._sharing[bulk] += large
         try:
@@ -55,22 +55,22 @@ class RemoteModel:
                 batches = sum(offer.replicas + 1 for offer in self.offers)
                 while entries and len(flying) <= batches * _ENTRIES_A_BATCH // max(self._sharing[bulk], 1):
                     stream, positions = stream_key(self.manifest.fingerprint, bulk), entries.pop()
-                    flying[self._link.send(stream, [texts[position] for position in positions], order)] = positions
+                    flying[self._sender.send(stream, [texts[position] for position in positions], decoding)] = positions
                 done, _ = await asyncio.wait(flying, return_when=asyncio.FIRST_COMPLETED)
                 for future in done:
-                    for position, reply in zip(flying.pop(future), future.result().replies, strict=True):
-                        outcome.replies[position] = reply
-                    outcome.count_inference(future.result().inference)
+                    for position, hypothesis in zip(flying.pop(future), future.result().hypotheses, strict=True):
+                        output.hypotheses[position] = hypothesis
+                    output.count_inference(future.result().inference)
         finally:
             self._sharing[bulk] -= large
             for future in flying:
                 if not future.cancel():
                     future.exception()  # only the first failure is raised
-        return outcome
+        return output
 
-    def _entries(self, texts: list[str], order: Order) -> Iterator[list[int]]:
+    def _entries(self, texts: list[str], decoding: DecodingOptions) -> Iterator[list[int]]:
         """Positions of texts, longest first, in groups that are a fraction of a batch."""
-        most = order.budget(min(offer.batch_tokens for offer in self.offers)) // _ENTRIES_A_BATCH
+        most = decoding.budget(min(offer.batch_tokens for offer in self.offers)) // _ENTRIES_A_BATCH
         entry: list[int] = []
         for position in sorted(range(len(texts)), key=lambda position: -len(texts[position])):
             if entry and (len(entry) + 1) * estimate_tokens(texts[entry[0]]) > most:
@@ -81,18 +81,18 @@ class RemoteModel:
             yield entry
 
 
-class RemoteModels:
+class RedisBackend:
     def __init__(self, url: str, lifetime: float) -> None:
         self.catalog = Catalog()
         self.redis = messages.connect(url)
         self._address = messages.address(url)
-        self._link = Link(self.redis, lifetime)
+        self._sender = Sender(self.redis, lifetime)
         self._known: dict[str, RemoteModel] = {}
         self._reachable = True
 
     async def run(self) -> None:
         try:
-            await asyncio.gather(self._link.run(), self._watch(), self._measure())
+            await asyncio.gather(self._sender.run(), self._watch(), self._measure())
         finally:
             await self.redis.aclose()
 
@@ -136,7 +136,7 @@ class RemoteModels:
 
     async def _poll(self) -> list[Failure]:
         now = await messages.redis_time(self.redis)
-        offers: defaultdict[str, list[tuple[Announcement, Offer]]] = defaultdict(list)
+        offers: defaultdict[str, list[tuple[Announcement, ServedModel]]] = defaultdict(list)
         failures = []
         for worker, message in (await self.redis.hgetall(WORKERS)).items():
             announcement = msgpack.decode(message, type=Announcement)
@@ -152,7 +152,7 @@ class RemoteModels:
                 if not (data := await self.redis.get(messages.tokenizer_key(fingerprint))):
                     continue
                 self._known[fingerprint] = RemoteModel(
-                    self._link, offer.manifest, await asyncio.to_thread(offer.manifest.load_tokenizer, data)
+                    self._sender, offer.manifest, await asyncio.to_thread(offer.manifest.load_tokenizer, data)
                 )
             model = self._known[fingerprint]
             if model.manifest != offer.manifest:  # an equal one would only lose what this has worked out
@@ -172,7 +172,7 @@ class RemoteModels:
             if not model.absence:
                 live.append(model)
                 continue
-            self._link.fail({stream_key(fingerprint, bulk) for bulk in (False, True)}, model.absence)
+            self._sender.fail({stream_key(fingerprint, bulk) for bulk in (False, True)}, model.absence)
             failures.append(Failure(name, model.manifest.pairs, str(model.absence)))
             if silence > KEEP and any(
                 other.manifest.name == name and not other.absence for other in self._known.values()

@@ -1,0 +1,65 @@
+"""Builds a unit from a format's text and inline markup, and gives the markup back for its translation."""
+
+from collections.abc import Callable
+from typing import Generic, NamedTuple, TypeVar
+
+from tonle.text.units.unit import Tag, TagKind, Unit, merge
+
+Markup = TypeVar("Markup")  # whatever a format needs to write a tag again: its source text, or an element
+
+
+class UnitBuilder(Generic[Markup]):
+    """Takes text and tags in the order of the source, and numbers the tags."""
+
+    def __init__(self) -> None:
+        self.markup: dict[Tag, Markup] = {}
+        self._parts: Unit = []
+        self._open_ids: list[int] = []
+        self._next_id = 0
+
+    def add_text(self, text: str) -> None:
+        self._parts.append(text)
+
+    def add_tag(self, kind: TagKind, markup: Markup) -> Tag:
+        """Add a tag that stands for this markup. A closing tag is paired with the innermost open one."""
+        if kind == "close":
+            tag = Tag(kind, self._open_ids.pop())
+        else:
+            tag = Tag(kind, self._next_id)
+            self._next_id += 1
+        if kind == "open":
+            self._open_ids.append(tag.id)
+        self._parts.append(tag)
+        self.markup[tag] = markup
+        return tag
+
+    def unit(self) -> Unit:
+        return merge(self._parts)
+
+    def restore(self, translation: Unit, write_text: Callable[[str], Markup]) -> list[Markup]:
+        """The translation in the format's own terms: each tag's markup, and each text as `write_text` gives it."""
+        return [write_text(part) if isinstance(part, str) else self.markup[part] for part in translation]
+
+
+class Enclosed(NamedTuple):
+    """A pair of tags, with what lies between them."""
+
+    opening: Tag
+    closing: Tag
+    content: list["str | Tag | Enclosed"]
+
+
+def nest(unit: Unit) -> list[str | Tag | Enclosed]:
+    """The unit as a tree, for formats whose pairs are elements."""
+    top: list[str | Tag | Enclosed] = []
+    levels = [top]
+    for part in unit:
+        if isinstance(part, Tag) and part.kind == "open":
+            pair = Enclosed(part, Tag("close", part.id), [])
+            levels[-1].append(pair)
+            levels.append(pair.content)
+        elif isinstance(part, Tag) and part.kind == "close":
+            levels.pop()
+        else:
+            levels[-1].append(part)
+    return top

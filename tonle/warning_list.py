@@ -1,0 +1,32 @@
+"""A list of warnings that cannot grow with the size of a file."""
+
+from collections.abc import Iterable
+
+# A judgement, not a measurement: nobody reads more, and a reply stays a few kilobytes.
+MOST_WARNINGS = 50
+
+
+class WarningList(list[str]):
+    """The first `limit` warnings, and then one line about the rest. In `summary`, {count} is their number."""
+
+    def __init__(
+        self, warnings: Iterable[str] = (), *, limit: int = MOST_WARNINGS, summary: str = "There are more warnings."
+    ) -> None:
+        super().__init__()
+        self._limit = limit
+        self._summary = summary
+        self._omitted = 0
+        for warning in warnings:
+            self.add(warning)
+
+    def add(self, warning: str) -> None:
+        if len(self) < self._limit:
+            self.append(warning)
+        else:
+            self.omit(1)
+
+    def omit(self, count: int) -> None:
+        """Count warnings that a full list has no room for, which spares wording them."""
+        if count:
+            self._omitted += count
+            self[self._limit :] = [self._summary.format(count=self._omitted)]
