@@ -104,11 +104,13 @@ class Process:
 
 
 class Server(Process):
-    def __init__(self, *arguments: object, env: dict[str, str] | None = None, ready: bool = True) -> None:
+    def __init__(
+        self, *arguments: object, env: dict[str, str] | None = None, ready: bool = True, program: Path = TONLE
+    ) -> None:
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
         self.http = httpx.Client(base_url=self.url, timeout=150, trust_env=False)
-        super().__init__([TONLE, "serve", "--port", port, *arguments], env)
+        super().__init__([program, "serve", "--port", port, *arguments], env)
         self.wait_for_log("Ready at" if ready else "Listening on")
         wait_for(self.alive)
 
