@@ -13,6 +13,8 @@ from workers.models.publishing import model_folder, publish
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
+pytest_plugins = ["tests.harness.no_skips", "pytester"]
+
 
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
@@ -38,8 +40,6 @@ def t5(own_cache):
     try:
         fetch(T5_SMALL)
     except ModelError as error:
-        if os.environ.get("CI"):
-            raise
         pytest.skip(str(error))
     return model_folder(T5_SMALL, "int8")
 

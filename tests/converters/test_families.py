@@ -8,10 +8,13 @@ from pathlib import Path
 import ctranslate2
 import numpy as np
 import pytest
+import torch
+import transformers
 from safetensors.numpy import load_file, save_file
 
 from converters.checkpoint import Checkpoint
 from converters.sources import Source, fetch, locate
+from tests.converters import originals
 from tests.harness.processes import Server
 from tonle.errors import ModelError
 from tonle.languages import base_code, by_code
@@ -19,8 +22,6 @@ from tonle.models.manifest import read_manifest
 from workers.engine.codec import Codec
 from workers.models.publishing import publish
 
-torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
-originals = pytest.importorskip("tests.converters.originals")
 pytestmark = [pytest.mark.pytorch, pytest.mark.filterwarnings("ignore")]
 
 PRESET = Path(__file__).parents[2].joinpath("docs/presets/pali-sinhala.toml").read_text("utf-8")

@@ -2,13 +2,13 @@ import json
 import os
 
 import pytest
+import torch
 from safetensors.numpy import load_file
 
 from tests.harness.hub import hub
 from tests.harness.processes import tonle
 from tests.standin import RELEASE
 
-torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.pytorch
 
 

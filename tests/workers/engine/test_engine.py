@@ -77,6 +77,7 @@ def test_alignment_points_at_copied_names_in_a_beam_batch(t5_engine):
         assert hypothesis.alignment.source[weights[row].argmax()][0] == text.index(name)
 
 
+@pytest.mark.gpu
 @pytest.mark.skipif(ctranslate2.get_cuda_device_count() > 0, reason="needs a machine without CUDA")
 @pytest.mark.parametrize("device", ["cuda", "cuda:1"])
 def test_cuda_where_there_is_none_is_a_clear_error(device):
@@ -88,6 +89,6 @@ def test_cuda_where_there_is_none_is_a_clear_error(device):
 def test_replicas_follow_the_cpus_that_may_be_used():
     code = (
         "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]);"
-        "from workers.devices import *; p = place(Hardware('cpu')); print(p.replicas, p.compute_type)"
+        "from workers.engine.devices import *; p = place(Hardware('cpu')); print(p.replicas, p.compute_type)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1 int8\n"

@@ -67,6 +67,7 @@ def test_preparing_in_other_processes_gives_the_same_translations(standin):
     assert [hypothesis.text for hypothesis in engine.translate(KHMER[:40], DecodingOptions("km", "en"))] == ENGLISH[:40]
 
 
+@pytest.mark.gpu
 @pytest.mark.skipif(not ctranslate2.get_cuda_device_count(), reason="needs CUDA")
 @pytest.mark.parametrize("compute_type", ["auto", "int8_float16"])
 def test_on_a_gpu(standin, compute_type):

@@ -182,6 +182,7 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", tmp_path], check=True)
 
 
+@pytest.mark.privileged
 def test_a_full_disk_is_a_clear_error_and_damages_no_job(standin, small_disk):
     with Server("--model", standin, "--data", small_disk) as server:
         refusal = server.upload("large.txt", b"a" * 20_000_000, "km")

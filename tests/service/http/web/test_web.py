@@ -1,5 +1,4 @@
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -21,7 +20,7 @@ expect.set_options(timeout=60_000)
 def browser():
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("There is no Chromium on PATH.")
+        pytest.skip("There is no Chromium on PATH.")
     with sync_playwright() as playwright:
         arguments = ["--no-first-run", *(f"--disable-{flag}" for flag in FLAGS)]
         yield playwright.chromium.launch(executable_path=program, args=arguments)

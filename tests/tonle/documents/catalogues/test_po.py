@@ -48,10 +48,9 @@ def test_a_template_becomes_a_fuzzy_catalogue_with_the_targets_plurals(tmp_path,
     assert '#. A verb\n#: menu.c:1\n#, fuzzy\nmsgctxt "menu"\nmsgid "\\nOpen \\033[1m\\n"\n' in result
     assert result.endswith('#~ msgid "Gone"\n#~ msgstr "Weg"\n')
     assert translated(tmp_path, "a.pot", TEMPLATE, target, previous=result, change=None) == result
-    if shutil.which("msgfmt"):
-        subprocess.run(
-            ["msgfmt", "--check", "--use-fuzzy", "-o", tmp_path / "mo", "-"], input=result.encode(), check=True
-        )
+    if not shutil.which("msgfmt"):
+        pytest.skip("needs gettext's msgfmt for its last check")
+    subprocess.run(["msgfmt", "--check", "--use-fuzzy", "-o", tmp_path / "mo", "-"], input=result.encode(), check=True)
 
 
 @pytest.mark.parametrize(("language", "expected"), [("de_CH", "Auf"), ("fr", "OPEN")])
