@@ -17,7 +17,6 @@ from tonle.documents.markup.html import rewrite_html
 from tonle.models.backend import Catalog
 from tonle.options import Options
 from tonle.pipeline.pipeline import Pipeline
-from tonle.pipeline.texts import translate_texts
 from tonle.settings import Hardware
 from workers.models.loading import EmbeddedBackend
 
@@ -37,7 +36,7 @@ async def quality(catalog: Catalog, sources: list[str], references: list[str]) -
         lines, started = sources[start : start + 500], time.perf_counter()
         bare += (await model.translate(lines, OPTIONS.decoding(model.manifest, "en", "de"))).hypotheses
         between = time.perf_counter()
-        translations += await translate_texts(pipeline, lines)
+        translations += await pipeline.translate_texts(lines)
         seconds = [seconds[0] + between - started, seconds[1] + time.perf_counter() - between]
     before, after = (
         sacrebleu.corpus_chrf([each.text for each in side], [references]).score for side in (bare, translations)
@@ -67,7 +66,7 @@ async def tags(catalog: Catalog, sources: list[str]) -> list[tuple[str, str]]:
             )
     pipeline = Pipeline(catalog, OPTIONS)
     judged = enclosed = exact = 0
-    for pattern, translation in zip(wanted, await translate_texts(pipeline, wrapped, rewrite_html), strict=True):
+    for pattern, translation in zip(wanted, await pipeline.translate_texts(wrapped, rewrite_html), strict=True):
         if re.search(pattern, re.sub("</?b>", "", translation.text)):
             inside = translation.text.partition("<b>")[2].partition("</b>")[0]
             judged += 1

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from converters.description import Description
 from tonle.errors import ModelError
-from tonle.models.tokenizer import Kind, Tokenizer, load_tokenizer
+from tonle.models.tokenizer import Tokenizer, TokenizerKind, load_tokenizer
 
 
 @dataclass
 class Lexicon:
-    kind: Kind
+    kind: TokenizerKind
     tokenizer: Tokenizer
     name: str
     tokens: list[str]  # in the order of the model's ids
@@ -18,7 +18,7 @@ class Lexicon:
 
     @classmethod
     def of_file(cls, file: Path) -> "Lexicon":
-        kind: Kind = "huggingface" if file.suffix == ".json" else "sentencepiece"
+        kind: TokenizerKind = "huggingface" if file.suffix == ".json" else "sentencepiece"
         tokenizer = load_tokenizer(kind, file.read_bytes())
         return cls(kind, tokenizer, str(file), tokenizer.vocabulary())
 

@@ -14,13 +14,16 @@ from json import dumps
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 
+_MOST_WAITING_LINES = 10_000  # a judgement: a few megabytes
+
+
 class _Handler(logging.Handler):
     """Writes from a thread, and drops lines if it must: a reader that has stalled cannot stall the service."""
 
     def __init__(self, structured: bool) -> None:
         super().__init__()
         self._structured = structured
-        self._lines: queue.Queue[str] = queue.Queue(10_000)
+        self._lines: queue.Queue[str] = queue.Queue(_MOST_WAITING_LINES)
         threading.Thread(target=self._write, daemon=True).start()
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -53,6 +56,7 @@ class _Handler(logging.Handler):
 
 
 def configure(form: str) -> None:
+    """Send logs to standard error, as text, json, or (auto) whichever suits it."""
     structured = form == "json" or (form == "auto" and not sys.stderr.isatty())
     logging.basicConfig(handlers=[_Handler(structured)], level=logging.WARNING, force=True)
     for package in ("converters", "service", "tonle", "workers"):

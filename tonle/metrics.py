@@ -43,7 +43,7 @@ _OF_COUNT |= {kind: repairs.labels(kind) for kind in ("number_repaired", "around
 
 
 def add_counts(counts: Mapping[str, int]) -> None:
-    """What a pipeline has counted."""
+    """Add what a pipeline has counted. A name with no metric of its own is a kind of repair."""
     for name, count in counts.items():
         if count:
             (_OF_COUNT.get(name) or repairs.labels(name)).inc(count)

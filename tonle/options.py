@@ -9,6 +9,7 @@ from tonle.models.backend import DecodingOptions
 from tonle.models.manifest import Manifest
 from tonle.settings import Limits
 
+# RFC 5646, section 4.4.1, asks that tags of 35 characters be taken.
 Language = Annotated[
     str, Meta(max_length=35, description="A language code, in any letter case, with or without a region")
 ]
@@ -30,15 +31,22 @@ class Options(Struct, kw_only=True, forbid_unknown_fields=True):
     cache: Annotated[bool, Meta(description="false neither reads nor writes the cache")] = True
 
     def check(self, limits: Limits) -> None:
-        for name, most in (("beam_size", limits.max_beam_size), ("alternatives", limits.max_alternatives)):
-            if (getattr(self, name) or 0) > most:
-                raise BadRequest(f"{name} is {getattr(self, name)}, and the limit is {most}. Ask for less.")
+        """Refuse what is over the server's limits."""
+        for name, asked, most in (
+            ("beam_size", self.beam_size or 0, limits.max_beam_size),
+            ("alternatives", self.alternatives, limits.max_alternatives),
+        ):
+            if asked > most:
+                raise BadRequest(f"{name} is {asked}, and the limit is {most}. Ask for less.")
 
-    def beams(self, manifest: Manifest) -> int:
+    def beam_size_for(self, manifest: Manifest) -> int:
         return self.beam_size or manifest.search.beam_size
 
     def decoding(self, manifest: Manifest, source: str, target: str) -> DecodingOptions:
+        """How a model should first decode each sentence."""
         if self.mode == "sample":
-            return DecodingOptions(source, target, 1, self.temperature, self.top_p, self.alternatives)
-        beam_size = self.beams(manifest) if self.mode == "beam" else 1
+            return DecodingOptions(
+                source, target, temperature=self.temperature, top_p=self.top_p, alternatives=self.alternatives
+            )
+        beam_size = self.beam_size_for(manifest) if self.mode == "beam" else 1
         return DecodingOptions(source, target, beam_size, alternatives=self.alternatives)

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-_SMALL = 4000  # characters that take less time to handle than to hand to a thread
+_SMALL = 4000  # characters. A judgement: less holds up the loop for a few milliseconds at most
 
 
 async def first_of(*awaitables: Awaitable[Any]) -> Any:
@@ -21,8 +21,10 @@ async def first_of(*awaitables: Awaitable[Any]) -> Any:
 
 
 async def off_loop(characters: int, function: Callable[..., T], *arguments: Any) -> T:
-    """Keep work on a large text from blocking the event loop."""
-    return function(*arguments) if characters < _SMALL else await asyncio.to_thread(function, *arguments)
+    """Call a function that handles so many characters: in a thread if they are many, so that the loop stays free."""
+    if characters < _SMALL:
+        return function(*arguments)
+    return await asyncio.to_thread(function, *arguments)
 
 
 async def all_of(awaitables: list[Awaitable[Any]]) -> None:

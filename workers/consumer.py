@@ -7,7 +7,7 @@ from collections import defaultdict
 from contextlib import suppress
 from functools import partial
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import DecodeError, msgpack
 from redis.exceptions import RedisError, ResponseError
@@ -29,19 +29,37 @@ from workers.batcher import BULK_TURN, Batcher
 
 log = logging.getLogger(__name__)
 
-_MOST_DELIVERIES = 2
-_Claim = tuple[str, bytes]  # a stream and an entry's id
+_MOST_DELIVERIES = 2  # an entry under which two workers have died may be the cause
+# These are judgements.
+_FIRST_READ = 4  # entries, until it is known how many fill a batch
+_MOST_RESCUED = 256  # entries at each look
+_ANSWER_LIFETIME = int(SILENCE * 10)  # seconds, after which their sender is surely gone
+_BLOCK_MILLISECONDS = int(HEARTBEAT * 500)  # short enough to notice a stop, and to rescue on time
+
+
+class _Claim(NamedTuple):
+    stream: str
+    entry_id: bytes
+
+
+class _Finished(NamedTuple):
+    claim: _Claim
+    sender: str = ""
+    answer: Answer | None = None  # None if nobody can use one
 
 
 class Consumer:
     def __init__(self, redis: Any, name: str, batcher: Batcher) -> None:
         self.clock_offset = 0.0  # Redis's time less this host's
-        self._redis, self._name, self._batcher = redis, name, batcher
-        self._streams = [stream_key(batcher.manifest.fingerprint, bulk) for bulk in (False, True)]
-        self._counts = dict.fromkeys(self._streams, 4)  # how many entries have lately made a batch
+        self._redis = redis
+        self._name = name
+        self._batcher = batcher
+        self._bulk_stream = stream_key(batcher.manifest.fingerprint, bulk=True)
+        self._streams = [stream_key(batcher.manifest.fingerprint, bulk=False), self._bulk_stream]
+        self._entries_a_batch = dict.fromkeys(self._streams, _FIRST_READ)  # lately
         self._held: set[_Claim] = set()
-        self._finished: list[tuple[_Claim, str, Answer | None]] = []
-        self._wake = asyncio.Event()
+        self._finished: list[_Finished] = []
+        self._has_finished = asyncio.Event()
         self._stopping = False
 
     def stop(self) -> None:
@@ -58,15 +76,19 @@ class Consumer:
             answering.cancel()
 
     async def renew(self) -> None:
-        """Claiming an entry again shows that it is not abandoned. JUSTID does not count as a delivery."""
+        """Claim the held entries again, to show that they are not abandoned. JUSTID does not count as a delivery."""
         for stream in self._streams:
             await self._redis.expire(stream, KEEP)
-            if ids := [entry_id for held, entry_id in self._held if held == stream]:
+            if entry_ids := self._held_from(stream):
                 with suppress(ResponseError):  # Redis has lost the group, and the entries with it
-                    await self._redis.xclaim(stream, GROUP, self._name, 0, ids, justid=True)
+                    await self._redis.xclaim(stream, GROUP, self._name, 0, entry_ids, justid=True)
+
+    def _held_from(self, stream: str) -> list[bytes]:
+        return [claim.entry_id for claim in self._held if claim.stream == stream]
 
     async def _read(self) -> None:
-        turn, next_rescue = 0, 0.0
+        turn = 0
+        next_rescue = 0.0
         while not self._stopping:
             # Read only what can start now. The rest stays in Redis, for whichever worker is free first.
             await self._batcher.idle.wait()
@@ -76,28 +98,38 @@ class Consumer:
                     if time.monotonic() > next_rescue:
                         await self._rescue()
                         next_rescue = time.monotonic() + HEARTBEAT
-                        continue
-                    await self._fetch(self._streams if turn % BULK_TURN else self._streams[::-1])
+                    else:
+                        await self._fetch(self._streams if turn % BULK_TURN else self._streams[::-1])
                 except ResponseError:
                     await self._create_groups()
             except RedisError:
                 await asyncio.sleep(HEARTBEAT / 4)  # the heartbeat reports it
 
     async def _fetch(self, streams: list[str]) -> None:
-        """Read one replica's share of the first stream that has work, or else wait for either."""
-        pipe = self._redis.pipeline(transaction=False)
-        found: list[Any] = []
-        for stream, length in zip(streams, await pipe.xlen(streams[0]).xlen(streams[1]).execute(), strict=True):
-            if not found and length > sum(held == stream for held, _ in self._held):
-                count = min(self._counts[stream], ceil(length / self._batcher.placement.replicas))
-                found = await self._redis.xreadgroup(GROUP, self._name, {stream: ">"}, count)
-        found = found or await self._redis.xreadgroup(
-            GROUP, self._name, dict.fromkeys(streams, ">"), min(self._counts.values()), int(HEARTBEAT * 500)
-        )
+        """Start one replica's share of the first stream that has work, or else wait for either."""
+        found = await self._read_waiting(streams)
+        if not found:
+            count = min(self._entries_a_batch.values())
+            found = await self._redis.xreadgroup(
+                GROUP, self._name, dict.fromkeys(streams, ">"), count, _BLOCK_MILLISECONDS
+            )
         for key, entries in found:
             stream = key.decode()
-            if share := sum(self._start(stream, *entry) for entry in entries):
-                self._counts[stream] = max(1, int(len(entries) / share))
+            batches = sum(self._start(_Claim(stream, entry_id), fields) for entry_id, fields in entries)
+            if batches:
+                self._entries_a_batch[stream] = max(1, int(len(entries) / batches))
+
+    async def _read_waiting(self, streams: list[str]) -> list[Any]:
+        pipe = self._redis.pipeline(transaction=False)
+        for stream in streams:
+            pipe.xlen(stream)
+        for stream, length in zip(streams, await pipe.execute(), strict=True):
+            if length > len(self._held_from(stream)):
+                count = min(self._entries_a_batch[stream], ceil(length / self._batcher.placement.replicas))
+                found: list[Any] = await self._redis.xreadgroup(GROUP, self._name, {stream: ">"}, count)
+                if found:
+                    return found
+        return []
 
     async def _create_groups(self) -> None:
         for stream in self._streams:
@@ -109,67 +141,70 @@ class Consumer:
                 await asyncio.sleep(HEARTBEAT / 20)  # it was some other refusal, so do not spin
 
     async def _rescue(self) -> None:
-        """Take over the entries of workers that have gone silent."""
+        """Take over the entries of workers that have gone silent, and forget workers that are long gone."""
         silence = int(SILENCE * 1000)
         for stream in self._streams:
-            pending = await self._redis.xpending_range(stream, GROUP, "-", "+", 256, idle=silence)
+            pending = await self._redis.xpending_range(stream, GROUP, "-", "+", _MOST_RESCUED, idle=silence)
             deliveries = {entry["message_id"]: entry["times_delivered"] for entry in pending}
             if deliveries:
                 for entry_id, fields in await self._redis.xclaim(stream, GROUP, self._name, silence, list(deliveries)):
-                    if entry_id and (stream, entry_id) not in self._held:
-                        self._start(stream, entry_id, fields, deliveries[entry_id])
+                    claim = _Claim(stream, entry_id)
+                    if entry_id and claim not in self._held:
+                        self._start(claim, fields, deliveries[entry_id])
             for consumer in await self._redis.xinfo_consumers(stream, GROUP):
                 if not consumer["pending"] and consumer["idle"] > KEEP * 1000:
                     await self._redis.xgroup_delconsumer(stream, GROUP, consumer["name"])
 
-    def _start(self, stream: str, entry_id: bytes, fields: dict[bytes, bytes], deliveries: int = 0) -> float:
+    def _start(self, claim: _Claim, fields: dict[bytes, bytes], deliveries: int = 0) -> float:
         """Hand an entry to the batcher, and return the share of a batch that it fills."""
-        claim = (stream, entry_id)
         self._held.add(claim)
         try:
             entry = msgpack.decode(fields.get(FIELD, b""), type=StreamEntry)
         except DecodeError:
-            log.warning("Dropped an entry of %s that this version of Tonle cannot read", stream)
-            self._finish(claim)
+            log.warning("Dropped an entry of %s that this version of Tonle cannot read", claim.stream)
+            self._finish(_Finished(claim))
             return 0
-        remaining = entry_time(entry_id) + entry.lifetime - time.time() - self.clock_offset
-        if remaining <= 0:
-            self._finish(claim)
+        if entry_time(claim.entry_id) + entry.lifetime <= time.time() + self.clock_offset:
+            self._finish(_Finished(claim))
             return 0
         if deliveries >= _MOST_DELIVERIES:
             error = "Two workers stopped while translating this text. Check their logs and memory, and try again."
-            self._finish(claim, entry.sender, Answer(entry.number, None, error))
+            self._finish(_Finished(claim, entry.sender, Answer(entry.number, None, error)))
             return 0
-        bulk = stream == self._streams[1]
+        bulk = claim.stream == self._bulk_stream
         future = self._batcher.submit(entry.texts, entry.decoding, bulk)
         future.add_done_callback(partial(self._translated, claim, entry))
-        return sum(map(estimate_tokens, entry.texts)) / max(self._batcher.budget(entry.decoding, bulk), 1)
+        return sum(map(estimate_tokens, entry.texts)) / max(self._batcher.token_budget(entry.decoding, bulk), 1)
 
     def _translated(self, claim: _Claim, entry: StreamEntry, future: asyncio.Future[ModelOutput]) -> None:
         if future.exception():
             self._held.discard(claim)  # the engine broke: another worker will rescue the entry
         else:
-            self._finish(claim, entry.sender, Answer(entry.number, future.result()))
+            self._finish(_Finished(claim, entry.sender, Answer(entry.number, future.result())))
 
-    def _finish(self, claim: _Claim, sender: str = "", answer: Answer | None = None) -> None:
-        self._finished.append((claim, sender, answer))
-        self._wake.set()
+    def _finish(self, finished: _Finished) -> None:
+        self._finished.append(finished)
+        self._has_finished.set()
 
     async def _answer(self) -> None:
-        while await self._wake.wait():
-            self._wake.clear()
+        """Send the answers, one message for each sender, and delete their entries."""
+        while await self._has_finished.wait():
+            self._has_finished.clear()
             finished, self._finished = self._finished, []
-            answers, ids = defaultdict(list), defaultdict(list)
-            for (stream, entry_id), sender, answer in finished:
-                ids[stream].append(entry_id)
+            answers_by_sender = defaultdict(list)
+            entry_ids_by_stream = defaultdict(list)
+            for claim, sender, answer in finished:
+                entry_ids_by_stream[claim.stream].append(claim.entry_id)
                 if answer:
-                    answers[answers_key(sender)].append(answer)
+                    answers_by_sender[sender].append(answer)
             pipe = self._redis.pipeline(transaction=False)
-            for key, batch in answers.items():
-                pipe.rpush(key, msgpack.encode(batch)).expire(key, int(SILENCE * 10))
-            for stream, entry_ids in ids.items():
-                pipe.xack(stream, GROUP, *entry_ids).xdel(stream, *entry_ids)
+            for sender, answers in answers_by_sender.items():
+                pipe.rpush(answers_key(sender), msgpack.encode(answers))
+                pipe.expire(answers_key(sender), _ANSWER_LIFETIME)
+            for stream, entry_ids in entry_ids_by_stream.items():
+                pipe.xack(stream, GROUP, *entry_ids)
+                pipe.xdel(stream, *entry_ids)
             # If this fails, the entries are rescued or sent again.
             with suppress(RedisError):
                 await pipe.execute()
-            self._held.difference_update(claim for claim, _, _ in finished)
+            self._held.difference_update(each.claim for each in finished)

@@ -21,21 +21,23 @@ log = logging.getLogger(__name__)
 
 
 class Worker:
-    def __init__(self, url: str, models: EmbeddedBackend) -> None:
-        self._redis, self._address = messages.connect(url), messages.address(url)
-        self._models = models
+    def __init__(self, url: str, backend: EmbeddedBackend) -> None:
+        self._redis = messages.connect(url)
+        self._address = messages.address(url)
+        self._backend = backend
         self._name = f"{socket.gethostname()}-{secrets.token_hex(4)}"
         self._consumers: list[Consumer] = []
         self._started = 0.0
 
     async def run(self, stop: asyncio.Event, loaded: Callable[[], None]) -> None:
-        await first_of(self._models.load(), stop.wait())
+        """Work until `stop` is set, and then finish what is held. `loaded` is called once the models are."""
+        await first_of(self._backend.load(), stop.wait())
         if stop.is_set():
             return
         loaded()
-        self._consumers = [Consumer(self._redis, self._name, batcher) for batcher in self._models.batchers]
+        self._consumers = [Consumer(self._redis, self._name, batcher) for batcher in self._backend.batchers]
         try:
-            await first_of(self._consume(stop), self._beat(), self._models.run())
+            await first_of(self._consume(stop), self._beat(), self._backend.run())
         finally:
             with suppress(RedisError):
                 await self._redis.hdel(WORKERS, self._name)
@@ -50,7 +52,7 @@ class Worker:
         await asyncio.gather(drain(), *(consumer.run() for consumer in self._consumers))
 
     async def _beat(self) -> None:
-        reachable = None
+        reachable = None  # not known yet
         while True:
             try:
                 await self._announce()
@@ -68,16 +70,14 @@ class Worker:
         self._started = self._started or now
         for consumer in self._consumers:
             consumer.clock_offset = now - time.time()
-        offers = []
-        for batcher, consumer in zip(self._models.batchers, self._consumers, strict=True):
+        models = []
+        for batcher, consumer in zip(self._backend.batchers, self._consumers, strict=True):
             await consumer.renew()
             key = messages.tokenizer_key(batcher.manifest.fingerprint)
-            if not await self._redis.expire(key, KEEP):
+            is_stored = await self._redis.expire(key, KEEP)
+            if not is_stored:
                 await self._redis.set(key, batcher.tokenizer.data, ex=KEEP)
-            offers.append(
-                ServedModel(
-                    batcher.manifest, batcher.placement.replicas, batcher.placement.batch_tokens, batcher.device
-                )
-            )
-        announcement = Announcement(self._started, now, offers, self._models.catalog.failures)
+            placement = batcher.placement
+            models.append(ServedModel(batcher.manifest, placement.replicas, placement.batch_tokens, placement.device))
+        announcement = Announcement(self._started, now, self._backend.catalog.failures, models)
         await self._redis.hset(WORKERS, self._name, msgpack.encode(announcement))

@@ -12,8 +12,7 @@ from tqdm import tqdm
 from tonle.encoding import decode
 from tonle.errors import BadRequest
 from tonle.options import Options
-from tonle.pipeline.pipeline import Pipeline
-from tonle.pipeline.texts import Translation, translate_texts
+from tonle.pipeline.pipeline import Pipeline, Translation
 from tonle.settings import Hardware, Limits
 from tonle.text.khmer import ZERO_WIDTH_SPACE
 from tonle.text.scripts import is_spaced
@@ -43,7 +42,7 @@ async def evaluate(
     translations: list[Translation] = []
     with tqdm(total=len(sources), unit=" lines", disable=None, leave=False) as bar:
         while len(translations) < len(sources):
-            translations += await translate_texts(pipeline, sources[len(translations) :][:_LINES_AT_ONCE])
+            translations += await pipeline.translate_texts(sources[len(translations) :][:_LINES_AT_ONCE])
             bar.update(len(translations) - bar.n)
     seconds, outputs = time.perf_counter() - started, [each.text for each in translations]
 

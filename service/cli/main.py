@@ -5,12 +5,13 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 import platformdirs
+from click.core import ParameterSource
 
 from service import logs
 from tonle.errors import TonleError
@@ -38,18 +39,25 @@ def options_of(*groups: Any) -> Decorator:
 
     def decorate(command: Any) -> Any:
         for field in reversed([field for group in groups for field in fields(group)]):
-            kind = {int: click.IntRange(min=-1 if field.default == -1 else 0), float: click.FloatRange(min=0)}.get(
-                field.type, field.type
-            )
-            kind = click.Choice(field.metadata["choices"]) if field.metadata["choices"] else kind
             flag = "--" + field.name.replace("_", "-")
-            command = option(flag, type=kind, default=field.default, help=field.metadata["help"])(command)
+            command = option(flag, type=_type_of(field), default=field.default, help=field.metadata["help"])(command)
         return command
 
     return decorate
 
 
+def _type_of(field: Field[Any]) -> Any:
+    if field.metadata["choices"]:
+        return click.Choice(field.metadata["choices"])
+    if field.type is int:
+        return click.IntRange(min=-1 if field.default == -1 else 0)  # -1 leaves the choice to Tonle
+    if field.type is float:
+        return click.FloatRange(min=0)
+    return field.type
+
+
 def gather(group: type[T], values: dict[str, Any]) -> T:
+    """Make a dataclass of the options that are named like its fields."""
     return group(**{field.name: values[field.name] for field in fields(group)})  # type: ignore[arg-type]
 
 
@@ -107,8 +115,10 @@ def serve(**values: Any) -> None:
     from service.cli import process
     from service.cli.serve import Serve
 
-    values |= {"hardware": gather(Hardware, values), "limits": gather(Limits, values)}
-    process.run(gather(Serve, values | {"document_limits": gather(DocumentLimits, values)}).run)
+    values["hardware"] = gather(Hardware, values)
+    values["limits"] = gather(Limits, values)
+    values["document_limits"] = gather(DocumentLimits, values)
+    process.run(gather(Serve, values).run)
 
 
 @cli.command()
@@ -225,16 +235,17 @@ def translate(paths: list[Path], models: list[str], url: str | None, glossary: P
         **{name: values[name] for name in ("target", "source", "mode", "digits", "word_breaks")},
         cache=not values["no_cache"],
     )
-    if url and click.get_current_context().get_parameter_source("models") == click.core.ParameterSource.COMMANDLINE:
+    model_was_typed = click.get_current_context().get_parameter_source("models") == ParameterSource.COMMANDLINE
+    if url and model_was_typed:
         options.model = models[0]
     terms = read_glossary(glossary, options) if glossary else {}
     record = Record(
         owner="", filename="", options=options, glossary=terms, columns=[*values["columns"]], beside=values["beside"]
     )
-    translator = (
-        translators.on_server(url, values["key"]) if url else translators.here(models, gather(Hardware, values))
-    )
-    paths = [] if list(paths) == [Path("-")] else paths
+    hardware = gather(Hardware, values)
+    translator = translators.on_server(url, values["key"]) if url else translators.here(models, hardware)
+    if list(paths) == [Path("-")]:
+        paths = []
     asyncio.run(translate(paths, values["output"], values["previous"], record, translator))
 
 

@@ -15,21 +15,25 @@ from tonle.settings import Monitoring
 
 
 def run(main: Callable[[asyncio.Event], Awaitable[None]]) -> None:
-    """The first SIGINT or SIGTERM sets the event, so that `main` can finish its work. A second ends the process."""
+    """Run `main`. The first SIGINT or SIGTERM sets its event, so that it can finish. A second ends the process."""
 
     async def start() -> None:
         stop = asyncio.Event()
+
+        def on_signal() -> None:
+            if stop.is_set():
+                os._exit(128 + signal.SIGINT)  # as shells report it
+            stop.set()
+
         for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(
-                number, lambda: os._exit(130) if stop.is_set() else stop.set()
-            )
+            asyncio.get_running_loop().add_signal_handler(number, on_signal)
         await main(stop)
 
     # Threads that handle text hold the GIL. By default the event loop would wait 5 ms for it at every turn.
     sys.setswitchinterval(0.0005)
     # Each waiting request holds a socket. At the usual limit of 1024, the excess would be cut off and not get a 429.
     with suppress(ValueError, OSError):
-        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     uvloop.run(start())
 

@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -20,8 +20,7 @@ from tonle.models.backend import Catalog
 from tonle.models.routing import loaded_languages
 from tonle.options import Options
 from tonle.pipeline.cache import Cache
-from tonle.pipeline.pipeline import Pipeline
-from tonle.pipeline.texts import Rewrite, Translation, rewrite_plain, translate_texts
+from tonle.pipeline.pipeline import Pipeline, Rewrite, Translation, rewrite_plain
 from tonle.settings import Limits
 from tonle.storage.glossaries import Glossaries
 from tonle.storage.keys import Key
@@ -57,7 +56,9 @@ class Gateway:
         return Glossaries(self.data, owner_of(request))
 
     def check_room(self, weight: int = _REQUEST_BYTES) -> None:
-        if self._waiting_bytes and self._waiting_bytes + weight > (limit := self.limits.max_waiting_bytes):
+        """Raise Busy unless a request of this weight can be admitted. An idle server admits any."""
+        limit = self.limits.max_waiting_bytes
+        if self._waiting_bytes and self._waiting_bytes + weight > limit:
             raise Busy(f"The server has its limit of work waiting ({limit} bytes). Try again shortly.")
 
     async def translate(
@@ -69,47 +70,46 @@ class Gateway:
         glossary: str | Glossary | None = None,
         detached: bool = False,
     ) -> TimedTranslations:
-        """The work is dropped when the caller hangs up, unless it is `detached`."""
-        started, limits = time.perf_counter(), self.limits
+        """Translate for a caller. The work is dropped when the caller hangs up, unless it is `detached`."""
+        started = time.perf_counter()
         self._check_count(texts)
-        options.check(limits)
+        options.check(self.limits)
+        with self._admitted(texts):
+            async with self._deadline(), self._charged(request.user, sum(map(len, texts))):
+                if isinstance(glossary, str):
+                    glossary = await asyncio.to_thread(self.glossaries(request).compiled, glossary, options.target)
+                new_pipeline = partial(Pipeline, self.catalog, options, glossary, self._cache, owner_of(request))
+                work = _translate(new_pipeline, texts, rewrite)
+                translations, inference = await (work if detached else first_of(work, departure(request)))
+        queue = max(time.perf_counter() - started - inference, 0)
+        timing = f"queue;dur={queue * 1000:.1f}, inference;dur={inference * 1000:.1f}"
+        return TimedTranslations(translations, {"Server-Timing": timing})
+
+    @contextmanager
+    def _admitted(self, texts: list[str]) -> Iterator[None]:
         weight = sum(len(text.encode()) for text in texts) + _REQUEST_BYTES
         self.check_room(weight)
         self._waiting_bytes += weight
         try:
-            async with asyncio.timeout(limits.request_timeout), self._charged(request.user, sum(map(len, texts))):
-                if isinstance(terms := glossary, str):
-                    terms = await asyncio.to_thread(self.glossaries(request).compiled, terms, options.target)
-                work = self._translate(
-                    partial(Pipeline, self.catalog, options, terms, self._cache, owner_of(request)), texts, rewrite
-                )
-                translations, inference = await (work if detached else first_of(work, departure(request)))
-        except TimeoutError:
-            raise TimedOut(
-                f"The request took longer than the limit of {limits.request_timeout:g} s, and was dropped. "
-                "Send less at a time, or send a file to /v1/jobs."
-            ) from None
+            yield
         finally:
             self._waiting_bytes -= weight
-        queue = max(time.perf_counter() - started - inference, 0)
-        return TimedTranslations(
-            translations, {"Server-Timing": f"queue;dur={queue * 1000:.1f}, inference;dur={inference * 1000:.1f}"}
-        )
 
-    async def _translate(
-        self, start: Callable[[], Pipeline], texts: list[str], rewrite: Rewrite
-    ) -> tuple[list[Translation], float]:
-        pipeline = start()
+    @asynccontextmanager
+    async def _deadline(self) -> AsyncIterator[None]:
+        seconds = self.limits.request_timeout
         try:
-            return await translate_texts(pipeline, texts, rewrite), pipeline.timing.inference
-        except Unavailable:
-            # If its model has just been replaced, the request starts again on the new one.
-            if (again := start()).fingerprints() == pipeline.fingerprints():
-                raise
-            return await translate_texts(again, texts, rewrite), again.timing.inference
+            async with asyncio.timeout(seconds):
+                yield
+        except TimeoutError:
+            raise TimedOut(
+                f"The request took longer than the limit of {seconds:g} s, and was dropped. "
+                "Send less at a time, or send a file to /v1/jobs."
+            ) from None
 
     @asynccontextmanager
     async def _charged(self, caller: Key, characters: int) -> AsyncIterator[None]:
+        """Count a request against its key's limits. The characters are given back if it fails."""
         await self.usage.count_request(caller)
         await self.usage.charge(caller, characters)
         try:
@@ -135,12 +135,26 @@ class Gateway:
             )
 
 
+async def _translate(
+    new_pipeline: Callable[[], Pipeline], texts: list[str], rewrite: Rewrite
+) -> tuple[list[Translation], float]:
+    """The translations, and the seconds of inference. It starts again if its model has just been replaced."""
+    pipeline = new_pipeline()
+    try:
+        return await pipeline.translate_texts(texts, rewrite), pipeline.clock.seconds
+    except Unavailable:
+        again = new_pipeline()
+        if again.fingerprints() == pipeline.fingerprints():
+            raise
+        return await again.translate_texts(texts, rewrite), again.clock.seconds
+
+
 def gateway_of(request: AnyRequest) -> Gateway:
     return request.app.state.gateway  # type: ignore[no-any-return]
 
 
 def owner_of(request: AnyRequest) -> str:
-    """Raises unless the caller has been identified, so a route that forgets to do that serves nobody."""
+    """The caller's key id. Raises unless they have been identified, so a route that forgets that serves nobody."""
     return str(request.user.id)
 
 
@@ -149,8 +163,10 @@ def identify(request: AnyRequest, secret: str | None) -> None:
 
 
 async def require_key(request: Any, _: object) -> None:
-    """A guard, which runs before the body is read. The scheme's name is not checked: DeepL's clients use their own."""
-    identify(request, request.headers.get("authorization", "").strip().partition(" ")[2].strip())
+    """Identify the caller, as a guard that runs before the body is read."""
+    # The scheme's name is not checked: DeepL's clients use their own.
+    _, _, secret = request.headers.get("authorization", "").strip().partition(" ")
+    identify(request, secret.strip())
 
 
 async def departure(request: AnyRequest) -> None:

@@ -33,57 +33,82 @@ _PREFLIGHT = [
 
 class RequestMiddleware:
     def __init__(self, app: Any, gateway: Gateway) -> None:
-        self._app, self._access, self._check_room = app, gateway.access, gateway.check_room
+        self._app = app
+        self._gateway = gateway
 
     async def __call__(self, scope: Message, receive: Any, send: Send) -> None:
         if scope["type"] != "http":
-            return await self._app(scope, receive, send)  # type: ignore[no-any-return]
-        started, headers, status = time.perf_counter(), dict(scope["headers"]), 500
-        given = headers.get(b"x-request-id", b"").decode("latin-1")
-        request_id.set(id := given if _ID.fullmatch(given) else secrets.token_hex(8))
-        origin, keyed = headers.get(b"origin"), self._access.needs_key
-        added = [(b"x-request-id", id.encode()), (b"x-content-type-options", b"nosniff")]
-        added += _CORS if origin and keyed else []
+            await self._app(scope, receive, send)
+            return
+        started = time.perf_counter()
+        headers = dict(scope["headers"])
+        id = _request_id(headers)
+        request_id.set(id)
+        from_a_page = bool(headers.get(b"origin"))
+        needs_key = self._gateway.access.needs_key
+        added_headers = [(b"x-request-id", id.encode()), (b"x-content-type-options", b"nosniff")]
+        if from_a_page and needs_key:
+            added_headers += _CORS
+        status = 500
 
         async def respond(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
-                status, message["headers"] = message["status"], [*message.get("headers", ()), *added]
+                status = message["status"]
+                message["headers"] = [*message.get("headers", ()), *added_headers]
             await send(message)
 
         try:
             if scope["path"] == _TRANSLATE:
                 # Before anything else is done for it, or refusing a flood would take the cores that translate.
                 scope["path_template"] = _TRANSLATE
-                self._check_room()
-            if not keyed and scope["path"] not in _PROBES:
-                self._access.check_origin(
-                    headers.get(b"host", b"").decode("latin-1"),
-                    origin.decode("latin-1") if origin is not None else None,
-                )
-            if origin and scope["method"] == "OPTIONS":
+                self._gateway.check_room()
+            if not needs_key and scope["path"] not in _PROBES:
+                self._check_origin(headers)
+            if from_a_page and scope["method"] == "OPTIONS":
                 await _answer(respond, 204, _PREFLIGHT, b"")
             else:
                 await self._app(scope, receive, respond)
         except (Busy, Forbidden) as error:
-            told = {"Content-Type": "application/problem+json"} | headers_for(error.status, error)
-            body = msgspec.json.encode(problem(error.status, str(error)))
-            await _answer(respond, error.status, [(name.lower().encode(), told[name].encode()) for name in told], body)
+            await _refuse(respond, error)
         finally:
-            # The route's pattern and not the path, which is the caller's text.
-            route, seconds = scope.get("path_template") or "other", time.perf_counter() - started
-            method = scope["method"] if scope["method"] in _METHODS else "other"
-            metrics.requests.labels(route, method, status).inc()
-            metrics.request_seconds.labels(route).observe(seconds)
-            if route not in _PROBES and (status != 429 or "user" in scope):  # a flood is counted, not logged
-                caller = scope.get("user")
-                fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 1)}
-                log.info("request", extra={"fields": fields | ({"caller": caller.id} if caller else {})})
-        return None
+            _record(scope, status, time.perf_counter() - started)
+
+    def _check_origin(self, headers: dict[bytes, bytes]) -> None:
+        host = headers.get(b"host", b"").decode("latin-1")
+        origin = headers[b"origin"].decode("latin-1") if b"origin" in headers else None
+        self._gateway.access.check_origin(host, origin)
+
+
+def _request_id(headers: dict[bytes, bytes]) -> str:
+    """The caller's own id if it is safe to log, or else a new one."""
+    given = headers.get(b"x-request-id", b"").decode("latin-1")
+    return given if _ID.fullmatch(given) else secrets.token_hex(8)
+
+
+def _record(scope: Message, status: int, seconds: float) -> None:
+    """Count a request and log it, by its route's pattern and not its path, which is the caller's text."""
+    route = scope.get("path_template") or "other"
+    method = scope["method"] if scope["method"] in _METHODS else "other"
+    metrics.requests.labels(route, method, status).inc()
+    metrics.request_seconds.labels(route).observe(seconds)
+    caller = scope.get("user")
+    part_of_a_flood = status == 429 and not caller
+    if route in _PROBES or part_of_a_flood:
+        return
+    fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 1)}
+    if caller:
+        fields["caller"] = caller.id
+    log.info("request", extra={"fields": fields})
+
+
+async def _refuse(send: Send, error: Busy | Forbidden) -> None:
+    headers = {"Content-Type": "application/problem+json"} | headers_for(error.status, error)
+    encoded = [(name.lower().encode(), value.encode()) for name, value in headers.items()]
+    await _answer(send, error.status, encoded, msgspec.json.encode(problem(error.status, str(error))))
 
 
 async def _answer(send: Send, status: int, headers: list[tuple[bytes, bytes]], body: bytes) -> None:
-    await send(
-        {"type": "http.response.start", "status": status, "headers": [*headers, (b"content-length", b"%d" % len(body))]}
-    )
+    headers = [*headers, (b"content-length", b"%d" % len(body))]
+    await send({"type": "http.response.start", "status": status, "headers": headers})
     await send({"type": "http.response.body", "body": body})

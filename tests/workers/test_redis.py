@@ -59,7 +59,7 @@ async def under_load(api, fault):
     return results
 
 
-async def test_both_sides_of_the_seam_give_the_same_replies(redis, worker, standin):
+async def test_both_backends_give_the_same_hypotheses(redis, worker, standin):
     local, remote = EmbeddedBackend([str(standin)], Hardware()), RedisBackend(redis.url, 60)
     running = asyncio.create_task(remote.run())
     await asyncio.gather(local.load(), remote.catalog.wait_until_ready())

@@ -1,4 +1,7 @@
-"""The contract between the pipeline and whatever translates segments: a batcher here, or workers behind Redis."""
+"""The contract between the pipeline and a backend, which runs the models: in this process, or behind Redis.
+
+A segment is one piece of text as a model gets it: a masked sentence, or a part of one.
+"""
 
 import asyncio
 import time
@@ -13,11 +16,11 @@ from tonle.text.edits import Span
 
 # too_long: nothing was translated. unfinished: the output hit its length cap. garbled: it held control tokens.
 # failed: the engine raised an error on this segment, which `text` names.
-Status = Literal["ok", "too_long", "unfinished", "garbled", "failed"]
+HypothesisStatus = Literal["ok", "too_long", "unfinished", "garbled", "failed"]
 
 
 class DecodingOptions(Struct, frozen=True, array_like=True):
-    """How to translate. Segments with equal orders can share a batch."""
+    """How to translate. Segments with equal options can share a batch."""
 
     source: str
     target: str
@@ -31,10 +34,14 @@ class DecodingOptions(Struct, frozen=True, array_like=True):
 
     @property
     def width(self) -> int:
+        """How many hypotheses the search keeps."""
         return max(self.beam_size, self.alternatives + 1)
 
-    def budget(self, batch_tokens: int) -> int:
-        """Padded tokens in a batch. Beams make a token dearer, though not in proportion: they share the encoder."""
+    def token_budget(self, batch_tokens: int) -> int:
+        """The padded source tokens in a batch, given those of a greedy one.
+
+        Beams share the encoder, which is taken to be two thirds of a greedy token's cost.
+        """
         return batch_tokens * 3 // (2 + self.width)
 
 
@@ -47,8 +54,10 @@ class Alignment(Struct, frozen=True, array_like=True):
 
 
 class Hypothesis(Struct, frozen=True, array_like=True):
+    """A model's best translation of a segment, not yet checked."""
+
     text: str
-    status: Status = "ok"
+    status: HypothesisStatus = "ok"
     score: float = 0.0  # mean log-probability of a token
     alternatives: tuple[str, ...] = ()
     alignment: Alignment | None = None
@@ -56,17 +65,28 @@ class Hypothesis(Struct, frozen=True, array_like=True):
 
 class ModelOutput(Struct, array_like=True):
     hypotheses: list[Hypothesis]
-    inference: float = 0.0  # seconds during which the engine worked on any of these segments
-    counted_until: float = 0.0
+    inference_seconds: float = 0.0  # during which the engine worked on any of these segments
 
-    def count_inference(self, seconds: float) -> None:
-        """Add work that has just ended. Time that batches spent side by side counts once."""
+
+class InferenceClock:
+    """Adds up the engine's time for one caller. Time that batches spent side by side counts once."""
+
+    __slots__ = ("_counted_until", "seconds")
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self._counted_until = 0.0
+
+    def add(self, seconds: float) -> None:
+        """Count work that has just ended."""
         now = time.perf_counter()
-        self.inference += min(seconds, now - self.counted_until)
-        self.counted_until = now
+        self.seconds += min(seconds, now - self._counted_until)
+        self._counted_until = now
 
 
 class Model(Protocol):
+    """A model that is ready to translate."""
+
     @property
     def manifest(self) -> Manifest: ...
 
@@ -81,7 +101,7 @@ class Model(Protocol):
     def device(self) -> str: ...
 
     async def translate(self, texts: list[str], decoding: DecodingOptions, bulk: bool = False) -> ModelOutput:
-        """Give one reply for each text, in order, or raise Unavailable. Cancelling drops the waiting work."""
+        """Give one hypothesis for each segment, in order, or raise Unavailable. Cancelling drops the waiting work."""
 
 
 class Failure(Struct, frozen=True):
@@ -94,7 +114,7 @@ class Failure(Struct, frozen=True):
 
 @dataclass
 class Catalog:
-    """The models on the other side of the seam, in order of preference."""
+    """A backend's models, in order of preference."""
 
     models: list[Model] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
@@ -112,7 +132,7 @@ class Catalog:
 
 
 class Backend(Protocol):
-    """One side of the seam. Its catalog is kept current for as long as `run` lasts."""
+    """Where models run. Its catalog is kept current for as long as `run` lasts."""
 
     catalog: Catalog
 
@@ -120,5 +140,8 @@ class Backend(Protocol):
 
 
 def estimate_tokens(text: str) -> int:
-    """A guess that is good enough to size batches: a token is about four characters, in Khmer as in English."""
+    """Guess a segment's tokens, well enough to size batches.
+
+    A token is about four characters, in Khmer as in English, and markers add about three.
+    """
     return len(text) // 4 + 3

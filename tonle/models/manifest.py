@@ -1,6 +1,7 @@
 """What a model folder says about itself, beside the files that CTranslate2 reads."""
 
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from tonle.errors import ModelError
-from tonle.models.tokenizer import Kind, Tokenizer, load_tokenizer
+from tonle.models.tokenizer import Tokenizer, TokenizerKind, load_tokenizer
 from tonle.text.preparation import STEPS
 
 FILENAME = "tonle.json"
@@ -19,13 +20,16 @@ Positive = Annotated[int, Meta(gt=0)]
 
 
 class Direction(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """In `prefix`, `before`, `after` and `forced`, {source} and {target} stand for the languages' tokens."""
+    """How a model is asked for one pair of languages.
+
+    In `prefix`, `before`, `after` and `forced`, {source} and {target} stand for the languages' tokens.
+    """
 
     source: str
     target: str
     prefix: str = ""  # text before the source, which tells the model the target
-    prepare: tuple[str, ...] = ()
-    finish: tuple[str, ...] = ()
+    prepare: tuple[str, ...] = ()  # text steps for the source
+    finish: tuple[str, ...] = ()  # and for the output
     before: tuple[str, ...] = ()  # tokens before all the rest
     after: tuple[str, ...] = ()  # tokens after the source
     forced: tuple[str, ...] = ()  # tokens with which the output must begin
@@ -38,13 +42,17 @@ class Direction(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=T
 
 
 class Search(Struct, frozen=True, forbid_unknown_fields=True):
-    """Finished hypotheses rank by log-probability / (length_offset + tokens) ** length_penalty."""
+    """A model's settings for beam search.
 
-    beam_size: Positive = 4
+    Finished hypotheses rank by log-probability / (length_offset + tokens) ** length_penalty.
+    """
+
+    beam_size: Positive = 4  # as in the T5 paper
     length_penalty: float = 1.0
     length_offset: int = 0
     length_ratio: float = 3.0  # output may have this many tokens for each of the source's, and 16 more
-    adaptive_below: float = -0.55  # the greedy score, a token, under which mode=adaptive searches with beams
+    # The greedy score, a token, under which mode=adaptive searches with beams. It was tuned on t5-small.
+    adaptive_below: float = -0.55
 
 
 class Tokens(Struct, frozen=True, forbid_unknown_fields=True):
@@ -54,9 +62,9 @@ class Tokens(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class TokenizerInfo(Struct, frozen=True):
-    kind: Kind = "sentencepiece"
+    kind: TokenizerKind = "sentencepiece"
     file: str = "tokenizer.model"
-    missing: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()  # pieces that the tokenizer has and the model has not
 
 
 class Manifest(Struct, frozen=True, kw_only=True, dict=True):
@@ -79,10 +87,9 @@ class Manifest(Struct, frozen=True, kw_only=True, dict=True):
         """By target, the languages that reach it and how."""
         found: dict[str, dict[str, Direction]] = {}
         for direction in self.directions:
-            for target in self._expand(direction.target):
-                for source in self._expand(direction.source):
-                    if source != target:
-                        found.setdefault(target, {}).setdefault(source, direction)
+            for target, source in product(self._expand(direction.target), self._expand(direction.source)):
+                if source != target:
+                    found.setdefault(target, {}).setdefault(source, direction)
         return found
 
     @property

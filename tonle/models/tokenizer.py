@@ -8,14 +8,15 @@ from sentencepiece import SentencePieceProcessor
 
 from tonle.errors import ModelError
 
-Kind = Literal["sentencepiece", "huggingface", "bytes"]
+TokenizerKind = Literal["sentencepiece", "huggingface", "bytes"]
 BYTES = [f"<0x{value:02X}>" for value in range(256)]
 BYTE_VALUES = {token: value for value, token in enumerate(BYTES)}
 
 
 class Tokenizer(ABC):
     def __init__(self, data: bytes, missing: Collection[str] = ()) -> None:
-        self.data, self._missing = data, set(missing)
+        self.data = data
+        self._missing = set(missing)
 
     @abstractmethod
     def vocabulary(self) -> list[str]: ...
@@ -27,6 +28,7 @@ class Tokenizer(ABC):
     def _knows(self, token: str) -> bool: ...
 
     def can_spell(self, text: str) -> bool:
+        """Whether the model would read the text with no unknown token."""
         return all(self._knows(token) and token not in self._missing for token in self.encode(text))
 
 
@@ -84,14 +86,14 @@ class _Bytes(Tokenizer):
         return True
 
 
-def load_tokenizer(kind: Kind, data: bytes, missing: Collection[str] = ()) -> Tokenizer:
-    """`missing` are pieces that the tokenizer has and its model has not."""
+def load_tokenizer(kind: TokenizerKind, data: bytes, missing: Collection[str] = ()) -> Tokenizer:
+    """Load a tokenizer from its file's content. `missing` are pieces that the tokenizer has and its model has not."""
     kinds = {"sentencepiece": _SentencePiece, "huggingface": _HuggingFace, "bytes": _Bytes}
     return kinds[kind](data, missing)  # type: ignore[abstract]
 
 
 def decode(tokens: list[str]) -> str:
-    """Every kind writes a space as ▁ and a byte as <0x..>, so a model needs no tokenizer for its output."""
+    """Join tokens into text. Every kind writes a space as ▁ and a byte as <0x..>, so this needs no tokenizer."""
     if not BYTE_VALUES.keys().isdisjoint(tokens):
         parts = (bytes([BYTE_VALUES[token]]) if token in BYTE_VALUES else token.encode() for token in tokens)
         tokens = [b"".join(parts).decode(errors="replace")]

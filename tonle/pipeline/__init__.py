@@ -1,1 +1,1 @@
-"""The one path from units to their translations: `pipeline`, then `passage`, then `attempts`, then the seam."""
+"""The one path from texts to their translations: `pipeline`, then `passage`, then `sentence`, then a backend."""

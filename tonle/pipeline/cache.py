@@ -1,36 +1,45 @@
-"""Replies that have passed every check, kept in this process up to a size."""
+"""Hypotheses that have passed every check, kept in this process up to a size."""
 
 import threading
-from collections import OrderedDict
+from typing import NamedTuple
+
+from cachetools import LRUCache
 
 from tonle.models.backend import DecodingOptions, Hypothesis
 
-Key = tuple[str, str, DecodingOptions, str]  # the caller, the model's fingerprint, the order, and the masked segment
+# Estimates of what Python needs: for an entry's objects, and for each of its characters.
 _ENTRY_BYTES = 600
+_CHARACTER_BYTES = 2
+_ALIGNED_CHARACTER_BYTES = 32  # each span of an alignment is a tuple of its own
+
+CacheKey = tuple[str, str, DecodingOptions, str]  # the caller, the model's fingerprint, the options, and the segment
+
+
+class _Cached(NamedTuple):
+    hypothesis: Hypothesis
+    size: int
 
 
 class Cache:
+    """Threads may share it."""
+
     def __init__(self, most_bytes: int) -> None:
-        self._room = most_bytes
-        self._replies: OrderedDict[Key, Hypothesis] = OrderedDict()
+        self._entries: LRUCache[CacheKey, _Cached] = LRUCache(most_bytes, getsizeof=lambda entry: entry.size)
         self._lock = threading.Lock()
 
-    def get(self, key: Key) -> Hypothesis | None:
+    def get(self, key: CacheKey) -> Hypothesis | None:
         with self._lock:
-            if hypothesis := self._replies.get(key):
-                self._replies.move_to_end(key)
-            return hypothesis
+            entry = self._entries.get(key)
+        return entry.hypothesis if entry else None
 
-    def put(self, key: Key, hypothesis: Hypothesis) -> None:
+    def put(self, key: CacheKey, hypothesis: Hypothesis) -> None:
+        size = _size(key[-1], hypothesis)
         with self._lock:
-            if key not in self._replies:
-                self._replies[key] = hypothesis
-                self._room -= _size(key, hypothesis)
-            while self._room < 0:
-                self._room += _size(*self._replies.popitem(last=False))
+            if size <= self._entries.maxsize:
+                self._entries[key] = _Cached(hypothesis, size)
 
 
-def _size(key: Key, hypothesis: Hypothesis) -> int:
-    characters = len(key[3]) + len(hypothesis.text) + sum(map(len, hypothesis.alternatives))
-    # Each span of an alignment is a tuple of its own, so aligned replies are many times larger.
-    return _ENTRY_BYTES + characters * (32 if hypothesis.alignment else 2)
+def _size(segment: str, hypothesis: Hypothesis) -> int:
+    characters = len(segment) + len(hypothesis.text) + sum(map(len, hypothesis.alternatives))
+    character_bytes = _ALIGNED_CHARACTER_BYTES if hypothesis.alignment else _CHARACTER_BYTES
+    return _ENTRY_BYTES + characters * character_bytes

@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from operator import itemgetter
+from typing import NamedTuple
 
 import regex
 
 from tonle.glossary.matching import Glossary
-from tonle.pipeline.review import Sentence
 from tonle.pipeline.route import Route
+from tonle.pipeline.sentence import Sentence
 from tonle.text.edits import Edit, Span, within
-from tonle.text.masking.protection import blank, find_protected, find_unspellable, overlay
+from tonle.text.khmer import ZERO_WIDTH_SPACE
+from tonle.text.masking.protection import BLANK, blank, find_protected, find_unspellable, overlay
 from tonle.text.repair.draft import Draft
 from tonle.text.repair.placement import Placed, place_tags
 from tonle.text.repair.polish import joiner
@@ -22,130 +24,187 @@ from tonle.text.segmenting.sentences import split_sentences
 from tonle.text.units.unit import Tag, Unit, merge
 
 # An object travels in the text as a lone surrogate, which no user's text can hold, and is protected like any symbol.
+_SURROGATES = range(0xD800, 0xE000)
 _OBJECT = regex.compile(r"(\p{Cs})")
-_DECORATION = r"(?:[\s\p{Extended_Pictographic}\p{RI}\p{Emoji_Modifier}\u200d\ufe0f]*+)"
-_PLACE = itemgetter(0)
+_EMOJI = r"(?:[\s\p{Extended_Pictographic}\p{RI}\p{Emoji_Modifier}\u200d\ufe0f]*+)"
+_LEADING_EMOJI = regex.compile(_EMOJI)
+_TRAILING_EMOJI = regex.compile(_EMOJI, regex.REVERSE)
+_POSITION = itemgetter(0)  # of a placed tag
 _NO_TAGS = range(0)
-_LEADING, _TRAILING = regex.compile(_DECORATION), regex.compile(_DECORATION, regex.REVERSE)
 
 
 @dataclass(slots=True)
 class SentenceSpan:
-    """A sentence's place in its passage, and which of the passage's tags lie inside it."""
+    """Where a sentence stands in its passage, and its translation once it has one."""
 
     start: int
     end: int
-    tags: range
+    tags: range  # those of the passage's tags that move with its words
     sentence: Sentence
     draft: Draft | None = None
+
+
+class KeptSpan(NamedTuple):
+    """A sentence that goes to no model: it is in the target language, or (None) in a script that no model reads."""
+
+    start: int
+    end: int
+    language: str | None
 
 
 class Passage:
     def __init__(self, unit: Unit, glossary: Glossary | None) -> None:
         self.unit = unit
-        self.slots: list[SentenceSpan] = []
-        self._shared: dict[str, Sentence] = {}  # a repeated sentence is held and checked once
+        self.spans: list[SentenceSpan] = []
+        self.kept: list[KeptSpan] = []
+        self._sentences: dict[str, Sentence] = {}  # a repeated sentence is held and checked once
         self._tags: Placed = []
         self._objects: list[Tag] = []
-        parts, length = [], 0
-        for part in unit:
-            if isinstance(part, Tag) and part.kind != "object":
-                self._tags.append((length, part))
-                continue
-            if isinstance(part, Tag):
-                self._objects.append(part)
-            parts.append(part if isinstance(part, str) else _character(part))
-            length += len(parts[-1])
-        self.text = "".join(parts)
-        self._lines = list(pairwise([0, *(position for position, tag in self._tags if tag.kind == "break"), length]))
-        self._protected = [span for line in self._lines for span in find_protected(self.text, *line)]
+        self.text = self._take_tags_out(unit)
+
+        breaks = [position for position, tag in self._tags if tag.kind == "break"]
+        self._lines = list(pairwise([0, *breaks, len(self.text)]))
+        self._protected = [span for start, end in self._lines for span in find_protected(self.text, start, end)]
         self.blanked = blank(self.text, self._protected)
+        self._blanked_with_terms = self.blanked  # no sentence is cut inside a term
         if glossary:
-            terms = [
-                Edit(first + start, first + end, translation)
-                for first, last in self._lines
-                for start, end, translation in glossary.find(self.text[first:last])
-            ]
-            self._protected = overlay(self._protected, terms)
-        self._unbreakable = blank(self.text, self._protected) if glossary else self.blanked
+            self._protected = overlay(self._protected, self._find_terms(glossary))
+            self._blanked_with_terms = blank(self.text, self._protected)
 
     def sentences(self, language: str) -> Iterator[Span]:
-        for first, last in self._lines:
-            for start, end in split_sentences(self._unbreakable[first:last], language):
-                start, end = first + start, first + end
-                # Emoji at the edges need no mask.
-                if self.blanked[start] == "\ufffc" and (leading := _LEADING.match(self.text, start, end)):
+        """Find the sentences, less any emoji at their edges, which so need no mask."""
+        for line_start, line_end in self._lines:
+            for start, end in split_sentences(self._blanked_with_terms[line_start:line_end], language):
+                start += line_start
+                end += line_start
+                if self.blanked[start] == BLANK and (leading := _LEADING_EMOJI.match(self.text, start, end)):
                     start = leading.end()
-                if self.blanked[end - 1] == "\ufffc" and (trailing := _TRAILING.match(self.text, start, end)):
+                if self.blanked[end - 1] == BLANK and (trailing := _TRAILING_EMOJI.match(self.text, start, end)):
                     end = trailing.start()
                 if start < end:
                     yield start, end
 
     def add(self, start: int, end: int, route: Route) -> None:
-        """Plan a sentence's translation, in pieces if it is too long for the model."""
-        whole = self._unbreakable[start:end]
-        length = route.piece_length(whole)
-        for first, last in cut(whole, length) if length else [(0, len(whole))]:
-            blanked, first, last = route.plain(whole[first:last]), start + first, start + last
-            protected = within(self._protected, first, last)
-            if not route.can_spell(blanked):
-                protected = sorted(protected + find_unspellable(blanked, route.decoding.source, route.can_spell))
-            tags = self._inner_tags(first, last) if self._tags else _NO_TAGS
-            sentence = Sentence(self.text[first:last], protected, route, bool(tags), last < end)
-            if (known := self._shared.setdefault(sentence.text, sentence)) == sentence:
-                sentence = known
-            self.slots.append(SentenceSpan(first, last, tags, sentence))
+        """Plan a sentence's translation, in parts if it is too long for the model."""
+        whole = self._blanked_with_terms[start:end]
+        if part_length := route.part_length(whole):
+            for first, last in cut(whole, part_length):
+                self._add_span(start + first, start + last, route, partial=start + last < end)
+        else:
+            self._add_span(start, end, route, partial=False)
 
     def assemble(self, rank: int, counts: Counter[str]) -> Unit:
         """The translated unit: the best for rank 0, and an alternative for a higher rank."""
+        if not self.spans:
+            return self.unit
         parts: Unit = []
         position = next_tag = 0
+        previous_translation = ""
+        for span in self.spans:
+            assert span.draft
+            draft = Draft(span.draft.version(rank)) if rank else span.draft
+            tags_before = self._tags[next_tag : span.tags.start]
+            parts += _with_tags(self.text, position, span.start, tags_before)
+            if self._touch(position, span.start, tags_before):
+                meeting = self.text[position - 1 : position] + span.sentence.text[0]
+                parts.append(joiner(meeting, previous_translation, draft.text))
+            parts += _with_tags(draft.text, 0, len(draft.text), self._placed_tags(span, draft, counts))
+            position = span.end
+            next_tag = span.tags.stop
+            previous_translation = draft.text
+        parts += _with_tags(self.text, position, len(self.text), self._tags[next_tag:])
+        if self.spans[0].sentence.route.decoding.target != "km":  # Khmer that stays as it is keeps its word breaks
+            parts = [part.replace(ZERO_WIDTH_SPACE, "") if isinstance(part, str) else part for part in parts]
+        return merge(self._with_objects(parts) if self._objects else parts)
 
-        def copy(text: str, start: int, end: int, tags: Placed) -> None:
-            for place, tag in tags:
-                parts.extend((text[start : max(place, start)], tag))
-                start = max(place, start)
-            parts.append(text[start:end])
+    def _take_tags_out(self, unit: Unit) -> str:
+        """Note where each tag stands, and return the text."""
+        texts = []
+        length = 0
+        for part in unit:
+            if isinstance(part, str):
+                texts.append(part)
+                length += len(part)
+            elif part.kind == "object":
+                self._objects.append(part)
+                texts.append(_character_for(part))
+                length += 1
+            else:
+                self._tags.append((length, part))
+        return "".join(texts)
 
-        last = ""
-        for slot in self.slots:
-            assert slot.draft
-            draft = Draft(slot.draft.version(rank)) if rank else slot.draft
-            copy(self.text, position, slot.start, self._tags[next_tag : slot.tags.start])
-            between = self._tags[next_tag : slot.tags.start]
-            if not self.text[position : slot.start].strip("\u200b") and all(tag.kind != "break" for _, tag in between):
-                parts.append(joiner(self.text[position - 1 : position] + slot.sentence.text[0], last, draft.text))
-            inner = [(place - slot.start, tag) for place, tag in self._tags[slot.tags.start : slot.tags.stop]]
-            copy(draft.text, 0, len(draft.text), place_tags(slot.sentence.text, inner, draft, counts) if inner else [])
-            position, next_tag, last = slot.end, slot.tags.stop, draft.text
-        copy(self.text, position, len(self.text), self._tags[next_tag:])
-        if self.slots[0].sentence.route.decoding.target != "km":  # Khmer that stays as it is keeps its word breaks
-            parts = [part.replace("\u200b", "") if isinstance(part, str) else part for part in parts]
-        return self._with_objects(parts)
+    def _find_terms(self, glossary: Glossary) -> list[Edit]:
+        return [
+            Edit(line_start + start, line_start + end, translation)
+            for line_start, line_end in self._lines
+            for start, end, translation in glossary.find(self.text[line_start:line_end])
+        ]
+
+    def _add_span(self, start: int, end: int, route: Route, partial: bool) -> None:
+        protected = within(self._protected, start, end)
+        readable = route.with_readable_signs(self._blanked_with_terms[start:end])
+        if not route.can_spell(readable):
+            protected = sorted(protected + find_unspellable(readable, route.decoding.source, route.can_spell))
+        tags = self._inner_tags(start, end) if self._tags else _NO_TAGS
+        sentence = Sentence(self.text[start:end], protected, route, align=bool(tags), partial=partial)
+        earlier = self._sentences.setdefault(sentence.text, sentence)
+        self.spans.append(SentenceSpan(start, end, tags, earlier if earlier == sentence else sentence))
 
     def _inner_tags(self, start: int, end: int) -> range:
         """The tags that must move with the words. Those around the whole sentence or beside it stay where they are."""
-        first, after_start = bisect_left(self._tags, start, key=_PLACE), bisect_right(self._tags, start, key=_PLACE)
-        before_end, last = bisect_left(self._tags, end, key=_PLACE), bisect_right(self._tags, end, key=_PLACE)
-        inside = {tag.id for _, tag in self._tags[after_start:before_end] if tag.kind in ("open", "close")}
+        at_start = self._tags_at(start)
+        at_end = self._tags_at(end)
+        inside = self._tags[at_start.stop : at_end.start]
+        paired_inside = {tag.id for _, tag in inside if tag.kind in ("open", "close")}
 
-        def moves(position: int, kind: str) -> bool:
-            return self._tags[position][1].kind == kind and self._tags[position][1].id in inside
+        def moves(index: int, kind: str) -> bool:
+            _, tag = self._tags[index]
+            return tag.kind == kind and tag.id in paired_inside
 
-        first = next((i for i in range(first, after_start) if moves(i, "open")), after_start)
-        last = next((i + 1 for i in reversed(range(before_end, last)) if moves(i, "close")), before_end)
-        return range(first, last)
+        first = next((index for index in at_start if moves(index, "open")), at_start.stop)
+        stop = next((index + 1 for index in reversed(at_end) if moves(index, "close")), at_end.start)
+        return range(first, stop)
 
-    def _with_objects(self, parts: Unit) -> Unit:
-        objects: defaultdict[str, deque[Tag]] = defaultdict(deque)
-        for tag in self._objects:
-            objects[_character(tag)].append(tag)
-        return merge(
-            objects[piece].popleft() if isinstance(piece, str) and piece in objects else piece
-            for part in parts
-            for piece in (_OBJECT.split(part) if objects and isinstance(part, str) else [part])
+    def _tags_at(self, position: int) -> range:
+        return range(
+            bisect_left(self._tags, position, key=_POSITION), bisect_right(self._tags, position, key=_POSITION)
         )
 
+    def _touch(self, end: int, start: int, tags_between: Placed) -> bool:
+        """Whether nothing visible parts a sentence's start from the end of the one before it."""
+        gap = self.text[end:start].strip(ZERO_WIDTH_SPACE)
+        return not gap and all(tag.kind != "break" for _, tag in tags_between)
 
-def _character(tag: Tag) -> str:
-    return chr(0xD800 + tag.id % 0x800)
+    def _placed_tags(self, span: SentenceSpan, draft: Draft, counts: Counter[str]) -> Placed:
+        """A sentence's inner tags, at their places in its translation."""
+        if not span.tags:
+            return []
+        inner = [(position - span.start, tag) for position, tag in self._tags[span.tags.start : span.tags.stop]]
+        return place_tags(span.sentence.text, inner, draft, counts)
+
+    def _with_objects(self, parts: Unit) -> Iterator[str | Tag]:
+        """The parts, with each object's tag in place of the character that stood for it."""
+        objects: defaultdict[str, deque[Tag]] = defaultdict(deque)
+        for tag in self._objects:
+            objects[_character_for(tag)].append(tag)
+        for part in parts:
+            if isinstance(part, Tag):
+                yield part
+                continue
+            for text in _OBJECT.split(part):
+                yield objects[text].popleft() if text in objects else text
+
+
+def _character_for(tag: Tag) -> str:
+    return chr(_SURROGATES[tag.id % len(_SURROGATES)])
+
+
+def _with_tags(text: str, start: int, end: int, tags: Placed) -> Unit:
+    """A stretch of text, with tags put in at their positions."""
+    parts: Unit = []
+    for position, tag in tags:
+        position = max(position, start)
+        parts += (text[start:position], tag)
+        start = position
+    parts.append(text[start:end])
+    return parts

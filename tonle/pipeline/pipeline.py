@@ -1,41 +1,67 @@
-"""Translates units for one request or job: chooses each sentence's route, and keeps the models supplied."""
+"""Translates the texts of one request or job: finds the sentences, chooses their routes, and supplies the models."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
-import regex
+from msgspec import Struct
 
 from tonle import metrics
 from tonle.errors import Unavailable
 from tonle.glossary.matching import Glossary
-from tonle.languages import base_code, language_name
-from tonle.models.backend import Catalog, DecodingOptions, Hypothesis, Model, ModelOutput
-from tonle.models.routing import Pivot, Router
+from tonle.languages import base_code
+from tonle.models.backend import Catalog, DecodingOptions, Hypothesis, InferenceClock, Model
+from tonle.models.routing import PIVOT, Pivot, Router
 from tonle.options import Options
-from tonle.pipeline.attempts import SentenceTranslator
 from tonle.pipeline.cache import Cache
-from tonle.pipeline.passage import Passage, SentenceSpan
+from tonle.pipeline.passage import KeptSpan, Passage, SentenceSpan
 from tonle.pipeline.route import Route
-from tonle.pipeline.steps import SegmentRequest, Steps, together
+from tonle.pipeline.sentence import SegmentRequest, SentenceTranslator, Steps, together
+from tonle.pipeline.warnings import MORE_STRETCHES, PIVOTED, locate, warnings_about
 from tonle.tasks import all_of, off_loop
 from tonle.text import detection
-from tonle.text.edits import Span
-from tonle.text.repair.draft import Draft
-from tonle.text.units.unit import Unit
+from tonle.text.scripts import has_letters
+from tonle.text.units.passes import recording, replaying
+from tonle.text.units.unit import Translate, Unit, translate_text
+from tonle.warning_list import WarningList
 
 T = TypeVar("T")
-_LETTER = regex.compile(r"\p{L}")
+Rewrite = Callable[[str, Translate], str]  # a format: it passes a text's units through `translate`
+
+# A window is the sentences that are requested at once. Its sizes are judgements.
 _SMALLEST_WINDOW = 128
-_SENTENCE_TOKENS = 24
-_MOST_WARNINGS = 20
+_SENTENCE_TOKENS = 24  # in a usual sentence
+_ITEM_CHARACTERS = 100  # handling a text or a sentence at all costs about as much as this many characters
+
+
+class Translation(Struct, omit_defaults=True):
+    text: str
+    source: str
+    model: str
+    warnings: list[str]
+    alternatives: list[str] | None = None
+    via: str | None = None  # the language that it passed through, if no one model has the pair
+
+
+class Origin(NamedTuple):
+    language: str
+    model: str  # empty for text that went to none
 
 
 class UnitTranslation(NamedTuple):
     versions: list[Unit]  # the translation, then its alternatives
-    routes: Counter[tuple[str, str]]  # characters by source language and model; the model is "" if none was used
+    characters: Counter[Origin]
     warnings: list[str]
     pivoted: bool
+
+
+class _PlacedUnit(NamedTuple):
+    unit: Unit
+    where: str
+
+
+def rewrite_plain(text: str, translate: Translate) -> str:
+    return translate_text(text, translate, "")
 
 
 class Pipeline:
@@ -48,51 +74,65 @@ class Pipeline:
         owner: str = "",
         bulk: bool = False,
     ) -> None:
+        """Raises unless a model has the languages."""
+        self.options = options
+        self.clock = InferenceClock()
         self._router = Router(catalog, options.target, options.model)
-        self.options, self._glossary, self._bulk = options, glossary, bulk
-        self._attempts = SentenceTranslator(
-            options, cache if options.cache and options.mode != "sample" else None, owner
-        )
-        self.counts = self._attempts.counts
+        self._glossary = glossary
+        self._bulk = bulk
+        uses_cache = options.cache and options.mode != "sample"
+        self._translator = SentenceTranslator(options, cache if uses_cache else None, owner)
+        self.counts = self._translator.counts
         self._reported: dict[str, int] = {}
-        self.timing = ModelOutput([])
+        self._routes: dict[str, Route] = {}
+
         self.target = self._router.target
         self._languages = tuple(dict.fromkeys([*self._router.sources, self.target]))
-        self._routes: dict[str, Route] = {}
         source = base_code(options.source or "auto")
-        self._stated = source != "auto"
-        self.source = source if self._stated else None
-        if self._stated and source != self.target:
-            self._route(source)
+        self._source_is_stated = source != "auto"
+        self.source = source if self._source_is_stated else None
+        if self.source and self.source != self.target:
+            self._route(self.source)
 
-    def decide(self, texts: list[str]) -> str:
+    async def translate_texts(self, texts: list[str], rewrite: Rewrite = rewrite_plain) -> list[Translation]:
+        """Translate whole texts, plain or marked up."""
+        size = sum(map(len, texts)) + _ITEM_CHARACTERS * len(texts)
+        by_text = await off_loop(size, lambda: [_units_of(text, rewrite) for text in texts])
+        results = iter(await self.translate_units([unit for units in by_text for unit, _ in units]))
+
+        def put_together() -> list[Translation]:
+            return [
+                self._translation(text, rewrite, units, [next(results) for _ in units])
+                for text, units in zip(texts, by_text, strict=True)
+            ]
+
+        return await off_loop(size, put_together)
+
+    async def translate_units(self, units: list[Unit]) -> list[UnitTranslation]:
+        size = sum(len(part) for unit in units for part in unit) + _ITEM_CHARACTERS * len(units)
+        passages, spans = await off_loop(size, _timed("plan", self._plan), units)
+        step = self.window_size()
+        windows = (spans[start : start + step] for start in range(0, len(spans), step))
+        # While one window's hypotheses are checked, the other keeps the replicas busy.
+        at_once = 2 if len(spans) > step else 1
+        await all_of([self._translate_windows(windows) for _ in range(at_once)])
+        results = await off_loop(size, _timed("assemble", lambda: list(map(self._assemble, passages))))
+        self._report_counts()
+        return results
+
+    def decide_source(self, texts: list[str]) -> str:
         """Settle the source language, once for all that this pipeline translates."""
         self.source = self.source or detection.choose(texts, self._router.sources)
         return self.source
 
-    def default_model(self) -> str:
-        source = self.source if self.source in self._router.sources else self._router.sources[0]
-        return self._route(source).model.manifest.name
-
     def fingerprints(self) -> list[str]:
+        """Those of the models that may take part."""
         return sorted({model.manifest.fingerprint for model in self._router.models()})
 
-    def window(self) -> int:
-        """How many sentences to ask for at once: enough for every replica, and no more, so that retries start early."""
-        return max(max(model.capacity for model in self._router.models()) // _SENTENCE_TOKENS, _SMALLEST_WINDOW)
-
-    async def translate(self, units: list[Unit]) -> list[UnitTranslation]:
-        size = sum(len(part) for unit in units for part in unit) + 100 * len(units)
-        passages, kept, slots = await off_loop(size, _timed("plan", self._plan), units)
-        step = self.window()
-        windows = (slots[start : start + step] for start in range(0, len(slots), step))
-        # While one window's replies are checked, the other keeps the replicas busy.
-        await all_of([self._work(windows) for _ in range(2 if len(slots) > step else 1)])
-        results = await off_loop(size, _timed("assemble", lambda: [*map(self._finish, passages, kept)]))
-        counts = dict(self.counts)  # a copy, since another call's thread may be counting
-        metrics.add_counts({name: count - self._reported.get(name, 0) for name, count in counts.items()})
-        self._reported = counts
-        return results
+    def window_size(self) -> int:
+        """How many sentences to request at once: enough for every replica, and no more, so that retries start early."""
+        capacity = max(model.capacity for model in self._router.models())
+        return max(capacity // _SENTENCE_TOKENS, _SMALLEST_WINDOW)
 
     def _route(self, source: str) -> Route:
         if source not in self._routes:
@@ -100,82 +140,139 @@ class Pipeline:
             self._routes[source] = Route(model, self.options.decoding(model.manifest, source, self.target))
         return self._routes[source]
 
-    def _plan(self, units: list[Unit]) -> tuple[list[Passage], list[list[tuple[Span, str | None]]], list[SentenceSpan]]:
-        """The passages; for each, the sentences that stay as they are, with their language; and all the others."""
+    def _plan(self, units: list[Unit]) -> tuple[list[Passage], list[SentenceSpan]]:
+        """Take the units apart. Give their passages, and all the sentences to translate, the longest first."""
         passages = [Passage(unit, self._glossary) for unit in units]
-        assumed = self.decide([passage.blanked for passage in passages])
-        kept: list[list[tuple[Span, str | None]]] = []
+        source = self.decide_source([passage.blanked for passage in passages])
         for passage in passages:
-            kept.append([])
-            for start, end in passage.sentences(assumed):
-                blanked = passage.blanked[start:end]
-                wordy = _LETTER.search(blanked)
-                language = detection.language_of(blanked, assumed, self._languages, self._stated) if wordy else assumed
-                if language and language != self.target:
-                    passage.add(start, end, self._route(language))
-                elif wordy:
-                    kept[-1].append(((start, end), language))
-        slots = [slot for passage in passages for slot in passage.slots]
-        # Sentences of a length batch well together, and equal ones are then asked for once.
-        slots.sort(key=lambda slot: slot.sentence.text)
-        slots.sort(key=lambda slot: slot.end - slot.start, reverse=True)
-        return passages, kept, slots
+            for start, end in passage.sentences(source):
+                self._plan_sentence(passage, start, end, source)
+        spans = [span for passage in passages for span in passage.spans]
+        # Sentences of a length batch well together, and equal ones are then requested once.
+        spans.sort(key=lambda span: span.sentence.text)
+        spans.sort(key=lambda span: span.end - span.start, reverse=True)
+        return passages, spans
 
-    async def _work(self, windows: Iterator[list[SentenceSpan]]) -> None:
-        for window in windows:
-            size = sum(slot.end - slot.start + 100 for slot in window)
-            work = self._fill(window)
-            asks = await off_loop(size, _timed("check", _advance), work, None)
-            while asks:
-                asks = await off_loop(size, _timed("check", _advance), work, await self._ask(asks))
-
-    def _fill(self, window: list[SentenceSpan]) -> Steps[None]:
-        keys = [id(slot if slot.sentence.route.decoding.temperature else slot.sentence) for slot in window]
-        sentences = {key: slot.sentence for key, slot in zip(keys, window, strict=True)}
-        drafts: list[Draft] = yield from together(map(self._attempts.translate, sentences.values()))
-        by_key = dict(zip(sentences, drafts, strict=True))
-        for key, slot in zip(keys, window, strict=True):
-            slot.draft = by_key[key]
-
-    async def _ask(self, asks: list[SegmentRequest]) -> list[Hypothesis]:
-        # Equal asks are sent once, unless each is to be a sample of its own.
-        keys = [(ask, index if ask.decoding.temperature else 0) for index, ask in enumerate(asks)]
-        groups: dict[tuple[Model, DecodingOptions], list[tuple[SegmentRequest, int]]] = {}
-        for key in dict.fromkeys(keys):
-            groups.setdefault(key[0][:2], []).append(key)
-        hypotheses: dict[tuple[SegmentRequest, int], Hypothesis] = {}
-
-        async def send(model: Model, decoding: DecodingOptions, group: list[tuple[SegmentRequest, int]]) -> None:
-            output = await model.translate([ask.text for ask, _ in group], decoding, self._bulk)
-            self.timing.count_inference(output.inference)
-            for hypothesis in output.hypotheses:
-                if hypothesis.status == "failed":
-                    raise Unavailable(f"The engine failed on a sentence ({hypothesis.text}). Its log has more.")
-            hypotheses.update(zip(group, output.hypotheses, strict=True))
-
-        await all_of([send(*way, group) for way, group in groups.items()])
-        return [hypotheses[key] for key in keys]
-
-    def _finish(self, passage: Passage, kept: list[tuple[Span, str | None]]) -> UnitTranslation:
-        routes: Counter[tuple[str, str]] = Counter()
-        left = []
-        for slot in passage.slots:
-            assert slot.draft
-            route = slot.sentence.route
-            routes[route.decoding.source, route.model.manifest.name] += slot.end - slot.start
-            left += [(slot.start + start, slot.start + end, why) for (start, end), why in slot.draft.failures]
-        for (start, end), language in kept:
-            why = f"it is already in {language_name(language)}" if language else "no model reads its script"
+    def _plan_sentence(self, passage: Passage, start: int, end: int, source: str) -> None:
+        """Give a sentence the route from its own language, or keep it as it is."""
+        blanked = passage.blanked[start:end]
+        is_text = has_letters(blanked)
+        language: str | None = source
+        if is_text:
+            language = detection.language_of(blanked, source, self._languages, self._source_is_stated)
+        if language and language != self.target:
+            passage.add(start, end, self._route(language))
+        elif is_text:
+            passage.kept.append(KeptSpan(start, end, language))
             self.counts["already_target" if language else "unknown_script"] += 1
-            routes[language or "und", ""] += end - start
-            left.append((start, end, why))
-        pivoted = any(isinstance(slot.sentence.route.model, Pivot) for slot in passage.slots)
-        ranks = range(self.options.alternatives + 1)
-        versions = [passage.assemble(rank, self.counts) if passage.slots else passage.unit for rank in ranks]
-        return UnitTranslation(versions, routes, _warnings(passage, sorted(left)) if left else [], pivoted)
+
+    async def _translate_windows(self, windows: Iterator[list[SentenceSpan]]) -> None:
+        for window in windows:
+            size = sum(span.end - span.start + _ITEM_CHARACTERS for span in window)
+            work = self._translate_window(window)
+            requests = await off_loop(size, _timed("check", _advance), work, None)
+            while requests:
+                hypotheses = await self._send(requests)
+                requests = await off_loop(size, _timed("check", _advance), work, hypotheses)
+
+    def _translate_window(self, window: list[SentenceSpan]) -> Steps[None]:
+        """Give each span its draft. Spans of one sentence share theirs, unless each is to be a sample of its own."""
+        sampling = self.options.mode == "sample"
+        keys = [id(span if sampling else span.sentence) for span in window]
+        sentences = {key: span.sentence for key, span in zip(keys, window, strict=True)}
+        drafts = yield from together(map(self._translator.translate, sentences.values()))
+        drafts_by_key = dict(zip(sentences, drafts, strict=True))
+        for key, span in zip(keys, window, strict=True):
+            span.draft = drafts_by_key[key]
+
+    async def _send(self, requests: list[SegmentRequest]) -> list[Hypothesis]:
+        """Get a hypothesis for each request, with one call for each model and way of decoding."""
+        groups: dict[tuple[Model, DecodingOptions], list[int]] = {}
+        for index, (model, decoding, _) in enumerate(requests):
+            groups.setdefault((model, decoding), []).append(index)
+        hypotheses: dict[int, Hypothesis] = {}
+
+        async def send_group(model: Model, decoding: DecodingOptions, indices: list[int]) -> None:
+            texts = [requests[index].text for index in indices]
+            hypotheses.update(zip(indices, await self._call(model, decoding, texts), strict=True))
+
+        await all_of([send_group(model, decoding, indices) for (model, decoding), indices in groups.items()])
+        return [hypotheses[index] for index in range(len(requests))]
+
+    async def _call(self, model: Model, decoding: DecodingOptions, texts: list[str]) -> list[Hypothesis]:
+        """Call a model. Equal segments are sent once, unless each is to be a sample of its own."""
+        sent = texts if decoding.temperature else list(dict.fromkeys(texts))
+        output = await model.translate(sent, decoding, self._bulk)
+        self.clock.add(output.inference_seconds)
+        for hypothesis in output.hypotheses:
+            if hypothesis.status == "failed":
+                raise Unavailable(f"The engine failed on a sentence ({hypothesis.text}). Its log has more.")
+        if len(sent) == len(texts):
+            return output.hypotheses
+        by_text = dict(zip(sent, output.hypotheses, strict=True))
+        return [by_text[text] for text in texts]
+
+    def _assemble(self, passage: Passage) -> UnitTranslation:
+        characters: Counter[Origin] = Counter()
+        pivoted = False
+        for span in passage.spans:
+            route = span.sentence.route
+            characters[Origin(route.decoding.source, route.model.manifest.name)] += span.end - span.start
+            pivoted = pivoted or isinstance(route.model, Pivot)
+        for start, end, language in passage.kept:
+            characters[Origin(language or "und", "")] += end - start
+        versions = [passage.assemble(rank, self.counts) for rank in range(self.options.alternatives + 1)]
+        return UnitTranslation(versions, characters, warnings_about(passage), pivoted)
+
+    def _translation(
+        self, text: str, rewrite: Rewrite, units: list[_PlacedUnit], results: list[UnitTranslation]
+    ) -> Translation:
+        """Write a text again with its units' translations."""
+        versions = [
+            rewrite(text, replaying(result.versions[rank] for result in results))
+            for rank in range(self.options.alternatives + 1)
+        ]
+        best, *alternatives = dict.fromkeys(versions)
+        warnings = WarningList(summary=MORE_STRETCHES)
+        for (_, where), result in zip(units, results, strict=True):
+            for warning in result.warnings:
+                warnings.add(locate(where, warning))
+        source, model = self._main_origin(results)
+        translation = Translation(best, source, model, list(warnings))
+        if self.options.alternatives:
+            translation.alternatives = alternatives
+        if any(result.pivoted for result in results):
+            translation.via = PIVOT
+            translation.warnings.append(PIVOTED)
+        return translation
+
+    def _main_origin(self, results: list[UnitTranslation]) -> Origin:
+        """The language and the model of most of what was translated, or else the language of what was not."""
+        characters: Counter[Origin] = Counter()
+        for result in results:
+            characters.update(result.characters)
+        if translated := [origin for origin in characters if origin.model]:
+            return max(translated, key=characters.__getitem__)
+        source = self.decide_source([])
+        language = max(characters, key=characters.__getitem__).language if characters else source
+        readable_source = source if source in self._router.sources else self._router.sources[0]
+        return Origin(language, self._route(readable_source).model.manifest.name)
+
+    def _report_counts(self) -> None:
+        counts = dict(self.counts)  # a copy, since another call's thread may be counting
+        metrics.add_counts({name: count - self._reported.get(name, 0) for name, count in counts.items()})
+        self._reported = counts
+
+
+def _units_of(text: str, rewrite: Rewrite) -> list[_PlacedUnit]:
+    units: list[_PlacedUnit] = []
+    rewrite(text, recording(lambda unit, where: units.append(_PlacedUnit(unit, where))))
+    return units
 
 
 def _timed(stage: str, function: Callable[..., T]) -> Callable[..., T]:
+    """The function, with its time counted for a stage."""
+
     def run(*arguments: object) -> T:
         with metrics.stages[stage].time():
             return function(*arguments)
@@ -184,24 +281,8 @@ def _timed(stage: str, function: Callable[..., T]) -> Callable[..., T]:
 
 
 def _advance(work: Steps[None], hypotheses: list[Hypothesis] | None) -> list[SegmentRequest]:
+    """Give the work its hypotheses, and return what it requests next: nothing once it is done."""
     try:
         return work.send(hypotheses)  # type: ignore[arg-type]
     except StopIteration:
         return []
-
-
-def _warnings(passage: Passage, left: list[tuple[int, int, str]]) -> list[str]:
-    merged = left[:1]
-    for start, end, why in left[1:]:
-        if why == merged[-1][2] and not _LETTER.search(passage.text, merged[-1][1], start):
-            merged[-1] = (merged[-1][0], end, why)
-        else:
-            merged.append((start, end, why))
-    warnings = []
-    for start, end, why in merged[:_MOST_WARNINGS]:
-        excerpt = regex.sub(r"[\s\p{Cs}]+", " ", passage.text[start : min(end, start + 40)]) + "…" * (end - start > 40)
-        line = f"line {passage.text.count(chr(10), 0, start) + 1}, " if "\n" in passage.text else ""
-        warnings.append(f'"{excerpt}" ({line}characters {start} to {end}) was not translated: {why}.')
-    if len(merged) > _MOST_WARNINGS:
-        warnings.append(f"{len(merged) - _MOST_WARNINGS} more stretches were not translated.")
-    return warnings

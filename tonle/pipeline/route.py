@@ -1,4 +1,4 @@
-"""One way from a source language to the target: the model, how to ask it, and what it can read."""
+"""What the pipeline looks up about one pair of languages: its model, and what that model can read."""
 
 from functools import lru_cache
 
@@ -11,68 +11,94 @@ from tonle.text.masking.signs import keyboard_forms
 from tonle.text.preparation import prepare
 from tonle.text.scripts import script_of
 
-# Models are trained on sentences, and start to drop clauses well before their hard limit.
-_COMFORTABLE_TOKENS = 128
+# These are judgements, not measurements.
+_COMFORTABLE_TOKENS = 128  # models are trained on sentences, and start to drop clauses well before their hard limit
+_SAMPLE_LENGTH = 2000  # characters that are tokenized to estimate a long sentence's tokens
+_MOST_CHARACTERS_A_TOKEN = 8  # a run of unknown text is one token, and would make any sentence look short
+_STRAY_CONFIDENCE = 0.1  # in the target language, under which a translation is taken to be in another
+_LONGEST_WORD = 50  # a longer text is not tried whole when one of its characters is unknown
+_MOST_KNOWN_CHARACTERS = 100_000  # bounds the memory that callers can fill
 
 
 class Route:
     def __init__(self, model: Model, decoding: DecodingOptions) -> None:
-        self.model, self.decoding = model, decoding
         direction = model.manifest.direction(decoding.source, decoding.target)
-        self._steps, self.phrase_words = direction.prepare, direction.phrase_words
+        self.model = model
+        self.decoding = decoding
+        self.phrase_words = direction.phrase_words
+        self.loses_case = "lowercase" in direction.prepare and script_of(decoding.target) != "Latn"
+        self._steps = direction.prepare
         self._known = _known_characters(model.tokenizer, self._steps)
         self._keyboard = _keyboard_forms(model.tokenizer, self._steps)
-        self.loses_case = "lowercase" in self._steps and script_of(decoding.target) != "Latn"
-        # Only where the target is asked for in words. With a marker of its own, a model seldom strays.
-        self._other_targets = tuple(
-            way.target
-            for way in model.manifest.directions
-            if way.source == decoding.source
-            and way.target not in (decoding.target, ANY)
-            and script_of(way.target) == script_of(decoding.target)
-        )
+        self._other_targets = _other_targets(model, decoding)
 
     def punctuate(self, text: str) -> str:
-        """Text that stays between phrases takes the target's own punctuation, where the model has a keymap."""
+        """Give text that stays between phrases the target's own punctuation, where the model has a keymap."""
         keymap = self.model.manifest.keymap
-        return "".join(sign if sign.isalnum() else keymap.get(sign, sign) for sign in text) if keymap else text
+        if not keymap:
+            return text
+        return "".join(sign if sign.isalnum() else keymap.get(sign, sign) for sign in text)
 
-    def plain(self, text: str) -> str:
-        """The text with signs that the model can read. Positions stay the same."""
-        return text if text.isascii() or self._known.issuperset(text) else text.translate(self._keyboard)
+    def with_readable_signs(self, text: str) -> str:
+        """The text with keyboard forms for the signs that the model cannot read. Positions stay the same."""
+        if text.isascii() or self._known.issuperset(text):
+            return text
+        return text.translate(self._keyboard)
 
-    def strays(self, translation: str) -> bool:
-        """Whether a model that writes several languages has plainly slipped into another."""
+    def is_in_another_language(self, translation: str) -> bool:
+        """Whether a model that writes several languages has plainly slipped into the wrong one."""
         if not self._other_targets:
             return False
-        ranking = dict(detection.rank(translation, (self.decoding.target, *self._other_targets)))
-        return ranking.get(self.decoding.target, 1) < 0.1
+        confidences = dict(detection.rank(translation, (self.decoding.target, *self._other_targets)))
+        return confidences.get(self.decoding.target, 1) < _STRAY_CONFIDENCE
 
     def can_spell(self, text: str) -> bool:
+        """Whether the model's tokenizer has every character of the text."""
         if self._known.issuperset(text):
             return True
         for character in set(text) - self._known:
-            if self._spells(character) and len(self._known) < 100_000:
+            if self._tokenizer_spells(character) and len(self._known) < _MOST_KNOWN_CHARACTERS:
                 self._known.add(character)
+        if self._known.issuperset(text):
+            return True
         # A letter and its accent may be known only together.
-        return self._known.issuperset(text) or (len(text) < 50 and self._spells(text.replace(BLANK, " ")))
+        return len(text) < _LONGEST_WORD and self._tokenizer_spells(text.replace(BLANK, " "))
 
-    def piece_length(self, sentence: str) -> int | None:
-        """How many characters the pieces of a sentence may have, if it must be cut."""
-        most = min(_COMFORTABLE_TOKENS, self.model.manifest.max_tokens // 2)
-        if len(sentence) <= most or (self.phrase_words and len(sentence) < 2000):
+    def part_length(self, sentence: str) -> int | None:
+        """How many characters the parts of a sentence may have, or None if the model can take it whole."""
+        most_tokens = min(_COMFORTABLE_TOKENS, self.model.manifest.max_tokens // 2)
+        if len(sentence) <= most_tokens:
             return None
-        sample = sentence[:2000]
-        characters_a_token = min(len(sample) / max(len(self.model.tokenizer.encode(sample)), 1), 8)
-        return int(most // 2 * characters_a_token) + 1 if len(sentence) > most * characters_a_token else None
+        if self.phrase_words and len(sentence) < _SAMPLE_LENGTH:
+            return None  # it is cut into phrases later
+        sample = sentence[:_SAMPLE_LENGTH]
+        sample_tokens = max(len(self.model.tokenizer.encode(sample)), 1)
+        characters_a_token = min(len(sample) / sample_tokens, _MOST_CHARACTERS_A_TOKEN)
+        if len(sentence) <= most_tokens * characters_a_token:
+            return None
+        return int(most_tokens // 2 * characters_a_token) + 1
 
-    def _spells(self, text: str) -> bool:
+    def _tokenizer_spells(self, text: str) -> bool:
         return self.model.tokenizer.can_spell(prepare(text, self._steps))
+
+
+def _other_targets(model: Model, decoding: DecodingOptions) -> tuple[str, ...]:
+    """The languages that the model could write by mistake: its other listed targets in the same script.
+
+    A model with a marker for ANY language seldom strays, unlike one that is asked for its target in words.
+    """
+    return tuple(
+        direction.target
+        for direction in model.manifest.directions
+        if direction.source == decoding.source
+        and direction.target not in (decoding.target, ANY)
+        and script_of(direction.target) == script_of(decoding.target)
+    )
 
 
 @lru_cache(maxsize=64)
 def _known_characters(tokenizer: Tokenizer, steps: tuple[str, ...]) -> set[str]:
-    """Filled as characters are met, and shared by all requests."""
+    """The characters that a model is known to read. All requests share the set, and fill it as they meet them."""
     return {BLANK}
 
 

@@ -1,1 +1,1 @@
-"""The Redis side of the translate seam, as senders see it."""
+"""The Redis backend as its senders see it, with the job queue and the usage counters."""

@@ -3,16 +3,25 @@
 import asyncio
 import logging
 import time
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 from msgspec import msgpack
 from redis.exceptions import RedisError
 
 from tonle import metrics
 from tonle.errors import Unavailable
-from tonle.models.backend import Catalog, DecodingOptions, Failure, Hypothesis, ModelOutput, estimate_tokens
+from tonle.models.backend import (
+    Catalog,
+    DecodingOptions,
+    Failure,
+    Hypothesis,
+    InferenceClock,
+    ModelOutput,
+    estimate_tokens,
+)
 from tonle.models.manifest import Manifest
 from tonle.models.tokenizer import Tokenizer
 from tonle.redis import messages
@@ -20,60 +29,77 @@ from tonle.redis.messages import HEARTBEAT, KEEP, SILENCE, WORKERS, Announcement
 from tonle.redis.sender import Sender
 
 log = logging.getLogger(__name__)
+# A judgement: smaller entries let a worker fill a batch more exactly, and cost more commands.
 _ENTRIES_A_BATCH = 6
 
 
 class RemoteModel:
+    """One checkpoint, on however many workers run it."""
+
     def __init__(self, sender: Sender, manifest: Manifest, tokenizer: Tokenizer) -> None:
-        self.manifest, self.tokenizer = manifest, tokenizer
-        self.offers: list[ServedModel] = []
-        self.seen = 0.0
-        self.preference = (0, 0.0)  # its place in a worker's list, and how long ago its newest worker started
+        self.manifest = manifest
+        self.tokenizer = tokenizer
+        self.instances: list[ServedModel] = []  # one for each worker
+        self.last_seen = 0.0
+        self.position = 0  # in its newest worker's list of models
+        self.age = 0.0  # seconds since that worker started
         self.absence: Unavailable | None = None
         self._sender = sender
-        self._sharing = [0, 0]  # requests with entries still to send, interactive and bulk
+        self._large_requests: Counter[str] = Counter()  # by stream: those that have several entries
 
     @property
     def capacity(self) -> int:
-        return sum(offer.replicas * offer.batch_tokens for offer in self.offers)
+        return sum(instance.replicas * instance.batch_tokens for instance in self.instances)
 
     @property
     def device(self) -> str:
-        return "+".join(sorted({offer.device for offer in self.offers}))
+        return "+".join(sorted({instance.device for instance in self.instances}))
 
     async def translate(self, texts: list[str], decoding: DecodingOptions, bulk: bool = False) -> ModelOutput:
-        """A stream is first in, first out. So only enough is sent to keep the workers busy, and others can get in."""
-        output = ModelOutput([Hypothesis("")] * len(texts))
-        entries = list(self._entries(texts, decoding))[::-1]
-        flying: dict[asyncio.Future[ModelOutput], list[int]] = {}
-        large = len(entries) > 1
-        self._sharing[bulk] += large
+        """Send the segments a few entries at a time. A stream is first in, first out, and others must get in."""
+        stream = stream_key(self.manifest.fingerprint, bulk)
+        unsent = deque(self._entries(texts, decoding))
+        in_flight: dict[asyncio.Future[ModelOutput], list[int]] = {}
+        hypotheses = [Hypothesis("")] * len(texts)
+        clock = InferenceClock()
+        is_large = len(unsent) > 1
+        if is_large:
+            self._large_requests[stream] += 1
         try:
-            while entries or flying:
+            while unsent or in_flight:
                 if self.absence:
                     raise self.absence
-                batches = sum(offer.replicas + 1 for offer in self.offers)
-                while entries and len(flying) <= batches * _ENTRIES_A_BATCH // max(self._sharing[bulk], 1):
-                    stream, positions = stream_key(self.manifest.fingerprint, bulk), entries.pop()
-                    flying[self._sender.send(stream, [texts[position] for position in positions], decoding)] = positions
-                done, _ = await asyncio.wait(flying, return_when=asyncio.FIRST_COMPLETED)
+                while unsent and len(in_flight) <= self._most_in_flight(stream):
+                    positions = unsent.popleft()
+                    future = self._sender.send(stream, [texts[position] for position in positions], decoding)
+                    in_flight[future] = positions
+                done, _ = await asyncio.wait(in_flight, return_when=asyncio.FIRST_COMPLETED)
                 for future in done:
-                    for position, hypothesis in zip(flying.pop(future), future.result().hypotheses, strict=True):
-                        output.hypotheses[position] = hypothesis
-                    output.count_inference(future.result().inference)
+                    positions = in_flight.pop(future)
+                    output = future.result()
+                    for position, hypothesis in zip(positions, output.hypotheses, strict=True):
+                        hypotheses[position] = hypothesis
+                    clock.add(output.inference_seconds)
         finally:
-            self._sharing[bulk] -= large
-            for future in flying:
+            if is_large:
+                self._large_requests[stream] -= 1
+            for future in in_flight:
                 if not future.cancel():
                     future.exception()  # only the first failure is raised
-        return output
+        return ModelOutput(hypotheses, clock.seconds)
+
+    def _most_in_flight(self, stream: str) -> int:
+        """One request's share of the entries that keep the workers busy: a batch for each replica, and one spare."""
+        batches = sum(instance.replicas + 1 for instance in self.instances)
+        return batches * _ENTRIES_A_BATCH // max(self._large_requests[stream], 1)
 
     def _entries(self, texts: list[str], decoding: DecodingOptions) -> Iterator[list[int]]:
         """Positions of texts, longest first, in groups that are a fraction of a batch."""
-        most = decoding.budget(min(offer.batch_tokens for offer in self.offers)) // _ENTRIES_A_BATCH
+        batch_tokens = min(instance.batch_tokens for instance in self.instances)
+        most_tokens = decoding.token_budget(batch_tokens) // _ENTRIES_A_BATCH
         entry: list[int] = []
         for position in sorted(range(len(texts)), key=lambda position: -len(texts[position])):
-            if entry and (len(entry) + 1) * estimate_tokens(texts[entry[0]]) > most:
+            if entry and (len(entry) + 1) * estimate_tokens(texts[entry[0]]) > most_tokens:
                 yield entry
                 entry = []
             entry.append(position)
@@ -81,43 +107,112 @@ class RemoteModel:
             yield entry
 
 
+class _Announced(NamedTuple):
+    worker: Announcement
+    model: ServedModel
+
+
 class RedisBackend:
     def __init__(self, url: str, lifetime: float) -> None:
+        """`lifetime` is the seconds after which nobody waits for a segment."""
         self.catalog = Catalog()
         self.redis = messages.connect(url)
         self._address = messages.address(url)
         self._sender = Sender(self.redis, lifetime)
-        self._known: dict[str, RemoteModel] = {}
+        self._known: dict[str, RemoteModel] = {}  # by fingerprint
         self._reachable = True
 
     async def run(self) -> None:
         try:
-            await asyncio.gather(self._sender.run(), self._watch(), self._measure())
+            await asyncio.gather(self._sender.run(), self._watch_workers(), self._measure_queues())
         finally:
             await self.redis.aclose()
 
-    async def _watch(self) -> None:
+    async def _watch_workers(self) -> None:
         while True:
+            failures = []
             try:
-                failures = await self._poll()
+                failures = await self._read_announcements()
                 self._reachable = True
             except RedisError as error:
                 if self._reachable:
                     log.error("Cannot reach Redis at %s: %s Trying again.", self._address, error)
-                failures, self._reachable = [], False
-            self._publish(failures)
+                self._reachable = False
+            self._update_catalog(failures)
             await asyncio.sleep(HEARTBEAT / 4)
 
-    async def _measure(self) -> None:
+    async def _read_announcements(self) -> list[Failure]:
+        """Bring the known models up to date, and return those that workers could not load."""
+        now = await messages.redis_time(self.redis)
+        by_fingerprint: defaultdict[str, list[_Announced]] = defaultdict(list)
+        failures = []
+        for name, message in (await self.redis.hgetall(WORKERS)).items():
+            worker = msgpack.decode(message, type=Announcement)
+            if now - worker.seen > SILENCE:
+                await self.redis.hdel(WORKERS, name)
+                continue
+            failures += worker.failures
+            for model in worker.models:
+                by_fingerprint[model.manifest.fingerprint].append(_Announced(worker, model))
+        for fingerprint, announced in by_fingerprint.items():
+            await self._update_model(fingerprint, announced, now)
+        return failures
+
+    async def _update_model(self, fingerprint: str, announced: list[_Announced], now: float) -> None:
+        newest = max(announced, key=lambda each: each.worker.started)
+        manifest = newest.model.manifest
+        if fingerprint not in self._known:
+            data = await self.redis.get(messages.tokenizer_key(fingerprint))
+            if not data:
+                return  # its worker stores it again at the next heartbeat
+            tokenizer = await asyncio.to_thread(manifest.load_tokenizer, data)
+            self._known[fingerprint] = RemoteModel(self._sender, manifest, tokenizer)
+        model = self._known[fingerprint]
+        if model.manifest != manifest:  # an equal one would only lose what this has worked out
+            model.manifest = manifest
+        model.instances = [each.model for each in announced]
+        silence = now - max(each.worker.seen for each in announced)
+        model.last_seen = time.monotonic() - silence
+        model.position = newest.worker.models.index(newest.model)
+        model.age = now - newest.worker.started
+
+    def _update_catalog(self, failures: list[Failure]) -> None:
+        """List the live models. One outlasts a short silence, such as a restart of Redis; then its callers are told."""
+        remedy = "Start one with `tonle worker`." if self._reachable else f"Redis at {self._address} cannot be reached."
+        live = []
+        for fingerprint, model in list(self._known.items()):
+            name = model.manifest.name
+            silence = time.monotonic() - model.last_seen
+            if silence <= SILENCE:
+                model.absence = None
+                live.append(model)
+                continue
+            model.absence = Unavailable(f"No worker is running {name}. {remedy}")
+            self._sender.fail({stream_key(fingerprint, bulk) for bulk in (False, True)}, model.absence)
+            failures.append(Failure(name, model.manifest.pairs, str(model.absence)))
+            replaced = any(other.manifest.name == name and not other.absence for other in self._known.values())
+            if replaced and silence > KEEP:
+                del self._known[fingerprint]
+        live.sort(key=lambda model: (model.position, model.manifest.name, model.age))
+        live_names = {model.manifest.name for model in live}
+        failures_by_name = {failure.name: failure for failure in failures if failure.name not in live_names}
+        self.catalog.models = list(live)
+        self.catalog.failures = list(failures_by_name.values())
+        self.catalog.remedy = f"No worker has announced a model. {remedy}"
+        self.catalog.started = True
+
+    async def _measure_queues(self) -> None:
+        """Keep the gauges current. Checkpoints that share a name are counted together."""
         while True:
-            workers: Counter[str] = Counter(dict.fromkeys((failure.name for failure in self.catalog.failures), 0))
+            workers = Counter({failure.name: 0 for failure in self.catalog.failures})
             depths: Counter[tuple[str, str]] = Counter()
             ages: dict[tuple[str, str], float] = defaultdict(float)
             for model in list(self._known.values()):
-                workers[name := model.manifest.name] += 0 if model.absence else len(model.offers)
-                for bulk, lane in enumerate(metrics.LANES):
+                name = model.manifest.name
+                workers[name] += 0 if model.absence else len(model.instances)
+                for lane in metrics.LANES:
                     with suppress(RedisError, ValueError):  # no Redis, or no group yet
-                        depth, age = await self._backlog(stream_key(model.manifest.fingerprint, bool(bulk)))
+                        depth, age = await self._backlog(stream_key(model.manifest.fingerprint, lane == "bulk"))
                         depths[name, lane] += depth
                         ages[name, lane] = max(ages[name, lane], age)
             for name, count in workers.items():
@@ -129,59 +224,10 @@ class RedisBackend:
 
     async def _backlog(self, stream: str) -> tuple[int, float]:
         """How many entries no worker has taken yet, and the age of the oldest."""
-        (group, *_), length = await self.redis.xinfo_groups(stream), await self.redis.xlen(stream)
+        group, *_ = await self.redis.xinfo_groups(stream)
+        waiting = max(await self.redis.xlen(stream) - group["pending"], 0)
         oldest = await self.redis.xrange(stream, b"(" + group["last-delivered-id"], count=1)
-        age = await messages.redis_time(self.redis) - messages.entry_time(oldest[0][0]) if oldest else 0
-        return max(length - group["pending"], 0), age
-
-    async def _poll(self) -> list[Failure]:
-        now = await messages.redis_time(self.redis)
-        offers: defaultdict[str, list[tuple[Announcement, ServedModel]]] = defaultdict(list)
-        failures = []
-        for worker, message in (await self.redis.hgetall(WORKERS)).items():
-            announcement = msgpack.decode(message, type=Announcement)
-            if now - announcement.seen > SILENCE:
-                await self.redis.hdel(WORKERS, worker)
-                continue
-            failures += announcement.failures
-            for offer in announcement.offers:
-                offers[offer.manifest.fingerprint].append((announcement, offer))
-        for fingerprint, offered in offers.items():
-            newest, offer = max(offered, key=lambda pair: pair[0].started)
-            if fingerprint not in self._known:
-                if not (data := await self.redis.get(messages.tokenizer_key(fingerprint))):
-                    continue
-                self._known[fingerprint] = RemoteModel(
-                    self._sender, offer.manifest, await asyncio.to_thread(offer.manifest.load_tokenizer, data)
-                )
-            model = self._known[fingerprint]
-            if model.manifest != offer.manifest:  # an equal one would only lose what this has worked out
-                model.manifest = offer.manifest
-            model.offers = [offer for _, offer in offered]
-            model.seen = time.monotonic() - min(now - announcement.seen for announcement, _ in offered)
-            model.preference = (newest.offers.index(offer), now - newest.started)
-        return failures
-
-    def _publish(self, failures: list[Failure]) -> None:
-        """A model outlasts a short silence, such as a restart of Redis. After that its callers are told."""
-        remedy = "Start one with `tonle worker`." if self._reachable else f"Redis at {self._address} cannot be reached."
-        live = []
-        for fingerprint, model in list(self._known.items()):
-            name, silence = model.manifest.name, time.monotonic() - model.seen
-            model.absence = Unavailable(f"No worker is running {name}. {remedy}") if silence > SILENCE else None
-            if not model.absence:
-                live.append(model)
-                continue
-            self._sender.fail({stream_key(fingerprint, bulk) for bulk in (False, True)}, model.absence)
-            failures.append(Failure(name, model.manifest.pairs, str(model.absence)))
-            if silence > KEEP and any(
-                other.manifest.name == name and not other.absence for other in self._known.values()
-            ):
-                del self._known[fingerprint]  # it has been replaced
-        self.catalog.models = [
-            *sorted(live, key=lambda model: (model.preference[0], model.manifest.name, model.preference))
-        ]
-        names = {model.manifest.name for model in live}
-        self.catalog.failures = [*{failure.name: failure for failure in failures if failure.name not in names}.values()]
-        self.catalog.remedy = f"No worker has announced a model. {remedy}"
-        self.catalog.started = True
+        if not oldest:
+            return waiting, 0
+        entry_id, _ = oldest[0]
+        return waiting, await messages.redis_time(self.redis) - messages.entry_time(entry_id)

@@ -14,7 +14,8 @@ class RedisCounters:
     def __init__(self, redis: Any) -> None:
         self._redis = redis
         self._unsent: Counter[tuple[str, int]] = Counter()
-        self._connections = asyncio.Semaphore(32)  # the client refuses to wait for one of its own
+        # redis-py has 100 connections, and refuses to wait for one. The rest are left to the backend.
+        self._connections = asyncio.Semaphore(32)
 
     async def add(self, name: str, amount: int, seconds: int, wait: bool) -> int:
         self._unsent[name, seconds] += amount
@@ -26,6 +27,7 @@ class RedisCounters:
             raise Unavailable("Redis cannot be reached, so this key's limits cannot be checked. Try again.") from error
 
     async def run(self) -> None:
+        """Send, every second, what nobody waited for."""
         while True:
             await asyncio.sleep(1)
             with suppress(RedisError):
@@ -33,6 +35,8 @@ class RedisCounters:
                     await self._send(name, seconds)
 
     async def _send(self, name: str, seconds: int) -> int:
-        key, amount = f"tonle:usage:{name}", self._unsent.pop((name, seconds), 0)
+        key = f"tonle:usage:{name}"
+        amount = self._unsent.pop((name, seconds), 0)
         async with self._connections:
-            return int((await self._redis.pipeline().incrby(key, amount).expire(key, seconds).execute())[0])
+            total, _ = await self._redis.pipeline().incrby(key, amount).expire(key, seconds).execute()
+        return int(total)

@@ -44,7 +44,8 @@ class RedisQueue:
     def _get(self) -> str | None:
         with suppress(DequeueTimeout):
             if taken := Queue.dequeue_any([self._queue], 1, self._redis, serializer=JSONSerializer):
-                self._queue.intermediate_queue.remove(taken[0].id)
-                taken[0].delete()
-                return taken[0].id
+                task, _ = taken
+                self._queue.intermediate_queue.remove(task.id)
+                task.delete()
+                return task.id
         return None

@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import urlsplit
 
-from msgspec import Struct
+from msgspec import Struct, field
 from redis.asyncio import Redis
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
@@ -16,8 +16,9 @@ GROUP = "workers"
 FIELD = b"m"
 WORKERS = "tonle:workers"  # a hash of worker id to Announcement
 
+# These are judgements. The fault suite (docs/benchmarks.md) measures the waits that they cause.
 HEARTBEAT = 1.0  # seconds between a worker's signs of life
-SILENCE = 6.0  # after this long without one, it is taken for dead
+SILENCE = 6.0  # after this long without one, it is taken for dead. Longer than a socket's timeout
 KEEP = 600  # seconds for which a key outlives its last use
 TIMEOUTS: dict[str, Any] = {"socket_connect_timeout": 2, "socket_timeout": 4}
 
@@ -33,12 +34,16 @@ class StreamEntry(Struct, array_like=True):
 
 
 class Answer(Struct, array_like=True):
+    """What a worker sends back for an entry: its output, or else an error."""
+
     number: int
     output: ModelOutput | None
     error: str = ""
 
 
 class ServedModel(Struct):
+    """A model as one worker runs it."""
+
     manifest: Manifest
     replicas: int
     batch_tokens: int
@@ -46,10 +51,12 @@ class ServedModel(Struct):
 
 
 class Announcement(Struct):
+    """What a worker says of itself at each heartbeat. The times are Redis's."""
+
     started: float
     seen: float
-    offers: list[ServedModel]
     failures: list[Failure]
+    models: list[ServedModel] = field(name="offers")
 
 
 def stream_key(fingerprint: str, bulk: bool) -> str:
@@ -79,6 +86,7 @@ def address(url: str) -> str:
 
 
 def entry_time(entry_id: bytes) -> float:
+    """When Redis took an entry, in seconds. Its id starts with that time in milliseconds."""
     return int(entry_id.partition(b"-")[0]) / 1000
 
 

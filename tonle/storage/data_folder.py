@@ -15,12 +15,14 @@ _ID = re.compile(r"[0-9a-f]{8,64}")
 
 
 def open_data_folder(path: Path) -> Path:
+    """Make the folder if it is new, and refuse one of another format."""
     path = path.expanduser().absolute()
     marker = path / "format"
     if not marker.exists():
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_once(marker, b"%d\n" % FORMAT)
-    if (found := marker.read_text("latin-1").strip()) != str(FORMAT):
+    found = marker.read_text("latin-1").strip()
+    if found != str(FORMAT):
         raise TonleError(
             f"{path} has format {found[:20]}, and this Tonle reads {FORMAT}. Upgrade, or use another --data."
         )
@@ -28,13 +30,13 @@ def open_data_folder(path: Path) -> Path:
 
 
 def is_id(text: str) -> bool:
-    """Ids come from callers and become file names."""
+    """Whether a text has the form of an id. Ids come from callers, and become file names."""
     return bool(_ID.fullmatch(text))
 
 
 @contextmanager
 def creating(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes its name once it is complete and on disk. Raises FileExistsError if another got there first."""
+    """Open a file that takes its name once it is whole and on disk. Raises FileExistsError if the name is taken."""
     with disk_space(), tempfile.NamedTemporaryFile(dir=path.parent, prefix=".") as file:
         yield file  # type: ignore[misc]
         file.flush()
@@ -44,7 +46,7 @@ def creating(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_once(path: Path, data: bytes) -> bool:
-    """Whether this call made the file."""
+    """Write a file unless it exists, and say whether this call made it."""
     with suppress(FileExistsError):
         with creating(path) as file:
             file.write(data)

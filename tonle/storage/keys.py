@@ -13,7 +13,8 @@ import msgspec
 from tonle.errors import BadRequest, NotFound
 from tonle.storage.data_folder import sync_folder, write_once
 
-_FRESH = 1.0  # seconds. A folder's time can be too coarse to show two changes in a row
+# The folder is read again after this long, since its time can be too coarse to show two changes in a row.
+_FRESH_SECONDS = 1.0
 
 
 class Key(msgspec.Struct, kw_only=True):
@@ -34,9 +35,12 @@ class Keys:
         self._folder = data / "keys"
         self._folder.mkdir(exist_ok=True)
         self._by_hash: dict[str, Key] = {}
-        self._any, self._version, self._read_at = False, 0, 0.0
+        self._ever_had_one = False
+        self._folder_time = 0
+        self._read_at = 0.0
 
     def add(self, name: str, requests_a_minute: int | None, characters_a_day: int | None) -> tuple[Key, str]:
+        """Make a key, and return it with its secret, which is not stored."""
         if name and any(key.name == name and not key.revoked for key in self.all()):
             raise BadRequest(f"There is already a key named {name!r}. Choose another name, or revoke that one.")
         id = secrets.token_hex(6)
@@ -53,7 +57,7 @@ class Keys:
         return key, secret
 
     def revoke(self, which: str) -> Key:
-        """By its id, its name or the key itself."""
+        """Revoke a key by its id, its name or its secret."""
         for key in self.all():
             if not key.revoked and (which in (key.id, key.name) or _hash(which) == key.hash):
                 (self._folder / f"{key.id}.revoked").touch()
@@ -66,32 +70,39 @@ class Keys:
         return sorted(self._by_hash.values(), key=lambda key: key.created_at)
 
     def exist(self) -> bool:
-        """Once true, it stays so: a damaged or vanished file must not open access."""
+        """Whether there are keys. Once true, it stays so: a damaged or vanished file must not open access."""
         self._refresh()
-        return self._any
+        return self._ever_had_one
 
     def get(self, id: str) -> Key:
         return next((key for key in self.all() if key.id == id), ANYONE)
 
     def find(self, secret: str) -> Key | None:
+        """The key with this secret, unless it is revoked."""
         self._refresh()
         key = self._by_hash.get(_hash(secret))
         return key if key and not key.revoked else None
 
     def _refresh(self) -> None:
-        version = self._folder.stat().st_mtime_ns
-        if version == self._version and time.monotonic() - self._read_at < _FRESH:
+        folder_time = self._folder.stat().st_mtime_ns
+        if folder_time == self._folder_time and time.monotonic() - self._read_at < _FRESH_SECONDS:
             return
-        names, known, keys = set(os.listdir(self._folder)), {key.id: key for key in self._by_hash.values()}, {}
-        for id in (name.removesuffix(".json") for name in names if name.endswith(".json")):
-            self._any = True
+        names = set(os.listdir(self._folder))
+        ids = [name.removesuffix(".json") for name in names if name.endswith(".json")]
+        if ids:
+            self._ever_had_one = True
+        known = {key.id: key for key in self._by_hash.values()}
+        by_hash = {}
+        for id in ids:
             with suppress(OSError, msgspec.DecodeError):
                 key = known.get(id) or msgspec.json.decode((self._folder / f"{id}.json").read_bytes(), type=Key)
                 key.revoked = f"{id}.revoked" in names
-                keys[key.hash] = key
-        self._by_hash, self._version, self._read_at = keys, version, time.monotonic()
+                by_hash[key.hash] = key
+        self._by_hash = by_hash
+        self._folder_time = folder_time
+        self._read_at = time.monotonic()
 
 
 def _hash(secret: str) -> str:
-    """A key is 192 random bits, so a slow hash would add nothing."""
+    """Hash a secret. It has 192 random bits, so a slow hash would add nothing."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

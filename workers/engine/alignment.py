@@ -10,30 +10,33 @@ from tonle.text.edits import Span
 
 
 def align(
-    source: str, read: list[str], translation: str, written: list[str], attention: np.ndarray
+    source: str, source_tokens: list[str], translation: str, target_tokens: list[str], attention: np.ndarray
 ) -> Alignment | None:
-    """`attention` has a row for each token written and a column for each read, and none for markers or the end."""
+    """Make an alignment of attention with a row for each target token, and a column for each source token."""
     if not attention.size:
         return None
-    weights = attention / (attention.sum(axis=1, keepdims=True) + 1e-9)
-    return Alignment(
-        _spans(read, source), _spans(written, translation), np.rint(weights * 255).astype(np.uint8).tobytes()
-    )
+    shares = attention / (attention.sum(axis=1, keepdims=True) + 1e-9)
+    weights = np.rint(shares * 255).astype(np.uint8).tobytes()
+    return Alignment(_spans(source_tokens, source), _spans(target_tokens, translation), weights)
 
 
 def _spans(tokens: list[str], text: str) -> list[Span]:
     """Where tokens stand in a text. Preparation mostly changes spaces, so the other characters are counted."""
-    places = [index for index, character in enumerate(text) if not character.isspace() and character != "\u200b"]
-    counts = list(accumulate(map(_width, tokens), initial=0))
-    scale = len(places) / max(counts[-1], 1)
-    places.append(len(text))
-    return [
-        (places[first], places[last - 1] + 1 if last > first else places[first])
-        for first, last in pairwise(round(count * scale) for count in counts)
-    ]
+    visible = [index for index, character in enumerate(text) if not character.isspace() and character != "\u200b"]
+    counts = list(accumulate(map(_visible_characters, tokens), initial=0))
+    scale = len(visible) / max(counts[-1], 1)
+    visible.append(len(text))
+    spans = []
+    for first, stop in pairwise(round(count * scale) for count in counts):
+        start = visible[first]
+        end = visible[stop - 1] + 1 if stop > first else start
+        spans.append((start, end))
+    return spans
 
 
-def _width(token: str) -> int:
-    if (byte := BYTE_VALUES.get(token)) is not None:
-        return int(0x20 < byte < 0x80 or byte >= 0xC0)  # the first byte of a visible character
-    return len(token.replace("▁", ""))
+def _visible_characters(token: str) -> int:
+    byte = BYTE_VALUES.get(token)
+    if byte is None:
+        return len(token.replace("▁", ""))
+    starts_a_character = 0x20 < byte < 0x80 or byte >= 0xC0  # in UTF-8
+    return 1 if starts_a_character else 0

@@ -13,7 +13,9 @@ from tonle.settings import Hardware
 from workers.engine.tuning import tune_process
 
 log = logging.getLogger(__name__)
-_CUBLAS = "libcublas.so.12"
+_CUBLAS = "libcublas.so.12"  # what CTranslate2's wheel loads
+_BATCH_TOKENS = {"cpu": 1536, "cuda": 16384}  # the CPU's was tuned on Netra's shape; the GPU's is an estimate
+_REPLICAS_A_GPU = 2  # so that one batch is tokenized while the other runs
 
 
 @dataclass(frozen=True)
@@ -32,35 +34,39 @@ class Placement:
 
 
 def place(hardware: Hardware) -> Placement:
+    """Fill in the settings that were left to Tonle, and refuse those that this machine cannot honour."""
     tune_process()
-    asked = re.fullmatch(r"auto|cpu|cuda(?::(\d+))?", hardware.device.lower())
-    if not asked:
-        raise ModelError(f"Unknown device {hardware.device!r}. Use auto, cpu, cuda or cuda:N.")
-    gpus = [] if asked[0] == "cpu" else _gpus(required=asked[0] != "auto")
-    if asked[1]:
-        if int(asked[1]) not in gpus:
-            raise ModelError(f"There is no CUDA device {asked[1]}. This machine has 0 to {gpus[-1]}.")
-        gpus = [int(asked[1])]
-
+    gpus = _chosen_gpus(hardware.device)
     device = "cuda" if gpus else "cpu"
-    compute_type = hardware.compute_type if hardware.compute_type != "auto" else "float16" if gpus else "int8"
-    supported = ctranslate2.get_supported_compute_types(device, gpus[0] if gpus else 0)
-    if compute_type not in supported:
+    indices = gpus or [0]
+    compute_type = hardware.compute_type
+    if compute_type == "auto":
+        compute_type = "float16" if gpus else "int8"
+    if compute_type not in ctranslate2.get_supported_compute_types(device, indices[0]):
         raise ModelError(f"This {device} cannot compute in {compute_type}. Give --compute-type int8 or float32.")
-    cpus, threads = loky.cpu_count(), max(hardware.threads, 1)  # loky counts affinity and container quotas
-    # Two replicas a GPU, so that one batch is tokenized while the other runs.
-    replicas = hardware.replicas or (2 if gpus else max(cpus // threads, 1))
-    # khmercut holds the GIL, and keeps up with about six CPU replicas.
-    preparers = min(cpus - 1, 8 * len(gpus)) if gpus else replicas // 6 * 2
-    return Placement(
-        device,
-        gpus or [0],
-        compute_type,
-        replicas,
-        hardware.batch_tokens or (16384 if gpus else 1536),
-        threads,
-        hardware.preparers if hardware.preparers >= 0 else preparers,
-    )
+    cpus = loky.cpu_count()  # it counts affinity and container quotas
+    threads = max(hardware.threads, 1)
+    replicas = hardware.replicas or (_REPLICAS_A_GPU if gpus else max(cpus // threads, 1))
+    preparers = hardware.preparers
+    if preparers < 0:
+        # khmercut holds the GIL, and keeps up with about six CPU replicas.
+        preparers = min(cpus - 1, 8 * len(gpus)) if gpus else replicas // 6 * 2
+    batch_tokens = hardware.batch_tokens or _BATCH_TOKENS[device]
+    return Placement(device, indices, compute_type, replicas, batch_tokens, threads, preparers)
+
+
+def _chosen_gpus(device: str) -> list[int]:
+    asked = re.fullmatch(r"auto|cpu|cuda(?::(?P<index>\d+))?", device.lower())
+    if not asked:
+        raise ModelError(f"Unknown device {device!r}. Use auto, cpu, cuda or cuda:N.")
+    if asked[0] == "cpu":
+        return []
+    gpus = _gpus(required=asked[0] != "auto")
+    if not asked["index"]:
+        return gpus
+    if int(asked["index"]) not in gpus:
+        raise ModelError(f"There is no CUDA device {asked['index']}. This machine has 0 to {gpus[-1]}.")
+    return [int(asked["index"])]
 
 
 def _gpus(required: bool) -> list[int]:

@@ -13,18 +13,21 @@ from tonle.text.scripts import is_all_in, script_of
 
 _LETTER = regex.compile(r"[\p{L}\p{M}]")
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
-_LONGEST_PIECE = 24
+# Judgements that bound the work for one word, and the memory for all.
+_LONGEST_PIECE = 24  # SentencePiece's default is 16
+_LONGEST_WORD = 60
+_MOST_WORDS = 20_000
 
 
 class Shortlist:
     def __init__(self, vocabulary: list[str], targets: set[str]) -> None:
         self._lists = {target: script_pieces(vocabulary, target) for target in targets}
         everywhere = set.intersection(*map(set, self._lists.values()))
-        self._optional = [piece for piece in vocabulary if piece not in everywhere]
-        self._spellings: dict[str, list[str]] = {}
-        for piece in self._optional:
-            self._spellings.setdefault(piece.lower().lstrip("▁"), []).append(piece)
-        self._keys_of = lru_cache(maxsize=20_000)(self._spell)
+        self._spellings: dict[str, list[str]] = {}  # the other pieces, by their letters in lower case
+        for piece in vocabulary:
+            if piece not in everywhere:
+                self._spellings.setdefault(piece.lower().lstrip("▁"), []).append(piece)
+        self._keys_of = lru_cache(maxsize=_MOST_WORDS)(self._spell)
 
     def rules(self) -> bytes:
         """The contents of CTranslate2's vmap.txt."""
@@ -33,15 +36,19 @@ class Shortlist:
         return "".join(f"{key}\t{' '.join(pieces)}\n" for key, pieces in rules).encode()
 
     def keys(self, texts: list[str], target: str) -> list[str]:
-        """At least two, because CTranslate2 treats an end token among the last two specially."""
+        """The tokens that name a batch's lists: the target's, and those that spell its words in other scripts.
+
+        There are at least two, because CTranslate2 treats an end token among the last two specially.
+        """
         script = script_of(target)
         words = {word for text in texts for word in _WORD.findall(text.lower()) if not is_all_in(word, script)}
-        return ["@", f"@{target}", *{key for word in words for key in self._keys_of(word[:60])}]
+        return ["@", f"@{target}", *{key for word in words for key in self._keys_of(word[:_LONGEST_WORD])}]
 
     def all_keys(self) -> list[str]:
         return ["@", *(f"@{target}" for target in self._lists), *(f"={spelling}" for spelling in self._spellings)]
 
     def _spell(self, word: str) -> list[str]:
+        """The keys of the pieces that occur in a word."""
         ends = range(1, len(word) + 1)
         parts = {word[start:end] for end in ends for start in range(max(end - _LONGEST_PIECE, 0), end)}
         return [f"={part}" for part in parts if part in self._spellings]

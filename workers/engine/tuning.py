@@ -9,16 +9,18 @@ from numpy._core._multiarray_umath import __cpu_features__
 
 from tonle.settings import MB
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+# From glibc's malloc.h.
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_THRESHOLD = -3
 
 
 @cache
 def tune_process() -> None:
-    """Call before the first model is loaded."""
+    """Apply the settings. Call it before the first model is loaded."""
     if __cpu_features__.get("AVX512_SKX"):
         os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")  # CTranslate2 has these kernels, but stops at AVX2
     if platform.libc_ver()[0] == "glibc" and not any(name.startswith("MALLOC_") for name in os.environ):
         # By default every large tensor goes back to the kernel, and faulting it in again takes a fifth of the time.
         libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_THRESHOLD, 32 * MB)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 * MB)  # the most that glibc allows
         libc.mallopt(_M_TRIM_THRESHOLD, 128 * MB)

@@ -5,7 +5,7 @@ import hashlib
 import os
 import sys
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -19,29 +19,44 @@ from tonle.documents.sandbox.chunks import (
     Extraction,
     Merged,
     Refusal,
-    Translations,
+    SandboxRequest,
+    TranslatedChunk,
+    chunk_file,
     progress_file,
 )
 from tonle.errors import DISK_FULL, DiskFull, Unreadable
 from tonle.pipeline.pipeline import Pipeline
-from tonle.pipeline.texts import PIVOTED, locate
+from tonle.pipeline.warnings import PIVOTED, locate
+from tonle.settings import MB
 from tonle.storage.data_folder import write_once
 from tonle.storage.jobs.job import Job
 from tonle.storage.jobs.records import Plan
 from tonle.tasks import all_of
+
+_LONGEST_ANSWER = 64 * MB  # the names of over a million chunks
 
 
 class Crash(Exception):
     """An attempt ended in a way that the next one may not."""
 
 
-class Reader:
+class Sandbox:
     """The child process that has the file."""
 
     def __init__(self, process: asyncio.subprocess.Process) -> None:
         self._process = process
 
-    async def ask(self, request: bytes) -> Any:
+    async def extract(self, request: SandboxRequest) -> Extraction:
+        """Have it read the file, and save its units in chunks."""
+        extraction: Extraction = await self._call(msgspec.json.encode(request, enc_hook=os.fspath))
+        return extraction
+
+    async def merge(self, signature: str) -> Merged:
+        """Have it write the result, from the translations that are saved under this signature."""
+        merged: Merged = await self._call(signature.encode())
+        return merged
+
+    async def _call(self, request: bytes) -> Any:
         assert self._process.stdin and self._process.stdout
         self._process.stdin.write(request + b"\n")
         line = await self._process.stdout.readline()
@@ -54,14 +69,13 @@ class Reader:
 
 
 @asynccontextmanager
-async def reading(job: Job, scratch: Path) -> AsyncIterator[tuple[Reader, Extraction]]:
+async def open_sandbox() -> AsyncIterator[Sandbox]:
     pipe = asyncio.subprocess.PIPE
     # -P: the working folder may have modules named like ours.
     command = (sys.executable, "-P", "-m", "tonle.documents.sandbox.child")
-    process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, limit=1 << 26)
+    process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, limit=_LONGEST_ANSWER)
     try:
-        reader = Reader(process)
-        yield reader, await reader.ask(msgspec.json.encode((job.document(), scratch, job.progress), enc_hook=os.fspath))
+        yield Sandbox(process)
     finally:
         with suppress(ProcessLookupError):
             process.kill()
@@ -69,9 +83,10 @@ async def reading(job: Job, scratch: Path) -> AsyncIterator[tuple[Reader, Extrac
 
 
 def make_plan(job: Job, extraction: Extraction, pipeline: Pipeline) -> Plan:
-    source, fingerprints = pipeline.decide(extraction.sample), pipeline.fingerprints()
-    how = msgspec.json.encode((job.record.options, job.record.glossary, source, fingerprints))
-    signature = hashlib.sha256(how).hexdigest()[:16]
+    source = pipeline.decide_source(extraction.sample)
+    fingerprints = pipeline.fingerprints()
+    settings = msgspec.json.encode((job.record.options, job.record.glossary, source, fingerprints))
+    signature = hashlib.sha256(settings).hexdigest()[:16]
     return Plan(
         signature=signature,
         fingerprints=fingerprints,
@@ -86,23 +101,27 @@ def make_plan(job: Job, extraction: Extraction, pipeline: Pipeline) -> Plan:
 
 async def translate_chunks(job: Job, scratch: Path, extraction: Extraction, signature: str, pipeline: Pipeline) -> None:
     """Translate and save the chunks that no earlier attempt has."""
+    remaining = enumerate(extraction.chunk_names)
 
-    def load(index: int, saved: Path) -> Chunk | None:
-        return None if saved.exists() else msgpack.decode((scratch / str(index)).read_bytes(), type=Chunk)
+    def load_unless_saved(index: int, saved: Path) -> Chunk | None:
+        return None if saved.exists() else msgpack.decode(chunk_file(scratch, index).read_bytes(), type=Chunk)
 
-    async def work(names: Iterator[tuple[int, str]]) -> None:
-        for index, name in names:
+    async def work() -> None:
+        for index, name in remaining:
             saved = progress_file(job.progress, signature, name)
-            if chunk := await asyncio.to_thread(load, index, saved):
-                results = await pipeline.translate(chunk.units)
-                warnings = [
-                    locate(where, each)
-                    for where, result in zip(chunk.places, results, strict=True)
-                    for each in result.warnings
-                ]
-                notes = [PIVOTED] if any(result.pivoted for result in results) else []
-                translations = Translations([result.versions[0] for result in results], warnings, notes)
-                await asyncio.to_thread(write_once, saved, msgpack.encode(translations))
+            if chunk := await asyncio.to_thread(load_unless_saved, index, saved):
+                translated = await _translate_chunk(chunk, pipeline)
+                await asyncio.to_thread(write_once, saved, msgpack.encode(translated))
 
-    names = enumerate(extraction.names)
-    await all_of([work(names) for _ in range(2 + pipeline.window() // LARGEST_CHUNK)])
+    # Enough to fill a window, and two more, so that the models have work while a chunk is read or saved.
+    at_once = pipeline.window_size() // LARGEST_CHUNK + 2
+    await all_of([work() for _ in range(at_once)])
+
+
+async def _translate_chunk(chunk: Chunk, pipeline: Pipeline) -> TranslatedChunk:
+    results = await pipeline.translate_units(chunk.units)
+    warnings = []
+    for where, result in zip(chunk.places, results, strict=True):
+        warnings += [locate(where, warning) for warning in result.warnings]
+    notes = [PIVOTED] if any(result.pivoted for result in results) else []
+    return TranslatedChunk([result.versions[0] for result in results], warnings, notes)

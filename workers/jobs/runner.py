@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 
+from tonle.documents.sandbox.chunks import Extraction, SandboxRequest
 from tonle.errors import BadRequest, DiskFull, NotFound, TonleError, Unavailable, disk_space
 from tonle.glossary.matching import compile_glossary
 from tonle.models.backend import Catalog
@@ -21,25 +22,30 @@ from tonle.storage.data_folder import write_once
 from tonle.storage.jobs.attempts import RENEWAL, Ending, Lease
 from tonle.storage.jobs.job import Job
 from tonle.storage.jobs.queues import JobQueue
-from tonle.storage.jobs.records import End
+from tonle.storage.jobs.records import End, Plan
 from tonle.storage.jobs.store import JobStore
 from tonle.storage.keys import Keys
 from tonle.storage.usage import Usage
 from tonle.tasks import all_of, first_of
-from workers.jobs.document import Crash, make_plan, reading, translate_chunks
+from workers.jobs.document import Crash, make_plan, open_sandbox, translate_chunks
 
 log = logging.getLogger(__name__)
 
+# These are judgements.
 _MOST_CRASHES = 3  # in a row, with no progress between them
-_PATIENCE = 15.0  # seconds for which an attempt waits for its model, before it gives its place to another job
+_PATIENCE = 15.0  # seconds for which an attempt waits for its model: longer than another worker needs to take over
+_CACHE_BYTES = 4 * MB  # a job's own cache catches repeated rows, and leaves the interactive one alone
 
 
 class JobRunner:
     def __init__(self, store: JobStore, catalog: Catalog, keys: Keys, usage: Usage) -> None:
-        self._store, self._catalog, self._keys, self._usage = store, catalog, keys, usage
+        self._store = store
+        self._catalog = catalog
+        self._keys = keys
+        self._usage = usage
 
     async def run(self, queue: JobQueue) -> None:
-        """Until cancelled, which hands the running jobs on."""
+        """Run the queue's jobs until cancelled, which hands the running ones on."""
 
         async def take_jobs() -> None:
             while id := await queue.get():
@@ -54,7 +60,8 @@ class JobRunner:
         await all_of([take_jobs() for _ in range(self._store.limits.jobs)])
 
     async def attempt(self, job: Job) -> None:
-        lease = await asyncio.to_thread(lambda: not job.ended_at() and self._pipeline(job) and job.attempts.start())
+        """Take a job as far as it goes now, unless another process has it."""
+        lease = await asyncio.to_thread(self._take_lease, job)
         if not lease:
             return
         scratch = job.folder / f"scratch-{lease.number}"
@@ -66,7 +73,7 @@ class JobRunner:
             ending = "disk-full"
             log.error("Job %s waits, because the data folder's disk is full", job.id)
         except Exception as error:
-            if await asyncio.to_thread(lease.renew):
+            if await asyncio.to_thread(lease.renew):  # otherwise the job was deleted under it
                 ending = "crashed"
                 known = isinstance(error, Crash)
                 log.error("Job %s crashed: %s", job.id, error if known else "unexpectedly", exc_info=not known)
@@ -74,35 +81,32 @@ class JobRunner:
             lease.release(ending)
             await asyncio.to_thread(_tidy, job, scratch)
 
+    def _take_lease(self, job: Job) -> Lease | None:
+        if job.ended_at() or not self._pipeline(job):
+            return None
+        return job.attempts.start()
+
     async def _work(self, job: Job, lease: Lease, scratch: Path) -> End | None:
-        """None if the job must wait for its model."""
+        """Translate the job's file, and say how that ended. None if the job must wait for its model."""
         if await asyncio.to_thread(_begin, job, scratch) >= _MOST_CRASHES:
             return End(
                 error=f"{job.record.filename} crashed its worker {_MOST_CRASHES} times in a row. It may be damaged or "
                 "need too much memory: save it again or split it. The worker's log has more."
             )
         try:
-            async with reading(job, scratch) as (reader, extraction):
-                if not (pipeline := await asyncio.to_thread(self._pipeline, job)):
+            async with open_sandbox() as sandbox:
+                extraction = await sandbox.extract(SandboxRequest(job.document(), scratch, job.progress))
+                pipeline = await asyncio.to_thread(self._pipeline, job)
+                if not pipeline:
                     return None
-                if not await asyncio.to_thread(job.plan):
+                is_first_plan = not await asyncio.to_thread(job.plan)
+                if is_first_plan:
                     await self._usage.charge(self._keys.get(job.record.owner), extraction.characters)
                 plan = await asyncio.to_thread(make_plan, job, extraction, pipeline)
                 await asyncio.to_thread(lease.save_plan, msgspec.json.encode(plan))
-                done, deadline = -1, 0.0
-                while True:
-                    try:
-                        await translate_chunks(job, scratch, extraction, plan.signature, pipeline)
-                        return End(warnings=(await reader.ask(plan.signature.encode())).warnings)
-                    except Unavailable as error:
-                        if done < (done := await asyncio.to_thread(job.segments_done, plan.signature)):
-                            deadline = time.monotonic() + _PATIENCE
-                        if time.monotonic() > deadline:
-                            live = {model.manifest.fingerprint for model in self._catalog.models}
-                            if live.issuperset(plan.fingerprints):
-                                raise Crash(error) from None  # the models are there, so the text is at fault
-                            return None
-                        await asyncio.sleep(1)
+                await self._translate_patiently(job, scratch, extraction, plan, pipeline)
+                merged = await sandbox.merge(plan.signature)
+                return End(warnings=merged.warnings)
         except DiskFull:
             raise
         except Unavailable:
@@ -110,25 +114,42 @@ class JobRunner:
         except TonleError as error:
             return End(error=str(error))
 
+    async def _translate_patiently(
+        self, job: Job, scratch: Path, extraction: Extraction, plan: Plan, pipeline: Pipeline
+    ) -> None:
+        """Translate the chunks, trying again while the model is unavailable, until there has long been no progress."""
+        done_before = -1
+        deadline = 0.0
+        while True:
+            try:
+                return await translate_chunks(job, scratch, extraction, plan.signature, pipeline)
+            except Unavailable as error:
+                done = await asyncio.to_thread(job.segments_done, plan.signature)
+                if done > done_before:
+                    deadline = time.monotonic() + _PATIENCE
+                done_before = done
+                if time.monotonic() > deadline:
+                    live = {model.manifest.fingerprint for model in self._catalog.models}
+                    if live.issuperset(plan.fingerprints):
+                        raise Crash(error) from None  # the models are there, so the text is at fault
+                    raise
+            await asyncio.sleep(1)
+
     def _pipeline(self, job: Job) -> Pipeline | None:
-        """On the models that the job began with, if they are still there. None while no model has its languages."""
-        begun = plan.fingerprints if (plan := job.plan()) else []
-        models = sorted(self._catalog.models, key=lambda model: model.manifest.fingerprint not in begun)
+        """A pipeline on the models that the job began with, if they are still there. None while none has its pair."""
+        plan = job.plan()
+        begun_with = plan.fingerprints if plan else []
+        models = sorted(self._catalog.models, key=lambda model: model.manifest.fingerprint not in begun_with)
+        catalog = replace(self._catalog, models=models, routes=job.record.routes)
         glossary = compile_glossary(job.record.glossary) if job.record.glossary else None
-        with suppress(Unavailable, BadRequest):
-            # A small cache of its own catches repeated rows, and leaves the interactive one alone.
-            return Pipeline(
-                replace(self._catalog, models=models, routes=job.record.routes),
-                job.record.options,
-                glossary,
-                Cache(4 * MB),
-                bulk=True,
-            )
-        return None
+        try:
+            return Pipeline(catalog, job.record.options, glossary, Cache(_CACHE_BYTES), bulk=True)
+        except (Unavailable, BadRequest):
+            return None
 
 
 async def _hold(job: Job, lease: Lease) -> None:
-    """Ends when the job is cancelled or deleted, or the lease is lost."""
+    """Renew the lease until the job is cancelled or deleted, or the lease is lost."""
     while await asyncio.to_thread(lambda: lease.renew() and not job.ended_at()):
         await asyncio.sleep(RENEWAL)
 
@@ -139,10 +160,12 @@ def _begin(job: Job, scratch: Path) -> int:
         shutil.rmtree(old, ignore_errors=True)
     with disk_space():
         scratch.mkdir()
-    return job.attempts.crashes_since(max((path.stat().st_mtime for path in job.progress.glob("[0-9a-f]*")), default=0))
+    last_progress = max((path.stat().st_mtime for path in job.progress.glob("[0-9a-f]*")), default=0)
+    return job.attempts.crashes_since(last_progress)
 
 
 def _finish(job: Job, lease: Lease, scratch: Path, end: End) -> None:
+    """Publish the result and the end marker, if the job is still this attempt's."""
     if lease.renew():
         if not end.error:
             with disk_space(), suppress(FileExistsError):

@@ -1,10 +1,11 @@
-"""Loads models into this process. One that fails is recorded, and the others still load."""
+"""The embedded backend, which loads models into this process. One that fails is recorded, and the rest load."""
 
 import asyncio
 import logging
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from itertools import chain, count
 from typing import TypeVar
 
 from converters.sources import Source, locate
@@ -14,7 +15,7 @@ from tonle.models.backend import Catalog, Failure
 from tonle.models.manifest import is_model_folder, read_manifest
 from tonle.settings import Hardware
 from workers.batcher import Batcher
-from workers.engine.devices import Placement, place
+from workers.engine.devices import place
 from workers.engine.engine import Engine
 from workers.models.publishing import model_folder
 
@@ -30,28 +31,16 @@ class EmbeddedBackend:
         self._placement = place(hardware)
 
     async def load(self) -> None:
+        """Load each model in turn. Raises only if none can be."""
         for model in self._models:
             source = Source(model)
             try:
                 source = locate(model)
-                engine = await _abandonable(self._load, source, self._placement)
+                engine = await _abandonable(self._load_engine, source)
             except Exception as error:
-                cause = str(error) if isinstance(error, TonleError) else f"{type(error).__name__}: {error}"
-                log.error("%s is unavailable. %s", source.name, cause)
-                self.catalog.failures.append(Failure(source.name, list(source.pairs), cause))
-                metrics.workers.labels(source.name).set(0)
-                continue
-            metrics.workers.labels(engine.manifest.name).set(1)
-            self.batchers.append(Batcher(engine))
-            self.catalog.models.append(self.batchers[-1])
-            place = self._placement
-            log.info(
-                "Loaded %s: %s on %s, %d replicas",
-                engine.manifest.name,
-                place.compute_type,
-                place.device,
-                place.replicas,
-            )
+                self._add_failure(source, error)
+            else:
+                self._add_engine(engine)
         if not self.batchers:
             other = "" if "t5-small" in self._models else ", or try --model t5-small (English to German and French)"
             raise ModelError(f"No model could be loaded. Mend the cause above{other}.")
@@ -61,17 +50,37 @@ class EmbeddedBackend:
         """Load, then last until an engine breaks, and raise its error: the process should be started afresh."""
         if not self.catalog.started:
             await self.load()
-        broken, _ = await asyncio.wait([each.broken for each in self.batchers], return_when=asyncio.FIRST_COMPLETED)
+        breakdowns = [batcher.broken for batcher in self.batchers]
+        broken, _ = await asyncio.wait(breakdowns, return_when=asyncio.FIRST_COMPLETED)
         raise broken.pop().result()
 
-    def _load(self, source: Source, placement: Placement) -> Engine:
-        folder = model_folder(source, placement.compute_type)
-        wanted = read_manifest(folder).name if source.path and is_model_folder(source.path) else source.name
-        taken = {batcher.manifest.name for batcher in self.batchers}
-        names = [wanted, *(f"{wanted}-{number}" for number in range(2, len(taken) + 2))]
-        engine = Engine(folder, placement, next(name for name in names if name not in taken))
+    def _load_engine(self, source: Source) -> Engine:
+        folder = model_folder(source, self._placement.compute_type)
+        is_converted = source.path and is_model_folder(source.path)
+        name = read_manifest(folder).name if is_converted else source.name
+        engine = Engine(folder, self._placement, self._unused_name(name))
         engine.warm_up()
         return engine
+
+    def _unused_name(self, wanted: str) -> str:
+        taken = {batcher.manifest.name for batcher in self.batchers}
+        names = chain([wanted], (f"{wanted}-{number}" for number in count(2)))
+        return next(name for name in names if name not in taken)
+
+    def _add_engine(self, engine: Engine) -> None:
+        batcher = Batcher(engine)
+        self.batchers.append(batcher)
+        self.catalog.models.append(batcher)
+        name = engine.manifest.name
+        placement = self._placement
+        metrics.workers.labels(name).set(1)
+        log.info("Loaded %s: %s on %s, %d replicas", name, placement.compute_type, placement.device, placement.replicas)
+
+    def _add_failure(self, source: Source, error: Exception) -> None:
+        cause = str(error) if isinstance(error, TonleError) else f"{type(error).__name__}: {error}"
+        log.error("%s is unavailable. %s", source.name, cause)
+        self.catalog.failures.append(Failure(source.name, list(source.pairs), cause))
+        metrics.workers.labels(source.name).set(0)
 
 
 def _abandonable(function: Callable[..., T], *arguments: object) -> asyncio.Future[T]:

@@ -1,4 +1,4 @@
-"""Preparing a model: fetch it, convert it, check it with the engine, and publish the folder in one step."""
+"""Makes a model folder: fetch a checkpoint, convert it, check it with the engine, and publish it in one step."""
 
 import errno
 import hashlib
@@ -53,7 +53,7 @@ def publish(source: Source, checkpoint: Checkpoint, out: Path, quantization: str
     from converters.convert import convert  # imports PyTorch if it is installed, which serving must not
 
     out = out.resolve()
-    if out.is_file() or not all(is_model_folder(out) and file.name in _MODEL_FILES for file in out.glob("*")):
+    if not _may_replace(out):
         raise ModelError(f"{out} exists and is not just a converted model, so it is left alone. Choose another --out.")
     out.parent.mkdir(parents=True, exist_ok=True)
     log.info("Converting %s to %s", source.name, quantization)
@@ -67,7 +67,16 @@ def publish(source: Source, checkpoint: Checkpoint, out: Path, quantization: str
         _swap(new, out, Path(scratch))
 
 
+def _may_replace(out: Path) -> bool:
+    """Whether the path is absent, an empty folder, or a converted model with nothing else in it."""
+    if out.is_file():
+        return False
+    names = {file.name for file in out.glob("*")}
+    return not names or (is_model_folder(out) and names <= _MODEL_FILES)
+
+
 def _swap(new: Path, out: Path, scratch: Path) -> None:
+    """Rename `new` to `out`, moving whatever is there into the scratch folder."""
     while True:
         try:
             new.rename(out)

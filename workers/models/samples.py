@@ -1,13 +1,20 @@
 """Model-written sentences in English and Khmer, with which a converted model is checked."""
 
-# Plain ones, each with a word that any fair translation into that language has.
+from typing import NamedTuple
+
+
+class PlainSample(NamedTuple):
+    text: str
+    keyword: str  # a word that any fair translation into this language has
+
+
 PLAIN = [
-    {"en": ("I love Cambodia.", "cambodia"), "km": ("ខ្ញុំស្រលាញ់ប្រទេសកម្ពុជា។", "កម្ពុជា")},
-    {"en": ("I drink water every day.", "water"), "km": ("ខ្ញុំផឹកទឹករាល់ថ្ងៃ។", "ទឹក")},
-    {"en": ("The children go to school.", "school"), "km": ("ក្មេងៗទៅសាលារៀន។", "សាលា")},
-    {"en": ("My mother is at the market.", "market"), "km": ("ម្តាយរបស់ខ្ញុំនៅផ្សារ។", "ផ្សារ")},
-    {"en": ("This book is new.", "book"), "km": ("សៀវភៅនេះថ្មី។", "សៀវភៅ")},
-    {"en": ("The dog is in the house.", "dog"), "km": ("ឆ្កែនៅក្នុងផ្ទះ។", "ឆ្កែ")},
+    {"en": PlainSample("I love Cambodia.", "cambodia"), "km": PlainSample("ខ្ញុំស្រលាញ់ប្រទេសកម្ពុជា។", "កម្ពុជា")},
+    {"en": PlainSample("I drink water every day.", "water"), "km": PlainSample("ខ្ញុំផឹកទឹករាល់ថ្ងៃ។", "ទឹក")},
+    {"en": PlainSample("The children go to school.", "school"), "km": PlainSample("ក្មេងៗទៅសាលារៀន។", "សាលា")},
+    {"en": PlainSample("My mother is at the market.", "market"), "km": PlainSample("ម្តាយរបស់ខ្ញុំនៅផ្សារ។", "ផ្សារ")},
+    {"en": PlainSample("This book is new.", "book"), "km": PlainSample("សៀវភៅនេះថ្មី។", "សៀវភៅ")},
+    {"en": PlainSample("The dog is in the house.", "dog"), "km": PlainSample("ឆ្កែនៅក្នុងផ្ទះ។", "ឆ្កែ")},
 ]
 
 # With names, acronyms, units and masks, which a translation may write in the other script.

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from tonle.errors import ModelError
 from tonle.models.backend import DecodingOptions
-from tonle.models.manifest import Direction, read_manifest
+from tonle.models.manifest import Direction, Manifest, read_manifest
 from tonle.settings import Hardware
 from tonle.text.repair.faults import find_fault
 from workers.engine.devices import place
@@ -16,24 +16,24 @@ from workers.engine.engine import Engine
 from workers.models.samples import ALL, PLAIN
 
 log = logging.getLogger(__name__)
-_FAIR = 0.5  # a translation less like its reference than this is too poor to be made worse
 
-
-def _engine(folder: Path) -> Engine:
-    return Engine(folder, place(Hardware(device="cpu", replicas=1)))
+# These are judgements: Netra's real weights have not been run. Similarity is difflib's, from 0 to 1.
+_FAIR_SIMILARITY = 0.5  # a translation less like its reference than this is too poor to be made worse
+_NOTICEABLE_LOSS = 0.02  # of similarity: about one character of a sentence
+_FEWEST_UNCHANGED = 1 / 3  # the share of the samples that a shortlist must leave as they were
 
 
 def check_netra(folder: Path) -> None:
+    """Raise unless the model translates most of the plain samples, each way."""
     engine = _engine(folder)
     for source, target in engine.manifest.pairs:
-        hypotheses = engine.translate([sample[source][0] for sample in PLAIN], DecodingOptions(source, target))
-        wrong = [
-            f"{sample[source][0]!r} became {hypothesis.text[:80]!r}"
-            for sample, hypothesis in zip(PLAIN, hypotheses, strict=True)
-            if hypothesis.status != "ok"
-            or sample[target][1] not in hypothesis.text.lower()
-            or find_fault(sample[source][0], hypothesis.text)
-        ]
+        texts = [sample[source].text for sample in PLAIN]
+        wrong = []
+        for sample, hypothesis in zip(PLAIN, engine.translate(texts, DecodingOptions(source, target)), strict=True):
+            text = sample[source].text
+            is_sound = hypothesis.status == "ok" and not find_fault(text, hypothesis.text)
+            if not is_sound or sample[target].keyword not in hypothesis.text.lower():
+                wrong.append(f"{text!r} became {hypothesis.text[:80]!r}")
         if len(wrong) > len(PLAIN) / 2:
             raise ModelError(
                 f"The converted Netra is broken: {len(wrong)} of {len(PLAIN)} plain sentences from {source} to "
@@ -45,41 +45,52 @@ def check_netra(folder: Path) -> None:
 def choose_shortlists(folder: Path) -> None:
     """Turn the smaller output vocabulary on for each direction in which it harms no sample, and off for the rest."""
     manifest = read_manifest(folder)
-    trials = [
-        each
-        for each in manifest.directions
-        if each.shortlist is not False and not each.forced and {each.source, each.target} == ALL[0].keys()
-    ]
-
-    def save(chosen: list[Direction]) -> None:
-        replace(
-            manifest, directions=tuple(replace(each, shortlist=each in chosen) for each in manifest.directions)
-        ).save(folder)
-
-    if trials:
-        save(trials)
+    chosen = list(filter(_can_be_tried, manifest.directions))
+    if chosen:
+        _with_shortlists(manifest, chosen).save(folder)
         engine = _engine(folder)
-        trials = [direction for direction in trials if _is_harmless(engine, direction)]
-    save(trials)
+        chosen = [direction for direction in chosen if _is_harmless(engine, direction)]
+    _with_shortlists(manifest, chosen).save(folder)
+
+
+def _engine(folder: Path) -> Engine:
+    return Engine(folder, place(Hardware(device="cpu", replicas=1)))
+
+
+def _can_be_tried(direction: Direction) -> bool:
+    has_samples = {direction.source, direction.target} == ALL[0].keys()
+    # With forced tokens, CTranslate2 garbles its output when the list changes between calls.
+    return has_samples and direction.shortlist is not False and not direction.forced
+
+
+def _with_shortlists(manifest: Manifest, chosen: list[Direction]) -> Manifest:
+    directions = tuple(replace(direction, shortlist=direction in chosen) for direction in manifest.directions)
+    return replace(manifest, directions=directions)
 
 
 def _is_harmless(engine: Engine, direction: Direction) -> bool:
-    source, target = direction.source, direction.target
-    same = harmed = 0
+    source = direction.source
+    target = direction.target
+    trials = unchanged = harmed = 0
     for beam_size in (1, engine.manifest.search.beam_size):
+        limited = DecodingOptions(source, target, beam_size)
         for sample in ALL:  # one at a time, since a batch would lend each sentence the others' words
-            full, short = (
-                engine.translate([sample[source]], DecodingOptions(source, target, beam_size, full_vocabulary=whole))[
-                    0
-                ].text
-                for whole in (True, False)
-            )
-            before, after = (SequenceMatcher(None, text, sample[target]).ratio() for text in (full, short))
-            same += full == short
-            harmed += before >= _FAIR and after < before - 0.02
-    harmless = not harmed and same >= 2 * len(ALL) / 3
+            (full,) = engine.translate([sample[source]], replace(limited, full_vocabulary=True))
+            (short,) = engine.translate([sample[source]], limited)
+            before = SequenceMatcher(None, full.text, sample[target]).ratio()
+            after = SequenceMatcher(None, short.text, sample[target]).ratio()
+            trials += 1
+            if full.text == short.text:
+                unchanged += 1
+            elif before >= _FAIR_SIMILARITY and after < before - _NOTICEABLE_LOSS:
+                harmed += 1
+    harmless = not harmed and unchanged >= trials * _FEWEST_UNCHANGED
     log.info(
         "The smaller output vocabulary for %s is %s: %d of %d sample translations were the same, and %d were worse",
-        *(target, "on" if harmless else "off", same, 2 * len(ALL), harmed),
+        target,
+        "on" if harmless else "off",
+        unchanged,
+        trials,
+        harmed,
     )
     return harmless

@@ -22,7 +22,7 @@ from tonle.errors import BadRequest, Forbidden, NotFound, TimedOut
 from tonle.languages import base_code, language_name
 from tonle.models.routing import loaded_languages
 from tonle.options import Language, Options
-from tonle.pipeline.texts import Translation
+from tonle.pipeline.pipeline import Translation
 from tonle.settings import DocumentLimits
 from tonle.storage.jobs.records import JobInfo, Record
 from tonle.tasks import first_of

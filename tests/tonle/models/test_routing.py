@@ -13,7 +13,6 @@ from tonle.models.backend import Catalog
 from tonle.models.routing import Router, parse_route
 from tonle.options import Options
 from tonle.pipeline.pipeline import Pipeline
-from tonle.pipeline.texts import translate_texts
 
 
 @pytest.mark.parametrize(
@@ -75,7 +74,7 @@ def test_a_pair_with_no_model_goes_through_english_and_says_so(standin, t5):
 def test_a_model_of_phrases_gets_ten_words_at_most_and_no_numbers():
     model = Fake(str.upper, [("en", "de", "", (), (), (), (), (), 10)])
     text = " ".join("abcdefghijklm") + ", at 5.30 on {day}; ok?"
-    (result,) = asyncio.run(translate_texts(Pipeline(Catalog([model], started=True), Options(target="de")), [text]))
+    (result,) = asyncio.run(Pipeline(Catalog([model], started=True), Options(target="de")).translate_texts([text]))
     assert result.text == text.upper().replace("DAY", "day")
     assert model.asked == ["a b c d e f g h i j", "k l m", "at", "on", "ok"]
 

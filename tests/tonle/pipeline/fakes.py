@@ -1,4 +1,4 @@
-"""Translators that misbehave on purpose, behind the real seam and with the stand-in's real tokenizer."""
+"""Translators that misbehave on purpose, as real backends do and with the stand-in's real tokenizer."""
 
 import asyncio
 import random
@@ -10,8 +10,7 @@ from tonle.models.backend import Catalog, Hypothesis, ModelOutput
 from tonle.models.manifest import Direction, Manifest, Search, TokenizerInfo, Tokens
 from tonle.models.tokenizer import load_tokenizer
 from tonle.options import Options
-from tonle.pipeline.pipeline import Pipeline
-from tonle.pipeline.texts import rewrite_plain, translate_texts
+from tonle.pipeline.pipeline import Pipeline, rewrite_plain
 
 TOKENIZER = load_tokenizer("sentencepiece", (RELEASE / "spm_32k.model").read_bytes())
 
@@ -45,7 +44,7 @@ class Fake:
         return Pipeline(catalog, Options(target=target, **options), glossary and Glossary(glossary), cache)
 
     def all(self, texts, target="de", rewrite=rewrite_plain, **options):
-        return asyncio.run(translate_texts(self.pipeline(target, **options), texts, rewrite))
+        return asyncio.run(self.pipeline(target, **options).translate_texts(texts, rewrite))
 
     def __call__(self, text, target="de", **options):
         return self.all([text], target, **options)[0]

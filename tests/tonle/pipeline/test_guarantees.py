@@ -73,7 +73,7 @@ def units(draw):
 @settings(max_examples=500)
 @given(units(), st.integers())
 def test_every_tag_comes_back_once_and_well_nested(unit, seed):
-    (translated,) = asyncio.run(Fake(vandal(seed)).pipeline().translate([unit]))
+    (translated,) = asyncio.run(Fake(vandal(seed)).pipeline().translate_units([unit]))
     tags, stack = [part for part in translated.versions[0] if isinstance(part, Tag)], []
     assert sorted(tags) == sorted(part for part in unit if isinstance(part, Tag))
     for tag in tags:

@@ -1,7 +1,7 @@
 """The process in which a job's file is parsed and rebuilt, so that a file can exhaust nothing but this process.
 
-It reads a request on standard input, collects the units and answers with a survey. It then reads the signature of
-their translations, writes the result, and answers again.
+It reads a request on standard input, extracts the units and says what it found. It then reads the signature of their
+translations, merges those into the result, and answers again.
 """
 
 import hashlib
@@ -23,6 +23,7 @@ from msgspec import msgpack
 
 from tonle.documents import formats
 from tonle.documents.document import Document
+from tonle.documents.io.wrapping import ANY_LANGUAGE
 from tonle.documents.sandbox.chunks import (
     FIRST_CHUNK,
     LARGEST_CHUNK,
@@ -30,21 +31,25 @@ from tonle.documents.sandbox.chunks import (
     Extraction,
     Merged,
     Refusal,
-    Translations,
+    SandboxRequest,
+    TranslatedChunk,
+    chunk_file,
     progress_file,
 )
 from tonle.errors import DiskFull, TonleError, disk_space
 from tonle.text.segmenting.sentences import split_sentences
 from tonle.text.units.passes import recording, replaying
-from tonle.text.units.unit import Unit
+from tonle.text.units.unit import Unit, text_of
 from tonle.warning_list import WarningList
 
-_SAMPLE = 64
-_MOST_WARNINGS = 100
+# Detection reads 32 samples of 400 characters, and some units have no words.
+_SAMPLED_UNITS = 64
+_SAMPLE_LENGTH = 400
+_MOST_WARNINGS = 100  # about untranslated text. A judgement
 
 
 class _Nowhere(io.RawIOBase):
-    """Not the null device: zipfile believes the positions which that reports."""
+    """A file that keeps nothing. Not the null device: zipfile believes the positions which that reports."""
 
     def writable(self) -> bool:
         return True
@@ -53,90 +58,107 @@ class _Nowhere(io.RawIOBase):
         return len(data)
 
 
-class _Collector:
+class _Extractor:
+    """Takes a file's units, and saves them in chunks."""
+
     def __init__(self, scratch: Path) -> None:
-        self.extraction = Extraction([], 0, 0, [], [])
-        self._scratch, self._chunk, self._chance, self._seen = scratch, Chunk(), random.Random(0), 0
+        self.extraction = Extraction()
+        self._scratch = scratch
+        self._chunk = Chunk()
+        self._chunk_size = FIRST_CHUNK
+        self._units_seen = 0
+        self._random = random.Random(0)  # seeded, so that every attempt decides on the same language
 
     def add(self, unit: Unit, where: str) -> None:
-        text, sample = "".join(part for part in unit if isinstance(part, str)), self.extraction.sample
-        self._seen += 1
-        if len(sample) < _SAMPLE:
-            sample.append(text[:400])
-        elif (place := self._chance.randrange(self._seen)) < _SAMPLE:
-            sample[place] = text[:400]
+        text = text_of(unit)
+        self._sample(text[:_SAMPLE_LENGTH])
         self.extraction.characters += len(text)
         self._chunk.units.append(unit)
         self._chunk.places.append(where)
-        self._chunk.segments += len(split_sentences(text, "en")) or 1
-        if self._chunk.segments >= min(FIRST_CHUNK << min(len(self.extraction.names), 8), LARGEST_CHUNK):
-            self.flush()
+        self._chunk.segments += len(split_sentences(text, ANY_LANGUAGE)) or 1
+        if self._chunk.segments >= self._chunk_size:
+            self.save_chunk()
 
-    def flush(self) -> None:
-        if self._chunk.units:
-            data = msgpack.encode(self._chunk)
-            (self._scratch / str(len(self.extraction.names))).write_bytes(data)
-            self.extraction.names.append(f"{hashlib.sha256(data).hexdigest()[:32]}-{self._chunk.segments}")
-            self.extraction.segments += self._chunk.segments
-            self._chunk = Chunk()
+    def save_chunk(self) -> None:
+        if not self._chunk.units:
+            return
+        data = msgpack.encode(self._chunk)
+        names = self.extraction.chunk_names
+        chunk_file(self._scratch, len(names)).write_bytes(data)
+        names.append(f"{hashlib.sha256(data).hexdigest()[:32]}-{self._chunk.segments}")
+        self.extraction.segments += self._chunk.segments
+        self._chunk = Chunk()
+        self._chunk_size = min(2 * self._chunk_size, LARGEST_CHUNK)
+
+    def _sample(self, text: str) -> None:
+        """Reservoir sampling: every unit has the same chance to be in the sample."""
+        sample = self.extraction.sample
+        self._units_seen += 1
+        if len(sample) < _SAMPLED_UNITS:
+            sample.append(text)
+        elif (place := self._random.randrange(self._units_seen)) < _SAMPLED_UNITS:
+            sample[place] = text
 
 
 def _extract(document: Document, scratch: Path) -> Extraction:
-    collector, first = _Collector(scratch), replace(document, collecting=True, warnings=WarningList())
-    formats.rewrite(first, io.BufferedWriter(_Nowhere()), recording(collector.add))
-    collector.flush()
-    collector.extraction.columns = document.columns = first.columns
-    return collector.extraction
+    extractor = _Extractor(scratch)
+    first_pass = replace(document, collecting=True, warnings=WarningList())
+    formats.rewrite(first_pass, io.BufferedWriter(_Nowhere()), recording(extractor.add))
+    extractor.save_chunk()
+    extractor.extraction.columns = first_pass.columns
+    return extractor.extraction
 
 
-def _write(document: Document, scratch: Path, saved: list[Path]) -> Merged:
-    warnings: list[str] = []
+def _merge(document: Document, scratch: Path, saved: list[Path]) -> Merged:
+    warnings = WarningList(limit=_MOST_WARNINGS, summary="There are {count} more warnings.")
     notes: set[str] = set()
-    count = 0
 
     def translations() -> Iterator[Unit]:
-        nonlocal count
         for path in saved:
-            chunk = msgpack.decode(path.read_bytes(), type=Translations)
-            warnings.extend(chunk.warnings[: _MOST_WARNINGS - len(warnings)])
+            chunk = msgpack.decode(path.read_bytes(), type=TranslatedChunk)
+            for warning in chunk.warnings:
+                warnings.add(warning)
             notes.update(chunk.notes)
-            count += len(chunk.warnings)
             yield from chunk.units
 
+    remaining = translations()
     with (scratch / "result").open("wb") as out:
-        formats.rewrite(document, out, replaying(remaining := translations()))
+        formats.rewrite(document, out, replaying(remaining))
         out.flush()
         os.fsync(out.fileno())
     if next(remaining, None) is not None:
         raise RuntimeError("the second pass found fewer units than the first")
-    more = [f"There are {count - len(warnings)} more warnings."] if count > len(warnings) else []
-    return Merged(sorted(notes) + document.warnings + warnings + more)
+    return Merged([*sorted(notes), *document.warnings, *warnings])
+
+
+def _answer(message: Extraction | Merged | Refusal) -> None:
+    sys.stdout.buffer.write(msgspec.json.encode(message) + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def _serve(request: SandboxRequest) -> None:
+    extraction = _extract(request.document, request.scratch)
+    _answer(extraction)
+    if signature := sys.stdin.readline().strip():
+        saved = [progress_file(request.progress, signature, name) for name in extraction.chunk_names]
+        _answer(_merge(replace(request.document, columns=extraction.columns), request.scratch, saved))
 
 
 def main() -> None:
-    def answer(message: Extraction | Merged | Refusal) -> None:
-        sys.stdout.buffer.write(msgspec.json.encode(message) + b"\n")
-        sys.stdout.buffer.flush()
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent decides
-    request = tuple[Document, Path, Path]
-    document, scratch, progress = msgspec.json.decode(
-        sys.stdin.buffer.readline(), type=request, dec_hook=lambda kind, value: kind(value)
-    )
+    line = sys.stdin.buffer.readline()
+    request = msgspec.json.decode(line, type=SandboxRequest, dec_hook=lambda kind, value: kind(value))
+    document = request.document
     memory = document.limits.document_memory_bytes
     with suppress(ValueError):  # a lower limit is already in force, or this system has none
         resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
     try:
         with disk_space():
-            answer(extraction := _extract(document, scratch))
-            if signature := sys.stdin.readline().strip():
-                answer(
-                    _write(document, scratch, [progress_file(progress, signature, name) for name in extraction.names])
-                )
+            _serve(request)
     except TonleError as error:
-        answer(Refusal(str(error), isinstance(error, DiskFull)))
+        _answer(Refusal(str(error), isinstance(error, DiskFull)))
     except MemoryError:
-        answer(Refusal(f"{document.name} needs more than the limit of {memory} bytes of memory. Split it."))
+        _answer(Refusal(f"{document.name} needs more than the limit of {memory} bytes of memory. Split it."))
     except Exception as error:
         # Where, but not the error's own words, which may quote the file.
         sys.exit(f"Traceback:\n{''.join(traceback.format_tb(error.__traceback__))}{type(error).__name__}")

@@ -4,37 +4,49 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from tonle.documents.document import Document
 from tonle.text.units.unit import Unit
 
-# Segments in a chunk. The first ones are small, so that progress shows early; large ones batch better.
-FIRST_CHUNK, LARGEST_CHUNK = 64, 512
+# Sentences in a chunk, by judgement. The first ones are small, so that progress shows early; large ones batch better.
+FIRST_CHUNK = 64
+LARGEST_CHUNK = 512
 
 
 class Chunk(Struct, array_like=True):
+    """Some of a file's units, which are translated and saved together."""
+
     units: list[Unit] = []
     places: list[str] = []
     segments: int = 0
 
 
-class Translations(Struct):
-    """A chunk of a job's progress."""
+class TranslatedChunk(Struct):
+    """A chunk as a job's progress holds it."""
 
     units: list[Unit]
     warnings: list[str]
     notes: list[str]  # about the whole file, and so given once
 
 
-class Extraction(Struct, tag=True):
-    """The end of the first pass. Chunk N is in the scratch folder, and `names[N]` is its digest and size."""
+class SandboxRequest(Struct):
+    document: Document
+    scratch: Path  # where the chunks and the result go
+    progress: Path  # where their translations will be
 
-    names: list[str]
-    segments: int
-    characters: int
-    columns: list[str]
-    sample: list[str]  # to tell the language by
+
+class Extraction(Struct, tag=True):
+    """What the first pass found."""
+
+    chunk_names: list[str] = []  # each is its chunk's digest and number of sentences
+    segments: int = 0
+    characters: int = 0
+    columns: list[str] = []
+    sample: list[str] = []  # to tell the language by
 
 
 class Merged(Struct, tag=True):
+    """The second pass has written the result."""
+
     warnings: list[str]
 
 
@@ -43,6 +55,10 @@ class Refusal(Struct, tag=True):
     disk_full: bool = False
 
 
+def chunk_file(scratch: Path, index: int) -> Path:
+    return scratch / str(index)
+
+
 def progress_file(folder: Path, signature: str, name: str) -> Path:
-    """Progress is found by what was translated and how, never by its position in the file."""
+    """Where a chunk's translation is saved: under what was translated and how, never its position in the file."""
     return folder / f"{signature}-{name}"

@@ -9,65 +9,81 @@ import os
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from tonle.errors import disk_space
 from tonle.storage.data_folder import write_once
 
+# In seconds, by judgement. docs/deployment.md asks that hosts' clocks agree well within a lease.
 RENEWAL = 0.5
 LEASE = 6.0
 _DISK_FULL_WAIT = 10.0
 
 Ending = Literal["handed-on", "disk-full", "crashed"]
-_ENDINGS: tuple[Ending, ...] = ("handed-on", "disk-full", "crashed")
+_ENDINGS: tuple[Ending, ...] = get_args(Ending)
+AttemptState = Literal["none", "live", Ending]
 
 
 class Attempts:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def numbers(self) -> list[int]:
-        return sorted(int(name) for name in os.listdir(self.folder) if name.isdigit())
+    def state(self) -> AttemptState:
+        """That of the latest attempt."""
+        return self._state_of(self._latest())
 
-    def state(self, number: int | None = None) -> Ending | Literal["none", "live"]:
-        """Of the latest attempt, unless another is named."""
-        if not (number := number or max(self.numbers(), default=0)):
-            return "none"
-        ending = next((ending for ending in _ENDINGS if (self.folder / f"{number}.{ending}").exists()), None)
-        return ending or ("live" if self._silence(number) < LEASE else "crashed")
-
-    def may_start(self) -> int | None:
+    def next_number(self) -> int | None:
         """The number of the next attempt, if its time has come."""
-        latest = max(self.numbers(), default=0)
-        state = self.state(latest)
-        waiting = state == "live" or (state == "disk-full" and self._silence(latest) < _DISK_FULL_WAIT)
-        return None if waiting else latest + 1
+        latest = self._latest()
+        state = self._state_of(latest)
+        if state == "live" or (state == "disk-full" and self._silence(latest) < _DISK_FULL_WAIT):
+            return None
+        return latest + 1
 
     def start(self) -> "Lease | None":
-        if number := self.may_start():
+        """Start the next attempt, unless it is too early or another process is first."""
+        if number := self.next_number():
             with disk_space(), suppress(FileExistsError):
                 (self.folder / str(number)).touch(exist_ok=False)
                 return Lease(self.folder, number)
         return None
 
     def crashes_since(self, moment: float) -> int:
-        recent = (number for number in self.numbers() if (self.folder / str(number)).stat().st_mtime >= moment)
-        return sum(self.state(number) == "crashed" for number in recent)
+        recent = (number for number in self._numbers() if self._renewed_at(number) >= moment)
+        return sum(self._state_of(number) == "crashed" for number in recent)
 
     def latest_plan(self) -> bytes | None:
         plans = sorted(self.folder.glob("*.plan"), key=lambda path: int(path.stem))
         return plans[-1].read_bytes() if plans else None
 
+    def _numbers(self) -> list[int]:
+        return [int(name) for name in os.listdir(self.folder) if name.isdigit()]
+
+    def _latest(self) -> int:
+        return max(self._numbers(), default=0)
+
+    def _state_of(self, number: int) -> AttemptState:
+        if not number:
+            return "none"
+        for ending in _ENDINGS:
+            if (self.folder / f"{number}.{ending}").exists():
+                return ending
+        return "live" if self._silence(number) < LEASE else "crashed"
+
+    def _renewed_at(self, number: int) -> float:
+        return (self.folder / str(number)).stat().st_mtime
+
     def _silence(self, number: int) -> float:
-        return time.time() - (self.folder / str(number)).stat().st_mtime
+        return time.time() - self._renewed_at(number)
 
 
 class Lease:
     def __init__(self, folder: Path, number: int) -> None:
-        self._folder, self.number = folder, number
+        self._folder = folder
+        self.number = number
 
     def renew(self) -> bool:
-        """False once another attempt has started, or the job is deleted."""
+        """Show that this attempt lives. False once another has started, or the job is deleted."""
         try:
             os.utime(self._folder / str(self.number))
         except FileNotFoundError:

@@ -20,9 +20,15 @@ from tonle.storage.jobs.records import End, JobInfo, Plan, Progress, Record, Sta
 
 class Job:
     def __init__(self, folder: Path, limits: DocumentLimits) -> None:
-        self.id, self.folder, self.limits = folder.name, folder, limits
-        self.record_file, self.end_file, self.cancel_file = (folder / name for name in ("record", "end", "cancelled"))
-        self.upload, self.previous, self.result = (folder / name for name in ("upload", "previous", "result"))
+        self.id = folder.name
+        self.folder = folder
+        self.limits = limits
+        self.record_file = folder / "record"
+        self.end_file = folder / "end"
+        self.cancel_file = folder / "cancelled"
+        self.upload = folder / "upload"
+        self.previous = folder / "previous"
+        self.result = folder / "result"
         self.progress = folder / "progress"
         self.attempts = Attempts(folder / "attempts")
 
@@ -31,16 +37,17 @@ class Job:
         return msgspec.json.decode(self.record_file.read_bytes(), type=Record)
 
     def document(self) -> Document:
-        record, source = self.record, base_code(self.record.options.source or "auto")
+        record = self.record
+        source = base_code(record.options.source or "auto")
         return Document(
             self.upload,
             record.filename,
-            base_code(record.options.target),
-            None if source == "auto" else source,
-            list(record.columns),
-            record.beside,
-            self.previous if self.previous.exists() else None,
-            self.limits,
+            target=base_code(record.options.target),
+            source=None if source == "auto" else source,
+            columns=list(record.columns),
+            beside=record.beside,
+            previous=self.previous if self.previous.exists() else None,
+            limits=self.limits,
         )
 
     def ended_at(self) -> float | None:
@@ -50,10 +57,11 @@ class Job:
         return None
 
     def expires_at(self) -> float | None:
-        return (ended := self.ended_at()) and ended + self.limits.keep_days * 86400
+        ended = self.ended_at()
+        return ended + self.limits.keep_days * 86400 if ended else None
 
     def cancel(self) -> None:
-        """The marker is an empty file, which even a full disk takes. It wins over whatever is written after it."""
+        """Mark the job cancelled, with an empty file, which even a full disk takes. That wins over a later end."""
         if not self.ended_at():
             with disk_space():
                 self.cancel_file.touch()
@@ -64,27 +72,36 @@ class Job:
         return msgspec.json.decode(data, type=Plan) if data else None
 
     def segments_done(self, signature: str) -> int:
-        """Each chunk of progress has its number of segments at the end of its name."""
+        """Count the segments that are saved under a signature. Each chunk has its number at the end of its name."""
         with suppress(FileNotFoundError):
             return sum(int(name.rpartition("-")[2]) for name in os.listdir(self.progress) if name.startswith(signature))
         return 0
 
     def info(self) -> JobInfo:
-        plan, progress = self.plan(), Progress()
-        if plan:  # before the end marker is read, because a finished job's chunks are cleared away
-            progress = Progress(min(self.segments_done(plan.signature), plan.total), plan.total)
+        """The job's status, derived from its files."""
+        # Progress is read before the end marker, because a finished job's chunks are cleared away.
+        plan = self.plan()
+        progress = Progress(min(self.segments_done(plan.signature), plan.total), plan.total) if plan else Progress()
         end = msgspec.json.decode(self.end_file.read_bytes(), type=End) if self.end_file.exists() else None
-        state = self.attempts.state()
-        status: Status = "running" if state == "live" else "queued"
+        attempt = self.attempts.state()
+        status: Status
+        error = None
         if self.cancel_file.exists():
-            status, end = "cancelled", None
+            status = "cancelled"
+            end = None
+        elif end and end.error:
+            status = "failed"
+            error = end.error
         elif end:
-            status = "failed" if end.error else "done"
-        if status == "done":
-            plan = self.plan()
+            status = "done"
+            plan = self.plan()  # it may have been saved since the first look
             progress = Progress(plan.total, plan.total, 0) if plan else progress
-        elif status == "running" and plan and (gained := progress.done - plan.done_before) > 0:
-            progress.seconds_left = round((plan.total - progress.done) * (time.time() - plan.started) / gained)
+        elif attempt == "live":
+            status = "running"
+            progress.seconds_left = _seconds_left(plan, progress.done) if plan else None
+        else:
+            status = "queued"
+            error = DISK_FULL if attempt == "disk-full" else None
         expires = self.expires_at()
         return JobInfo(
             id=self.id,
@@ -96,12 +113,21 @@ class Job:
             characters=plan.characters if plan else 0,
             columns=plan.columns if plan else self.record.columns,
             warnings=end.warnings if end else [],
-            error=end.error if end else DISK_FULL if (status, state) == ("queued", "disk-full") else None,
+            error=error,
             created_at=datetime.fromtimestamp(self.record.created, UTC),
             expires_at=datetime.fromtimestamp(expires, UTC) if expires else None,
         )
 
 
+def _seconds_left(plan: Plan, done: int) -> int | None:
+    """An estimate from this attempt's speed so far."""
+    gained = done - plan.done_before
+    if gained <= 0:
+        return None
+    return round((plan.total - done) * (time.time() - plan.started) / gained)
+
+
 def result_name(filename: str, target: str) -> str:
+    """report.docx becomes report.km.docx."""
     path = PurePath(filename)
     return f"{path.stem}.{base_code(target)}{path.suffix}"

@@ -1,4 +1,4 @@
-"""The job seam: a queue of ids, here or in RQ. The sweep and leases make up for lost or repeated ones."""
+"""The queue of job ids, in this process or in RQ. The sweep and leases make up for lost or repeated ones."""
 
 import asyncio
 import logging
@@ -9,7 +9,7 @@ from tonle.storage.jobs.records import Status
 from tonle.storage.jobs.store import JobStore
 
 log = logging.getLogger(__name__)
-SWEEP = 2.0  # seconds
+SWEEP = 2.0  # seconds. A judgement: well under a lease, so that it adds little to a takeover
 
 
 class JobQueue(Protocol):
@@ -30,12 +30,13 @@ class LocalQueue:
                 self._queue.put_nowait(id)
 
     async def get(self) -> str:
-        self._waiting.remove(id := await self._queue.get())
+        id = await self._queue.get()
+        self._waiting.remove(id)
         return id
 
 
 async def sweep(store: JobStore, queue: JobQueue) -> None:
-    """The one way in which unfinished jobs are queued again, whether after a crash, a restart or the loss of Redis."""
+    """Keep queueing the jobs that need an attempt. This is the one way back after a crash, or the loss of Redis."""
     while True:
         try:
             await queue.put(await asyncio.to_thread(store.sweep))
