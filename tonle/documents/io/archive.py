@@ -14,25 +14,50 @@ from tonle.documents.document import Document
 from tonle.errors import TooLarge, Unreadable
 
 Element = etree._Element
+
+# A judgement: far more parts than a real document has. It bounds the work that is done for each one.
 MOST_ENTRIES = 50_000
-_BLOCK = 1 << 20
-_DAMAGE = (BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
-_ODF_MANIFEST, _CONTENT_TYPES = "META-INF/manifest.xml", "[Content_Types].xml"
-_EPUB_ENCRYPTION, _FONTS = "META-INF/encryption.xml", (".otf", ".ttf", ".ttc", ".woff", ".woff2")
-_FONT_MASKS = ("http://www.idpf.org/2008/embedding", "http://ns.adobe.com/pdf/enc#RC")
+# A judgement: a part's name is the sender's own text, and this much of it keeps a message short.
+LONGEST_SHOWN_NAME = 100
+_BLOCK_BYTES = 1 << 20  # a judgement: little memory, and few reads
+_ENCRYPTED_FLAG = 1  # bit 0 of a zip entry's general purpose flags
+_DAMAGE_ERRORS = (BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
+
+_CONTENT_TYPES = "[Content_Types].xml"
+_ODF_MANIFEST = "META-INF/manifest.xml"
+_EPUB_ENCRYPTION = "META-INF/encryption.xml"
+_FONT_SUFFIXES = (".otf", ".ttf", ".ttc", ".woff", ".woff2")
+_FONT_OBFUSCATIONS = ("http://www.idpf.org/2008/embedding", "http://ns.adobe.com/pdf/enc#RC")
 
 
 class Archive:
+    """An open zip file, whose parts are read one at a time. `open_archive` gives one that has been checked."""
+
     def __init__(self, document: Document, file: ZipFile) -> None:
-        self.document, self._file, self.names = document, file, file.namelist()
+        self.document = document
+        self.names = file.namelist()
+        self._file = file
 
     def check(self) -> None:
-        name, entries, limit = self.document.name, self._file.infolist(), self.document.limits.max_unpacked_bytes
-        locked = Unreadable(f"{name} is password-protected. Remove the password and send it again.")
+        """Refuse an archive that is too large, locked or ambiguous."""
+        self._check_entries()
+        if _ODF_MANIFEST in self.names and b"encryption-data" in self.first_block(_ODF_MANIFEST):
+            raise _password_protected(self.document)
+        if _EPUB_ENCRYPTION in self.names:
+            encrypted = self.parse(_EPUB_ENCRYPTION).iter("{*}EncryptedData")
+            if not all(map(_is_font, encrypted)):
+                name = self.document.name
+                raise Unreadable(f"{name} is protected by DRM. Ask its publisher for a copy without it.")
+
+    def _check_entries(self) -> None:
+        """Check what the zip's directory says, without unpacking anything."""
+        name = self.document.name
+        entries = self._file.infolist()
+        limit = self.document.limits.max_unpacked_bytes
         if len(entries) > MOST_ENTRIES:
             raise TooLarge(f"{name} has more than {MOST_ENTRIES} parts. Split it.")
-        if any(entry.flag_bits & 1 for entry in entries):
-            raise locked
+        if any(entry.flag_bits & _ENCRYPTED_FLAG for entry in entries):
+            raise _password_protected(self.document)
         # zipfile stops at an entry's declared size, but only for these two methods does it unpack a little at a time.
         if any(entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for entry in entries):
             raise unreadable(self.document, "it is compressed in a way that documents are not")
@@ -40,39 +65,40 @@ class Archive:
             raise TooLarge(f"{name} unpacks to more than the limit of {limit} bytes. Split it, or shrink its images.")
         for part, count in Counter(self.names).items():
             if count > 1:
-                raise unreadable(self.document, f"it has {count} parts named {part[:100]}")
-        if _ODF_MANIFEST in self.names and b"encryption-data" in next(self.blocks(_ODF_MANIFEST), b""):
-            raise locked
-        for item in self.parse(_EPUB_ENCRYPTION).iter("{*}EncryptedData") if _EPUB_ENCRYPTION in self.names else ():
-            masked = any(each.get("Algorithm") in _FONT_MASKS for each in item.iterchildren("{*}EncryptionMethod"))
-            font = any(each.get("URI", "").lower().endswith(_FONTS) for each in item.iter("{*}CipherReference"))
-            if not masked and not font:
-                raise Unreadable(f"{name} is protected by DRM. Ask its publisher for a copy without it.")
+                raise unreadable(self.document, f"it has {count} parts named {part[:LONGEST_SHOWN_NAME]}")
 
     def blocks(self, part: str) -> Iterator[bytes]:
+        """A part's content, unpacked a block at a time."""
         try:
             with self._file.open(part) as file:
-                while block := file.read(_BLOCK):
+                while block := file.read(_BLOCK_BYTES):
                     yield block
-        except (KeyError, *_DAMAGE) as error:
-            raise unreadable(self.document, f"its part {part[:100]} is missing or damaged") from error
+        except (KeyError, *_DAMAGE_ERRORS) as error:
+            raise unreadable(self.document, f"its part {part[:LONGEST_SHOWN_NAME]} is missing or damaged") from error
+
+    def first_block(self, part: str) -> bytes:
+        """The start of a part's content, which is empty only if the part is."""
+        return next(self.blocks(part), b"")
 
     def parse(self, part: str) -> Element:
-        return parse_xml(self.document, b"".join(self.blocks(part)), part[:100])
+        """The root of an XML part."""
+        return parse_xml(self.document, b"".join(self.blocks(part)), part[:LONGEST_SHOWN_NAME])
 
     def content_types(self) -> dict[str, str]:
-        """What each part of an Office file is."""
-        listed = {
-            unquote(entry.get("PartName") or entry.get("Extension") or "").lower(): entry.get("ContentType", "")
-            for entry in self.parse(_CONTENT_TYPES).iterchildren("{*}*")
-        }
-        return {
-            part: listed.get("/" + unquote(part).lower()) or listed.get(part.rpartition(".")[2].lower(), "")
-            for part in self.names
-        }
+        """The content type of each part of an Office file, which lists them by name or else by extension."""
+        listed = {}
+        for entry in self.parse(_CONTENT_TYPES).iterchildren("{*}*"):
+            name_or_extension = entry.get("PartName") or entry.get("Extension") or ""
+            listed[unquote(name_or_extension).lower()] = entry.get("ContentType", "")
+        types = {}
+        for part in self.names:
+            name = "/" + unquote(part).lower()
+            extension = part.rpartition(".")[2].lower()
+            types[part] = listed.get(name) or listed.get(extension, "")
+        return types
 
     def edited(self, part: str, edit: Callable[[Element], object]) -> bytes | None:
-        """An XML part after `edit` has had its root, or None if that changed nothing."""
+        """Call `edit` on an XML part's root, and give the new content. None if nothing changed, or if collecting."""
         tree = self.parse(part).getroottree()
         if self.document.collecting:
             edit(tree.getroot())
@@ -84,13 +110,17 @@ class Archive:
         return etree.tostring(tree, encoding="UTF-8", xml_declaration=True, standalone=True)
 
     def rewrite(self, out: BinaryIO, replacement: Callable[[str], bytes | None]) -> None:
-        """Write each part's replacement, or a copy if it has none. Collecting reads them too, to find damage early."""
+        """Write the archive with each part's replacement, or with a copy of a part that has none.
+
+        The parts are read even when collecting, to find damage early.
+        """
         with ZipFile(out, "w") as result:
             for entry in self._file.infolist():
                 content = replacement(entry.filename)
                 copy = ZipInfo(entry.filename, entry.date_time)
                 copy.compress_type = ZIP_STORED if self.document.collecting else entry.compress_type
-                copy.create_system, copy.external_attr = entry.create_system, entry.external_attr
+                copy.create_system = entry.create_system
+                copy.external_attr = entry.external_attr
                 copy.file_size = entry.file_size if content is None else len(content)
                 with result.open(copy, "w") as file:
                     file.writelines(self.blocks(entry.filename) if content is None else [content])
@@ -98,31 +128,50 @@ class Archive:
 
 @contextmanager
 def open_archive(document: Document) -> Iterator[Archive]:
+    """Open the document as an archive, and check it."""
     with document.path.open("rb") as source:
         try:
             archive = Archive(document, ZipFile(source))
-        except _DAMAGE as error:
+        except _DAMAGE_ERRORS as error:
             raise unreadable(document, "it is cut short, or is not the kind of file that its name says") from error
         archive.check()
         yield archive
 
 
 def check_archive(document: Document) -> None:
+    """Raise the error that opening the document would, if any."""
     with open_archive(document):
         pass
 
 
 def parse_xml(document: Document, data: bytes, part: str) -> Element:
+    """Parse untrusted XML, with no entities and nothing fetched. `part` is what an error calls it."""
     parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False, strip_cdata=False)
     try:
         root = etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:
+        # 256 is libxml2's own limit.
         cause = "nests more than 256 levels deep" if "depth" in str(error) else "is not well-formed XML"
         raise unreadable(document, f"{part} {cause} at line {error.lineno}") from error
-    if (doctype := root.getroottree().docinfo.internalDTD) is not None and doctype.entities():  # type: ignore[union-attr]
+    doctype = root.getroottree().docinfo.internalDTD
+    if doctype is not None and doctype.entities():  # type: ignore[union-attr]
         raise unreadable(document, f"{part} declares XML entities, which are not allowed")
     return root
 
 
 def unreadable(document: Document, cause: str) -> Unreadable:
+    """The error for a damaged file. `cause` is a clause, such as "it is cut short"."""
     return Unreadable(f"{document.name} cannot be read: {cause}. Save it again from the program that made it.")
+
+
+def _password_protected(document: Document) -> Unreadable:
+    return Unreadable(f"{document.name} is password-protected. Remove the password and send it again.")
+
+
+def _is_font(encrypted: Element) -> bool:
+    """Whether something that an EPUB lists as encrypted is only a font, which books without DRM scramble too."""
+    methods = encrypted.iterchildren("{*}EncryptionMethod")
+    if any(method.get("Algorithm") in _FONT_OBFUSCATIONS for method in methods):
+        return True
+    references = encrypted.iter("{*}CipherReference")
+    return any(reference.get("URI", "").lower().endswith(_FONT_SUFFIXES) for reference in references)
