@@ -1,74 +1,93 @@
 """DrawingML: the text of charts, diagrams and slides."""
 
 from collections.abc import Container
+from functools import partial
 
 from tonle.documents.io.archive import Element
-from tonle.documents.office.fonts import Writing, ensure
+from tonle.documents.office.fonts import OfficeLanguage
+from tonle.documents.office.run_units import translate_runs
 from tonle.documents.office.runs import (
-    Mark,
-    Span,
-    Text,
+    InlineMark,
+    MarkKind,
+    RunGroup,
+    RunItem,
+    RunText,
+    SourceElement,
     child,
+    ensure_child,
+    formatting_of,
     is_properties,
-    look_of,
     name_of,
     run_like,
-    translate_runs,
     translate_value,
 )
 from tonle.text.units.unit import Translate
 
-PARAGRAPHS = (
-    "{http://schemas.openxmlformats.org/drawingml/2006/main}p",
-    "{http://purl.oclc.org/ooxml/drawingml/main}p",
+DRAWING_PARAGRAPHS = (
+    "{http://schemas.openxmlformats.org/drawingml/2006/main}p",  # transitional
+    "{http://purl.oclc.org/ooxml/drawingml/main}p",  # strict
 )
-DRAWINGS = r"[.](drawing|chart|chartex|chartshapes|diagramData|diagramDrawing)\+xml"  # their content types
-OLD_WORKBOOKS = "Chart labels were translated, but not their workbooks. Editing the data brings the old ones back."
-_LABELS = {"cNvPr": ("title", "descr"), "hlinkClick": ("tooltip",)}
-_ORDER = "ln noFill solidFill gradFill blipFill pattFill grpFill effectLst effectDag highlight uLnTx uLn uFillTx uFill"
-_RUN_ORDER = [*_ORDER.split(), "latin", "ea", "cs"]
-
-
-def translate_drawing(paragraph: Element, writing: Writing, translate: Translate, where: str) -> None:
-    def write(model: Element, text: str) -> list[Element]:
-        run = run_like(model, text)
-        properties = ensure(run, "rPr")
-        properties.set("lang", writing.tag)
-        properties.attrib.pop("err", "")
-        if writing.font:
-            font = ensure(properties, "cs", _RUN_ORDER)
-            font.attrib.clear()
-            font.set("typeface", writing.font)
-        return [run]
-
-    span = Span([], paragraph)
-    for element in paragraph:
-        if name_of(element) == "r" and (text := child(element, "t")) is not None:
-            span.items.append(Text(text.text or "", element, text, look_of(element)))
-        elif not is_properties(element):
-            span.items.append(Mark("break" if name_of(element) == "br" else "object", [(None, element)]))
-    if translate_runs(span, translate, where, write) and writing.right_to_left:
-        ensure(paragraph, "pPr").set("rtl", "1")
+# A pattern for the content types of drawings, such as application/vnd.ms-office.chartex+xml.
+DRAWING_TYPES = r"[.](drawing|chart|chartex|chartshapes|diagramData|diagramDrawing)\+xml"
+CHART_DATA_WARNING = "Chart labels were translated, but not their workbooks. Editing the data brings the old ones back."
+_TEXT_ATTRIBUTES = {"cNvPr": ("title", "descr"), "hlinkClick": ("tooltip",)}
+# The schema's order of a run's properties, as far as the last that is written here.
+_RUN_PROPERTIES = """ln noFill solidFill gradFill blipFill pattFill grpFill effectLst effectDag highlight uLnTx uLn
+uFillTx uFill latin ea cs"""
+_RUN_ORDER = _RUN_PROPERTIES.split()
 
 
 def translate_shapes(
-    root: Element, writing: Writing, translate: Translate, where: str, leave: Container[Element] = ()
+    root: Element, language: OfficeLanguage, translate: Translate, where: str, leave: Container[Element] = ()
 ) -> None:
-    """All the paragraphs and alt text of a part, but for the text bodies in `leave`."""
-    for paragraph in list(root.iter(*PARAGRAPHS)):
+    """Translate all the paragraphs and alt text of a part, but for the text bodies in `leave`."""
+    for paragraph in list(root.iter(*DRAWING_PARAGRAPHS)):
         if paragraph.getparent() not in leave:
-            translate_drawing(paragraph, writing, translate, where)
-    for element in root.iter(*("{*}" + name for name in _LABELS)):
-        for label in _LABELS[name_of(element)]:
-            translate_value(element, label, translate, f"{where}, a description")
+            translate_drawing_paragraph(paragraph, language, translate, where)
+    for element in root.iter(*("{*}" + name for name in _TEXT_ATTRIBUTES)):
+        for attribute in _TEXT_ATTRIBUTES[name_of(element)]:
+            translate_value(element, attribute, translate, f"{where}, a description")
 
 
-def translate_labels(root: Element, translate: Translate, where: str) -> bool:
-    """A chart's copies of the names of its series and categories. True if any changed."""
+def translate_drawing_paragraph(paragraph: Element, language: OfficeLanguage, translate: Translate, where: str) -> None:
+    changed = translate_runs(_read_paragraph(paragraph), translate, where, partial(_write_runs, language))
+    if changed and language.right_to_left:
+        ensure_child(paragraph, "pPr").set("rtl", "1")
+
+
+def translate_chart_labels(root: Element, translate: Translate, where: str) -> bool:
+    """Translate a chart's copies of the names of its series and categories. True if any changed."""
     changed = False
     for cache in root.iter("{*}strCache", "{*}multiLvlStrCache", "{*}strLit", "{*}strDim", "{*}tx"):
         # A name that was typed in lies right under `tx`, or in its `txData` in the newer kinds of chart.
         paths = ("{*}v", "{*}txData/{*}v") if name_of(cache) == "tx" else (".//{*}v", "{*}lvl/{*}pt")
-        for element in (each for path in paths for each in cache.iterfind(path)):
-            changed |= translate_value(element, None, translate, f"{where}, a label")
+        for path in paths:
+            for label in cache.iterfind(path):
+                if translate_value(label, None, translate, f"{where}, a label"):
+                    changed = True
     return changed
+
+
+def _read_paragraph(paragraph: Element) -> RunGroup:
+    items: list[RunItem] = []
+    for element in paragraph:
+        name = name_of(element)
+        text = child(element, "t") if name == "r" else None
+        if text is not None:
+            items.append(RunText(text.text or "", element, text, formatting_of(element)))
+        elif not is_properties(element):
+            kind: MarkKind = "break" if name == "br" else "object"
+            items.append(InlineMark(kind, [SourceElement(element)]))
+    return RunGroup(items, paragraph)
+
+
+def _write_runs(language: OfficeLanguage, template: Element, text: str) -> list[Element]:
+    run = run_like(template, text)
+    properties = ensure_child(run, "rPr")
+    properties.set("lang", language.tag)
+    properties.attrib.pop("err", "")  # the source's spelling mistake
+    if language.font:
+        font = ensure_child(properties, "cs", _RUN_ORDER)
+        font.attrib.clear()
+        font.set("typeface", language.font)
+    return [run]

@@ -6,54 +6,64 @@ from pathlib import PurePosixPath
 from typing import BinaryIO
 
 from tonle.documents.document import Document
-from tonle.documents.io.archive import Element, open_archive, unreadable
-from tonle.documents.office.drawing import DRAWINGS, OLD_WORKBOOKS, translate_labels, translate_shapes
-from tonle.documents.office.fonts import writing_of
-from tonle.documents.office.relationships import Relationships
+from tonle.documents.io.archive import Archive, Element, open_archive, unreadable
+from tonle.documents.office.drawing import CHART_DATA_WARNING, DRAWING_TYPES, translate_chart_labels, translate_shapes
+from tonle.documents.office.fonts import office_language
+from tonle.documents.office.relationships import Relationships, main_part
 from tonle.documents.office.runs import translate_value
 from tonle.text.units.unit import Translate
 
-_MAIN = re.compile(r"(presentationml|ms-powerpoint)\.[\w.]+\.main\+xml")
-_TEMPLATE = re.compile(r"presentationml\.(slideLayout|\w+Master)\+xml")
-_TEXT = re.compile(rf"[.](slide|notesSlide|comments)\+xml|{DRAWINGS}")
+# Content types, which end like "presentationml.presentation.main+xml" or "presentationml.slideMaster+xml".
+_MAIN_TYPE = re.compile(r"(presentationml|ms-powerpoint)\.[\w.]+\.main\+xml")
+_TEMPLATE_TYPE = re.compile(r"presentationml\.(slideLayout|\w+Master)\+xml")
+_TEXT_TYPE = re.compile(rf"[.](?P<kind>slide|notesSlide|comments)\+xml|{DRAWING_TYPES}")
+_LOCATION_ENDINGS = {"notesSlide": ", notes", "comments": ", a comment"}
+_SHOWN_PLACEHOLDERS = ("hdr", "ftr", "dt")  # header, footer and date
 
 
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     with open_archive(document) as archive:
-        types, links = archive.content_types(), Relationships(archive)
-        if not (main := next((part for part in types if _MAIN.search(types[part])), None)):
+        types = archive.content_types()
+        main = main_part(types, _MAIN_TYPE)
+        if not main:
             raise unreadable(document, "it is not a PowerPoint presentation")
-        slides = links.listed(main, archive.parse(main), "{*}sldIdLst/{*}sldId")
-        places = {slide: f"slide {number}" for number, slide in enumerate(slides, 1)}
-        for slide in slides:
-            for part in links.of(slide).values():
-                if kind := _TEXT.search(types[part]):
-                    places.setdefault(
-                        part, places[slide] + {"notesSlide": ", notes", "comments": ", a comment"}.get(kind[1], "")
-                    )
+        locations = _locations(archive, main, types)
+        language = office_language(document.target)
 
-        def edit(part: str, root: Element) -> None:
-            where = places.get(part, PurePosixPath(part).stem)
-            prompts = _prompts(root) if _TEMPLATE.search(types[part]) else set()
-            translate_shapes(root, writing_of(document.target), translate, where, prompts)
+        def translate_part(part: str, root: Element) -> None:
+            where = locations.get(part, PurePosixPath(part).stem)
+            prompts = _prompts(root) if _TEMPLATE_TYPE.search(types[part]) else set()
+            translate_shapes(root, language, translate, where, leave=prompts)
             for comment in root.iterfind("{*}cm/{*}text"):
                 translate_value(comment, None, translate, where)
-            if translate_labels(root, translate, where) and OLD_WORKBOOKS not in document.warnings:
-                document.warnings.append(OLD_WORKBOOKS)
+            if translate_chart_labels(root, translate, where):
+                document.warn(CHART_DATA_WARNING)
 
         def replacement(part: str) -> bytes | None:
-            has_text = _TEXT.search(types[part]) or _TEMPLATE.search(types[part])
-            return archive.edited(part, partial(edit, part)) if has_text else None
+            has_text = _TEXT_TYPE.search(types[part]) or _TEMPLATE_TYPE.search(types[part])
+            return archive.edited(part, partial(translate_part, part)) if has_text else None
 
         archive.rewrite(out, replacement)
 
 
+def _locations(archive: Archive, main: str, types: dict[str, str]) -> dict[str, str]:
+    """What a warning calls each slide and each part that belongs to one, such as "slide 3, notes"."""
+    relationships = Relationships(archive)
+    slides = relationships.listed(main, archive.parse(main), "{*}sldIdLst/{*}sldId")
+    locations = {slide: f"slide {number}" for number, slide in enumerate(slides, 1)}
+    for slide in slides:
+        for part in relationships.of(slide).values():
+            if text_type := _TEXT_TYPE.search(types[part]):
+                ending = _LOCATION_ENDINGS.get(text_type["kind"], "")
+                locations.setdefault(part, locations[slide] + ending)
+    return locations
+
+
 def _prompts(template: Element) -> set[Element]:
-    """The text of a template's placeholders, which only its author sees, unless they are headers or footers."""
-    return {
-        body
-        for shape in template.iter("{*}sp")
-        for placeholder in shape.iterfind("{*}nvSpPr/{*}nvPr/{*}ph")
-        if placeholder.get("type") not in ("hdr", "ftr", "dt")
-        for body in shape.iterfind("{*}txBody")
-    }
+    """The text bodies of a template that only its author sees, such as "Click to add a title"."""
+    prompts: set[Element] = set()
+    for shape in template.iter("{*}sp"):
+        for placeholder in shape.iterfind("{*}nvSpPr/{*}nvPr/{*}ph"):
+            if placeholder.get("type") not in _SHOWN_PLACEHOLDERS:
+                prompts.update(shape.iterfind("{*}txBody"))
+    return prompts

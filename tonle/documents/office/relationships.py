@@ -1,29 +1,48 @@
 """How the parts of an Office file refer to each other. Their names say nothing certain about their order."""
 
 import posixpath
+import re
 from urllib.parse import unquote
 
 from tonle.documents.io.archive import Archive, Element
 
 
+def main_part(content_types: dict[str, str], main_type: re.Pattern[str]) -> str | None:
+    """The first part of that content type: the document, presentation or workbook itself."""
+    return next((part for part, content_type in content_types.items() if main_type.search(content_type)), None)
+
+
 class Relationships:
+    """Follows the references in an archive's `.rels` parts."""
+
     def __init__(self, archive: Archive) -> None:
-        self._archive, self._parts = archive, {unquote(part).lower(): part for part in archive.names}
+        self._archive = archive
+        self._parts = {unquote(part).lower(): part for part in archive.names}
 
     def of(self, part: str) -> dict[str, str]:
         """The parts that one refers to, by id."""
         folder, name = posixpath.split(part)
         listing = self._find(folder, f"_rels/{name}.rels")
-        entries = self._archive.parse(listing).iterchildren("{*}*") if listing else ()
-        return {each.get("Id", ""): found for each in entries if (found := self._find(folder, each.get("Target", "")))}
+        if not listing:
+            return {}
+        targets = {}
+        for relationship in self._archive.parse(listing).iterchildren("{*}*"):
+            if target := self._find(folder, relationship.get("Target", "")):
+                targets[relationship.get("Id", "")] = target
+        return targets
 
     def listed(self, part: str, root: Element, path: str) -> dict[str, Element]:
-        """The slides or sheets that a main part lists, in order."""
+        """The slides or sheets that a main part lists at `path`, in order, each with the element that lists it."""
         targets = self.of(part)
-        links = (
-            (each, str(id)) for each in root.iterfind(path) for key, id in each.items() if str(key).endswith("}id")
-        )
-        return {targets[id]: each for each, id in links if id in targets}
+        entries = {}
+        for entry in root.iterfind(path):
+            for attribute, value in entry.items():
+                is_relationship = str(attribute).endswith("}id")  # r:id. A slide also has an id with no namespace
+                if is_relationship and value in targets:
+                    entries[targets[str(value)]] = entry
+        return entries
 
     def _find(self, folder: str, target: str) -> str | None:
-        return self._parts.get(unquote(posixpath.normpath(posixpath.join("/", folder, target))).lower().lstrip("/"))
+        """The part that a relative or absolute target names, in any case, and percent-encoded or not."""
+        path = posixpath.normpath(posixpath.join("/", folder, target))
+        return self._parts.get(unquote(path).lower().lstrip("/"))

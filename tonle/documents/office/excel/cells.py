@@ -1,143 +1,225 @@
-"""Translates the cells of a workbook, apart from those that are kept."""
+"""Translates the cells of a workbook, apart from those that are kept.
+
+Most text is stored once, in a list of shared strings, and a cell holds its string's index.
+"""
 
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, field
 
 from tonle.documents.io.archive import Element
-from tonle.documents.office.excel.formulas import address, area_of, column_number
+from tonle.documents.office.excel.formulas import CellPosition, address, area_of, column_number
 from tonle.documents.office.excel.long_parts import LongPart
-from tonle.documents.office.excel.strings import set_font, set_text, translate_string, translated
-from tonle.documents.office.fonts import ensure
-from tonle.documents.office.runs import child
+from tonle.documents.office.excel.strings import set_font, set_text, translate_stored, translate_string
+from tonle.documents.office.runs import child, ensure_child
 from tonle.text.scripts import has_words
 from tonle.text.units.unit import Translate
-
-Place = tuple[int, int]
 
 
 @dataclass
 class Sheet:
+    """What is known about a sheet's text cells."""
+
     name: str
     part: str
-    texts: dict[Place, int | None] = field(default_factory=dict)  # each text cell's shared string, if it has one
-    kept: dict[Place, str] = field(default_factory=dict)  # with why
-    headers: dict[Place, str | None] = field(default_factory=dict)  # what a table dictates. None is no change
+    # Each text cell, with the index of its shared string. None if it holds the text itself.
+    texts: dict[CellPosition, int | None] = field(default_factory=dict)
+    # The cells that keep their wording, with the reason.
+    kept: dict[CellPosition, str] = field(default_factory=dict)
+    # The cells that must match a table's header or totals label, with its translation. None if it did not change.
+    table_labels: dict[CellPosition, str | None] = field(default_factory=dict)
 
-    def where(self, place: Place) -> str:
-        return f"{self.name}!{address(*place)}"
+    def where(self, position: CellPosition) -> str:
+        """What a warning calls a cell, such as Sales!B3."""
+        return f"{self.name}!{address(*position)}"
+
+    def note_text(self, position: CellPosition, cell: Element) -> None:
+        """Add a cell to `texts`, if it holds text."""
+        kind = cell.get("t")
+        if kind == "s" and (index := cell.findtext("{*}v")):
+            self.texts[position] = int(index)
+        elif kind in ("inlineStr", "str") and _holds_words(cell):
+            self.texts[position] = None
 
 
-def cells_of(rows: LongPart) -> Iterator[tuple[Place, Element]]:
-    """A row or cell that does not say where it is comes next."""
-    number = 0
+def cells_of(rows: LongPart) -> Iterator[tuple[CellPosition, Element]]:
+    """Each cell with its position. A row or cell that does not say where it is comes next after the one before."""
+    row_number = 0
     for row in rows:
-        number, column = int(row.get("r") or number + 1), 0
+        row_number = int(row.get("r") or row_number + 1)
+        column = 0
         for cell in row.iterchildren("{*}c"):
-            column = column_number(cell.get("r", "").rstrip("0123456789")) or column + 1
-            yield (number, column), cell
-
-
-def note_text(sheet: Sheet, place: Place, cell: Element) -> None:
-    kind = cell.get("t")
-    if kind == "s" and (number := cell.findtext("{*}v")):
-        sheet.texts[place] = int(number)
-    elif kind in ("inlineStr", "str") and has_words("".join(map(str, cell.itertext()))):
-        sheet.texts[place] = None
+            letters = cell.get("r", "").rstrip("0123456789")
+            column = column_number(letters) or column + 1
+            yield (row_number, column), cell
 
 
 def translate_table(sheet: Sheet, table: Element, translate: Translate) -> None:
-    """A table repeats its headers and its totals' labels, and Excel calls the file damaged if they differ."""
-    top, left, bottom, _ = area_of(table.get("ref", ""))
-    columns = list(enumerate(table.iterfind("{*}tableColumns/{*}tableColumn"), left))
-    taken = {column.get("name", "").lower() for _, column in columns}
-    for number, column in columns:
-        labels = {"name": top} if table.get("headerRowCount") != "0" else {}
-        labels |= {"totalsRowLabel": bottom} if table.get("totalsRowCount", "0") != "0" else {}
-        for label, row in labels.items():
-            if (place := (row, number)) in sheet.kept or place not in sheet.texts or not (old := column.get(label)):
+    """Translate a table's headers and totals labels, and note them for its cells.
+
+    A table repeats what those cells say, and Excel calls the file damaged if they differ.
+    """
+    area = area_of(table.get("ref", ""))
+    label_rows = {}  # by the attribute of a column that holds the label
+    if table.get("headerRowCount") != "0":
+        label_rows["name"] = area.top
+    if table.get("totalsRowCount", "0") != "0":
+        label_rows["totalsRowLabel"] = area.bottom
+
+    columns = table.findall("{*}tableColumns/{*}tableColumn")
+    taken = {column.get("name", "").lower() for column in columns}
+    for index, column in enumerate(columns):
+        for attribute, row in label_rows.items():
+            position = (row, area.left + index)
+            source = column.get(attribute)
+            if not source or position in sheet.kept or position not in sheet.texts:
                 continue
-            if text := translated(old, translate, sheet.where(place)):
-                text = text.replace("\n", "_x000a_")
-                while label == "name" and text.lower() in taken and text.lower() != old.lower():
-                    text += f" {number - left + 1}"
-                taken.add(text.lower())
-                column.set(label, text)
-            sheet.headers[place] = text
+            label = translate_stored(source, translate, sheet.where(position))
+            if label:
+                label = label.replace("\n", "_x000a_")
+                if attribute == "name":
+                    label = _distinct_header(label, source, taken, index + 1)
+                taken.add(label.lower())
+                column.set(attribute, label)
+            sheet.table_labels[position] = label
 
 
-class Cells:
+def _distinct_header(header: str, source: str, taken: set[str], number: int) -> str:
+    """The header, with its column's number added if another column has it. Excel allows no two alike."""
+    while header.lower() in taken and header.lower() != source.lower():
+        header += f" {number}"
+    return header
+
+
+class CellTranslator:
+    """Translates the shared strings, and then edits the cells that need it. `font` is for a complex script only."""
+
     def __init__(self, font: str | None, styles: Element | None, translate: Translate) -> None:
-        self._font, self._translate = font, translate
-        self._changed: set[int] = set()
-        self._originals: dict[int, int] = {}  # where a translated string's first wording is, for cells that keep it
-        self._fonts, self._formats = (child(styles, name) for name in ("fonts", "cellXfs"))
-        self.restyled: dict[int, int] = {}
-        self._new_fonts: dict[int, int] = {}
-        self.wordless: set[int] = set()
+        self._font = font
+        self._translate = translate
+        self.wordless_strings: set[int] = set()  # of kept cells, which the user need not hear about
+        self._changed_strings: set[int] = set()
+        # For a translated string that some cells keep, the index of a copy in its original wording.
+        self._originals: dict[int, int] = {}
+        self._fonts = child(styles, "fonts")
+        self._formats = child(styles, "cellXfs")
+        # For a font or a cell format, the index of its copy in `font`.
+        self._font_copies: dict[int, int] = {}
+        self._format_copies: dict[int, int] = {}
+
+    @property
+    def changed_styles(self) -> bool:
+        return bool(self._format_copies)
 
     def translate_shared(self, strings: LongPart, sheets: list[Sheet]) -> bool:
-        wanted: dict[int | None, str] = {}
-        held: set[int | None] = set()
-        for sheet in sheets:
-            for place, index in sheet.texts.items():
-                if place in sheet.kept or place in sheet.headers:
-                    held.add(index)
-                elif index not in wanted:
-                    wanted[index] = sheet.where(place)
-        copies, count = {}, 0
-        for count, string in enumerate(strings, 1):
-            original = deepcopy(string) if (index := count - 1) in held else None
-            if original is not None and not has_words("".join(map(str, original.itertext()))):
-                self.wordless.add(index)
-            if index in wanted and translate_string(string, self._font, self._translate, wanted[index]):
-                self._changed.add(index)
+        """Translate the shared strings that cells use. True if any changed."""
+        to_translate, to_keep = _uses_of_strings(sheets)
+        originals: dict[int, Element] = {}
+        count = 0
+        for index, string in enumerate(strings):
+            count += 1
+            original = None
+            if index in to_keep:
+                original = deepcopy(string)
+                if not _holds_words(original):
+                    self.wordless_strings.add(index)
+            if index in to_translate and translate_string(string, self._font, self._translate, to_translate[index]):
+                self._changed_strings.add(index)
                 if original is not None:
-                    copies[index] = original
-        self._originals = {index: number for number, index in enumerate(copies, count)}
-        for original in reversed(copies.values()):
+                    originals[index] = original
+
+        # The originals go after the last string, so that no other index moves.
+        self._originals = {index: new_index for new_index, index in enumerate(originals, count)}
+        for original in reversed(originals.values()):
             string.addnext(original)
-        strings.root.set("uniqueCount", str(count + len(copies)))
-        return bool(self._changed)
+        strings.root.set("uniqueCount", str(count + len(originals)))
+        return bool(self._changed_strings)
 
-    def need_editing(self, sheet: Sheet) -> bool:
+    def needs_editing(self, sheet: Sheet) -> bool:
+        """Whether translating the shared strings has left anything to do in this sheet's cells."""
         indexes = set(sheet.texts.values())
-        moved = any(sheet.texts[place] in self._originals for place in (*sheet.kept, *sheet.headers))
-        return moved or None in indexes or any(sheet.headers.values()) or bool(self._font and indexes & self._changed)
+        has_own_text = None in indexes
+        has_new_labels = any(sheet.table_labels.values())
+        needs_font = bool(self._font and indexes & self._changed_strings)
+        needs_originals = any(sheet.texts[cell] in self._originals for cell in (*sheet.kept, *sheet.table_labels))
+        return has_own_text or has_new_labels or needs_font or needs_originals
 
-    def edit(self, sheet: Sheet, place: Place, cell: Element) -> bool:
-        """True if the cell changed."""
-        index = sheet.texts[place]
-        if text := sheet.headers.get(place):
-            del cell[:]
-            cell.set("t", "inlineStr")
-            set_text(ensure(ensure(cell, "is"), "t"), text)
-        elif place in sheet.kept or place in sheet.headers:
-            if index is not None and index in self._originals:
-                ensure(cell, "v").text = str(self._originals[index])
-            return index in self._originals
-        elif index is not None:
-            if index not in self._changed or not self._font:
-                return False
-        elif (string := child(cell, "is")) is not None:
-            if not translate_string(string, self._font, self._translate, sheet.where(place)):
-                return False
-        elif text := translated(cell.findtext("{*}v"), self._translate, sheet.where(place)):
-            set_text(ensure(cell, "v"), text)
-        else:
+    def edit(self, sheet: Sheet, position: CellPosition, cell: Element) -> bool:
+        """Give a text cell its translation and font, or its original wording if it is kept. True if it changed."""
+        index = sheet.texts[position]
+        if label := sheet.table_labels.get(position):
+            _set_inline_text(cell, label)
+            changed = True
+        elif position in sheet.kept or position in sheet.table_labels:
+            return self._point_at_original(cell, index)
+        elif index is None:
+            changed = self._translate_own_text(cell, sheet.where(position))
+        else:  # its shared string holds the translation, so only the font is left
+            changed = bool(self._font) and index in self._changed_strings
+        if changed:
+            self._restyle(cell)
+        return changed
+
+    def _point_at_original(self, cell: Element, index: int | None) -> bool:
+        if index is None or index not in self._originals:
             return False
-        if self._font and self._fonts is not None and self._formats is not None:
-            if (style := int(cell.get("s", "0"))) not in self.restyled:
-                self.restyled[style], copy = _append_copy(self._formats, style)
-                if (font := int(copy.get("fontId", "0"))) not in self._new_fonts:
-                    self._new_fonts[font], face = _append_copy(self._fonts, font)
-                    set_font(face, "name", self._font)
-                copy.attrib.update({"fontId": str(self._new_fonts[font]), "applyFont": "1"})
-            cell.set("s", str(self.restyled[style]))
+        ensure_child(cell, "v").text = str(self._originals[index])
         return True
+
+    def _translate_own_text(self, cell: Element, where: str) -> bool:
+        inline_string = child(cell, "is")
+        if inline_string is not None:
+            return translate_string(inline_string, self._font, self._translate, where)
+        text = translate_stored(cell.findtext("{*}v"), self._translate, where)
+        if not text:
+            return False
+        set_text(ensure_child(cell, "v"), text)
+        return True
+
+    def _restyle(self, cell: Element) -> None:
+        """Give a cell a copy of its format with the target's font. Cells that are not translated may share the old."""
+        if not self._font or self._fonts is None or self._formats is None:
+            return
+        format_index = int(cell.get("s", "0"))
+        if format_index not in self._format_copies:
+            self._format_copies[format_index], new_format = _append_copy(self._formats, format_index)
+            font_index = int(new_format.get("fontId", "0"))
+            if font_index not in self._font_copies:
+                self._font_copies[font_index], new_font = _append_copy(self._fonts, font_index)
+                set_font(new_font, "name", self._font)
+            new_format.set("fontId", str(self._font_copies[font_index]))
+            new_format.set("applyFont", "1")
+        cell.set("s", str(self._format_copies[format_index]))
+
+
+def _uses_of_strings(sheets: list[Sheet]) -> tuple[dict[int | None, str], set[int | None]]:
+    """The shared strings to translate, each with its first cell, and those to keep. A string may be in both."""
+    to_translate: dict[int | None, str] = {}
+    to_keep: set[int | None] = set()
+    for sheet in sheets:
+        for position, index in sheet.texts.items():
+            if position in sheet.kept or position in sheet.table_labels:
+                to_keep.add(index)
+            elif index not in to_translate:
+                to_translate[index] = sheet.where(position)
+    return to_translate, to_keep
+
+
+def _holds_words(element: Element) -> bool:
+    return has_words("".join(map(str, element.itertext())))
+
+
+def _set_inline_text(cell: Element, text: str) -> None:
+    del cell[:]
+    cell.set("t", "inlineStr")
+    string = ensure_child(cell, "is")
+    set_text(ensure_child(string, "t"), text)
 
 
 def _append_copy(parent: Element, index: int) -> tuple[int, Element]:
-    parent.append(copy := deepcopy(parent[index]))
-    parent.set("count", str(count := len(parent)))
+    """Copy a child to the end of a counted list, and give the copy's index and the copy."""
+    copy = deepcopy(parent[index])
+    parent.append(copy)
+    count = len(parent)
+    parent.set("count", str(count))
     return count - 1, copy

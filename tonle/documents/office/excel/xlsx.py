@@ -10,30 +10,40 @@ from lxml import etree
 
 from tonle.documents.document import Document
 from tonle.documents.io.archive import Archive, Element, open_archive, unreadable
-from tonle.documents.office.drawing import DRAWINGS, translate_labels, translate_shapes
-from tonle.documents.office.excel.cells import Cells, Sheet, cells_of, note_text, translate_table
-from tonle.documents.office.excel.dependencies import Readers
+from tonle.documents.office.drawing import DRAWING_TYPES, translate_chart_labels, translate_shapes
+from tonle.documents.office.excel.cells import CellTranslator, Sheet, cells_of, translate_table
+from tonle.documents.office.excel.dependencies import CellDependencies, SheetTable
 from tonle.documents.office.excel.long_parts import LongPart
-from tonle.documents.office.excel.strings import translate_margin, translate_string, translate_thread, translated
-from tonle.documents.office.fonts import writing_of
-from tonle.documents.office.relationships import Relationships
+from tonle.documents.office.excel.strings import (
+    length_of_codes,
+    translate_page_header,
+    translate_stored,
+    translate_string,
+    translate_threaded_comment,
+)
+from tonle.documents.office.fonts import office_language
+from tonle.documents.office.relationships import Relationships, main_part
 from tonle.documents.office.runs import child
 from tonle.errors import TonleError
-from tonle.text.units.unit import Translate, Unit
+from tonle.text.units.unit import Translate, Unit, text_of
+from tonle.warning_list import WarningList
 
-_MAIN = re.compile(r"(spreadsheetml|ms-excel)\.[\w.]+\.main\+xml")
-# Excel calls a file damaged if a text is longer than its limit.
-_LONGEST_CELL, _LONGEST_LABEL = 32767, 255
-_MESSAGES = {"promptTitle": 32, "prompt": 255, "errorTitle": 32, "error": 255, "tooltip": 255}
-_EXAMPLES, _MOST_WARNINGS = 5, 20
+# Content types, which end like "spreadsheetml.sheet.main+xml" or "ms-excel.threadedcomments+xml".
+_MAIN_TYPE = re.compile(r"(spreadsheetml|ms-excel)\.[\w.]+\.main\+xml")
+_COMMENTS_OR_DRAWING_TYPE = re.compile(rf"[.](threaded)?comments\+xml|{DRAWING_TYPES}")
+# Excel's limits, in characters. It calls a file damaged if a text is longer.
+_LONGEST_CELL = 32767
+_LONGEST_HEADER = 255  # of a table's column or of a page
+_LONGEST_MESSAGES = {"promptTitle": 32, "prompt": 255, "errorTitle": 32, "error": 255, "tooltip": 255}
+_MOST_EXAMPLES = 5  # a judgement: enough cells to show the user where to look
+# A judgement: well under a document's limit, so that there is always room for the report about kept cells.
+_MOST_TOO_LONG_WARNINGS = 20
 
 
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     with open_archive(document) as archive:
         try:
-            workbook = _Workbook(archive, translate)
-            workbook.translate_cells()
-            archive.rewrite(out, workbook.replacement)
+            _Workbook(archive, translate).rewrite(out)
         except TonleError:
             raise
         except (ValueError, IndexError) as error:
@@ -42,122 +52,183 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
 
 class _Workbook:
     def __init__(self, archive: Archive, translate: Translate) -> None:
-        self._archive, self._document, self._translate = archive, archive.document, translate
-        self._types, self._writing = archive.content_types(), writing_of(archive.document.target)
-        if not (main := next((part for part, kind in self._types.items() if _MAIN.search(kind)), None)):
+        self._archive = archive
+        self._document = archive.document
+        self._translate = translate
+        self._language = office_language(archive.document.target)
+        self._types = archive.content_types()
+        main = main_part(self._types, _MAIN_TYPE)
+        if not main:
             raise unreadable(self._document, "it is not an Excel workbook")
-        links, root = Relationships(archive), archive.parse(main)
-        listed = links.listed(main, root, "{*}sheets/{*}sheet")
-        self._sheets = [Sheet(each.get("name", ""), part) for part, each in listed.items()]
-        self._owners = {part: sheet for sheet in self._sheets for part in links.of(sheet.part).values()}
-        self._edited: dict[str, bytes | None] = {}
-        self._labelled: set[str] = set()  # sheets with text outside their cells
-        self._find_kept(root)
+        self._root = archive.parse(main)
 
-    def translate_cells(self) -> None:
-        archive, writing = self._archive, not self._document.collecting
+        relationships = Relationships(archive)
+        listed = relationships.listed(main, self._root, "{*}sheets/{*}sheet")
+        self._sheets = [Sheet(entry.get("name", ""), part) for part, entry in listed.items()]
+        self._owners: dict[str, Sheet] = {}  # the sheet that a table, a drawing or the like belongs to
+        for sheet in self._sheets:
+            for part in relationships.of(sheet.part).values():
+                self._owners[part] = sheet
+
+        self._edited: dict[str, bytes | None] = {}
+        self._parts_with_labels: set[str] = set()  # sheets with text outside their cells
+        self._too_long = WarningList(
+            limit=_MOST_TOO_LONG_WARNINGS,
+            summary="More texts were left, as their translations are longer than Excel allows: {count}.",
+        )
+
+    def rewrite(self, out: BinaryIO) -> None:
+        self._find_kept_cells()
+        self._translate_tables()
+        wordless_strings = self._translate_cells()
+        self._archive.rewrite(out, self._replacement)
+        for warning in self._too_long:
+            self._document.warn(warning)
+        self._report_kept_cells(wordless_strings)
+
+    def _find_kept_cells(self) -> None:
+        """Read the whole workbook, to find each sheet's text cells and those of them that something reads."""
+        archive = self._archive
+        tables = [SheetTable(self._owner_name(part).lower(), archive.parse(part)) for part in self._parts("table")]
+        dependencies = CellDependencies(self._root, tables)
+        for part in self._parts("pivotTable", "pivotCacheDefinition"):
+            dependencies.read_pivot(self._owner_name(part).lower(), archive.parse(part))
+        for sheet in self._sheets:
+            self._read_sheet(sheet, dependencies)
+        for sheet in self._sheets:
+            sheet.kept = dict(dependencies.kept(sheet.name.lower(), sheet.texts))
+
+    def _read_sheet(self, sheet: Sheet, dependencies: CellDependencies) -> None:
+        name = sheet.name.lower()
+        rows = LongPart(self._archive, sheet.part, "row")
+        for position, cell in cells_of(rows):
+            formula = child(cell, "f")
+            if formula is None:
+                sheet.note_text(position, cell)
+            else:
+                dependencies.read_cell(name, position, formula)
+        dependencies.read_rules(name, rows.root)
+        if _page_headers(rows.root) or _messages(rows.root):
+            self._parts_with_labels.add(sheet.part)
+
+    def _translate_tables(self) -> None:
+        translate = self._translate_within(_LONGEST_HEADER)
         for part in self._parts("table"):
             if sheet := self._owners.get(part):
-                self._edited[part] = archive.edited(
-                    part, partial(translate_table, sheet, translate=self._within(_LONGEST_LABEL))
-                )
-        styles = {part: archive.parse(part) for part in self._parts("styles")[:1] if self._writing.font}
-        cells = Cells(self._writing.font, next(iter(styles.values()), None), self._within(_LONGEST_CELL))
-        for part in self._parts("sharedStrings")[:1]:
-            if cells.translate_shared(strings := LongPart(archive, part, "si", writing), self._sheets):
-                self._edited[part] = strings.content()
+                self._edited[part] = self._archive.edited(part, partial(translate_table, sheet, translate=translate))
+
+    def _translate_cells(self) -> set[int]:
+        """Translate the shared strings and the sheets, and give the indexes of kept strings that have no words."""
+        font = self._language.font
+        styles_part = self._first_part("styles")
+        styles = self._archive.parse(styles_part) if font and styles_part else None
+        cells = CellTranslator(font, styles, self._translate_within(_LONGEST_CELL))
+
+        if strings_part := self._first_part("sharedStrings"):
+            strings = LongPart(self._archive, strings_part, "si", writing=not self._document.collecting)
+            if cells.translate_shared(strings, self._sheets):
+                self._edited[strings_part] = strings.content()
         for sheet in self._sheets:
-            if cells.need_editing(sheet) or sheet.part in self._labelled:
-                rows = LongPart(archive, sheet.part, "row", writing)
-                changes = sum(cells.edit(sheet, place, cell) for place, cell in cells_of(rows) if place in sheet.texts)
-                if self._translate_labels(sheet, rows.root) or changes:
-                    self._edited[sheet.part] = rows.content()
-        if cells.restyled:
-            self._edited |= {part: etree.tostring(root, encoding="UTF-8") for part, root in styles.items()}
-        self._report(cells.wordless)
+            if cells.needs_editing(sheet) or sheet.part in self._parts_with_labels:
+                self._edit_sheet(sheet, cells)
+        if styles_part and styles is not None and cells.changed_styles:
+            self._edited[styles_part] = etree.tostring(styles, encoding="UTF-8")
+        return cells.wordless_strings
 
-    def replacement(self, part: str) -> bytes | None:
-        if re.search(rf"[.](threaded)?comments\+xml|{DRAWINGS}", self._types[part]):
-            return self._archive.edited(part, partial(self._translate_extras, part))
-        return self._edited.pop(part, None)
-
-    def _parts(self, *kinds: str) -> list[str]:
-        return [part for part, kind in self._types.items() if kind.removesuffix("+xml").rpartition(".")[2] in kinds]
-
-    def _home(self, part: str) -> str:
-        return self._owners[part].name if part in self._owners else PurePosixPath(part).stem
-
-    def _find_kept(self, workbook: Element) -> None:
-        tables = [(self._home(part).lower(), self._archive.parse(part)) for part in self._parts("table")]
-        readers = Readers(workbook, tables)
-        for part in self._parts("pivotTable", "pivotCacheDefinition"):
-            readers.read_pivot(self._home(part).lower(), self._archive.parse(part))
-        for sheet in self._sheets:
-            for place, cell in cells_of(rows := LongPart(self._archive, sheet.part, "row")):
-                if (formula := child(cell, "f")) is not None:
-                    readers.read_cell(sheet.name.lower(), *place, formula)
-                else:
-                    note_text(sheet, place, cell)
-            readers.read_rules(sheet.name.lower(), rows.root)
-            if _margins(rows.root) or _messages(rows.root):
-                self._labelled.add(sheet.part)
-        for sheet in self._sheets:
-            sheet.kept = dict(readers.kept(sheet.name.lower(), sheet.texts))
+    def _edit_sheet(self, sheet: Sheet, cells: CellTranslator) -> None:
+        rows = LongPart(self._archive, sheet.part, "row", writing=not self._document.collecting)
+        cells_changed = False
+        for position, cell in cells_of(rows):
+            if position in sheet.texts and cells.edit(sheet, position, cell):
+                cells_changed = True
+        labels_changed = self._translate_labels(sheet, rows.root)
+        if cells_changed or labels_changed:
+            self._edited[sheet.part] = rows.content()
 
     def _translate_labels(self, sheet: Sheet, root: Element) -> bool:
+        """Translate a sheet's headers, footers and messages. True if any changed."""
         before = etree.tostring(root)
-        for margin in _margins(root):
-            codes = len("".join(re.findall(r'&"[^"]*"|&K.{6}|&\d+|&.', margin.text or "")))
-            translate_margin(margin, self._within(_LONGEST_LABEL - codes), f"{sheet.name}, a header or footer")
-        for element, name in _messages(root):
-            if text := translated(element.get(name), self._within(_MESSAGES[name]), f"{sheet.name}, a message"):
-                element.set(name, text)
+        for header in _page_headers(root):
+            translate = self._translate_within(_LONGEST_HEADER - length_of_codes(header))
+            translate_page_header(header, translate, f"{sheet.name}, a header or footer")
+        for element, attribute in _messages(root):
+            translate = self._translate_within(_LONGEST_MESSAGES[attribute])
+            if text := translate_stored(element.get(attribute), translate, f"{sheet.name}, a message"):
+                element.set(attribute, text)
         return etree.tostring(root) != before
 
-    def _translate_extras(self, part: str, root: Element) -> None:
-        home, translate = self._home(part), self._within(_LONGEST_CELL)
-        authors = {each.text or "" for each in root.iterfind("{*}authors/{*}author")}
-        for comment in root.iter("{*}comment"):
-            if (text := child(comment, "text")) is not None:
-                translate_string(text, self._writing.font, translate, f"{home}!{comment.get('ref')}, a note", authors)
-        for comment in root.iter("{*}threadedComment"):
-            translate_thread(comment, translate, f"{home}!{comment.get('ref')}, a comment")
-        translate_shapes(root, self._writing, translate, home)
-        translate_labels(root, translate, home)
+    def _replacement(self, part: str) -> bytes | None:
+        if _COMMENTS_OR_DRAWING_TYPE.search(self._types[part]):
+            return self._archive.edited(part, partial(self._translate_comments_or_drawing, part))
+        return self._edited.pop(part, None)
 
-    def _within(self, limit: int) -> Translate:
+    def _translate_comments_or_drawing(self, part: str, root: Element) -> None:
+        owner = self._owner_name(part)
+        translate = self._translate_within(_LONGEST_CELL)
+        authors = {author.text or "" for author in root.iterfind("{*}authors/{*}author")}
+        for note in root.iter("{*}comment"):
+            string = child(note, "text")
+            if string is not None:
+                translate_string(string, self._language.font, translate, f"{owner}!{note.get('ref')}, a note", authors)
+        for comment in root.iter("{*}threadedComment"):
+            translate_threaded_comment(comment, translate, f"{owner}!{comment.get('ref')}, a comment")
+        translate_shapes(root, self._language, translate, owner)
+        translate_chart_labels(root, translate, owner)
+
+    def _translate_within(self, limit: int) -> Translate:
+        """A `translate` that leaves a unit as it is, with a warning, if its translation is longer than `limit`."""
+
         def translate(unit: Unit, where: str) -> Unit:
-            result = self._translate(unit, where)
-            if result == unit or sum(len(part) for part in result if isinstance(part, str)) <= limit:
-                return result
-            if len(self._document.warnings) < _MOST_WARNINGS:
-                self._document.warnings.append(
-                    f"{where} was left, as Excel allows only {limit} characters there. Shorten it."
-                )
+            translation = self._translate(unit, where)
+            if translation == unit or len(text_of(translation)) <= limit:
+                return translation
+            warning = f"{where} was left, as Excel allows only {limit} characters there. Shorten it."
+            if warning not in self._too_long:  # a sheet's messages all have the same `where`
+                self._too_long.add(warning)
             return unit
 
         return translate
 
-    def _report(self, wordless: set[int]) -> None:
-        kept = defaultdict(list)
+    def _report_kept_cells(self, wordless_strings: set[int]) -> None:
+        """Give one warning for each reason that cells were kept for."""
+        cells_by_reason = defaultdict(list)
         for sheet in self._sheets:
-            for place, why in sheet.kept.items():
-                if sheet.texts[place] not in wordless:
-                    kept[why].append((sheet, place))
-        for why, cells in kept.items():
-            examples = ", ".join(sheet.where(place) for sheet, place in cells[:_EXAMPLES])
-            examples += ", …" * (len(cells) > _EXAMPLES)
-            self._document.warnings.append(
-                f"Text cells left as they were, because {why}: {len(cells)} ({examples}). "
+            for position, reason in sheet.kept.items():
+                if sheet.texts[position] not in wordless_strings:
+                    cells_by_reason[reason].append((sheet, position))
+        for reason, cells in cells_by_reason.items():
+            examples = [sheet.where(position) for sheet, position in cells[:_MOST_EXAMPLES]]
+            if len(cells) > _MOST_EXAMPLES:
+                examples.append("…")
+            self._document.warn(
+                f"Text cells left as they were, because {reason}: {len(cells)} ({', '.join(examples)}). "
                 "To have them translated, paste their values into a new workbook and send that."
             )
 
+    def _parts(self, *kinds: str) -> list[str]:
+        """The parts of these kinds. The kind "table" has the content type that ends in ".table+xml"."""
+        return [part for part, content_type in self._types.items() if _kind_of(content_type) in kinds]
 
-def _margins(sheet: Element) -> list[Element]:
+    def _first_part(self, kind: str) -> str | None:
+        return next(iter(self._parts(kind)), None)
+
+    def _owner_name(self, part: str) -> str:
+        """The name of the sheet that a part belongs to, or else its own."""
+        return self._owners[part].name if part in self._owners else PurePosixPath(part).stem
+
+
+def _kind_of(content_type: str) -> str:
+    return content_type.removesuffix("+xml").rpartition(".")[2]
+
+
+def _page_headers(sheet: Element) -> list[Element]:
+    """A sheet's headers and footers."""
     return sheet.findall("{*}headerFooter/{*}*")
 
 
 def _messages(sheet: Element) -> list[tuple[Element, str]]:
-    return [
-        (each, name) for each in sheet.iter("{*}dataValidation", "{*}hyperlink") for name in _MESSAGES if each.get(name)
-    ]
+    """The messages of a sheet's validation rules and links, each as an element and its attribute."""
+    messages = []
+    for element in sheet.iter("{*}dataValidation", "{*}hyperlink"):
+        messages += [(element, attribute) for attribute in _LONGEST_MESSAGES if element.get(attribute)]
+    return messages

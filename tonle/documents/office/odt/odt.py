@@ -5,14 +5,19 @@ from typing import BinaryIO
 
 from tonle.documents.document import Document
 from tonle.documents.io.archive import Element, open_archive, unreadable
-from tonle.documents.office.fonts import Writing, writing_of
-from tonle.documents.office.odt.paragraph import OFFICE, STYLE, TEXT, Paragraph
-from tonle.documents.office.runs import Look, translate_value
+from tonle.documents.office.fonts import OfficeLanguage, office_language
+from tonle.documents.office.odt.paragraph import OFFICE, STYLE, TEXT, OdtParagraph
+from tonle.documents.office.runs import Formatting, translate_value
 from tonle.text.units.unit import Translate
 
 _FO = "{urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0}"
 _SVG = "{urn:oasis:names:tc:opendocument:xmlns:svg-compatible:1.0}"
-_UNSEEN = ("rsid", "language", "country", "script", "rfc-language")
+_PARAGRAPHS = (TEXT + "p", TEXT + "h")
+# The parts that hold text, with what a warning calls them. An embedded object has the same two, in a folder.
+_LOCATIONS = {"content.xml": "body", "styles.xml": "headers and footers"}
+# How the names of properties begin that do not change how text looks.
+_INVISIBLE_PROPERTIES = ("rsid", "language", "country", "script", "rfc-language")
+_NO_LANGUAGE = "zxx"  # ISO 639's code for text in no language, such as program code
 
 
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
@@ -21,7 +26,8 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
             raise unreadable(document, "it is not an OpenDocument text")
 
         def replacement(part: str) -> bytes | None:
-            if part.rpartition("/")[2] in ("content.xml", "styles.xml") and next(archive.blocks(part), None):
+            file_name = part.rpartition("/")[2]
+            if file_name in _LOCATIONS and archive.first_block(part):
                 return archive.edited(part, partial(_translate_part, document, translate, part))
             return None
 
@@ -29,55 +35,95 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
 
 
 def _translate_part(document: Document, translate: Translate, part: str, root: Element) -> None:
-    place = {"content.xml": "body", "styles.xml": "headers and footers"}.get(part, "a chart")
-    if "/" in part and root.find(f"{OFFICE}body/{OFFICE}chart") is None:
-        warning = "An embedded spreadsheet or drawing was not translated. Translate it as a file of its own."
-        if root.find(f".//{TEXT}p") is not None and part.endswith("content.xml") and warning not in document.warnings:
-            document.warnings.append(warning)
+    is_embedded = "/" in part
+    if is_embedded and root.find(f"{OFFICE}body/{OFFICE}chart") is None:
+        if part.endswith("content.xml") and root.find(f".//{TEXT}p") is not None:
+            document.warn("An embedded spreadsheet or drawing was not translated. Translate it as a file of its own.")
         return
-    looks = {style.get(STYLE + "name", ""): _look(style) for style in root.iterfind(f"{OFFICE}automatic-styles/*")}
-    deleted = {each for changes in root.iter(TEXT + "tracked-changes") for each in changes.iter(TEXT + "p", TEXT + "h")}
-    for number, element in enumerate(list(root.iter(TEXT + "p", TEXT + "h")), 1):
-        cell = next(element.iterancestors())
-        if element in deleted or cell.get(OFFICE + "value-type", "string") != "string":
-            continue
-        if Paragraph(element, looks).translate(translate, f"{place}, paragraph {number}"):
-            cell.attrib.pop(OFFICE + "string-value", "")  # which would be shown instead
-    if "/" not in part:  # in a chart, descriptions are ranges of cells
+
+    location = _LOCATIONS.get(part, "a chart")
+    _translate_paragraphs(root, translate, location)
+    if not is_embedded:  # in a chart, descriptions are ranges of cells
         for label in root.iter(_SVG + "title", _SVG + "desc", TEXT + "index-title-template"):
-            translate_value(label, None, translate, f"{place}, a label or description")
+            translate_value(label, None, translate, f"{location}, a label or description")
     if not document.collecting:
-        _set_language(root, writing_of(document.target), writing_of(document.source or "en"))
+        _adapt_styles(root, office_language(document.source or "en"), office_language(document.target))
 
 
-def _look(style: Element) -> Look:
-    """LibreOffice makes a new style for each spell of editing. Those that look alike are one to a translation."""
-    values = {item for properties in style.iterchildren(STYLE + "text-properties") for item in properties.items()}
-    seen = {(key, value) for key, value in values if not str(key).rpartition("}")[2].startswith(_UNSEEN)}
-    return frozenset({*seen, *filter(None, [style.get(STYLE + "parent-style-name")])})
+def _translate_paragraphs(root: Element, translate: Translate, location: str) -> None:
+    automatic_styles = root.iterfind(f"{OFFICE}automatic-styles/*")
+    formattings = {style.get(STYLE + "name", ""): _formatting_of(style) for style in automatic_styles}
+    deleted: set[Element] = set()
+    for changes in root.iter(TEXT + "tracked-changes"):
+        deleted.update(changes.iter(*_PARAGRAPHS))
+
+    for number, paragraph in enumerate(list(root.iter(*_PARAGRAPHS)), 1):
+        parent = next(paragraph.iterancestors())
+        is_cell_value = parent.get(OFFICE + "value-type", "string") != "string"  # a number or a date, say
+        if paragraph in deleted or is_cell_value:
+            continue
+        if OdtParagraph(paragraph, formattings).translate(translate, f"{location}, paragraph {number}"):
+            parent.attrib.pop(OFFICE + "string-value", "")  # a cell would show this instead
 
 
-def _attribute(name: str, writing: Writing) -> str:
-    """Complex and East Asian scripts each have a language, size and weight of their own."""
-    return f"{STYLE}{name}-complex" if writing.font else f"{STYLE}{name}-asian" if writing.east_asian else _FO + name
+def _formatting_of(style: Element) -> Formatting:
+    """What a reader can see of a style. LibreOffice makes a new one for each spell of editing, alike or not."""
+    visible: set[object] = set()
+    for properties in style.iterchildren(STYLE + "text-properties"):
+        for attribute, value in properties.items():
+            name = str(attribute).rpartition("}")[2]
+            if not name.startswith(_INVISIBLE_PROPERTIES):
+                visible.add((attribute, value))
+    if parent_style := style.get(STYLE + "parent-style-name"):
+        visible.add(parent_style)
+    return frozenset(visible)
 
 
-def _set_language(root: Element, target: Writing, source: Writing) -> None:
-    language, _, country = target.tag.partition("-")
+def _adapt_styles(root: Element, source: OfficeLanguage, target: OfficeLanguage) -> None:
+    """Give the styles the target's language and font, and make its text as large and bold as the source's was."""
     for default in root.iter(STYLE + "default-style"):
         if default.get(STYLE + "family") == "paragraph" and default.find(STYLE + "text-properties") is None:
             default.append(default.makeelement(STYLE + "text-properties"))
     for properties in root.iter(STYLE + "text-properties"):
-        is_default = next(properties.iterancestors()).tag == STYLE + "default-style"
-        if is_default or properties.get(_attribute("language", target), "zxx") != "zxx":
-            properties.set(_attribute("language", target), language)
-            properties.set(_attribute("country", target), country or "none")
-        for name in ("font-size", "font-weight", "font-style"):
-            if value := properties.get(_attribute(name, source)):
-                properties.set(_attribute(name, target), value)
-            elif target.font and not is_default:
-                properties.attrib.pop(_attribute(name, target), "")
+        style = next(properties.iterancestors())
+        is_default = style.tag == STYLE + "default-style"
+        _set_language(properties, target, is_default)
+        _copy_size_and_weight(properties, source, target, is_default)
         if target.font:
-            named = [properties.attrib.pop(f"{STYLE}font-{name}-complex", "") for name in ("name", "family")]
-            if is_default or any(named) or "chart" in next(properties.iterancestors()).values():
-                properties.set(STYLE + "font-family-complex", f"'{target.font}'")
+            _set_complex_font(properties, target.font, always=is_default or "chart" in style.values())
+
+
+def _set_language(properties: Element, target: OfficeLanguage, is_default: bool) -> None:
+    """Set the language of a default style, and of any other that names one."""
+    language_attribute = _attribute_for("language", target)
+    if is_default or properties.get(language_attribute, _NO_LANGUAGE) != _NO_LANGUAGE:
+        language, _, country = target.tag.partition("-")
+        properties.set(language_attribute, language)
+        properties.set(_attribute_for("country", target), country or "none")
+
+
+def _copy_size_and_weight(
+    properties: Element, source: OfficeLanguage, target: OfficeLanguage, is_default: bool
+) -> None:
+    for name in ("font-size", "font-weight", "font-style"):
+        if value := properties.get(_attribute_for(name, source)):
+            properties.set(_attribute_for(name, target), value)
+        elif target.font and not is_default:  # the source inherits it, so the target must too
+            properties.attrib.pop(_attribute_for(name, target), "")
+
+
+def _set_complex_font(properties: Element, font: str, always: bool) -> None:
+    """Replace the font for complex scripts. A style that names none gets one only if `always`."""
+    old_name = properties.attrib.pop(STYLE + "font-name-complex", "")
+    old_family = properties.attrib.pop(STYLE + "font-family-complex", "")
+    if always or old_name or old_family:
+        properties.set(STYLE + "font-family-complex", f"'{font}'")
+
+
+def _attribute_for(name: str, language: OfficeLanguage) -> str:
+    """A property's attribute for this language. Complex and East Asian scripts each have their own."""
+    if language.font:
+        return f"{STYLE}{name}-complex"
+    if language.east_asian:
+        return f"{STYLE}{name}-asian"
+    return _FO + name

@@ -1,4 +1,8 @@
-"""An OpenDocument paragraph as runs, and back."""
+"""An OpenDocument paragraph as runs, and back.
+
+OpenDocument has no runs: text lies directly in a paragraph or in a <text:span>, as in HTML. White space collapses as
+in HTML too, so further spaces are written as <text:s>.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -6,133 +10,200 @@ from collections.abc import Iterator, Mapping
 from lxml import etree
 
 from tonle.documents.io.archive import Element
-from tonle.documents.office.runs import Kind, Look, Mark, Span, Text, name_of, translate_runs
-from tonle.text.masking.protection import takes_exponent
+from tonle.documents.io.escaping import FORBIDDEN_IN_XML
+from tonle.documents.office.ranges import RangeBoundary, order_ranges
+from tonle.documents.office.run_units import translate_runs
+from tonle.documents.office.runs import (
+    Formatting,
+    InlineMark,
+    MarkKind,
+    RunGroup,
+    RunItem,
+    RunText,
+    SourceElement,
+    name_of,
+    raised_number_kind,
+)
 from tonle.text.scripts import has_words
 from tonle.text.units.unit import Translate
 
-OFFICE, STYLE, TEXT = (f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "style", "text"))
+OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
+STYLE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}"
+TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
+
 _HOLDERS = ("span", "a", "meta", "content-control")
-_ANCHOR = re.compile(r"|note|annotation|change|bookmark|number|soft-page-break|.*-(?:start|end)|(?!bibl).*-mark")
-_BLANK = re.compile(r"[ \t\r\n]+")
-_NOT_XML = re.compile("[\0-\x1f\ufffe\uffff]")
-_BARE = "bare"  # holds text that needs no span, until it is in its place
+_RANGE_NAME_ATTRIBUTES = (TEXT + "change-id", TEXT + "name", OFFICE + "name", TEXT + "id")
+_ANCHOR_NAME = re.compile(
+    r"""
+                        # no name: an XML comment
+    | note | annotation | change | bookmark | number | soft-page-break
+    | .*-(?:start|end)  # bookmark-start, change-end
+    | (?!bibl).*-mark   # toc-mark, but not bibliography-mark, which is shown
+    """,
+    re.VERBOSE,
+)
+_RAISED_POSITION = re.compile("super|[1-9]")  # "super 58%" or "33% 58%"
+_WHITE_SPACE = re.compile(r"[ \t\r\n]+")
+_REPEATED_SPACES = re.compile("(?<= )( +)")
+_LEADING_OR_REPEATED_SPACES = re.compile("(^ +|(?<= ) +)")
+_WRITTEN_AS_SPACE = re.compile(f"[{FORBIDDEN_IN_XML}\t\n\r]")
+_BARE = "bare"  # a temporary element, which is the run for text that needs no <text:span>
+# A judgement: more than a line holds. It keeps one small <text:s> from growing into a huge text.
 _MOST_SPACES = 1000
+_MOST_COUNT_DIGITS = 9  # enough to be over that limit, and keeps `int` from reading a huge number
 
 
-class Paragraph:
-    def __init__(self, element: Element, looks: Mapping[str, Look]) -> None:
-        self.element, self.looks, self.bare = element, looks, element.makeelement(_BARE)
-        self.holders: list[Element] = []
-        self.marks: list[Element] = []
-        self.after_space = True  # where a plain space would be dropped
+class OdtParagraph:
+    """Translates one paragraph or heading in place. `formattings` are those of the automatic styles, by name."""
+
+    def __init__(self, element: Element, formattings: Mapping[str, Formatting]) -> None:
+        self._element = element
+        self._formattings = formattings
+        self._bare_run = element.makeelement(_BARE)
+        self._holders: list[Element] = []  # the paragraph, and then the links and the like inside it
+        self._marks: list[Element] = []
+        self._after_space = True  # whether a plain space would be dropped at the point being read or written
 
     def translate(self, translate: Translate, where: str) -> bool:
-        span = self._read(self.element)
-        self.after_space = True
-        if not translate_runs(span, translate, where, self._write):
+        """True if the paragraph changed."""
+        group = self._read_group(self._element)
+        self._after_space = True
+        if not translate_runs(group, translate, where, self._write_runs):
             return False
-        for holder in self.holders:
-            holder.text = None
-        for element in self.marks + self.holders[1:]:
-            element.tail = None
-        self._order_ranges()
-        etree.strip_tags(self.element, _BARE)
+        self._remove_source_text()
+        order_ranges(self._element.iter(), _range_boundary)
+        etree.strip_tags(self._element, _BARE)
         return True
 
-    def _read(self, holder: Element) -> Span:
-        self.holders.append(holder)
-        items: list[Text | Mark | Span] = []
-        start, key = 0, None
-        for item in self._items(holder, None):
-            if isinstance(item, Mark) and (edge := _range(item.pieces[0][1])):
-                if edge[0]:
-                    start, key = len(items), edge[1]
-                elif edge[1] == key and any(isinstance(each, Text) for each in items[start:]):
-                    # As a pair, an insertion or a comment stays around its own words.
-                    first = items[start]
-                    assert isinstance(first, Mark)
-                    items[start:], key = [Span(items[start + 1 :], before=first.pieces, after=item.pieces)], None
-                    continue
-            elif isinstance(item, Text) and items and isinstance(before := items[-1], Text) and _is_raised(item):
-                self.marks.append(item.run)
-                item = Mark("object" if takes_exponent(before.text) else "anchor", [(None, item.run)])
+    def _read_group(self, holder: Element) -> RunGroup:
+        self._holders.append(holder)
+        items: list[RunItem] = []
+        range_key = None  # of the range that began last
+        range_start = 0
+        for item in self._read_items(holder, None):
             items.append(item)
-        return Span(items, holder, [(None, holder)])
+            if isinstance(item, RunText):
+                self._mark_raised_number(item, items)
+                continue
+            boundary = _range_boundary(item.source[0].element) if isinstance(item, InlineMark) else None
+            if boundary is None:
+                continue
+            if boundary.is_start:
+                range_key = boundary.key
+                range_start = len(items) - 1
+            elif boundary.key == range_key and any(isinstance(inner, RunText) for inner in items[range_start:]):
+                items[range_start:] = [_range_as_group(items[range_start:])]
+                range_key = None
+        return RunGroup(items, holder, [SourceElement(holder)])
 
-    def _items(self, parent: Element, run: Element | None) -> Iterator[Text | Mark | Span]:
-        style = "" if run is None else run.get(TEXT + "style-name", "")
-        look = self.looks.get(style, frozenset(filter(None, [style])))
-        model = self.bare if run is None else run
-        if text := self._collapsed(parent.text):
-            yield Text(text, model, parent, look)
+    def _mark_raised_number(self, last: RunText, items: list[RunItem]) -> None:
+        """If the last item is a raised number that follows text, put a mark in its place."""
+        before = items[-2] if len(items) > 1 else None
+        if isinstance(before, RunText) and _is_raised_number(last):
+            self._marks.append(last.run)
+            items[-1] = InlineMark(raised_number_kind(before.text), [SourceElement(last.run)])
+
+    def _read_items(self, parent: Element, run: Element | None) -> Iterator[RunItem]:
+        """The content of a holder, or of a `run`: a <text:span> with no holder inside it."""
+        formatting = self._formatting_of(run)
+        template = self._bare_run if run is None else run
+        if text := self._collapse_spaces(parent.text):
+            yield RunText(text, template, parent, formatting)
         for element in parent:
             name = name_of(element)
             if name == "s":
-                count = element.get(TEXT + "c", "1")[:9]
-                self.after_space = False
-                yield Text(" " * min(int(count) if count.isdecimal() else 1, _MOST_SPACES), model, element, look)
+                self._after_space = False
+                yield RunText(" " * _space_count(element), template, element, formatting)
             elif name == "span" and not any(map(_is_holder, element)):
-                yield from self._items(element, element)
+                yield from self._read_items(element, element)
             elif _is_holder(element):
-                yield self._read(element)
+                yield self._read_group(element)
             else:
-                self.marks.append(element)
-                kind = _kind(element)
-                self.after_space &= kind == "anchor" and name != "note"
-                yield Mark(kind, [(run, element)])
-            if text := self._collapsed(element.tail):
-                yield Text(text, model, parent, look)
+                yield self._read_mark(element, run)
+            if text := self._collapse_spaces(element.tail):
+                yield RunText(text, template, parent, formatting)
 
-    def _collapsed(self, source: str | None) -> str:
-        text = _BLANK.sub(" ", source or "").removeprefix(" " * self.after_space)
-        self.after_space = text.endswith(" ") if text else self.after_space
+    def _read_mark(self, element: Element, run: Element | None) -> InlineMark:
+        self._marks.append(element)
+        kind = _mark_kind(element)
+        is_visible = kind != "anchor" or name_of(element) == "note"
+        if is_visible:
+            self._after_space = False
+        return InlineMark(kind, [SourceElement(element, run)])
+
+    def _formatting_of(self, run: Element | None) -> Formatting:
+        style = "" if run is None else run.get(TEXT + "style-name", "")
+        if style in self._formattings:
+            return self._formattings[style]
+        return frozenset([style]) if style else frozenset()
+
+    def _collapse_spaces(self, source: str | None) -> str:
+        text = _WHITE_SPACE.sub(" ", source or "")
+        if self._after_space:
+            text = text.removeprefix(" ")
+        if text:
+            self._after_space = text.endswith(" ")
         return text
 
-    def _write(self, model: Element, text: str) -> list[Element]:
-        run = model.makeelement(model.tag, model.attrib)  # type: ignore[arg-type]
-        run.text, *rest = re.split("(^ +|(?<= ) +)" if self.after_space else "(?<= )( +)", _NOT_XML.sub(" ", text))
-        for spaces, tail in zip(rest[::2], rest[1::2], strict=True):
-            etree.SubElement(run, TEXT + "s", {TEXT + "c": str(len(spaces))}).tail = tail
-        self.after_space = text.endswith(" ")
+    def _write_runs(self, template: Element, text: str) -> list[Element]:
+        run = template.makeelement(template.tag, template.attrib)  # type: ignore[arg-type]
+        collapsing_spaces = _LEADING_OR_REPEATED_SPACES if self._after_space else _REPEATED_SPACES
+        first, *rest = collapsing_spaces.split(_WRITTEN_AS_SPACE.sub(" ", text))
+        run.text = first
+        for spaces, following_text in zip(rest[::2], rest[1::2], strict=True):
+            element = etree.SubElement(run, TEXT + "s", {TEXT + "c": str(len(spaces))})
+            element.tail = following_text
+        self._after_space = text.endswith(" ")
         return [run]
 
-    def _order_ranges(self) -> None:
-        """Where words changed places, a range's end may have come before its start. Then the two are exchanged."""
-        ends: dict[str, Element] = {}
-        for element in list(self.element.iter()):
-            if (edge := _range(element)) and not edge[0]:
-                ends[edge[1]] = element
-            elif edge and (end := ends.pop(edge[1], None)) is not None:
-                element.addprevious(stand_in := element.makeelement(_BARE))
-                end.addprevious(element)
-                stand_in.addprevious(end)
+    def _remove_source_text(self) -> None:
+        """Remove the source's text from the elements that were kept, which hold it as their `text` and `tail`."""
+        for holder in self._holders:
+            holder.text = None
+        for element in self._marks + self._holders[1:]:
+            element.tail = None
 
 
 def _is_holder(element: Element) -> bool:
+    """Whether the element encloses words of the paragraph. A <draw:a> is a link around a picture."""
     return name_of(element) in _HOLDERS and "drawing" not in element.tag
 
 
-def _kind(element: Element) -> Kind:
+def _space_count(spaces: Element) -> int:
+    count = spaces.get(TEXT + "c", "1")[:_MOST_COUNT_DIGITS]
+    return min(int(count), _MOST_SPACES) if count.isdecimal() else 1
+
+
+def _mark_kind(element: Element) -> MarkKind:
     name = name_of(element)
     if name in ("tab", "line-break"):
         return "break"
-    return (
-        "anchor" if _ANCHOR.fullmatch(name) or element.get(TEXT + "anchor-type", "as-char") != "as-char" else "object"
-    )
+    is_floating = element.get(TEXT + "anchor-type", "as-char") != "as-char"
+    return "anchor" if is_floating or _ANCHOR_NAME.fullmatch(name) else "object"
 
 
-def _range(element: Element) -> tuple[bool, str] | None:
-    """Whether this starts or ends a range, and which."""
+def _range_boundary(element: Element) -> RangeBoundary | None:
+    """Which range the element starts or ends, if any. A comment's range starts at the annotation itself."""
     name = name_of(element)
     if name != "annotation" and not name.endswith(("-start", "-end")):
         return None
-    key = next(filter(None, map(element.get, (TEXT + "change-id", TEXT + "name", OFFICE + "name", TEXT + "id"))), "")
-    return (not name.endswith("-end"), f"{name.removesuffix('-start').removesuffix('-end')} {key}") if key else None
+    kind = name.removesuffix("-start").removesuffix("-end")
+    for attribute in _RANGE_NAME_ATTRIBUTES:
+        if range_name := element.get(attribute):
+            return RangeBoundary(f"{kind} {range_name}", is_start=not name.endswith("-end"))
+    return None
 
 
-def _is_raised(item: Text) -> bool:
-    """A raised number is a power or a citation. Read as part of the word before it, it would change that word."""
-    values: dict[str, str] = dict(each for each in item.look if isinstance(each, tuple))
-    raised = re.match("super|[1-9]", values.get(STYLE + "text-position", ""))
-    return bool(raised and item.text.strip() and len(item.run) == 0 and not has_words(item.text))
+def _range_as_group(items: list[RunItem]) -> RunGroup:
+    """A group for a range's start, content and end. As a pair, an insertion or a comment stays around its words."""
+    start, *content, end = items
+    assert isinstance(start, InlineMark) and isinstance(end, InlineMark)
+    return RunGroup(content, before=start.source, after=end.source)
+
+
+def _is_raised_number(item: RunText) -> bool:
+    properties: dict[str, str] = dict(setting for setting in item.formatting if isinstance(setting, tuple))
+    if not _RAISED_POSITION.match(properties.get(STYLE + "text-position", "")):
+        return False
+    is_whole_run = len(item.run) == 0
+    return is_whole_run and bool(item.text.strip()) and not has_words(item.text)

@@ -1,111 +1,151 @@
 """Word documents: which parts and elements hold text. Everything else is copied."""
 
 import re
+from collections import defaultdict
 from functools import partial
 from pathlib import PurePosixPath
 from typing import BinaryIO
 
 from tonle.documents.document import Document
-from tonle.documents.io.archive import Element, open_archive, unreadable
-from tonle.documents.office.drawing import OLD_WORKBOOKS, PARAGRAPHS, translate_drawing, translate_labels
-from tonle.documents.office.fonts import writing_of
-from tonle.documents.office.runs import child, name_of, translate_runs, translate_value
-from tonle.documents.office.word.story import Story
-from tonle.documents.office.word.styles import Styles, attribute, value
+from tonle.documents.io.archive import Archive, Element, open_archive, unreadable
+from tonle.documents.office.drawing import (
+    CHART_DATA_WARNING,
+    DRAWING_PARAGRAPHS,
+    translate_chart_labels,
+    translate_drawing_paragraph,
+)
+from tonle.documents.office.fonts import office_language
+from tonle.documents.office.ranges import RangeBoundary, order_ranges
+from tonle.documents.office.relationships import main_part
+from tonle.documents.office.run_units import translate_runs
+from tonle.documents.office.runs import child, name_of, qualified, translate_value
+from tonle.documents.office.word.story import StoryReader
+from tonle.documents.office.word.styles import WordStyles, value
 from tonle.text.units.unit import Translate
 
-_MAIN = re.compile(r"(wordprocessingml|ms-word)\.\w+\.(\w+\.)?main\+xml")
-_TEXT = re.compile(
+# Content types, which end like "wordprocessingml.document.main+xml" or "wordprocessingml.footer+xml".
+_MAIN_TYPE = re.compile(r"(wordprocessingml|ms-word)\.\w+\.(\w+\.)?main\+xml")
+_TEXT_TYPE = re.compile(
     r"(wordprocessingml\.(header|footer|footnotes|endnotes|comments)"
     r"|[.](chart|chartex|chartshapes|diagramData|diagramDrawing))\+xml"
 )
 _STORIES = ("{*}txbxContent", "{*}footnote", "{*}endnote", "{*}comment")
 # Runs that stand apart from the sentence around them, such as the place that a text was moved from.
 _ASIDES = ("{*}moveFrom", "{*}Choice", "{*}Fallback", "{*}rubyBase")
-_LABELS = {"docPr": ("title", "descr"), "cNvPr": ("title", "descr"), "shape": ("alt",), "textpath": ("string",)}
+# Attributes that hold text, by element. Those of Word's own elements are in Word's namespace.
+_DRAWING_LABELS = {"docPr": ("title", "descr"), "cNvPr": ("title", "descr"), "shape": ("alt",), "textpath": ("string",)}
 _WORD_LABELS = {"tblCaption": "val", "tblDescription": "val", "hyperlink": "tooltip"}
-_RANGES = [
-    f"{{*}}{kind}{end}"
+_RANGE_BOUNDARIES = [
+    "{*}" + kind + end
     for kind in ("bookmark", "commentRange", "moveFromRange", "moveToRange", "perm")
     for end in ("Start", "End")
 ]
-_MOST_WARNINGS = 20
 
 
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     with open_archive(document) as archive:
         types = archive.content_types()
-        if not any(map(_MAIN.search, types.values())):
+        if main_part(types, _MAIN_TYPE) is None:
             raise unreadable(document, "it is not a Word document")
-        # Building blocks have styles of their own, in a folder further down.
-        sheets = sorted((part for part in types if types[part].endswith("wordprocessingml.styles+xml")), key=len)
-        styles = Styles(archive.parse(sheets[0]) if sheets else None, writing_of(document.target))
+        styles = WordStyles(_style_sheet(archive, types), office_language(document.target))
 
         def replacement(part: str) -> bytes | None:
-            if _MAIN.search(types[part]) or _TEXT.search(types[part]):
-                return archive.edited(part, partial(_translate_part, document, styles, translate, part))
+            if _MAIN_TYPE.search(types[part]) or _TEXT_TYPE.search(types[part]):
+                return archive.edited(part, _WordPart(document, styles, translate, part).translate)
             return None
 
         archive.rewrite(out, replacement)
 
 
-def _translate_part(document: Document, styles: Styles, translate: Translate, part: str, root: Element) -> None:
-    def warn(warning: str) -> None:
-        if len(document.warnings) < _MOST_WARNINGS and warning not in document.warnings:
-            document.warnings.append(warning)
-
-    place, writing = PurePosixPath(part).stem, writing_of(document.target)
-    stories: dict[Element | None, Story] = {}
-    number = 0
-    for element in list(root.iter("{*}p", *_ASIDES)):
-        is_paragraph = name_of(element) == "p"
-        number += is_paragraph
-        where = f"{place}, paragraph {number}"
-        if element.tag in PARAGRAPHS:
-            translate_drawing(element, writing, translate, where)
-        elif (run := element if is_paragraph else child(element, "r")) is not None and "wordprocessingml" in run.tag:
-            owner = next(element.iterancestors(*_STORIES), None) if is_paragraph else element
-            span = stories.setdefault(owner, Story(document, warn)).read(element)
-            paragraph = element if is_paragraph else next(element.iterancestors("{*}p"), element)
-            if translate_runs(span, translate, where, partial(styles.write, styles.around(paragraph))):
-                styles.direct(paragraph)
-                _order_ranges(element)
-                if owner is not None and name_of(owner) == "txbxContent":
-                    warn("Text boxes keep their size. Check that their translations fit.")
-                if _unbind(element):
-                    warn("Content controls were unlinked from their data, which would have replaced the translation.")
-    for element in root.iter(*(f"{{*}}{name}" for name in (*_LABELS, *_WORD_LABELS))):
-        name = name_of(element)
-        for label in _LABELS.get(name) or [attribute(element, _WORD_LABELS[name])]:
-            translate_value(element, label, translate, f"{place}, a label or description")
-    if translate_labels(root, translate, place):
-        warn(OLD_WORKBOOKS)
-    if next(root.iter("{*}altChunk"), None) is not None:
-        warn("An imported file inside the document was not translated. Save the document in Word to merge it in.")
+def _style_sheet(archive: Archive, types: dict[str, str]) -> Element | None:
+    """The document's styles. Building blocks have styles of their own, in a folder further down."""
+    sheets = [part for part in types if types[part].endswith("wordprocessingml.styles+xml")]
+    return archive.parse(min(sheets, key=len)) if sheets else None
 
 
-def _order_ranges(paragraph: Element) -> None:
-    """Where words changed places, a range's end may have come before its start. Then the two are exchanged."""
-    ends: dict[tuple[str, str], Element] = {}
-    for element in list(paragraph.iter(*_RANGES)):
-        name, number = name_of(element), value(element, "id")
-        if name.endswith("End"):
-            ends[name.removesuffix("End"), number] = element
-        elif (end := ends.pop((name.removesuffix("Start"), number), None)) is not None:
-            stand_in = element.makeelement("start")
-            element.addnext(stand_in)
-            end.addnext(element)
-            stand_in.addnext(end)
-            next(stand_in.iterancestors()).remove(stand_in)
+class _WordPart:
+    """Translates one part, such as the body, a header or a chart."""
+
+    def __init__(self, document: Document, styles: WordStyles, translate: Translate, part: str) -> None:
+        self._document = document
+        self._styles = styles
+        self._translate = translate
+        self._name = PurePosixPath(part).stem
+        # By the element that holds the story. None is the part's main story.
+        self._readers: dict[Element | None, StoryReader] = defaultdict(partial(StoryReader, document))
+
+    def translate(self, root: Element) -> None:
+        self._translate_paragraphs(root)
+        self._translate_labels(root)
+        if translate_chart_labels(root, self._translate, self._name):
+            self._document.warn(CHART_DATA_WARNING)
+        if next(root.iter("{*}altChunk"), None) is not None:
+            self._document.warn(
+                "An imported file inside the document was not translated. Save the document in Word to merge it in."
+            )
+
+    def _translate_paragraphs(self, root: Element) -> None:
+        language = office_language(self._document.target)
+        number = 0
+        for element in list(root.iter("{*}p", *_ASIDES)):
+            is_paragraph = name_of(element) == "p"
+            if is_paragraph:
+                number += 1
+            where = f"{self._name}, paragraph {number}"
+            if element.tag in DRAWING_PARAGRAPHS:
+                translate_drawing_paragraph(element, language, self._translate, where)
+            elif is_paragraph and _is_word_element(element):
+                story = next(element.iterancestors(*_STORIES), None)
+                self._translate_runs(element, paragraph=element, story=story, where=where)
+            elif not is_paragraph and _is_word_element(child(element, "r")):
+                paragraph = next(element.iterancestors("{*}p"), element)
+                self._translate_runs(element, paragraph=paragraph, story=element, where=where)
+
+    def _translate_runs(self, holder: Element, paragraph: Element, story: Element | None, where: str) -> None:
+        """Translate the runs in `holder`, which is the paragraph itself or an aside in it."""
+        group = self._readers[story].read(holder)
+        write = partial(self._styles.write_runs, self._styles.inherited_by(paragraph))
+        if not translate_runs(group, self._translate, where, write):
+            return
+        self._styles.set_direction(paragraph)
+        order_ranges(holder.iter(*_RANGE_BOUNDARIES), _range_boundary)
+        if story is not None and name_of(story) == "txbxContent":
+            self._document.warn("Text boxes keep their size. Check that their translations fit.")
+        if _unbind_controls(holder):
+            self._document.warn(
+                "Content controls were unlinked from their data, which would have replaced the translation."
+            )
+
+    def _translate_labels(self, root: Element) -> None:
+        where = f"{self._name}, a label or description"
+        tags = ["{*}" + name for name in (*_DRAWING_LABELS, *_WORD_LABELS)]
+        for element in root.iter(*tags):
+            name = name_of(element)
+            attributes = _DRAWING_LABELS.get(name) or [qualified(element, _WORD_LABELS[name])]
+            for attribute in attributes:
+                translate_value(element, attribute, self._translate, where)
 
 
-def _unbind(paragraph: Element) -> bool:
-    """Word refills a bound control, such as a cover page's title, each time it opens the file."""
-    found = False
+def _is_word_element(element: Element | None) -> bool:
+    return element is not None and "wordprocessingml" in element.tag
+
+
+def _range_boundary(element: Element) -> RangeBoundary:
+    name = name_of(element)
+    kind = name.removesuffix("Start").removesuffix("End")
+    return RangeBoundary(f"{kind} {value(element, 'id')}", is_start=name.endswith("Start"))
+
+
+def _unbind_controls(paragraph: Element) -> bool:
+    """Unlink the text controls in and around a paragraph from their data. True if any was linked.
+
+    Word refills a bound control, such as a cover page's title, each time it opens the file.
+    """
+    unlinked = False
     for control in (*paragraph.iterancestors("{*}sdt"), *paragraph.iter("{*}sdt")):
         settings = child(control, "sdtPr")
         if settings is not None and child(settings, "date") is None and child(settings, "checkbox") is None:
             for binding in settings.findall("{*}dataBinding"):
                 settings.remove(binding)
-                found = True
-    return found
+                unlinked = True
+    return unlinked

@@ -158,6 +158,15 @@ def test_a_translation_that_excel_would_refuse_is_left_and_reported(tmp_path):
     assert "S!A1 was left" in result.warnings[0]
 
 
+def test_many_refused_translations_leave_room_for_the_report_about_kept_cells(tmp_path):
+    rows = [["key", "=A1"], *[[f"long {number}"] for number in range(60)]]
+    result = Result(tmp_path / "a.xlsx", workbook({"S": rows}), lambda unit: ["x" * 40000])
+    *named, rest, report = result.warnings
+    assert len(named) == 20
+    assert rest.endswith("longer than Excel allows: 40.")
+    assert "formulas read them: 1 (S!A1)" in report
+
+
 def test_only_translated_cells_get_the_khmer_font(tmp_path):
     result = Result(tmp_path / "a.xlsx", workbook({"S": [["one", "two", 3, "=B1"]]}), target="km")
     fonts, formats = result.find("styles", "name"), result.find("styles", "xf")
