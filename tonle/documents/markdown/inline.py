@@ -1,169 +1,216 @@
 """A paragraph, heading or cell of Markdown as a unit."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from html import unescape
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import regex
 
-from tonle.documents.markdown.writing import EMPHASIS, PARSER, Piece, write
+from tonle.documents.markdown.parser import Event
+from tonle.documents.markdown.writing import EMPHASIS, Inline, write
 from tonle.documents.markup.html import VERBATIM, rewrite_html
+from tonle.text.masking.placeholders import TEMPLATE_TAG
 from tonle.text.scripts import has_words
-from tonle.text.units.unit import Tag, Translate, Unit, merge
+from tonle.text.units.builder import UnitBuilder
+from tonle.text.units.unit import TagKind, Translate, translate_if_changed
 
 # What site generators read, though the parser takes it for text, and escapes that are there for a reason.
-_SPECIAL = regex.compile(
-    r"""(?P<object> \{[{%][^{}]{1,200}[}%]\}\}? | \[\[[^\[\]]++\]\] | \[(?:TOC|[@^!][^\[\]]++)\] | \{[:\#.][^{}]++\}
-                  | \b(?:https?://|www\.)[^\s<]*[\w/] | \\[\\*`\[\]<>$\#|~{}()@&] | &\#(?:0*+(?:9|1[03])|x0*+[9aAdD]); )
-      | \\(?P<escaped>[!-/:-@\[-`{-~]) | (?P<entity>&\#?\w{1,32};)""",
+_KEPT = (
+    TEMPLATE_TAG
+    + r"""\}?                                   # {{ name }}, {% tag %} or {{{ name }}}
+    | \[\[[^\[\]]++\]\]                         # [[Wiki page]]
+    | \[(?:TOC|[@^!][^\[\]]++)\]                # [TOC], [@citation], [^note] or [!TIP]
+    | \{[:\#.][^{}]++\}                         # {: .class} or {#id}
+    | \b(?:https?://|www\.)[^\s<]*[\w/]         # https://example.com
+    | \\[\\*`\[\]<>$\#|~{}()@&]                 # \* and other signs that would be markup without the backslash
+    | &\#(?:0*+(?:9|1[03])|x0*+[9aAdD]);        # &#10; and the other references to a tab or a line end
+    """
+)
+_NOT_PLAIN_TEXT = regex.compile(
+    rf"(?P<kept>{_KEPT})"
+    r"""
+    | \\(?P<escaped>[!-/:-@\[-`{-~])    # \. or any other ASCII punctuation
+    | (?P<entity>&\#?\w{1,32};)         # &eacute; (the longest name in HTML has 31 letters)
+    """,
     regex.VERBOSE,
 )
-_DIRECTIVE = regex.compile(rb":::[^\r\n]*|(?:!!!|\?\?\?\+?) [^\r\n]*|: +|\{%[^{}\r\n]*%\}(?=\r?\n|\Z)")
-_PREFIX = regex.compile(rb"[ \t>]*")
-_HTML_TAG = regex.compile(r"<(/?)([\w-]*)")
+# What site generators read at the start of a line.
+_DIRECTIVE = regex.compile(
+    rb":::[^\r\n]*"  # ::: warning
+    rb"|(?:!!!|\?\?\?\+?) [^\r\n]*"  # !!! note, or ??? note
+    rb"|: +"  # the colon before a definition
+    rb"|\{%[^{}\r\n]*%\}(?=\r?\n|\Z)"  # {% endif %} alone on its line
+)
+_LINE_PREFIX = regex.compile(rb"[ \t>]*")  # indentation, and the marks of block quotes
+_HTML_TAG = regex.compile(r"<(?P<end>/?)(?P<name>[\w-]*)")
+_ASKS_NO_TRANSLATION = regex.compile(r"""translate=["']?no|notranslate""")
+_UNESCAPED_PIPE = regex.compile(r"(?<!\\)\|")
+_VOID_HTML: dict[str, TagKind] = {"br": "break", "img": "object", "input": "object", "wbr": "anchor"}
 
 
-class Event(NamedTuple):
-    name: str
-    edge: str  # "Start", "End" or ""
-    detail: Any
-    start: int  # in bytes
-    end: int
+class _Opening(NamedTuple):
+    """Where a Markdown construct or an HTML element starts. The element may never be closed."""
+
+    first: int  # the index of its first inline
+    event: Event | None = None
+    html_name: str | None = None
 
 
-def events(text: str) -> Iterator[Event]:
-    """The parser's events, with ranges that take in all of their source."""
-    data, position = text.encode(), 0
-    collapsed: list[bool] = []
-    for event, place in PARSER.events_with_range(text, merge_text=True):
-        (name, detail), edge, start, end = _named(event), "", place["start"], place["end"]
-        if name in ("Start", "End"):
-            edge, (name, detail) = name, _named(detail)
-        if name in ("Link", "Image"):
-            if edge == "Start":
-                collapsed.append(detail["link_type"] == "Collapsed")
-            elif collapsed.pop() and not data.endswith(b"[]", 0, end):
-                end += 2
-        elif name == "Text" and start > position and data[start - 1 : start] == b"\\":
-            start -= 1
-        position = start if edge == "Start" else end
-        yield Event(name, edge, detail, start, end)
-
-
-def _named(value: Any) -> tuple[str, Any]:
-    return (value, None) if isinstance(value, str) else next(iter(value.items()))
-
-
-@dataclass
 class Prose:
-    translate: Translate
-    where: str
-    block: str
-    labels: Collection[str]  # of the links that the file defines
+    """Reads the events of one paragraph, heading or cell as inlines, and translates them."""
+
+    def __init__(self, translate: Translate, where: str, block: str, labels: Collection[str]) -> None:
+        """`block` is the parser's name for what holds the prose. `labels` are those of the file's link definitions."""
+        self._translate = translate
+        self._where = where
+        self._block = block
+        self._labels = labels
+        self._inlines: list[Inline] = []
+        self._openings: list[_Opening] = []
 
     def rewrite(self, data: bytes, run: list[Event]) -> str:
-        pieces: list[Piece] = []
-        opened: list[tuple[int, Event | str]] = []  # with the name of an HTML element, which may never be closed
+        """The translated source of a run of events, whose positions are in `data`."""
         position = run[0].start
         for event, following in zip(run, [*run[1:], run[-1]], strict=True):
-            name, end = event.name, event.end
-            if event.edge == "Start":
-                double = name in ("Strong", "Image") or data.startswith(b"~~", event.start)
-                end = event.start + 1 + double
-            elif name.endswith("Break") and (prefix := _PREFIX.match(data, end)):
-                end = prefix.end() if following.edge == "End" else max(end, min(prefix.end(), following.start))
-            elif name == "Text" and (not pieces or pieces[-1].source.rstrip(" \t>").endswith("\n")):
+            end = _end_of_source(data, event, following)
+            if event.name == "Text" and self._at_line_start():
                 directive = _DIRECTIVE.match(data, position)
                 if directive and directive.end() <= end:
-                    pieces.append(Piece("break", directive[0].decode()))
+                    self._inlines.append(Inline("break", directive[0].decode()))
                     position = directive.end()
-            source, position = data[position:end].decode(), end
-            if event.edge == "Start":
-                opened.append((len(pieces), event))
-                pieces.append(Piece("open", source, name if name in EMPHASIS else ""))
-            elif event.edge == "End":
-                while isinstance((top := opened.pop())[1], str):
-                    pass
-                assert isinstance(top[1], Event)
-                self._close(pieces, top[0], top[1], source)
-            elif name == "Text":
-                pieces += _text(source)
-            elif name == "InlineHtml":
-                self._html(pieces, opened, source)
-            elif name == "SoftBreak" and pieces[-1].kind != "break" and not _DIRECTIVE.match(data, end):
-                pieces.append(Piece("wrap", source))
-            elif name.endswith("Break"):
-                pieces.append(Piece("break", source, "line"))
-            else:
-                pieces.append(Piece("anchor" if name == "FootnoteReference" else "object", source))
-        return self._translated(pieces)
+            source = data[position:end].decode()
+            position = end
 
-    def _close(self, pieces: list[Piece], first: int, start: Event, source: str) -> None:
-        kind = start.detail["link_type"] if start.name in ("Link", "Image") else ""
-        # A link that is its own label must go on naming it.
-        closing = f"][{start.detail['id']}]" if kind in ("Shortcut", "Collapsed") else source
-        if start.name == "Image":
-            alt, translated = _source(pieces[first + 1 :]), self._translated(pieces[first + 1 :])
-            pieces[first:] = [Piece("object", pieces[first].source + translated + (closing, source)[translated == alt])]
-        elif kind in ("Autolink", "Email") or (kind and len(pieces) - first < 3 and pieces[-1].kind != "text"):
-            pieces[first:] = [Piece("object", _source(pieces[first:]) + source)]
+            if event.phase == "Start":
+                self._open(event, source)
+            elif event.phase == "End":
+                self._close(source)
+            elif event.name == "Text":
+                self._inlines += _read_text(source)
+            elif event.name == "InlineHtml":
+                self._add_html(source)
+            elif event.name == "SoftBreak" and self._inlines[-1].kind != "break" and not _DIRECTIVE.match(data, end):
+                self._inlines.append(Inline("soft_break", source, ends_line=True))
+            elif event.name in ("SoftBreak", "HardBreak"):
+                self._inlines.append(Inline("break", source, ends_line=True))
+            elif event.name == "FootnoteReference":
+                self._inlines.append(Inline("anchor", source))
+            else:
+                self._inlines.append(Inline("object", source))
+        return self._translated(self._inlines)
+
+    def _at_line_start(self) -> bool:
+        return not self._inlines or self._inlines[-1].source.rstrip(" \t>").endswith("\n")
+
+    def _open(self, event: Event, source: str) -> None:
+        self._openings.append(_Opening(len(self._inlines), event))
+        emphasis = event.name if event.name in EMPHASIS else ""
+        self._inlines.append(Inline("open", source, emphasis=emphasis))
+
+    def _close(self, source: str) -> None:
+        """End the innermost emphasis, link or image."""
+        opening = self._openings.pop()
+        while opening.event is None:  # HTML elements that were left open inside it
+            opening = self._openings.pop()
+        first, event = opening.first, opening.event
+        link_type = event.detail["link_type"] if event.name in ("Link", "Image") else ""
+        # A link whose text is its label must go on naming that label once the text has changed.
+        translated_source = f"][{event.detail['id']}]" if link_type in ("Shortcut", "Collapsed") else source
+        # No more than one thing, such as a badge or some code, follows the opening bracket.
+        has_no_text = len(self._inlines) - first <= 2 and self._inlines[-1].kind != "text"
+
+        if event.name == "Image":
+            self._close_image(first, source, translated_source)
+        elif link_type in ("Autolink", "Email") or (link_type and has_no_text):
+            self._collapse(first, source)
         else:
-            pieces.append(Piece("close", source, pieces[first].role, closing))
+            emphasis = self._inlines[first].emphasis
+            self._inlines.append(Inline("close", source, emphasis=emphasis, translated_source=translated_source))
 
-    def _html(self, pieces: list[Piece], opened: list[tuple[int, Event | str]], source: str) -> None:
+    def _close_image(self, first: int, source: str, translated_source: str) -> None:
+        """Make an object of an image, translating its description as a unit of its own."""
+        description = self._inlines[first + 1 :]
+        translation = self._translated(description)
+        closing = source if translation == _source_of(description) else translated_source
+        self._inlines[first:] = [Inline("object", self._inlines[first].source + translation + closing)]
+
+    def _collapse(self, first: int, closing: str) -> None:
+        """Make one object of the inlines from `first` on, and the source that closes them."""
+        self._inlines[first:] = [Inline("object", _source_of(self._inlines[first:]) + closing)]
+
+    def _add_html(self, source: str) -> None:
+        """Add an HTML tag or comment. A start tag is an anchor until its end tag is found."""
         tag = _HTML_TAG.search(source)
-        closes, name = (tag[1], tag[2].lower()) if tag else ("", "")
-        if closes and opened and opened[-1][1] == name:
-            first = opened.pop()[0]
-            if name in VERBATIM or regex.search(r"""translate=["']?no|notranslate""", pieces[first].source):
-                pieces[first:] = [Piece("object", _source(pieces[first:]) + source)]
-            elif first == len(pieces) - 1:
-                pieces[first] = Piece("anchor", pieces[first].source + source)
-            else:
-                pieces[first] = Piece("open", pieces[first].source)
-                pieces.append(Piece("close", source))
+        name = tag["name"].lower() if tag else ""
+        is_end_tag = bool(tag and tag["end"])
+        if is_end_tag and self._openings and self._openings[-1].html_name == name:
+            self._close_html(name, source)
             return
-        if name and not closes and name not in ("br", "img", "wbr", "input") and not source.endswith("/>"):
-            opened.append((len(pieces), name))
-        source = rewrite_html(source, lambda unit, _: self.translate(unit, self.where))
-        if self.block == "TableCell":
-            source = regex.sub(r"(?<!\\)\|", "&#124;", source)
-        pieces.append(Piece("break" if name == "br" else "object" if name in ("img", "input") else "anchor", source))
+        if name and not is_end_tag and name not in _VOID_HTML and not source.endswith("/>"):
+            self._openings.append(_Opening(len(self._inlines), html_name=name))
+        source = rewrite_html(source, lambda unit, _: self._translate(unit, self._where))  # for its attributes
+        if self._block == "TableCell":
+            source = _UNESCAPED_PIPE.sub("&#124;", source)
+        self._inlines.append(Inline(_VOID_HTML.get(name, "anchor"), source))
 
-    def _translated(self, pieces: list[Piece]) -> str:
-        parts: Unit = []
-        markup: dict[Tag, Piece] = {}
-        opened: list[int] = []
-        count = 0
-        for piece in pieces:
-            if piece.kind == "text" or piece.kind == "wrap":
-                parts.append(piece.text if piece.kind == "text" else " ")
-                continue
-            tag = Tag(piece.kind, opened.pop() if piece.kind == "close" else count)
-            count += piece.kind != "close"
-            opened += [tag.id] * (piece.kind == "open")
-            parts.append(tag)
-            markup[tag] = piece
-        unit = merge(parts)
+    def _close_html(self, name: str, end_tag: str) -> None:
+        first = self._openings.pop().first
+        start_tag = self._inlines[first].source
+        if name in VERBATIM or _ASKS_NO_TRANSLATION.search(start_tag):
+            self._collapse(first, end_tag)
+        elif first == len(self._inlines) - 1:  # it is empty
+            self._inlines[first] = Inline("anchor", start_tag + end_tag)
+        else:
+            self._inlines[first] = Inline("open", start_tag)
+            self._inlines.append(Inline("close", end_tag))
+
+    def _translated(self, inlines: list[Inline]) -> str:
+        """Translate inlines as one unit, and give the result as Markdown."""
+        builder: UnitBuilder[Inline] = UnitBuilder()
+        for inline in inlines:
+            if inline.kind == "text":
+                builder.add_text(inline.text)
+            elif inline.kind == "soft_break":
+                builder.add_text(" ")
+            else:
+                builder.add_tag(inline.kind, inline)
+        unit = builder.unit()
         if not any(isinstance(part, str) and has_words(part) for part in unit):
-            return _source(pieces)
-        if (translation := merge(self.translate(list(unit), self.where))) == unit:
-            return _source(pieces)
-        return write(translation, markup, pieces, self.block, self.labels)
+            return _source_of(inlines)
+        translation = translate_if_changed(unit, self._translate, self._where)
+        if translation is None:
+            return _source_of(inlines)
+        return write(translation, builder, inlines, self._block, self._labels)
 
 
-def _source(pieces: list[Piece]) -> str:
-    return "".join(piece.source for piece in pieces)
+def _end_of_source(data: bytes, event: Event, following: Event) -> int:
+    """Where an event's own source ends: a start has only its delimiter, and a break has the next line's prefix too."""
+    if event.phase == "Start":
+        has_two_signs = event.name in ("Strong", "Image") or data.startswith(b"~~", event.start)
+        return event.start + (2 if has_two_signs else 1)
+    if event.name in ("SoftBreak", "HardBreak") and (prefix := _LINE_PREFIX.match(data, event.end)):
+        if following.phase == "End":  # whose range starts where the construct did
+            return prefix.end()
+        return max(event.end, min(prefix.end(), following.start))
+    return event.end
 
 
-def _text(source: str) -> Iterator[Piece]:
+def _source_of(inlines: list[Inline]) -> str:
+    return "".join(inline.source for inline in inlines)
+
+
+def _read_text(source: str) -> Iterator[Inline]:
+    """Cut what the parser takes for text into plain text, escaped characters and objects."""
     position = 0
-    for match in _SPECIAL.finditer(source):
+    for match in _NOT_PLAIN_TEXT.finditer(source):
         if plain := source[position : match.start()]:
-            yield Piece("text", plain, text=plain)
-        text = match["escaped"] or (unescape(match[0]) if match["entity"] else "")
-        yield Piece("object" if match["object"] else "text", match[0], text=text)
+            yield Inline("text", plain, text=plain)
+        if match["kept"]:
+            yield Inline("object", match[0])
+        elif match["escaped"]:
+            yield Inline("text", match[0], text=match["escaped"])
+        else:
+            yield Inline("text", match[0], text=unescape(match["entity"]))
         position = match.end()
     if plain := source[position:]:
-        yield Piece("text", plain, text=plain)
+        yield Inline("text", plain, text=plain)

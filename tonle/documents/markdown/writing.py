@@ -5,152 +5,263 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import regex
-from pyromark import Markdown, Options
 
+from tonle.documents.io.escaping import references_for
 from tonle.documents.io.wrapping import wrap
-from tonle.documents.markup.html import BLOCKS, RAW
-from tonle.text.units.unit import Tag, Unit, merge
+from tonle.documents.markdown.parser import PARSER
+from tonle.documents.markup.html import BLOCKS
+from tonle.documents.markup.html_tokens import RAW
+from tonle.text.units.builder import UnitBuilder
+from tonle.text.units.unit import Tag, TagKind, Unit, merge
 
-PARSER = Markdown(
-    options=Options.ENABLE_TABLES
-    | Options.ENABLE_FOOTNOTES
-    | Options.ENABLE_STRIKETHROUGH
-    | Options.ENABLE_TASKLISTS
-    | Options.ENABLE_HEADING_ATTRIBUTES
-    | Options.ENABLE_MATH
-    | Options.ENABLE_GFM
-)
-EMPHASIS = {"Emphasis": "em", "Strong": "strong", "Strikethrough": "del"}
-_EDGES = [{edge: role} for edge in ("Start", "End") for role in EMPHASIS]
+EMPHASIS = {"Emphasis": "em", "Strong": "strong", "Strikethrough": "del"}  # HTML's element, by the parser's name
+_EMPHASIS_EVENTS = [{phase: name} for phase in ("Start", "End") for name in EMPHASIS]
 
-# Each is matched in a text that has the character before it and the one after it.
+# What could be read as markup. It is matched in a text that has the character before it and the one after it.
 _MARKUP = r"""
-    (?P<aside>(?<=[^\]])\[\p{L}[\p{L}\p{M}\d\ ,.'-]++\](?=[^(\[:])) | [`\[\]\\] | (?<!\ )[*~] | [*~](?!\ )
-  | (?<![\p{L}\d])_ | _(?![\p{L}\d]) | <(?![\ =]) | &(?=\#?\w++;) | !(?=\[) | (?<=\A\])[(:]
-  | (?<=\n)(?: [-+*](?=[\s-]) | [>=|~:] | \#(?=[\#\s]) ) | (?<=\n\d{1,9})[.)](?=\s)
+    (?P<bracketed>(?<=[^\]])\[\p{L}[\p{L}\p{M}\d\ ,.'-]++\](?=[^(\[:]))  # [sic], a link only if it is a label
+  | [`\[\]\\]                           # code, links and escapes
+  | (?<!\ )[*~] | [*~](?!\ )            # *word, but not 2 * 3
+  | (?<![\p{L}\d])_ | _(?![\p{L}\d])    # _word, but not snake_case
+  | <(?![\ =])                          # <b, but not a < b or a <= b
+  | &(?=\#?\w++;)                       # &copy;
+  | !(?=\[)                             # which would make an image of a link
+  | (?<=\A\])[(:]                       # straight after a link or a footnote mark: [a](b) or [a]: b
+  | (?<=\n)(?:                          # at the start of a line:
+        [-+*](?=[\s-])                  #   a bullet or a rule
+      | [>=|~:]                         #   a quote, a heading's underline, a table or a fence
+      | \#(?=[\#\s])                    #   a heading
+    )
+  | (?<=\n\d{1,9})[.)](?=\s)            # 1. or 1) at the start of a line. CommonMark allows nine digits
 """
-_IN_BLOCK = {"TableCell": r"| \|", "Heading": r"| \#(?=\n) | \}(?=\n)"}
-_ESCAPED = {
-    (block, dollars): regex.compile(_MARKUP + _IN_BLOCK.get(block, "") + r"| \$" * dollars, regex.VERBOSE)
-    for block in ("", *_IN_BLOCK)
-    for dollars in (False, True)
+_MARKUP_IN_BLOCK = {
+    "TableCell": r"| \|",
+    "Heading": r"| \#(?=\n) | \}(?=\n)",  # the end of "# Title #", or of "# Title {#id}"
 }
-_ENTITIES = {"<": "&lt;", "&": "&amp;"}  # which more dialects know than their escapes
-_STARTS_BLOCK = regex.compile(r"(?i)<[!?]|```|</?\L<names>\b", names=BLOCKS | RAW)
+_MATH_MARKUP = r"| \$"
+_NEEDS_ESCAPE = {
+    (block, has_math): regex.compile(_MARKUP + in_block + (_MATH_MARKUP if has_math else ""), regex.VERBOSE)
+    for block, in_block in [("", ""), *_MARKUP_IN_BLOCK.items()]
+    for has_math in (False, True)
+}
+_REFERENCES = references_for("<&")  # which more dialects know than \< and \&
+_STARTS_BLOCK = regex.compile(r"(?i)<[!?]|```|</?\L<names>\b", names=BLOCKS | RAW)  # <!--, a fence or <div
 _LINE_END = regex.compile(r"[\r\n]+")
-_WORD = regex.compile(r"[^\s\p{P}\p{S}]")
+_WORD_CHAR = regex.compile(r"[^\s\p{P}\p{S}]")
 
 
-class Piece(NamedTuple):
-    kind: Literal["text", "wrap", "open", "close", "object", "anchor", "break"]
+class Inline(NamedTuple):
+    """A stretch of a paragraph's source. A soft break is a line end that reads as a space."""
+
+    kind: Literal["text", "soft_break"] | TagKind
     source: str
-    role: str = ""  # a kind of emphasis, or "line" for a break that ends a line of the source
-    text: str = ""  # what it says, or how it is written in a translation if that is not as in the source
+    text: str = ""  # what a text says, with its escapes read
+    emphasis: str = ""  # of a delimiter: a key of EMPHASIS
+    ends_line: bool = False  # in the source, which <br> does not
+    translated_source: str = ""  # how it is written in a translation, if not as in the source
 
 
-def write(unit: Unit, markup: dict[Tag, Piece], source: list[Piece], block: str, labels: Collection[str]) -> str:
-    pieces = _wrapped(_tightened(unit, markup), markup, source)
-    dollars = sum(piece.source.count("$") for piece in pieces) > 1
-    pattern = _ESCAPED[block if block in _IN_BLOCK else "", dollars]
+class _LineLayout(NamedTuple):
+    """The lines that the source has between two breaks."""
 
-    def escape(match: regex.Match[str]) -> str:
-        if match.start() == 0 or match.end() == len(match.string):
-            return match[0]
-        if match["aside"]:
-            is_link = " ".join(match[0][1:-1].split()).casefold() in labels
-            return f"\\{match[0][:-1]}\\]" if is_link else match[0]
-        if match[0] == "\\" and block == "TableCell":  # even a doubled one would hide the edge of a cell
-            return "&#92;"
-        return _ENTITIES.get(match[0], "\\" + match[0])
-
-    texts = ["\n", *(piece.source for piece in pieces), "\n"]
-    for index, piece in enumerate(pieces, 1):
-        if piece.kind == "text":
-            before = "\n" if index > 1 and _ends_line(pieces[index - 2]) else texts[index - 1][-1]
-            after = "\n" if index < len(pieces) and pieces[index].kind == "wrap" else texts[index + 1][0]
-            texts[index] = pattern.sub(escape, before + piece.source + after)[1:-1]
-        elif texts[index - 1][-1] == piece.source[0] in "`$":  # two spans would run together
-            texts[index] = " " + piece.source
-        if index > 1 and (_runs_on(pieces[index - 2], texts[index][0]) or _runs_on(piece, texts[index - 1][-1])):
-            texts[index] = " " + texts[index]
-    return _emphasized(pieces, texts)
+    lengths: list[int]
+    soft_breaks: list[Inline]  # each has the prefix of the line after it
 
 
-def _runs_on(piece: Piece, neighbour: str) -> bool:
-    """A bare address is a link only if it stands apart from the words around it."""
-    return piece.kind == "object" and piece.source.startswith(("http", "www.")) and bool(_WORD.match(neighbour))
+def write(
+    translation: Unit, builder: UnitBuilder[Inline], original: list[Inline], block: str, labels: Collection[str]
+) -> str:
+    """A translation as Markdown, on as many lines as the original that `builder` was given.
+
+    `block` is the parser's name for what holds it. `labels` are those of the file's link definitions.
+    """
+    translation = _move_space_out_of_emphasis(translation, builder.markup)
+    inlines = _lay_out(translation, builder, original)
+    written = _escape(inlines, block, labels)
+    return "".join(_repair_emphasis(inlines, written))
 
 
-def _ends_line(piece: Piece) -> bool:
-    return piece.kind == "wrap" or piece.role == "line"
+def _move_space_out_of_emphasis(unit: Unit, markup: dict[Tag, Inline]) -> Unit:
+    """Turn "* word *" into " *word* ", since emphasis cannot start or end with a space. Line ends become spaces."""
 
+    def is_delimiter(part: str | Tag, kind: TagKind) -> bool:
+        return isinstance(part, Tag) and part.kind == kind and markup[part].emphasis != ""
 
-def _tightened(unit: Unit, markup: dict[Tag, Piece]) -> Unit:
-    """Emphasis cannot start or end with a space, so that goes outside."""
     parts: Unit = []
     for part in unit:
         if isinstance(part, str):
-            part = _LINE_END.sub(" ", part)
-            first = len(parts)
-            while first and isinstance(tag := parts[first - 1], Tag) and tag.kind == "open" and markup[tag].role:
-                first -= 1
-            parts[first:first] = filter(None, [part.removesuffix(part.lstrip())])
-            parts += filter(None, [part.lstrip()])
-        elif part.kind == "close" and markup[part].role and isinstance(last := parts[-1], str):
-            parts[-1:] = filter(None, [last.rstrip(), part, last[len(last.rstrip()) :]])
+            line = _LINE_END.sub(" ", part)
+            text = line.lstrip()
+            if space := line.removesuffix(text):
+                outside = len(parts)
+                while outside and is_delimiter(parts[outside - 1], "open"):
+                    outside -= 1
+                parts.insert(outside, space)
+            if text:
+                parts.append(text)
+        elif is_delimiter(part, "close") and isinstance(parts[-1], str):
+            line = parts[-1]
+            text = line.rstrip()
+            space = line.removeprefix(text)
+            parts[-1:] = filter(None, [text, part, space])
         else:
             parts.append(part)
     return merge(parts)
 
 
-def _wrapped(unit: Unit, markup: dict[Tag, Piece], source: list[Piece]) -> list[Piece]:
-    """Between two breaks, there are as many lines as there were, with the same prefixes."""
-    layouts: list[tuple[list[int], list[Piece]]] = [([1], [])]
-    for piece in source:
-        if piece.kind == "break":
-            layouts.append(([1], []))
-        elif piece.kind == "wrap":
-            layouts[-1][0].append(1)
-            layouts[-1][1].append(piece)
-        else:
-            layouts[-1][0][-1] += len(piece.source) if piece.kind == "text" else 1
+def _lay_out(unit: Unit, builder: UnitBuilder[Inline], original: list[Inline]) -> list[Inline]:
+    """The unit as inlines. Between two breaks there are as many lines as there were, with the same prefixes."""
     breaks = [index for index, part in enumerate(unit) if isinstance(part, Tag) and part.kind == "break"]
-    pieces: list[Piece] = []
-    for (start, end), (shares, ends) in zip(pairwise([-1, *breaks, len(unit)]), layouts, strict=True):
-        for number, line in enumerate(filter(None, wrap(unit[start + 1 : end], shares))):
-            new = [Piece("text", part) if isinstance(part, str) else markup[part] for part in line]
-            new = [piece._replace(source=piece.text) if piece.text else piece for piece in new]
-            if number:
-                lone_tag = len(pieces) == 1 and pieces[0].kind != "text" and pieces[0].source.startswith("<")
-                unsafe = lone_tag or (new[0].kind != "text" and _STARTS_BLOCK.match(new[0].source))
-                pieces.append(Piece("object", " ") if unsafe else ends[number - 1])
-            if new[0].kind == "text" and (not pieces or _ends_line(pieces[-1])):
-                new[0] = Piece("text", new[0].source.lstrip(" \t"))
-            pieces += [piece for piece in new if piece.source]
-        pieces += [markup[part] for part in unit[end : end + 1] if isinstance(part, Tag)]
-    return pieces
+    between_breaks = pairwise([-1, *breaks, len(unit)])
+    inlines: list[Inline] = []
+    for (before, end), layout in zip(between_breaks, _line_layouts(original), strict=True):
+        lines = filter(None, wrap(unit[before + 1 : end], layout.lengths))
+        for number, parts in enumerate(lines):
+            line = _restore(parts, builder)
+            if number > 0 and _would_start_block(inlines, line[0]):
+                inlines.append(Inline("object", " "))
+            elif number > 0:
+                inlines.append(layout.soft_breaks[number - 1])
+            if line[0].kind == "text" and (not inlines or inlines[-1].ends_line):
+                line[0] = Inline("text", line[0].source.lstrip(" \t"))
+            inlines += [inline for inline in line if inline.source]
+        inlines += _restore(unit[end : end + 1], builder)  # the break, unless this is the end of the unit
+    return inlines
 
 
-def _emphasized(pieces: list[Piece], texts: list[str]) -> str:
-    """Whether delimiters count depends on their neighbours, which are letters in a language without spaces."""
-    marks = [(index, piece) for index, piece in enumerate(pieces, 1) if piece.role in EMPHASIS]
-    wanted = [{"Start" if piece.kind == "open" else "End": piece.role} for _, piece in marks]
+def _line_layouts(original: list[Inline]) -> list[_LineLayout]:
+    # Lengths start at 1, so that every line has some share of the translation.
+    layout = _LineLayout([1], [])
+    layouts = [layout]
+    for inline in original:
+        if inline.kind == "break":
+            layout = _LineLayout([1], [])
+            layouts.append(layout)
+        elif inline.kind == "soft_break":
+            layout.lengths.append(1)
+            layout.soft_breaks.append(inline)
+        elif inline.kind == "text":
+            layout.lengths[-1] += len(inline.source)
+        else:
+            layout.lengths[-1] += 1
+    return layouts
+
+
+def _restore(parts: Unit, builder: UnitBuilder[Inline]) -> list[Inline]:
+    """Parts of a translation as inlines, whose text is not yet escaped."""
+    inlines = builder.restore(parts, lambda text: Inline("text", text))
+    return [
+        inline._replace(source=inline.translated_source) if inline.translated_source else inline for inline in inlines
+    ]
+
+
+def _would_start_block(before: list[Inline], following: Inline) -> bool:
+    """Whether a line end between these would start a block: after a tag alone on the first line, or before <div>."""
+    if len(before) == 1 and before[0].kind != "text" and before[0].source.startswith("<"):
+        return True
+    return following.kind != "text" and _STARTS_BLOCK.match(following.source) is not None
+
+
+def _escape(inlines: list[Inline], block: str, labels: Collection[str]) -> list[str]:
+    """The source of each inline, with text escaped, and a space before any that would run into the one before."""
+    has_math = sum(inline.source.count("$") for inline in inlines) > 1  # a formula needs two dollar signs
+    needs_escape = _NEEDS_ESCAPE[block if block in _MARKUP_IN_BLOCK else "", has_math]
+
+    def escape(match: regex.Match[str]) -> str:
+        is_neighbour = match.start() == 0 or match.end() == len(match.string)
+        return match[0] if is_neighbour else _escape_markup(match, block, labels)
+
+    written = [inline.source for inline in inlines]
+    for index, inline in enumerate(inlines):
+        previous = inlines[index - 1] if index > 0 else None
+        before = _char_before(written, index)
+        if inline.kind == "text":
+            starts_line = previous is not None and previous.ends_line
+            ends_line = index + 1 < len(inlines) and inlines[index + 1].kind == "soft_break"
+            left = "\n" if starts_line else before
+            right = "\n" if ends_line else _char_after(written, index)
+            written[index] = needs_escape.sub(escape, left + inline.source + right)[1:-1]
+        elif before in "`$" and inline.source.startswith(before):  # two stretches of code, or two formulas
+            written[index] = " " + inline.source
+        if previous is not None and (_runs_into(previous, written[index][0]) or _runs_into(inline, before)):
+            written[index] = " " + written[index]
+    return written
+
+
+def _escape_markup(match: regex.Match[str], block: str, labels: Collection[str]) -> str:
+    if match["bracketed"]:
+        words = match[0][1:-1]
+        is_link = " ".join(words.split()).casefold() in labels
+        return rf"\[{words}\]" if is_link else match[0]
+    sign = match[0]
+    if sign == "\\" and block == "TableCell":  # even a doubled one would hide the "|" that ends the cell
+        return "&#92;"
+    return _REFERENCES.get(sign, "\\" + sign)
+
+
+def _char_before(written: list[str], index: int) -> str:
+    if index == 0:
+        return "\n"
+    previous = written[index - 1]
+    return previous[-1]
+
+
+def _char_after(written: list[str], index: int) -> str:
+    if index + 1 == len(written):
+        return "\n"
+    following = written[index + 1]
+    return following[0]
+
+
+def _runs_into(inline: Inline, neighbour: str) -> bool:
+    """Whether this is a bare address that touches a word. It is a link only if it stands apart."""
+    is_address = inline.kind == "object" and inline.source.startswith(("http", "www."))
+    return is_address and _WORD_CHAR.match(neighbour) is not None
+
+
+def _repair_emphasis(inlines: list[Inline], written: list[str]) -> list[str]:
+    """Write emphasis in the first way that parses: as the source did, with asterisks, or as HTML.
+
+    Whether delimiters count depends on their neighbours, which are letters in a language without spaces.
+    """
+    delimiters = {index: inline for index, inline in enumerate(inlines) if inline.emphasis}
+    wanted = [{"Start" if inline.kind == "open" else "End": inline.emphasis} for inline in delimiters.values()]
 
     def parses(attempt: list[str]) -> bool:
-        shown = ["\n" if _ends_line(piece) else text for piece, text in zip(pieces, attempt[1:], strict=False)]
-        return [event for event in PARSER.events("".join(shown)) if event in _EDGES] == wanted
+        unprefixed = ["\n" if inline.ends_line else source for inline, source in zip(inlines, attempt, strict=True)]
+        return [event for event in PARSER.events("".join(unprefixed)) if event in _EMPHASIS_EVENTS] == wanted
 
-    if not marks or parses(texts):
-        return "".join(texts[1:-1])
-    starred = list(texts)
-    for index, piece in marks:
-        starred[index] = piece.source.replace("_", "*")
-        outer, inner, edge = (index - 1, index + 1, -1) if piece.kind == "open" else (index + 1, index - 1, 0)
-        if _WORD.match(char := starred[outer][edge]) and not _WORD.match(texts[inner][-1 - edge]):
-            reference = f"&#{ord(char)};"  # the same letter to a reader, and punctuation to the parser
-            starred[outer] = starred[outer][:-1] + reference if edge else reference + starred[outer][1:]
-    if parses(starred):
-        return "".join(starred[1:-1])
-    for index, piece in marks:
-        texts[index] = f"<{'/' * (piece.kind == 'close')}{EMPHASIS[piece.role]}>"
-    return "".join(texts[1:-1])
+    if not delimiters or parses(written):
+        return written
+    with_asterisks = _with_asterisks(written, delimiters)
+    if parses(with_asterisks):
+        return with_asterisks
+    return _with_html_tags(written, delimiters)
+
+
+def _with_asterisks(written: list[str], delimiters: dict[int, Inline]) -> list[str]:
+    """Use * for _, since only that works inside a word.
+
+    Neither works with a letter outside it and punctuation inside, as in a*"b"*. That letter is written as a
+    reference, which is the same letter to a reader and punctuation to the parser.
+    """
+    result = list(written)
+    for index, delimiter in delimiters.items():
+        result[index] = delimiter.source.replace("_", "*")
+        if delimiter.kind == "open":
+            outside = _char_before(result, index)
+            if _WORD_CHAR.match(outside) and not _WORD_CHAR.match(_char_after(written, index)):
+                result[index - 1] = result[index - 1].removesuffix(outside) + f"&#{ord(outside)};"
+        else:
+            outside = _char_after(result, index)
+            if _WORD_CHAR.match(outside) and not _WORD_CHAR.match(_char_before(written, index)):
+                result[index + 1] = f"&#{ord(outside)};" + result[index + 1].removeprefix(outside)
+    return result
+
+
+def _with_html_tags(written: list[str], delimiters: dict[int, Inline]) -> list[str]:
+    result = list(written)
+    for index, delimiter in delimiters.items():
+        name = EMPHASIS[delimiter.emphasis]
+        result[index] = f"<{name}>" if delimiter.kind == "open" else f"</{name}>"
+    return result

@@ -4,156 +4,223 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from html import unescape
 from html.entities import html5
-from itertools import groupby
 from typing import Literal
 
 import regex
 
-from tonle.text.units.unit import Tag, Translate, Unit
+from tonle.documents.io.escaping import REFERENCES, references_for
+from tonle.text.masking.placeholders import TEMPLATE_TAG
+from tonle.text.scripts import has_letters
+from tonle.text.units.builder import UnitBuilder
+from tonle.text.units.unit import TagKind, Translate, Unit, translate_if_changed
 
-Kind = Literal["text", "edge", "open", "close", "object", "anchor", "break"]  # no unit crosses an edge
+FragmentKind = Literal["text", "boundary"] | TagKind  # no unit crosses a boundary, such as <p>
 Entities = Mapping[str, str]  # characters by the name of their entity, such as "amp;"
 
-CDATA, CDATA_END = "<![CDATA[", "]]>"
-BLANK = " \t\r\n\f"
-SPACE = regex.compile(f"[{BLANK}]+")
-ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;"}
-REFERENCE = regex.compile(r"&(#[0-9]{1,8}+(?![0-9])|#[xX][0-9a-fA-F]{1,8}+|#?[\w.:-]++(?=;)|[a-zA-Z0-9]++(?!=));?")
-NUMBER = regex.compile(r"#[0-9]{1,8}|#[xX][0-9a-fA-F]{1,8}")
-TEMPLATE = regex.compile(r"(\{[{%][^{}]{1,200}[}%]\})")
+CDATA = "<![CDATA["
+CDATA_END = "]]>"
+ESCAPES = REFERENCES
 LETTER = regex.compile(r"\p{L}")
+
+_WHITE_SPACE = " \t\r\n\f"  # as HTML defines it, so without the no-break space
+_WHITE_SPACE_RUN = regex.compile(f"[{_WHITE_SPACE}]+")
+# Eight digits are a judgement: the highest code point takes seven, in decimal.
+_REFERENCE = regex.compile(
+    r"""&(?P<name>
+          \#[0-9]{1,8}+(?![0-9])    # &#233;
+        | \#[xX][0-9a-fA-F]{1,8}+   # &#xE9;
+        | \#?[\w.:-]++(?=;)         # &eacute; or a document's own, such as &product.name;
+        | [a-zA-Z0-9]++(?!=)        # &copy with no semicolon, but not the &copy=1 of an address
+    );?""",
+    regex.VERBOSE,
+)
+_NUMERIC_NAME = regex.compile(r"#[0-9]{1,8}|#[xX][0-9a-fA-F]{1,8}")
+_TEMPLATE_TAG = regex.compile(f"({TEMPLATE_TAG})")  # the group makes `split` keep the tags
 
 
 @dataclass(slots=True)
-class Piece:
-    kind: Kind
+class Fragment:
+    """A stretch of the source: some text, a tag, or a whole element that is not translated."""
+
+    kind: FragmentKind
     source: str
     line: int
-    letters: bool = False
+    has_letters: bool = False
     keeps_space: bool = False
     in_cdata: bool = False
-    size: int = 0  # from an opening tag to its closing tag, in pieces
-    joined: bool = False
+    distance_to_close: int = 0  # of an opening tag, in fragments
+    non_splitting: bool = False  # it opens an element that never ends a unit
 
 
-def has_letters(source: str, in_cdata: bool = False) -> bool:
+def shows_letters(source: str, in_cdata: bool = False) -> bool:
+    """Whether a reader sees any letter in this text: there is one in "&eacute;", and none in "&nbsp;"."""
     if "&" in source and not in_cdata:
-        source = REFERENCE.sub(lambda match: read_reference(match, None) or "", source)
-    return LETTER.search(source) is not None
+        source = _REFERENCE.sub(lambda reference: _read_reference(reference, html5) or "", source)
+    return has_letters(source)
 
 
-def read_reference(match: regex.Match[str], entities: Entities | None) -> str | None:
-    """The text that a reference stands for, or None if that is not known. Without `entities`, HTML's are used."""
-    if NUMBER.fullmatch(match[1]):
-        return unescape(match[0]) or None
-    return (html5 if entities is None else entities).get(match[0][1:], None if match[0][-1] == ";" else match[0])
+def _read_reference(reference: regex.Match[str], entities: Entities) -> str | None:
+    """The text that a reference stands for, or None if that is not known."""
+    source = reference[0]
+    if _NUMERIC_NAME.fullmatch(reference["name"]):
+        return unescape(source) or None
+    if source.endswith(";"):
+        return entities.get(source[1:])
+    return entities.get(source[1:], source)  # an unknown name with no semicolon is only text, as in AT&T
 
 
-class Draft:
-    """A unit, with the markup of its tags and the way that its source spelled things."""
+def rewrite_unit(fragments: list[Fragment], translate: Translate, entities: Entities, quote: str = "") -> str:
+    """Translate well-nested fragments that hold some letters. `quote` is the one around an attribute's value."""
+    sources = [fragment.source for fragment in fragments]
+    original = "".join(sources)
+
+    # The white space, anchors and breaks at either end stay where they are.
+    visible = [index for index, fragment in enumerate(fragments) if _is_visible(fragment)]
+    first, last = visible[0], visible[-1]
+    before = "".join(sources[:first])
+    after = "".join(sources[last + 1 :])
+    if fragments[first].kind == "text":
+        space, sources[first] = _split_leading_space(sources[first])
+        before += space
+    if fragments[last].kind == "text":
+        sources[last], space = _split_trailing_space(sources[last])
+        after = space + after
+
+    fragments = fragments[first : last + 1]
+    sources = sources[first : last + 1]
+    _move_space_into_breaks(fragments, sources)
+    builder = _MarkupBuilder(entities, quote)
+    for fragment, source in zip(fragments, sources, strict=True):
+        builder.add_fragment(fragment, source)
+    unit = builder.unit()
+    if not any(isinstance(part, str) and has_letters(part) for part in unit):
+        return original
+
+    translation = translate_if_changed(unit, translate, f"line {_first_visible_line(fragments[0])}")
+    if translation is None:
+        return original
+    return before + builder.write(translation, fragments[0].in_cdata) + after
+
+
+def _is_visible(fragment: Fragment) -> bool:
+    return fragment.kind not in ("anchor", "break") and fragment.source.strip(_WHITE_SPACE) != ""
+
+
+def _first_visible_line(fragment: Fragment) -> int:
+    space, _ = _split_leading_space(fragment.source)
+    return fragment.line + space.count("\n")
+
+
+def _split_leading_space(source: str) -> tuple[str, str]:
+    text = source.lstrip(_WHITE_SPACE)
+    return source.removesuffix(text), text
+
+
+def _split_trailing_space(source: str) -> tuple[str, str]:
+    text = source.rstrip(_WHITE_SPACE)
+    return text, source.removeprefix(text)
+
+
+def _move_space_into_breaks(fragments: list[Fragment], sources: list[str]) -> None:
+    """Make the white space beside each break part of the break's source, since it is only layout.
+
+    Neither the first fragment nor the last is a break.
+    """
+    for index, fragment in enumerate(fragments):
+        if fragment.kind != "break":
+            continue
+        if fragments[index - 1].kind == "text":
+            sources[index - 1], space = _split_trailing_space(sources[index - 1])
+            sources[index] = space + sources[index]
+        if fragments[index + 1].kind == "text":
+            space, sources[index + 1] = _split_leading_space(sources[index + 1])
+            sources[index] += space
+
+
+class _MarkupBuilder(UnitBuilder[str]):
+    """Builds a unit from fragments, and writes its translation with the spellings that the source used."""
 
     def __init__(self, entities: Entities, quote: str) -> None:
-        self.entities, self.quote = entities, quote
-        self.unit: Unit = []
-        self.markup: dict[Tag, str] = {}
-        self.spellings: dict[str, str] = {}
-        self.templates: dict[str, str] = {}
-        self.opened: list[int] = []
-        self.count = 0
+        super().__init__()
+        self._entities = entities
+        self._quote = quote
+        self._references: dict[str, str] = {}  # the first that the source has for each character
+        self._template_tags: dict[str, str] = {}  # the source of each, by its text
 
-    def add_tag(self, kind: Kind, source: str) -> None:
-        assert kind != "text" and kind != "edge"
-        tag = Tag(kind, self.opened.pop() if kind == "close" else self.count)
-        self.count += kind != "close"
-        if kind == "open":
-            self.opened.append(tag.id)
-        self.unit.append(tag)
-        self.markup[tag] = source
+    def add_fragment(self, fragment: Fragment, source: str) -> None:
+        """Add a fragment, of which `source` is the part that belongs in the unit."""
+        assert fragment.kind != "boundary"
+        if fragment.kind != "text":
+            self.add_tag(fragment.kind, source)
+            return
+        if not fragment.keeps_space:
+            source = _WHITE_SPACE_RUN.sub(" ", source)
+        if fragment.in_cdata:
+            self.add_text(source)
+        else:
+            self._add_escaped_text(source)
+            self._remember_template_tags(source)
 
-    def add_text(self, source: str) -> None:
+    def _add_escaped_text(self, source: str) -> None:
+        """Add text with its references read. One that is not a single known character becomes an object."""
         position = 0
-        for match in REFERENCE.finditer(source):
-            if (text := read_reference(match, self.entities)) != match[0]:
-                self.unit.append(source[position : match.start()])
-                position = match.end()
-                if text is None or len(text) > 1:
-                    self.add_tag("object", match[0])
-                else:
-                    self.unit.append(text)
-                    self.spellings.setdefault(text, f"&{match[1]};")
-        self.unit.append(source[position:])
-        # Escaping the operators in {% if a > b %} would break the template.
-        for template in TEMPLATE.findall(source):
-            if not self.quote or self.quote not in template:
-                self.templates[unescape(template)] = template
+        for reference in _REFERENCE.finditer(source):
+            text = _read_reference(reference, self._entities)
+            if text == reference[0]:
+                continue
+            self.add_text(source[position : reference.start()])
+            position = reference.end()
+            if text is None or len(text) > 1:
+                self.add_tag("object", reference[0])
+            else:
+                self.add_text(text)
+                self._references.setdefault(text, f"&{reference['name']};")
+        self.add_text(source[position:])
+
+    def _remember_template_tags(self, source: str) -> None:
+        """Keep them as they were written, since escaping the operator in {% if a > b %} would break the template."""
+        for template_tag in _TEMPLATE_TAG.findall(source):
+            if not self._quote or self._quote not in template_tag:
+                self._template_tags[unescape(template_tag)] = template_tag
 
     def write(self, translation: Unit, in_cdata: bool) -> str:
-        # One &#101; in the source is no reason to spell every "e" in that way.
-        plain = {char for char in self.spellings if char == " " or (char.isascii() and char.isalnum())}
-        spellings = {char: ESCAPES[char] for char in "&<>" + self.quote} | self.spellings
-        table = {ord(char): spelling for char, spelling in spellings.items() if char not in plain}
-        written, sections = [], int(in_cdata)
-        for item in join_text(translation):
-            if isinstance(item, Tag):
-                source = self.markup[item]
-                if source in (CDATA, CDATA_END):  # one section may have moved into another
-                    before, sections = sections, sections + (1 if source == CDATA else -1)
-                    written.append("" if before and sections else source)
-                else:
-                    written.append(CDATA_END + source + CDATA if sections else source)
-            elif sections:
-                written.append(item.replace(CDATA_END, f"]]{CDATA_END}{CDATA}>"))
+        """A merged translation as markup. `in_cdata` says whether it starts inside a CDATA section."""
+        escapes = self._escapes()
+        written = []
+        # A translation may move one section into another. They cannot nest, so only the outer one is written.
+        cdata_depth = 1 if in_cdata else 0
+        for part in translation:
+            if isinstance(part, str):
+                written.append(_escape_in_cdata(part) if cdata_depth else self._escape(part, escapes))
+                continue
+            source = self.markup[part]
+            if source in (CDATA, CDATA_END):
+                was_inside = cdata_depth != 0
+                cdata_depth += 1 if source == CDATA else -1
+                if not (was_inside and cdata_depth):
+                    written.append(source)
+            elif cdata_depth:
+                written.append(CDATA_END + source + CDATA)
             else:
-                parts = TEMPLATE.split(item) if self.templates else [item]
-                written += [self.templates.get(part) or part.translate(table) for part in parts]
+                written.append(source)
         return "".join(written)
 
+    def _escapes(self) -> dict[int, str]:
+        """A table for `str.translate`: the signs that must be escaped, and the characters that the source escaped."""
+        escapes = references_for("&<>" + self._quote)
+        for char, reference in self._references.items():
+            # One &#101; in the source is no reason to spell every "e" in that way.
+            is_plain = char == " " or (char.isascii() and char.isalnum())
+            if not is_plain:
+                escapes[char] = reference
+        return str.maketrans(escapes)
 
-def join_text(unit: Unit) -> Unit:
-    joined: Unit = []
-    for is_text, items in groupby(filter(None, unit), lambda item: isinstance(item, str)):
-        group = list(items)
-        joined += ["".join(map(str, group))] if is_text else group
-    return joined
+    def _escape(self, text: str, escapes: dict[int, str]) -> str:
+        if not self._template_tags:
+            return text.translate(escapes)
+        return "".join(self._template_tags.get(part) or part.translate(escapes) for part in _TEMPLATE_TAG.split(text))
 
 
-def rewrite_unit(pieces: list[Piece], translate: Translate, entities: Entities, quote: str = "") -> str:
-    """Translate well-nested pieces that hold some letters. `quote` is the one around an attribute's value."""
-    sources = [piece.source for piece in pieces]
-    filled = [
-        i for i, piece in enumerate(pieces) if piece.kind not in ("anchor", "break") and piece.source.strip(BLANK)
-    ]
-    first, last = filled[0], filled[-1]
-    # White space stays as it was at the edges, and beside a break, where it is only the layout of the source.
-    for index, piece in enumerate(pieces):
-        if piece.kind == "text" and first <= index <= last:
-            if index == first or pieces[index - 1].kind == "break":
-                sources[index] = sources[index].lstrip(BLANK)
-                if index > first:
-                    sources[index - 1] += piece.source.removesuffix(sources[index])
-            if index < last and pieces[index + 1].kind == "break":
-                text = sources[index].rstrip(BLANK)
-                sources[index], sources[index + 1] = text, sources[index][len(text) :] + sources[index + 1]
-    original = "".join(piece.source for piece in pieces)
-    after = "".join(sources[last + 1 :])
-    before = original.removesuffix("".join(sources[first:]))
-    if pieces[last].kind == "text":
-        text = sources[last].rstrip(BLANK)
-        sources[last], after = text, sources[last][len(text) :] + after
-
-    draft = Draft(entities, quote)
-    for piece, source in zip(pieces[first : last + 1], sources[first : last + 1], strict=True):
-        if piece.kind != "text":
-            draft.add_tag(piece.kind, source)
-        else:
-            add = draft.unit.append if piece.in_cdata else draft.add_text
-            add(source if piece.keeps_space else SPACE.sub(" ", source))
-    unit = join_text(draft.unit)
-    if not any(isinstance(item, str) and LETTER.search(item) for item in unit):
-        return original
-    opening = pieces[first]
-    line = opening.line + opening.source.removesuffix(opening.source.lstrip(BLANK)).count("\n")
-    translation = translate(list(unit), f"line {line}")
-    if join_text(translation) == unit:
-        return original
-    return before + draft.write(translation, opening.in_cdata) + after
+def _escape_in_cdata(text: str) -> str:
+    """Split each "]]>" between two sections, since it would end the one that it is in."""
+    return text.replace(CDATA_END, f"]]{CDATA_END}{CDATA}>")

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.tonle.documents.rewriting import rewritten, shout
-from tonle.documents.markdown.inline import events
+from tonle.documents.markdown.parser import events
 from tonle.text.units.unit import Tag
 
 SIGNS = [*"*_`[]<>&#|~$!\\-+=:(){} \n", "1.", "---", "<b>", "&amp;", "[foo]", "word", "ភាសា", "```", "  "]

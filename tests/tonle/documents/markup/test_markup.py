@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
 
-from tonle.documents.markup.html import declare_utf8, rewrite_html
+from tonle.documents.markup.html import rewrite_html
+from tonle.documents.markup.html_file import declare_utf8
 from tonle.documents.markup.xml import rewrite_xml
 from tonle.errors import BadRequest
 from tonle.text.units.unit import Tag

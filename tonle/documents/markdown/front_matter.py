@@ -1,0 +1,79 @@
+"""The YAML or TOML at the top of a Markdown file. Only its title, description and summary are translated."""
+
+import json
+
+import regex
+
+from tonle.documents.document import Document
+from tonle.text.scripts import has_words
+from tonle.text.units.unit import Translate, translate_text
+
+_FRONT_MATTER = regex.compile(
+    r"(?:---|\+\+\+)[ \t]*+\r?\n"  # --- starts YAML, and +++ starts TOML
+    r"""(?=(?:\s|#.*+)*+["']?[\w-][\w .-]*+["']?[:=])"""  # a key comes first, which a rule with prose under it lacks
+    r"(?:.*+\n)*?"
+    r"(?:---|\.\.\.|\+\+\+)[ \t]*+(?:\r?\n|\Z)"
+)
+_FIELD = regex.compile(
+    r"^(?P<key>(?:title|description|summary) *+[:=][ \t]*+)"  # title: or title =
+    r"(?P<rest>[^\r\n]*+(?:\s*\n[ \t]++[^\s#].*+)?)",  # with the next line, if the value goes on there
+    regex.MULTILINE,
+)
+_ONE_LINE_VALUE = regex.compile(
+    r"(?P<value>"
+    r'"(?:[^"\\]|\\.)*+"'  # "a \"b\""
+    r"|'(?:[^']|'')*+'"  # 'it''s'
+    r"""|[^\s"'>|&*!\[{#](?: *+[^\s#]|#)*+"""  # bare words, which do not start with one of YAML's signs
+    r")(?P<comment>[ \t]*+(?:#.*)?)"
+)
+# What YAML might not read as the same text without quotes.
+_NEEDS_QUOTES = regex.compile(
+    r"^\P{L}"  # a number, or a sign such as - or [
+    r"|:(?: |$)"  # Note: this
+    r"| #"  # a comment
+    r"|\p{Cc}"  # a line end or a tab
+    r"|\s$"
+    r"|^(?:y|n|yes|no|on|off|true|false|null)$",
+    regex.IGNORECASE,
+)
+_NOT_ONE_LINE = "A title, description or summary in the front matter was left as it was. Write it as one line of text."
+
+
+def find_front_matter(text: str) -> str:
+    """The front matter that a file's text starts with, or ""."""
+    found = _FRONT_MATTER.match(text)
+    return found[0] if found else ""
+
+
+def rewrite_front_matter(document: Document, front_matter: str, translate: Translate) -> str:
+    return _FIELD.sub(lambda field: field["key"] + _rewrite_value(document, field["rest"], translate), front_matter)
+
+
+def _rewrite_value(document: Document, source: str, translate: Translate) -> str:
+    """Translate a field's value, keeping the comment after it."""
+    found = _ONE_LINE_VALUE.fullmatch(source)
+    text = _unquote(found["value"]) if found else None
+    if found is None or text is None:
+        if has_words(source):
+            document.warn(_NOT_ONE_LINE)
+        return source
+    if not has_words(text) or text in ("true", "false", "null"):
+        return source
+    translation = translate_text(text, translate, "the front matter")
+    if translation == text:
+        return source
+    if source.startswith(('"', "'")) or _NEEDS_QUOTES.search(translation):
+        translation = json.dumps(translation, ensure_ascii=False)
+    return translation + found["comment"]
+
+
+def _unquote(value: str) -> str | None:
+    """The text of a value, or None if it cannot be read."""
+    if value.startswith("'"):
+        return value[1:-1].replace("''", "'")
+    if not value.startswith('"'):
+        return value
+    try:
+        return str(json.loads(value))
+    except ValueError:  # YAML has escapes that JSON lacks
+        return None
