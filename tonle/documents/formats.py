@@ -10,39 +10,38 @@ from tonle.text.units.unit import Translate
 
 
 class Format(NamedTuple):
-    module: str
+    module: str  # within tonle.documents. It is imported on first use
     media_type: str
-    streamed: bool = False
-    archive: bool = False
+    streamed: bool = False  # is never held in memory whole, so it may be as large as any upload
+    archive: bool = False  # is a ZIP file
     table: bool = False  # takes `columns`
     messages: bool = False  # takes `previous`
 
 
 _OFFICE = "application/vnd.openxmlformats-officedocument."
-FORMATS = {
+# A line for each format, after its suffixes. A suffix with a media type of its own has a line of its own.
+_FORMATS_BY_SUFFIXES = {
     ".txt": Format("txt", "text/plain", streamed=True),
-    ".html": Format("markup.html_file", "text/html"),
-    ".htm": Format("markup.html_file", "text/html"),
+    ".html .htm": Format("markup.html_file", "text/html"),
     ".srt": Format("subtitles.subtitles", "application/x-subrip", streamed=True),
     ".vtt": Format("subtitles.subtitles", "text/vtt", streamed=True),
     ".csv": Format("tables.csv", "text/csv", streamed=True, table=True),
     ".tsv": Format("tables.csv", "text/tab-separated-values", streamed=True, table=True),
-    ".jsonl": Format("tables.jsonl", "application/jsonl", streamed=True, table=True),
-    ".ndjson": Format("tables.jsonl", "application/jsonl", streamed=True, table=True),
+    ".jsonl .ndjson": Format("tables.jsonl", "application/jsonl", streamed=True, table=True),
     ".docx": Format("office.word.docx", _OFFICE + "wordprocessingml.document", archive=True),
     ".pptx": Format("office.pptx", _OFFICE + "presentationml.presentation", archive=True),
     ".xlsx": Format("office.excel.xlsx", _OFFICE + "spreadsheetml.sheet", archive=True),
     ".odt": Format("office.odt.odt", "application/vnd.oasis.opendocument.text", archive=True),
     ".epub": Format("markup.epub", "application/epub+zip", archive=True),
-    ".md": Format("markdown.markdown", "text/markdown"),
-    ".markdown": Format("markdown.markdown", "text/markdown"),
-    ".po": Format("catalogues.po", "text/x-gettext-translation", messages=True),
-    ".pot": Format("catalogues.po", "text/x-gettext-translation", messages=True),
-    ".xliff": Format("catalogues.xliff", "application/xliff+xml", messages=True),
-    ".xlf": Format("catalogues.xliff", "application/xliff+xml", messages=True),
+    ".md .markdown": Format("markdown.markdown", "text/markdown"),
+    ".po .pot": Format("catalogues.po", "text/x-gettext-translation", messages=True),
+    ".xliff .xlf": Format("catalogues.xliff", "application/xliff+xml", messages=True),
     ".json": Format("catalogues.json", "application/json", messages=True),
     ".xml": Format("markup.xml_file", "application/xml"),
 }
+FORMATS = {suffix: found for suffixes, found in _FORMATS_BY_SUFFIXES.items() for suffix in suffixes.split()}
+
+# What to save a file as, where its own format cannot be read.
 _SAVE_AS = {
     ".doc": ".docx",
     ".rtf": ".docx",
@@ -52,46 +51,75 @@ _SAVE_AS = {
     ".ppt": ".pptx",
     ".odp": ".pptx",
 }
-_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+
+# The bytes that files of each kind start with.
+_PDF = b"%PDF-"
+_ZIP = b"PK\x03\x04"
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # Microsoft's container for .doc, .xls and .ppt, and for any encrypted Office file
+_SIGNATURE_LENGTH = max(map(len, (_PDF, _ZIP, _COMPOUND_FILE)))
 
 
 def format_of(name: str) -> Format | None:
-    return FORMATS.get(PurePath(name).suffix.lower())
+    """The format that a file's name says it has, or None if no format has its suffix."""
+    return FORMATS.get(_suffix(name))
 
 
 def check(document: Document) -> Format:
-    """Refuse what can be seen at a glance, so that an upload gets its answer at once."""
-    name, suffix, found = document.name, PurePath(document.name).suffix.lower(), format_of(document.name)
+    """Give the document's format, or refuse it for what can be seen at a glance, so that an upload is told at once."""
+    name = document.name
+    suffix = _suffix(name)
     with document.path.open("rb") as file:
-        start = file.read(8)
-    if suffix == ".pdf" or start.startswith(b"%PDF-"):
+        start = file.read(_SIGNATURE_LENGTH)
+    if suffix == ".pdf" or start.startswith(_PDF):
         raise Unreadable(
             f"{name} is a PDF, which has no text flow to translate. Send its original, or export it as .docx."
         )
+    found = FORMATS.get(suffix)
     if not found:
-        remedy = f"Save it as {_SAVE_AS[suffix]}" if suffix in _SAVE_AS else f"Use one of {', '.join(FORMATS)}"
-        remedy = remedy if suffix else f"If it is plain text, add .txt to its name. {remedy}"
-        raise Unreadable(f"{name} is of a type that cannot be translated ({suffix or 'no extension'}). {remedy}.")
+        raise _unknown_type(name, suffix)
     if start.startswith(_COMPOUND_FILE):
         raise Unreadable(
             f"{name} is password-protected, or in an old binary Office format. "
             f"Remove the password and save it as {suffix}."
         )
-    limit = document.limits.max_upload_bytes if found.streamed else document.limits.max_loaded_bytes
-    if any(path and path.stat().st_size > limit for path in (document.path, document.previous)):
-        raise TooLarge(f"{name} is larger than the limit of {limit} bytes for {suffix} files. Split it.")
-    if (document.columns or document.beside) and not found.table:
-        raise Unreadable(f"Only tables have columns, and {name} is not one. Leave `columns` and `beside` out.")
-    if document.previous and not found.messages:
-        raise Unreadable(f"`previous` is for message files, and {name} is not one. Leave it out.")
+    _check_size(document, found)
+    _check_options(document, found)
     if found.archive:
         import_module("tonle.documents.io.archive").check_archive(document)
-    elif start.startswith(b"PK\x03\x04"):
+    elif start.startswith(_ZIP):
         raise Unreadable(f"{name} is an archive or an Office file, not {suffix}. Give it its real extension.")
     return found
 
 
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
+    """Write the document to `out`, with each of its units passed through `translate`."""
     found = format_of(document.name)
     assert found  # `check` came first
     import_module(f"tonle.documents.{found.module}").rewrite(document, out, translate)
+
+
+def _suffix(name: str) -> str:
+    return PurePath(name).suffix.lower()
+
+
+def _unknown_type(name: str, suffix: str) -> Unreadable:
+    remedy = f"Save it as {_SAVE_AS[suffix]}" if suffix in _SAVE_AS else f"Use one of {', '.join(FORMATS)}"
+    if not suffix:
+        remedy = f"If it is plain text, add .txt to its name. {remedy}"
+    return Unreadable(f"{name} is of a type that cannot be translated ({suffix or 'no extension'}). {remedy}.")
+
+
+def _check_size(document: Document, found: Format) -> None:
+    limit = document.limits.max_upload_bytes if found.streamed else document.limits.max_loaded_bytes
+    for path in (document.path, document.previous):
+        if path and path.stat().st_size > limit:
+            suffix = _suffix(document.name)
+            raise TooLarge(f"{document.name} is larger than the limit of {limit} bytes for {suffix} files. Split it.")
+
+
+def _check_options(document: Document, found: Format) -> None:
+    name = document.name
+    if (document.columns or document.beside) and not found.table:
+        raise Unreadable(f"Only tables have columns, and {name} is not one. Leave `columns` and `beside` out.")
+    if document.previous and not found.messages:
+        raise Unreadable(f"`previous` is for message files, and {name} is not one. Leave it out.")
