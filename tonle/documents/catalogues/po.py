@@ -7,39 +7,57 @@ from typing import BinaryIO
 from babel.messages.plurals import get_plural
 
 from tonle.documents.catalogues import messages
-from tonle.documents.catalogues.po_entries import Entry, parse
+from tonle.documents.catalogues.po_entries import PoEntry, parse
 from tonle.documents.document import Document
 from tonle.errors import Unreadable
 from tonle.text.units.unit import Translate
 
-_HEADER = (None, "")
-_READABLE = re.compile(r"(?i)utf-?(?:8|16)|charset|(?:us-)?ascii|iso-?8859-1|latin-?1|(?:cp|windows-)1252")
-_NUMBERING = {f"{language}-format" for language in ("c", "objc", "php", "perl", "awk", "tcl", "java-printf", "ruby")}
-_PRINTF = _NUMBERING | {"python-format", "javascript-format", "lua-format"}
-_BARE_PERCENT = re.compile(r"%%|%(?![A-Za-z0-9(#*@<{'+-]|\.[0-9*])")
-_TRANSLATOR_COMMENT = re.compile(r"#(?![.:,~])")  # or the earlier msgid that a fuzzy translation is of
-# What `msgfmt --check` wants of a header, for one that is missing or still a template's.
-_FIELDS = {
+_HEADER_KEY = (None, "")  # no msgctxt, and an empty msgid
+_READABLE_CHARSET = re.compile(
+    r"utf-?(?:8|16)|(?:us-)?ascii"
+    r"|iso-?8859-1|latin-?1|(?:cp|windows-)1252"  # Western European
+    r"|charset",  # a template's placeholder
+    re.IGNORECASE,
+)
+# As in: nplurals=2; plural=(n != 1);
+_PLURAL_RULE = re.compile(r"nplurals\s*=\s*(?P<forms>[1-9])\s*;\s*plural\s*=(?P<expression>[^;]+)")
+# Neither an extracted comment (#.), a reference (#:), flags (#,) nor obsolete (#~). An earlier msgid (#|) counts.
+_TRANSLATOR_COMMENT = re.compile(r"#(?![.:,~])")
+
+# The flags of formats that understand %2$s, and of all those in which a percent sign must be doubled.
+_NUMBERING_FLAGS = {
+    f"{language}-format" for language in ("c", "objc", "php", "perl", "awk", "tcl", "java-printf", "ruby")
+}
+_PRINTF_FLAGS = _NUMBERING_FLAGS | {"python-format", "javascript-format", "lua-format"}
+_PERCENT_SIGN = re.compile(
+    r"%%"  # one that is doubled already
+    r"|%(?![A-Za-z0-9(#*@<{'+-]|\.[0-9*])"  # one that starts no argument: "50% of", but not %s, %(n)d or %.2f
+)
+
+# What `msgfmt --check` wants of a header: each field with how a template's value starts, and a value to put instead.
+_REQUIRED_FIELDS = {
     "Project-Id-Version": ("PACKAGE", "unknown"),
     "PO-Revision-Date": ("YEAR", "1970-01-01 00:00+0000"),
     "Last-Translator": ("FULL NAME", "Automatically generated"),
     "Language-Team": ("LANGUAGE", "none"),
 }
+_FIELDS_OF_ONE_LANGUAGE = ("Last-Translator", "Language-Team", "Language")
 
 
 class _Catalogue:
     def __init__(self, document: Document) -> None:
         text = messages.read(document)
         self.newline = "\r\n" if "\r\n" in text else "\n"
-        *self.entries, self.end = parse(text, document.name)
-        self.header = next((each for each in self.entries if each.key == _HEADER and not each.obsolete), Entry())
-        self.entries = [entry for entry in self.entries if entry is not self.header]
-        lines = [line.partition(":") for line in self.header.texts.get("msgstr", "").split("\n")]
-        self.fields = {name.strip(): value.strip() for name, _, value in lines if name.strip()}
+        *entries, self.closing_comments = parse(text, document.name)
+        headers = (entry for entry in entries if entry.key == _HEADER_KEY and not entry.obsolete)
+        self.header = next(headers, PoEntry())
+        self.entries = [entry for entry in entries if entry is not self.header]
+        self.fields = _header_fields(self.header)
         self.language = self.fields.get("Language", "")
-        charset = self.fields.get("Content-Type", "").partition("charset=")[2]
-        if charset and not _READABLE.fullmatch(charset) and not text.isascii():
-            raise Unreadable(f"{document.name} is in {charset[:20]}. Convert it with `msgconv --to-code=UTF-8`.")
+        _, _, charset = self.fields.get("Content-Type", "").partition("charset=")
+        if charset and not _READABLE_CHARSET.fullmatch(charset) and not text.isascii():
+            shown = charset[: messages.LONGEST_NAME_SHOWN]
+            raise Unreadable(f"{document.name} is in {shown}. Convert it with `msgconv --to-code=UTF-8`.")
 
     def plural_rule(self) -> str | None:
         """Its own rule, if it has translations that are numbered by it."""
@@ -50,50 +68,89 @@ class _Catalogue:
 
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     catalogue = _Catalogue(document)
-    foreign = messages.is_foreign(document, catalogue.language)
-    kept = [] if foreign else [catalogue]
-    earlier: dict[tuple[str | None, str | None], Entry] = {}
-    if previous := messages.previous_of(document):
-        kept.insert(0, _Catalogue(previous))
-        messages.check_language(previous, kept[0].language)
-        earlier = {entry.key: entry for entry in kept[0].entries}
+    is_foreign = messages.is_foreign(document, catalogue.language)
+    previous = _previous_catalogue(document)
     if not catalogue.language and any(entry.translated for entry in catalogue.entries):
-        messages.warn(document, f"{document.name} declares no language, so its translations were kept.")
-    rule = next(filter(None, map(_Catalogue.plural_rule, kept)), None) or str(get_plural(messages.locale_of(document)))
-    counts = _counts_by_form(rule)
+        document.warn(f"{document.name} declares no language, so its translations were kept.")
+
+    # The catalogues whose translations are kept. The first has the first say in the header.
+    kept = [previous] if previous else []
+    if not is_foreign:
+        kept.append(catalogue)
+    rule = _plural_rule(document, kept)
+    counts_by_form = _counts_by_form(rule)
+
+    old_entries = {entry.key: entry for entry in previous.entries} if previous else {}
     for entry in catalogue.entries:
-        if foreign and entry.obsolete:
+        if is_foreign and entry.obsolete:
             entry.set_fuzzy(True)
-        elif foreign:
-            _clear(entry)
-        if old := earlier.pop(entry.key, None):
+        elif is_foreign:
+            entry.clear_translations()
+        if old := old_entries.pop(entry.key, None):
             _inherit(entry, old)
         if not entry.obsolete:
-            _fill(document, entry, counts, translate)
-    left = [entry for entry in earlier.values() if entry.translated]
-    for entry in left:
-        entry.obsolete, entry.comments = True, [re.sub(r"^#\|", "#~|", line) for line in entry.comments]
-    header = _header(document, next((each for each in kept if each.fields), catalogue), rule)
-    blocks = ("\n".join(entry.written()).strip("\n") for entry in [header, *catalogue.entries, *left, catalogue.end])
-    out.write(("\n\n".join(filter(None, blocks)) + "\n").replace("\n", catalogue.newline).encode())
+            _translate_entry(document, entry, counts_by_form, translate)
+    unused = [entry for entry in old_entries.values() if entry.translated]
+    for entry in unused:
+        _make_obsolete(entry)
+
+    with_header = next((candidate for candidate in kept if candidate.fields), catalogue)
+    header = _updated_header(document, with_header, rule)
+    _write([header, *catalogue.entries, *unused, catalogue.closing_comments], catalogue.newline, out)
+
+
+def _previous_catalogue(document: Document) -> _Catalogue | None:
+    previous = messages.previous_of(document)
+    if not previous:
+        return None
+    catalogue = _Catalogue(previous)
+    messages.check_language(previous, catalogue.language)
+    return catalogue
+
+
+def _write(entries: list[PoEntry], newline: str, out: BinaryIO) -> None:
+    blocks = ("\n".join(entry.written()).strip("\n") for entry in entries)
+    text = "\n\n".join(block for block in blocks if block) + "\n"
+    out.write(text.replace("\n", newline).encode())
+
+
+def _plural_rule(document: Document, kept: list[_Catalogue]) -> str:
+    """The rule that the kept translations are numbered by, or else the target's usual one."""
+    for catalogue in kept:
+        if rule := catalogue.plural_rule():
+            return rule
+    return str(get_plural(messages.locale_of(document)))
 
 
 def _counts_by_form(rule: str) -> list[list[int]]:
     """Which counts each plural form is for. Empty if the rule is not valid."""
-    if not (match := re.match(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)", rule)):
+    match = _PLURAL_RULE.match(rule)
+    if not match:
         return []
     try:
-        forms = list(map(gettext.c2py(match[2].strip()), messages.COUNTS))
+        choose_form = gettext.c2py(match["expression"].strip())
+        form_of = {count: choose_form(count) for count in messages.COUNTS}
     except (ValueError, ArithmeticError):
         return []
-    return [[count for count in messages.COUNTS if forms[count] == form] for form in range(int(match[1]))]
+    forms = range(int(match["forms"]))
+    return [[count for count in messages.COUNTS if form_of[count] == form] for form in forms]
 
 
-def _header(document: Document, catalogue: _Catalogue, rule: str) -> Entry:
-    header, fields = catalogue.header, catalogue.fields
+def _header_fields(header: PoEntry) -> dict[str, str]:
+    fields = {}
+    for line in header.texts.get("msgstr", "").split("\n"):
+        name, _, value = line.partition(":")
+        if name.strip():
+            fields[name.strip()] = value.strip()
+    return fields
+
+
+def _updated_header(document: Document, catalogue: _Catalogue, rule: str) -> PoEntry:
+    """The catalogue's header, made valid for the translation."""
+    fields = dict(catalogue.fields)
     if messages.is_foreign(document, catalogue.language):
-        fields |= {name: _FIELDS[name][1] for name in ("Last-Translator", "Language-Team")} | {"Language": ""}
-    for name, (placeholder, default) in _FIELDS.items():
+        fields |= dict.fromkeys(_FIELDS_OF_ONE_LANGUAGE, "")
+    for name, (placeholder, default) in _REQUIRED_FIELDS.items():
         if not fields.get(name) or fields[name].startswith(placeholder):
             fields[name] = default
     fields |= {
@@ -103,44 +160,72 @@ def _header(document: Document, catalogue: _Catalogue, rule: str) -> Entry:
         "Content-Transfer-Encoding": "8bit",
         "Plural-Forms": rule,
     }
+    header = catalogue.header
     header.set("msgid", "")
     header.set("msgstr", "".join(f"{name}: {value}\n" for name, value in fields.items()))
     header.set_fuzzy(False)
     return header
 
 
-def _clear(entry: Entry) -> None:
-    for form in entry.forms:
-        del entry.lines[form], entry.texts[form]
+def _make_obsolete(entry: PoEntry) -> None:
+    entry.obsolete = True
+    entry.comments = [re.sub(r"^#\|", "#~|", line) for line in entry.comments]
 
 
-def _inherit(entry: Entry, old: Entry) -> None:
+def _inherit(entry: PoEntry, old: PoEntry) -> None:
+    """Give an entry the translation and the translator's comments that it has in the previous catalogue."""
     notes = [line for line in old.comments if _TRANSLATOR_COMMENT.match(line)]
-    if old.translated and old.texts.get("msgid_plural") != entry.texts.get("msgid_plural"):
-        # It cannot stay as an obsolete entry, since no two may have one msgid.
-        notes += [f"# {line}" for lines in old.lines.values() for line in lines]
-    elif old.translated and not (entry.translated and "fuzzy" in set(old.flags) - set(entry.flags)):
-        _clear(entry)
-        for form in old.forms:
-            entry.lines[form], entry.texts[form] = old.lines[form], old.texts[form]
-        entry.set_fuzzy("fuzzy" in old.flags)
+    if old.translated:
+        plural_changed = old.texts.get("msgid_plural") != entry.texts.get("msgid_plural")
+        own_is_better = entry.translated and "fuzzy" in old.flags and "fuzzy" not in entry.flags
+        if plural_changed:
+            # It is kept in comments. It cannot stay as an obsolete entry, since no two may have one msgid.
+            notes += [f"# {line}" for lines in old.lines.values() for line in lines]
+        elif not own_is_better:
+            _copy_translations(entry, old)
     known = set(entry.comments)
-    comments = [*(line for line in notes if line not in known), *filter(None, entry.comments)]
-    entry.comments = sorted(comments, key=lambda line: line.startswith("#|"))
+    new_notes = [line for line in notes if line not in known]
+    own_comments = [line for line in entry.comments if line]
+    entry.comments = sorted(new_notes + own_comments, key=lambda line: line.startswith("#|"))  # earlier msgids last
 
 
-def _fill(document: Document, entry: Entry, counts: list[list[int]], translate: Translate) -> None:
-    singular, plural, flags = entry.texts["msgid"], entry.texts.get("msgid_plural"), set(entry.flags)
-    sources = {"msgstr": singular}
-    if plural is not None:
-        sources = {f"msgstr[{i}]": messages.plural_source(singular, plural, each) for i, each in enumerate(counts)}
+def _copy_translations(entry: PoEntry, old: PoEntry) -> None:
+    entry.clear_translations()
+    for form in old.forms:
+        entry.lines[form] = old.lines[form]
+        entry.texts[form] = old.texts[form]
+    entry.set_fuzzy("fuzzy" in old.flags)
+
+
+def _sources_by_form(entry: PoEntry, counts_by_form: list[list[int]]) -> dict[str, str]:
+    """The text that each of the entry's forms is translated from."""
+    singular = entry.texts["msgid"]
+    plural = entry.texts.get("msgid_plural")
+    if plural is None:
+        return {"msgstr": singular}
+    return {
+        f"msgstr[{index}]": messages.plural_source(singular, plural, counts)
+        for index, counts in enumerate(counts_by_form)
+    }
+
+
+def _translate_entry(document: Document, entry: PoEntry, counts_by_form: list[list[int]], translate: Translate) -> None:
+    """Translate the forms that have no translation, and mark the entry for review."""
+    flags = set(entry.flags)
+    may_number = bool(flags & _NUMBERING_FLAGS)
+    is_printf = bool(flags & _PRINTF_FLAGS)
     if not entry.translated:
-        _clear(entry)
-    for form in [form for form in sources if not entry.texts.get(form)]:
-        source = sources[form]
-        text = messages.translate_message(document, source, translate, f"line {entry.line}", bool(flags & _NUMBERING))
-        if flags & _PRINTF and _BARE_PERCENT.sub("%%", source) == source:  # "percent" may have become "%"
-            text = _BARE_PERCENT.sub("%%", text)
+        entry.clear_translations()  # a template's empty forms may not be the target's
+    for form, source in _sources_by_form(entry, counts_by_form).items():
+        if entry.texts.get(form):
+            continue
+        text = messages.translate_message(document, source, translate, f"line {entry.line}", may_number)
+        if is_printf and _double_percent_signs(source) == source:
+            text = _double_percent_signs(text)  # "percent" may have become "%"
         entry.set(form, text)
         if text:
             entry.set_fuzzy(True)
+
+
+def _double_percent_signs(text: str) -> str:
+    return _PERCENT_SIGN.sub("%%", text)

@@ -1,47 +1,57 @@
-"""XLIFF 1.2 and 2.0. Sources stay as they are, and new targets are marked for review."""
+"""XLIFF 1.2 and 2.0. Sources stay as they are, and new targets are marked for review.
+
+"Unit" and "segment" have XLIFF's meanings here. A segment is what holds a source and its target: in 1.2 the
+<trans-unit> itself, and in 2.0 a <segment> of a <unit>.
+"""
 
 from collections import Counter
 from copy import deepcopy
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from lxml import etree
 
 from tonle.documents.catalogues import messages
-from tonle.documents.catalogues.xliff_inline import content, inherited, name_of, translate_content
+from tonle.documents.catalogues.xliff_inline import content, inherited, plain_text, translate_content
 from tonle.documents.document import Document
 from tonle.documents.io.archive import Element, parse_xml
+from tonle.documents.office.runs import name_of
 from tonle.errors import Unreadable
 from tonle.text.units.unit import Translate
 
-_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
-_UNTRANSLATED = ("new", "needs-translation", "initial")
-_REVIEW_1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}  # of a target
-_REVIEW_2 = {"state": "translated", "subState": "tonle:needs-review"}  # of a segment, before "reviewed"
-_STATUS = ("approved", "state", "subState")
-_Key = tuple[str, str | None, int]  # the file, the id, and which use of that id it is
+_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+_UNTRANSLATED_STATES = ("new", "needs-translation", "initial")
+_REVIEW_MARK_1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}  # of a 1.2 target
+_REVIEW_MARK_2 = {"state": "translated", "subState": "tonle:needs-review"}  # of a 2.0 segment, before "reviewed"
+_STATUS_ATTRIBUTES = ("approved", "state", "subState")  # of a segment, about its target
+_LONGEST_ID_SHOWN = 100  # in a warning. A judgement: enough to find the unit
+
+
+class _UnitKey(NamedTuple):
+    """What matches a unit with the same one in the previous translation."""
+
+    file_name: str
+    id: str | None
+    occurrence: int  # which use of that id it is
 
 
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     root = _parse(document)
-    earlier = _previous_units(document, root)
-    for key, unit in _units(root):
-        for segment in _segments(unit):
-            target = segment.find("{*}target")
-            if target is not None and messages.is_foreign(document, _language(target)):
-                _remove_target(segment)
-        if (old := earlier.pop(key, None)) is not None:
+    old_units = _previous_units(document, root)
+    for key, unit in _units(root).items():
+        _remove_foreign_targets(document, unit)
+        old = old_units.pop(key, None)
+        if old is not None:
             _inherit(unit, old)
         if inherited(unit, "translate") != "no":
+            where = f"unit {unit.get('id', '')[:_LONGEST_ID_SHOWN]}"
             for segment in _segments(unit):
-                _fill(document, segment, translate, f"unit {unit.get('id', '')[:100]}")
-    homes = {_file_name(file): next(file.iterchildren("{*}body"), file) for file in root.iterchildren("{*}file")}
-    for (file_name, _, _), old in earlier.items():
-        if any(map(_is_translated, _segments(old))):
-            homes.get(file_name, next(iter(homes.values()))).append(old)
-    for element, attribute in _declarations(root):
-        if not element.get(attribute) or messages.is_foreign(document, element.get(attribute)):
-            element.set(attribute, document.target.replace("_", "-"))
+                _translate_segment(document, segment, translate, where)
+    _append_unused(root, old_units)
+    _declare_target_language(document, root)
     out.write(etree.tostring(root.getroottree(), encoding="UTF-8", xml_declaration=True) + b"\n")
+
+
+# The file and its languages
 
 
 def _parse(document: Document) -> Element:
@@ -51,151 +61,272 @@ def _parse(document: Document) -> Element:
     return root
 
 
-def _declarations(root: Element) -> list[tuple[Element, str]]:
-    """Where the target language is declared."""
-    if root.get("version", "").startswith("2"):
+def _is_version_2(root: Element) -> bool:
+    return root.get("version", "").startswith("2")
+
+
+def _language_declarations(root: Element) -> list[tuple[Element, str]]:
+    """The elements that declare the target language, each with the attribute that does."""
+    if _is_version_2(root):
         return [(root, "trgLang")]
     return [(file, "target-language") for file in root.iterchildren("{*}file")]
 
 
-def _language(target: Element) -> str | None:
-    return target.get(_LANG) or inherited(target, "target-language") or inherited(target, "trgLang")
+def _language_tag(document: Document) -> str:
+    return document.target.replace("_", "-")
+
+
+def _declare_target_language(document: Document, root: Element) -> None:
+    for element, attribute in _language_declarations(root):
+        declared = element.get(attribute)
+        if not declared or messages.is_foreign(document, declared):
+            element.set(attribute, _language_tag(document))
+
+
+def _remove_foreign_targets(document: Document, unit: Element) -> None:
+    for segment in _segments(unit):
+        target = segment.find("{*}target")
+        if target is None:
+            continue
+        language = target.get(_XML_LANG) or inherited(target, "target-language") or inherited(target, "trgLang")
+        if messages.is_foreign(document, language):
+            _remove_target(segment)
+
+
+# Units and segments
 
 
 def _file_name(file: Element) -> str:
     return file.get("original") or file.get("id") or ""
 
 
-def _units(root: Element) -> list[tuple[_Key, Element]]:
-    units, seen = [], Counter[tuple[str, str | None]]()
+def _units(root: Element) -> dict[_UnitKey, Element]:
+    units = {}
+    uses = Counter[tuple[str, str | None]]()
     for file in root.iterchildren("{*}file"):
+        file_name = _file_name(file)
         for unit in file.iter("{*}trans-unit", "{*}unit"):
-            seen[key := (_file_name(file), unit.get("id") or unit.get("resname"))] += 1
-            units.append(((*key, seen[key]), unit))
+            unit_id = unit.get("id") or unit.get("resname")
+            uses[file_name, unit_id] += 1
+            units[_UnitKey(file_name, unit_id, uses[file_name, unit_id])] = unit
     return units
 
 
 def _segments(unit: Element) -> list[Element]:
-    """What holds a source and its target."""
-    return [each for each in [unit, *unit.iterchildren("{*}segment")] if each.find("{*}source") is not None]
+    candidates = [unit, *unit.iterchildren("{*}segment")]
+    return [candidate for candidate in candidates if candidate.find("{*}source") is not None]
 
 
-def _source(segment: Element) -> Element:
-    return [*segment.iterchildren("{*}source", "{*}seg-source")][-1]
+def _is_version_2_segment(segment: Element) -> bool:
+    return name_of(segment) == "segment"
 
 
-def _previous_units(document: Document, root: Element) -> dict[_Key, Element]:
-    if not (previous := messages.previous_of(document)):
-        return {}
-    old = _parse(previous)
-    if _declarations(old)[0][1] != _declarations(root)[0][1]:
-        raise Unreadable(f"{previous.name} is in another version of XLIFF. Export both files in the same version.")
-    for element, attribute in _declarations(old):
-        messages.check_language(previous, element.get(attribute))
-    old_files, files = old.findall("{*}file"), root.findall("{*}file")
-    if len(old_files) == len(files) == 1:  # tools often put the language in the name
-        old_files[0].attrib.update({"original": _file_name(files[0]), "id": ""})
-    return dict(_units(old))
+def _child(segment: Element, name: str) -> Element:
+    """The first child of this name, which the segment is known to have."""
+    return next(segment.iterchildren("{*}" + name))
+
+
+def _source_to_translate(segment: Element) -> Element:
+    """The <source>, or the <seg-source> that follows it with the sentences marked."""
+    *_, last = segment.iterchildren("{*}source", "{*}seg-source")
+    return last
+
+
+def _tag_beside(element: Element, name: str) -> str:
+    """The tag for an element of this name, in the namespace of another."""
+    return element.tag.removesuffix(name_of(element)) + name
 
 
 def _is_blank(element: Element) -> bool:
-    codes = (code for code in element.iterdescendants(etree.Element) if name_of(code) != "mrk")
-    return not "".join(map(str, element.itertext())).strip() and next(codes, None) is None
+    """Whether an element has neither text nor codes. An empty <mrk> is no code."""
+    if plain_text(element).strip():
+        return False
+    return all(name_of(code) == "mrk" for code in element.iterdescendants(etree.Element))
 
 
 def _is_translated(segment: Element) -> bool:
+    """Whether it has a target, other than a copy of the source whose state says that it is still to be translated."""
     target = segment.find("{*}target")
     if target is None or _is_blank(target):
         return False
-    state = segment.get("state", "initial") if name_of(segment) == "segment" else target.get("state")
-    return state not in _UNTRANSLATED or content(target) != content(_source(segment))
+    state = segment.get("state", "initial") if _is_version_2_segment(segment) else target.get("state")
+    return state not in _UNTRANSLATED_STATES or content(target) != content(_source_to_translate(segment))
+
+
+def _review_mark(segment: Element) -> tuple[Element, dict[str, str]]:
+    """The element that says a segment's target is a machine's, and the attributes that say so."""
+    if _is_version_2_segment(segment):
+        return segment, _REVIEW_MARK_2
+    return _child(segment, "target"), _REVIEW_MARK_1
 
 
 def _is_machine_made(segment: Element) -> bool:
-    holder, mark = (
-        (segment, _REVIEW_2) if name_of(segment) == "segment" else (segment.findall("{*}target")[0], _REVIEW_1)
-    )
-    return all(holder.get(name) == value for name, value in mark.items())
+    element, attributes = _review_mark(segment)
+    return all(element.get(name) == value for name, value in attributes.items())
 
 
 def _remove_target(segment: Element) -> None:
     for target in segment.findall("{*}target"):
-        if (before := target.getprevious()) is not None:
-            before.tail = target.tail
+        before = target.getprevious()
+        if before is not None:
+            before.tail = target.tail  # the indent of what follows
         segment.remove(target)
-    for attribute in _STATUS:
+    for attribute in _STATUS_ATTRIBUTES:
         segment.attrib.pop(attribute, "")
 
 
 def _set_target(segment: Element, target: Element) -> None:
+    """Put a target after the source, with the source's indent."""
     _remove_target(segment)
-    source = _source(segment)
-    target.tail, source.tail = source.tail, None
+    source = _source_to_translate(segment)
+    target.tail = source.tail
+    source.tail = None
     source.addnext(target)
     source.tail = segment.text
 
 
-def _inherit(unit: Element, old: Element) -> None:
-    """Take the translations whose source is the same. Any other is kept in a note."""
-    translated: dict[str, list[Element]] = {}
-    for before in reversed([each for each in _segments(old) if _is_translated(each)]):
-        translated.setdefault(str(content(before.findall("{*}source")[0])), []).append(before)
+# The previous translation
+
+
+def _previous_units(document: Document, root: Element) -> dict[_UnitKey, Element]:
+    previous = messages.previous_of(document)
+    if not previous:
+        return {}
+    old_root = _parse(previous)
+    if _is_version_2(old_root) != _is_version_2(root):
+        raise Unreadable(f"{previous.name} is in another version of XLIFF. Export both files in the same version.")
+    for element, attribute in _language_declarations(old_root):
+        messages.check_language(previous, element.get(attribute))
+    files = root.findall("{*}file")
+    old_files = old_root.findall("{*}file")
+    if len(old_files) == len(files) == 1:  # they match whatever their names, which often have the language in them
+        old_files[0].attrib.update({"original": _file_name(files[0]), "id": ""})
+    return _units(old_root)
+
+
+def _inherit(unit: Element, old_unit: Element) -> None:
+    """Take the old unit's notes, and its translations whose source is the same. Any other is kept in a note."""
+    unused: dict[str, list[Element]] = {}  # by source, last first, so that `pop` gives them in order
+    for old in reversed(_segments(old_unit)):
+        if _is_translated(old):
+            unused.setdefault(_source_key(old), []).append(old)
     for segment in _segments(unit):
-        if same := translated.get(str(content(segment.findall("{*}source")[0]))):
-            before = same.pop()
-            if _is_translated(segment) and _is_machine_made(before):
-                continue
-            if name_of(_source(before)) == "seg-source" and name_of(_source(segment)) == "source":
-                _source(segment).addnext(_source(before))
-            _set_target(segment, before.findall("{*}target")[0])
-            segment.attrib.update({name: value for name in _STATUS if (value := before.get(name))})
-    known = {note.text for note in unit.iter("{*}note")}
-    for note in [note for note in old.iter("{*}note") if note.text not in known]:
+        if same_source := unused.get(_source_key(segment)):
+            _take_translation(segment, same_source.pop())
+
+    known_notes = {note.text for note in unit.iter("{*}note")}
+    new_notes = [note for note in old_unit.iter("{*}note") if note.text not in known_notes]
+    for note in new_notes:
         _add_note(unit, note)
-    for before in [each for group in translated.values() for each in group]:
-        note = etree.Element(unit.tag.removesuffix(name_of(unit)) + "note")
-        source, target = ("".join(map(str, before.findall(name)[0].itertext())) for name in ("{*}source", "{*}target"))
-        note.text = f"Earlier source: {source}\nIts translation: {target}"
-        _add_note(unit, note)
+    for old_segments in unused.values():
+        for old in old_segments:
+            _add_note(unit, _note_of_translation(unit, old))
+
+
+def _source_key(segment: Element) -> str:
+    return str(content(_child(segment, "source")))
+
+
+def _take_translation(segment: Element, old: Element) -> None:
+    """Move an old segment's target and status to this one, unless a machine's would replace a translation."""
+    if _is_translated(segment) and _is_machine_made(old):
+        return
+    source = _source_to_translate(segment)
+    old_source = _source_to_translate(old)
+    if name_of(old_source) == "seg-source" and name_of(source) == "source":
+        source.addnext(old_source)  # the target's marks refer to it
+    _set_target(segment, _child(old, "target"))
+    for attribute in _STATUS_ATTRIBUTES:
+        if value := old.get(attribute):
+            segment.set(attribute, value)
+
+
+def _note_of_translation(unit: Element, old: Element) -> Element:
+    source = plain_text(_child(old, "source"))
+    target = plain_text(_child(old, "target"))
+    note = etree.Element(_tag_beside(unit, "note"))
+    note.text = f"Earlier source: {source}\nIts translation: {target}"
+    return note
 
 
 def _add_note(unit: Element, note: Element) -> None:
-    if name_of(unit) == "unit" and unit.find("{*}notes") is None:
-        first = next(unit.iterchildren("{*}originalData", "{*}segment", "{*}ignorable"), None)
-        unit.insert(0 if first is None else unit.index(first), etree.Element(unit.tag.removesuffix("unit") + "notes"))
-    next(unit.iterchildren("{*}notes"), unit).append(note)
+    """Add a note to a unit. In 2.0 it goes in <notes>, which comes before the unit's content."""
+    notes = unit.find("{*}notes")
+    if notes is None and name_of(unit) == "unit":
+        notes = etree.Element(_tag_beside(unit, "notes"))
+        first_content = next(unit.iterchildren("{*}originalData", "{*}segment", "{*}ignorable"), None)
+        place = 0 if first_content is None else unit.index(first_content)
+        unit.insert(place, notes)
+    parent = unit if notes is None else notes
+    parent.append(note)
 
 
-def _marked_segments(element: Element) -> dict[str | None, Element]:
+def _append_unused(root: Element, old_units: dict[_UnitKey, Element]) -> None:
+    """Keep the translated units that only the previous file has, at the end of their file or else of the first."""
+    bodies = {_file_name(file): next(file.iterchildren("{*}body"), file) for file in root.iterchildren("{*}file")}
+    first_body = next(iter(bodies.values()))
+    for key, old in old_units.items():
+        if any(_is_translated(segment) for segment in _segments(old)):
+            bodies.get(key.file_name, first_body).append(old)
+
+
+# Translating
+
+
+def _translate_segment(document: Document, segment: Element, translate: Translate, where: str) -> None:
+    """Translate what has no translation. The segment is left as it is if any of that fails."""
+    source = _source_to_translate(segment)
+    old_target = segment.find("{*}target")
+    if old_target is not None and _is_translated(segment):
+        target = deepcopy(old_target)
+        to_translate = _copy_into_blank_marks(source, target)
+        has_state = _is_version_2_segment(segment) or target.get("state") is not None
+        if not has_state and content(old_target) == content(source):
+            document.warn('Targets that copy their source were kept. Set state="new" to translate them.')
+    elif _is_blank(source):
+        return
+    else:
+        target = _copy_as_target(source, old_target)
+        to_translate = list(_sentence_marks(target).values()) or [target]
+    if not to_translate:
+        return
+
+    segment.append(target)  # for what it inherits
+    # All are tried, even after a failure, so that both passes give the same units.
+    succeeded = [translate_content(document, element, translate, where) for element in to_translate]
+    segment.remove(target)
+    if not all(succeeded):
+        return
+    _set_target(segment, target)
+    if messages.is_foreign(document, target.get(_XML_LANG)):
+        target.set(_XML_LANG, _language_tag(document))
+    marked, attributes = _review_mark(segment)
+    marked.attrib.update(list(attributes.items()))
+
+
+def _sentence_marks(element: Element) -> dict[str | None, Element]:
+    """The <mrk> elements with which 1.2 divides a source or a target into sentences, by their ids."""
     return {mark.get("mid"): mark for mark in element.iter("{*}mrk") if mark.get("mtype") == "seg"}
 
 
-def _fill(document: Document, segment: Element, translate: Translate, where: str) -> None:
-    source, old = _source(segment), segment.find("{*}target")
-    if old is not None and _is_translated(segment):
-        target, marks = deepcopy(old), _marked_segments(source)
-        blank = {mid: mark for mid, mark in _marked_segments(target).items() if mid in marks and _is_blank(mark)}
-        for mid, mark in blank.items():
-            mark.text, mark[:] = marks[mid].text, list(deepcopy(marks[mid]))
-        parts = list(blank.values())
-        if target.get("state") is None and name_of(segment) != "segment" and content(old) == content(source):
-            messages.warn(document, 'Targets that copy their source were kept. Set state="new" to translate them.')
-    else:
-        target = deepcopy(source)
-        target.tag = source.tag.removesuffix(name_of(source)) + "target"
-        target.attrib.update({} if old is None else dict(old.attrib))
-        parts = [] if _is_blank(source) else list(_marked_segments(target).values()) or [target]
-    if not parts:
-        return
-    segment.append(target)  # for what it inherits
-    done = [translate_content(document, part, translate, where) for part in parts]  # all, for the same units each time
-    segment.remove(target)
-    if not all(done):
-        return
-    _set_target(segment, target)
-    if target.get(_LANG) is not None and messages.is_foreign(document, target.get(_LANG)):
-        target.set(_LANG, document.target.replace("_", "-"))
-    if name_of(segment) == "segment":
-        segment.attrib.update(list(_REVIEW_2.items()))
-    else:
-        target.attrib.update(list(_REVIEW_1.items()))
+def _copy_as_target(source: Element, old_target: Element | None) -> Element:
+    target = deepcopy(source)
+    target.tag = _tag_beside(source, "target")
+    if old_target is not None:
+        target.attrib.update(dict(old_target.attrib))
+    return target
+
+
+def _copy_into_blank_marks(source: Element, target: Element) -> list[Element]:
+    """Copy the source's sentences into those that a partly translated target leaves blank, and give those marks."""
+    source_marks = _sentence_marks(source)
+    blank_marks = {
+        mark_id: mark
+        for mark_id, mark in _sentence_marks(target).items()
+        if mark_id in source_marks and _is_blank(mark)
+    }
+    for mark_id, mark in blank_marks.items():
+        copy = deepcopy(source_marks[mark_id])
+        mark.text = copy.text
+        mark[:] = list(copy)
+    return list(blank_marks.values())

@@ -1,127 +1,182 @@
 """The content of an XLIFF target: its inline codes as a unit's tags, and back again."""
 
 import re
+from collections.abc import Iterator
 
 from lxml import etree
 
 from tonle.documents.catalogues import messages
 from tonle.documents.document import Document
 from tonle.documents.io.archive import Element
-from tonle.documents.markup.inline import LETTER
-from tonle.text.units.unit import Tag, Translate, Unit, merge
+from tonle.documents.office.runs import name_of
+from tonle.text.scripts import has_letters
+from tonle.text.units.builder import Enclosed, UnitBuilder, nest
+from tonle.text.units.unit import Tag, TagKind, Translate, Unit, merge, text_of
 
-_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
-_WRAP = re.compile(r"(?<![ \t])[ \t]*+\n[ \t]++")  # a line end with an indent is only the file's layout
-_ANGULAR = re.compile(r"(START|CLOSE)_(\w+?)(?:_[0-9]+)?")
-_STARTS, _ENDS = ("bx", "bpt", "sc"), ("ex", "ept", "ec")
+_XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
+_LAYOUT_LINE_END = re.compile(r"(?<![ \t])[ \t]*+\n[ \t]++")  # a line end with an indent is only the file's layout
 
-
-def name_of(element: Element) -> str:
-    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+# XLIFF has two kinds of pair: an element around the words, or a start code and an end code with the words between.
+_CONTAINERS = ("g", "pc", "mrk")
+_START_CODES = ("bx", "bpt", "sc")
+_END_CODES = ("ex", "ept", "ec")
+# Angular writes its pairs as <x> codes, with ids such as START_BOLD_TEXT, START_LINK_1 and CLOSE_LINK.
+_ANGULAR_ID = re.compile(r"(?P<side>START|CLOSE)_(?P<name>\w+?)(?:_[0-9]+)?")
+# What takes no room: half of a pair, a marker, and a comment, which has no name.
+_ANCHORS = (*_START_CODES, *_END_CODES, "it", "sm", "em", "")
+# Where a code may say what it stands for, besides its text.
+_EQUIVALENT_ATTRIBUTES = ("equiv-text", "equiv", "disp")
 
 
 def inherited(element: Element, attribute: str) -> str | None:
-    return next(filter(None, (each.get(attribute) for each in [element, *element.iterancestors()])), None)
+    """The attribute's value on the element, or else on its nearest ancestor that has one."""
+    for holder in (element, *element.iterancestors()):
+        if value := holder.get(attribute):
+            return value
+    return None
 
 
-def _pairs(parent: Element) -> dict[Element, Element]:
-    """The end of each start code, where the two are siblings and well nested."""
-    opened: list[tuple[str | None, Element]] = []
-    pairs = {}
-    for code in parent:
-        name = name_of(code)
-        angular = _ANGULAR.fullmatch(code.get("id", "")) if name == "x" else None
-        if angular or name in _STARTS + _ENDS:
-            link = angular[2] if angular else code.get("rid") or code.get("startRef") or code.get("id")
-            if name in _STARTS or (angular and angular[1] == "START"):
-                opened.append((link, code))
-            elif opened and opened[-1][0] == link:
-                pairs[opened.pop()[1]] = code
-    return pairs
+def plain_text(element: Element) -> str:
+    """All the text in an element, without its tags."""
+    return "".join(map(str, element.itertext()))
 
 
-def _read(parent: Element, unit: Unit, codes: dict[Tag, Element], ids: dict[Element, int]) -> None:
-    pairs = _pairs(parent)
-    unit.append(parent.text or "")
-    for code in parent:
-        name, closes = name_of(code), code in ids
-        number = ids.setdefault(code, len(codes))
-        kept = code.get("translate") == "no" or code.get("mtype") == "protected"
-        holds = name in ("g", "pc", "mrk") and not kept and bool(code.text or len(code))
-        if closes:
-            tag = Tag("close", number)
-        elif holds or code in pairs:
-            tag = Tag("open", number)
-        elif name in (*_STARTS, *_ENDS, "it", "sm", "em", ""):
-            tag = Tag("anchor", number)
-        else:
-            tag = Tag("break" if code.get("ctype") == "lb" or code.get("subType") == "xlf:lb" else "object", number)
-        unit.append(tag)
-        if not closes:
-            codes[tag] = code
-        if holds:
-            _read(code, unit, codes, ids)
-            unit.append(Tag("close", number))
-        elif code in pairs:
-            ids[pairs[code]] = number
-        unit.append(code.tail or "")
-
-
-def _write(target: Element, unit: Unit, codes: dict[Tag, Element], ends: dict[int, Element]) -> None:
-    holders = [code for tag, code in codes.items() if tag.kind == "open" and tag.id not in ends]
-    for holder in [target, *holders]:
-        holder.text = None
-        del holder[:]
-    stack, last = [target], None
-    for part in merge(unit):
-        if isinstance(part, str) and last is None:
-            stack[-1].text = part
-        elif isinstance(part, str) and last is not None:
-            last.tail = part
-        elif isinstance(part, Tag) and part.kind == "close" and part.id not in ends:
-            last = stack.pop()
-        elif isinstance(part, Tag):
-            last = ends[part.id] if part.kind == "close" else codes[part]
-            last.tail = None
-            stack[-1].append(last)
-            if part.kind == "open" and part.id not in ends:
-                stack.append(last)
-                last = None
-
-
-def _arguments(unit: Unit, codes: dict[Tag, Element]) -> list[Tag]:
-    """The codes that stand for an argument such as %s, whose order matters."""
-    found = [(part, codes[part]) for part in unit if isinstance(part, Tag) and part.kind == "object"]
-    shown = [(tag, [code.text or "", *map(code.get, ("equiv-text", "equiv", "disp"))]) for tag, code in found]
-    return [tag for tag, texts in shown if any(text and messages.UNNUMBERED.fullmatch(text) for text in texts)]
+def content(element: Element) -> list[object]:
+    """The element's words and codes, which two sources must share to be the same."""
+    codes = [(name_of(code), code.get("id")) for code in element.iterdescendants(etree.Element)]
+    return [*plain_text(element).split(), *codes]
 
 
 def translate_content(document: Document, target: Element, translate: Translate, where: str) -> bool:
     """Translate a copy of the source where it stands. False, with a warning, if that cannot be done safely."""
-    unit: Unit = []
-    codes: dict[Tag, Element] = {}
-    ids: dict[Element, int] = {}
-    _read(target, unit, codes, ids)
-    if inherited(target, _SPACE) != "preserve":
-        unit = [_WRAP.sub(" ", part) if isinstance(part, str) else part for part in unit]
-    unit = merge(unit)
-    if not any(isinstance(part, str) and LETTER.search(part) for part in unit):
+    builder = UnitBuilder[Element]()
+    _read(target, builder)
+    unit = builder.unit()
+    codes = builder.markup
+    if inherited(target, _XML_SPACE) != "preserve":
+        unit = [_LAYOUT_LINE_END.sub(" ", part) if isinstance(part, str) else part for part in unit]
+    if not has_letters(text_of(unit)):
         return True
-    if not codes:
-        text = messages.translate_message(document, str(unit[0]), translate, where)
-        result: Unit | None = [text] if text else None
+
+    translation: Unit | None
+    if codes:
+        translation = messages.keep_arguments(unit, lambda labelled: translate(labelled, where))
     else:
-        result = messages.keep_arguments(unit, lambda labelled: translate(labelled, where))
-    if result is None or _arguments(result, codes) != _arguments(unit, codes):
+        text = messages.translate_message(document, text_of(unit), translate, where)
+        translation = [text] if text else None
+    if translation is None or _arguments(translation, codes) != _arguments(unit, codes):
         messages.warn_of_order(document, where)
         return False
-    if result != unit:
-        starts = set(codes.values())
-        _write(target, result, codes, {number: code for code, number in ids.items() if code not in starts})
+    if translation != unit:
+        _replace_content(target, translation, codes)
     return True
 
 
-def content(element: Element) -> list[object]:
-    """What two sources must share to be the same."""
-    codes = [(name_of(code), code.get("id")) for code in element.iterdescendants(etree.Element)]
-    return [*"".join(map(str, element.itertext())).split(), *codes]
+def _read(parent: Element, builder: UnitBuilder[Element]) -> None:
+    """Add an element's content to the unit. Both tags of a container have that one element as their markup."""
+    paired_codes = _paired_codes(parent)
+    builder.add_text(parent.text or "")
+    for code in parent:
+        if code in paired_codes:
+            builder.add_tag(paired_codes[code], code)
+        elif _holds_text_to_translate(code):
+            builder.add_tag("open", code)
+            _read(code, builder)
+            builder.add_tag("close", code)
+        else:
+            builder.add_tag(_kind_of_lone_code(code), code)
+        builder.add_text(code.tail or "")
+
+
+def _paired_codes(parent: Element) -> dict[Element, TagKind]:
+    """The start and end codes that pair up, being siblings and well nested, each as "open" or "close"."""
+    starts: list[Element] = []
+    start_links: list[str | None] = []  # what each of them shares with its end code
+    kinds: dict[Element, TagKind] = {}
+    for code in parent:
+        name = name_of(code)
+        angular_id = _ANGULAR_ID.fullmatch(code.get("id", "")) if name == "x" else None
+        link: str | None
+        if angular_id:
+            is_start = angular_id["side"] == "START"
+            link = angular_id["name"]
+        elif name in _START_CODES or name in _END_CODES:
+            is_start = name in _START_CODES
+            link = code.get("rid") or code.get("startRef") or code.get("id")
+        else:
+            continue
+        if is_start:
+            starts.append(code)
+            start_links.append(link)
+        elif starts and start_links[-1] == link:
+            start_links.pop()
+            kinds[starts.pop()] = "open"
+            kinds[code] = "close"
+    return kinds
+
+
+def _holds_text_to_translate(code: Element) -> bool:
+    if name_of(code) not in _CONTAINERS:
+        return False
+    is_protected = code.get("translate") == "no" or code.get("mtype") == "protected"
+    is_empty = not code.text and len(code) == 0
+    return not is_protected and not is_empty
+
+
+def _kind_of_lone_code(code: Element) -> TagKind:
+    if name_of(code) in _ANCHORS:
+        return "anchor"
+    if code.get("ctype") == "lb" or code.get("subType") == "xlf:lb":
+        return "break"
+    return "object"
+
+
+def _arguments(unit: Unit, codes: dict[Tag, Element]) -> list[Tag]:
+    """The tags that stand for an argument such as %s, whose order matters."""
+    objects = [part for part in unit if isinstance(part, Tag) and part.kind == "object"]
+    return [tag for tag in objects if _is_unnumbered_argument(codes[tag])]
+
+
+def _is_unnumbered_argument(code: Element) -> bool:
+    equivalents = [code.text, *(code.get(attribute) for attribute in _EQUIVALENT_ATTRIBUTES)]
+    return any(text and messages.UNNUMBERED.fullmatch(text) for text in equivalents)
+
+
+def _replace_content(target: Element, translation: Unit, codes: dict[Tag, Element]) -> None:
+    containers = [code for tag, code in codes.items() if tag.kind == "open" and name_of(code) in _CONTAINERS]
+    for element in (target, *containers):
+        element.text = None
+        del element[:]
+    _write(target, nest(merge(translation)), codes)
+
+
+def _write(parent: Element, parts: list[str | Tag | Enclosed], codes: dict[Tag, Element]) -> None:
+    """Fill an empty element with these texts and codes."""
+    last_child: Element | None = None
+    for part in _with_code_pairs_flattened(parts, codes):
+        if not isinstance(part, str):
+            last_child = codes[part.opening if isinstance(part, Enclosed) else part]
+            last_child.tail = None
+            parent.append(last_child)
+            if isinstance(part, Enclosed):
+                _write(last_child, part.content, codes)
+        elif last_child is None:
+            parent.text = part
+        else:
+            last_child.tail = part
+
+
+def _with_code_pairs_flattened(
+    parts: list[str | Tag | Enclosed], codes: dict[Tag, Element]
+) -> Iterator[str | Tag | Enclosed]:
+    """The parts, with each start code and end code as siblings of what lies between them.
+
+    It does not recurse: the XML parser limits how deeply containers nest, but nothing limits these pairs.
+    """
+    pending = list(reversed(parts))
+    while pending:
+        part = pending.pop()
+        if isinstance(part, Enclosed) and name_of(codes[part.opening]) not in _CONTAINERS:
+            pending += reversed([part.opening, *part.content, part.closing])
+        else:
+            yield part

@@ -2,22 +2,22 @@
 
 import json
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from tonle.errors import Unreadable
 
-MAX_DEPTH = 256
-_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\],]')
+MAX_DEPTH = 256  # a judgement: deeper than real data, and shallow enough for code that recurses once or twice a level
+STRING_LITERAL = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'  # "a \"b\" c"
+_TOKEN = re.compile(rf"{STRING_LITERAL}|[{{}}\[\],]")  # a string, a bracket or a comma. The rest needs no reading
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_VALIDATOR = json.JSONDecoder(parse_int=len, strict=False)  # numbers of any length, and raw tabs in strings
-
-Edit = tuple[int, int, str]  # a start, an end, and what replaces the text between them
+_UNICODE_LINE_END = re.compile("[\x85\u2028\u2029]")  # JSON allows these raw, but many readers end a line at them
+# It takes raw tabs in strings, and integers of any length, as it never converts them.
+_DECODER = json.JSONDecoder(parse_int=len, strict=False)
 
 
 @dataclass(eq=False, slots=True)
-class Member:
+class JsonMember:
     """A key of an object, and where its value lies if that is a string, an array or an object."""
 
     key: str
@@ -26,70 +26,83 @@ class Member:
     end: int = 0
 
 
-class String(NamedTuple):
+class JsonString(NamedTuple):
+    """A string that is a value, not a key."""
+
     path: tuple[str | int, ...]  # keys, and positions in arrays
     text: str
     start: int  # of the literal, with its quotation marks
     end: int
-    member: Member | None  # the nearest one that holds it
+    member: JsonMember | None  # the nearest one that holds it
 
 
-def find_strings(source: str, name: str, first_line: int = 1) -> list[String]:
+def find_strings(source: str, name: str, first_line: int = 1) -> list[JsonString]:
     """The string values in order. `name` and `first_line` say where the source is from, for errors."""
 
     def refuse(position: int, cause: str) -> Unreadable:
-        line = first_line + source.count("\n", 0, min(position, len(source.rstrip())))
+        position = min(position, len(source.rstrip()))
+        line = first_line + source.count("\n", 0, position)
         return Unreadable(f"{name}, line {line}, {cause}")
 
     try:
-        _VALIDATOR.decode(source)
+        _DECODER.decode(source)
     except json.JSONDecodeError as error:
         raise refuse(error.pos, f"is not JSON: {error.msg} (column {error.colno}). Correct or remove it.") from None
     except RecursionError:
         pass  # the place is found below
-    strings: list[String] = []
-    path: list[str | int] = []
-    outer: list[Member | None] = []
-    member, wants_key, end = None, False, 0
-    for token in _TOKEN.finditer(source):
-        mark = token[0]
-        if mark[0] == '"':
-            text = _VALIDATOR.decode(mark) if "\\" in mark else mark[1:-1]
-            if "\\" in mark and _SURROGATE.search(text):
-                raise refuse(token.start(), "has half of a surrogate pair in a \\u escape. Complete or remove it.")
-            if wants_key:
-                siblings = member.siblings if member and member is not outer[-1] else set()
+
+    # One loop with no call for most tokens, since it runs over every line of a JSON Lines file.
+    strings: list[JsonString] = []
+    path: list[str | int] = []  # for each open object the key being read, and for each open array the position
+    holders: list[JsonMember | None] = []  # for each of them, the nearest member that holds it
+    member: JsonMember | None = None
+    expects_key = False
+    previous_end = 0
+    for match in _TOKEN.finditer(source):
+        token = match[0]
+        if token[0] == '"':
+            text = token[1:-1]
+            if "\\" in text:
+                text = decode_literal(token)
+                if _SURROGATE.search(text):
+                    raise refuse(match.start(), "has half of a surrogate pair in a \\u escape. Complete or remove it.")
+            if expects_key:
+                # Until an object's first key is read, `member` is still the one that holds the object.
+                siblings = member.siblings if member and member is not holders[-1] else set()
                 siblings.add(text)
-                member, path[-1], wants_key = Member(text, siblings, token.end()), text, False
+                member = JsonMember(text, siblings, match.end())
+                path[-1] = text
+                expects_key = False
             else:
-                strings.append(String(tuple(path), text, token.start(), token.end(), member))
-        elif mark in "{[":
+                strings.append(JsonString(tuple(path), text, match.start(), match.end(), member))
+        elif token in "{[":
             if len(path) == MAX_DEPTH:
-                raise refuse(token.start(), f"is nested more than {MAX_DEPTH} levels deep. Flatten it.")
-            outer.append(member)
-            path.append("" if (wants_key := mark == "{") else 0)
-        else:
-            if member and member is not outer[-1]:
-                member.end = end
-            wants_key = mark == "," and isinstance(path[-1], str)
-            if mark != ",":
-                member = outer.pop()
+                raise refuse(match.start(), f"is nested more than {MAX_DEPTH} levels deep. Flatten it.")
+            holders.append(member)
+            expects_key = token == "{"
+            path.append("" if expects_key else 0)
+        else:  # a comma or a closing bracket, either of which ends a value
+            if member and member is not holders[-1]:
+                member.end = previous_end
+            if token != ",":
+                member = holders.pop()
                 path.pop()
+                expects_key = False
             elif isinstance(path[-1], int):
                 path[-1] += 1
-        end = token.end()
+            else:
+                expects_key = True
+        previous_end = match.end()
     return strings
 
 
+def decode_literal(written: str) -> str:
+    """The text of a JSON string, given with its quotation marks."""
+    text: str = _DECODER.decode(written)
+    return text
+
+
 def literal(text: str) -> str:
-    # JSON allows these raw, but many readers end a line at them.
-    return re.sub("[\x85\u2028\u2029]", lambda end: f"\\u{ord(end[0]):04x}", json.dumps(text, ensure_ascii=False))
-
-
-def splice(source: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:
-    """source[start:end], with edits that do not overlap."""
-    parts = []
-    for edit_start, edit_end, text in sorted(edits):
-        parts += [source[start:edit_start], text]
-        start = edit_end
-    return "".join([*parts, source[start:end]])
+    """The text as a JSON string."""
+    written = json.dumps(text, ensure_ascii=False)
+    return _UNICODE_LINE_END.sub(lambda line_end: f"\\u{ord(line_end[0]):04x}", written)

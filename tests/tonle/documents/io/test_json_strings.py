@@ -3,7 +3,8 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tonle.documents.io.json_strings import find_strings, literal, splice
+from tonle.documents.io.json_strings import find_strings, literal
+from tonle.text.edits import splice
 
 TEXT = st.text('a"\\{}[],:\nក😀\u2028', max_size=5)
 VALUES = st.recursive(st.none() | st.integers() | TEXT, lambda inner: st.lists(inner) | st.dictionaries(TEXT, inner))

@@ -1,6 +1,6 @@
 import pytest
 
-from tonle.documents.tables.columns import is_prose
+from tonle.documents.tables.prose import is_prose
 
 
 @pytest.mark.parametrize(
