@@ -8,13 +8,12 @@ _KEYBOARD = {"'": "’‘‚ʼ", '"': "“”„«»", "-": "‐‑–−"}
 
 
 def keyboard_forms(can_spell: Callable[[str], bool]) -> dict[int, str]:
-    """A table for `str.translate`."""
-    return {
-        ord(sign): plain
-        for plain, signs in _KEYBOARD.items()
-        for sign in signs
-        if can_spell(plain) and not can_spell(sign)
-    }
+    """A `str.translate` table from each sign that the model cannot spell to a keyboard form that it can."""
+    table = {}
+    for plain, signs in _KEYBOARD.items():
+        if can_spell(plain):
+            table.update({ord(sign): plain for sign in signs if not can_spell(sign)})
+    return table
 
 
 def restore_signs(source: str, given: str, translation: str) -> list[Edit]:
