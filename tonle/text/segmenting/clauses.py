@@ -1,25 +1,34 @@
 """Cut a sentence that is too long for a model where it does the least harm."""
 
+import math
 from collections.abc import Iterator
 from itertools import accumulate
 
 import regex
 
+from tonle.text.edits import Span
+
 _BLANK = regex.compile(r"[\s\x1c-\x1f\u200b\ufeff]*")
 _TRAILING_BLANK = regex.compile(_BLANK.pattern, regex.REVERSE)
-# A grapheme cluster, extended over a run of U+FFFC and over the consonant under a coeng.
+# A grapheme cluster, extended over a run of U+FFFC and over the consonant under a coeng (Khmer's subscript sign).
 _CLUSTER = regex.compile(r"\X(?:(?<=\ufffc)\ufffc*(?=\ufffc)\X|(?<=\u17d2)(?=[ក-ឳ])\X)*")
-_BOUNDARIES = [  # Strongest first. A piece ends where a match does.
+_BOUNDARIES = [  # Strongest first. A clause ends where a match does.
+    # Semicolons, colons and dashes, but not those in 7:30 and 1990—1995.
     regex.compile(r"[;:](?=\s|\u200b?[ក-ឳ])|[៖；：]|(?<!\d)[—―]|\s[-–]-?(?=\s)"),
+    # Commas, but not in 1,000 or before a closing quote.
     regex.compile(r"(?<!\d),(?![\"'”’»])|,(?=\s|\u200b?\p{L})|[，、،]"),
-    regex.compile(r"(?<=\S)(?=[^\S\xa0\u202f])(?!(?<=\d) \d{3}\b)"),  # Not inside 10 000.
+    # Spaces where a line may break, but not the one in 10 000.
+    regex.compile(r"(?<=\S)(?=[^\S\xa0\u202f])(?!(?<=\d) \d{3}\b)"),
+    # Any space, even of zero width.
     regex.compile(r"(?=[\s\u200b])"),
 ]
+_BOUNDARY_LOOKAHEAD = 5  # The most characters that those read beyond a cut: " 000" and one more.
+_CLUSTER_LOOKAHEAD = 2  # Characters read beyond the limit, to see whether a cluster goes on.
 _KHMER = regex.compile(r"[ក-៝]{2,}")
-_REACH = 40  # How many characters khmercut sees on either side of the ideal place: it is slow and needs much memory.
+_REACH = 40  # A judgement: khmercut sees this many characters on each side of the ideal place, since it is slow.
 
 
-def cut(text: str, limit: int) -> list[tuple[int, int]]:
+def cut(text: str, limit: int) -> list[Span]:
     """Return spans of at most `limit` characters and similar length, with only white space between them.
 
     Only a single grapheme cluster or run of U+FFFC can be longer.
@@ -27,7 +36,8 @@ def cut(text: str, limit: int) -> list[tuple[int, int]]:
     if limit < 1:
         raise ValueError("limit must be at least 1")
     spans = []
-    start, end = _skip(text, 0), _trim(text, 0, len(text))
+    start = _skip(text, 0)
+    end = _trim(text, 0, len(text))
     while start < end:
         stop = end if end - start <= limit else _best_stop(text, start, end, limit)
         spans.append((start, _trim(text, start, stop)))
@@ -46,16 +56,20 @@ def _trim(text: str, start: int, end: int) -> int:
 
 
 def _best_stop(text: str, start: int, end: int, limit: int) -> int:
-    pieces = -((start - end) // limit)
-    ideal = start + (end - start) // pieces
-    low, high = start + limit // 4, min(start + limit, end - limit // 4)  # Neither side may be tiny.
-    window = text[start : start + limit + 2]
-    safe = {start + stop for stop in accumulate(map(len, _CLUSTER.findall(window))) if stop <= limit}
+    """Where the first clause ends: at the strongest kind of boundary, as near as can be to an even division."""
+    clause_count = math.ceil((end - start) / limit)
+    ideal = start + (end - start) // clause_count
+    shortest = limit // 4  # A judgement: neither side may be tiny.
+    low = start + shortest
+    high = min(start + limit, end - shortest)
+    clusters = _CLUSTER.findall(text[start : start + limit + _CLUSTER_LOOKAHEAD])
+    cluster_ends = {start + length for length in accumulate(map(len, clusters)) if length <= limit}
     for candidates in _candidates(text, low, high, ideal):
-        if stops := [stop for stop in candidates if low <= stop <= high and stop in safe]:
+        stops = [stop for stop in candidates if low <= stop <= high and stop in cluster_ends]
+        if stops:
             return min(stops, key=lambda stop: abs(stop - ideal))
-    if safe:
-        return min(safe, key=lambda stop: abs(stop - ideal))
+    if cluster_ends:
+        return min(cluster_ends, key=lambda stop: abs(stop - ideal))
     cluster = _CLUSTER.match(text, start, end)
     return cluster.end() if cluster else end
 
@@ -63,11 +77,11 @@ def _best_stop(text: str, start: int, end: int, limit: int) -> int:
 def _candidates(text: str, low: int, high: int, ideal: int) -> Iterator[list[int]]:
     """Yield the places to cut at, one kind at a time, so that the costly kind is seldom computed."""
     for boundary in _BOUNDARIES:
-        yield [match.end() for match in boundary.finditer(text, low, high + 5)]
+        yield [match.end() for match in boundary.finditer(text, low, high + _BOUNDARY_LOOKAHEAD)]
     stops: list[int] = []
     for run in _KHMER.finditer(text, max(low, ideal - _REACH), ideal + _REACH):
         import khmercut
 
-        # The edges of the window are no word boundaries.
-        stops += [run.start() + stop for stop in accumulate(map(len, khmercut.tokenize(run[0])[:-1]))]
+        words = khmercut.tokenize(run[0])[:-1]  # The window may have cut the last one short.
+        stops += [run.start() + length for length in accumulate(map(len, words))]
     yield stops

@@ -1,38 +1,44 @@
 """Find the sentences of a text, leaving its layout outside them.
 
-A model that is given several sentences at once drops some, so doubtful cases are split. sentencex is only asked about
-single words: given a whole text it keeps quotations together, misses Khmer's stops and cuts long input anywhere.
+A model that is given several sentences at once drops some, so doubtful cases are split.
 """
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
-import sentencex
+from tonle.text.edits import Span
+from tonle.text.segmenting.boundaries import STOPS, is_boundary
 
-_BREAKS = r"\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
-_FIRM = "។៕。！？।॥؟۔።။"  # Stops that have no other use.
-_STOPS = ".?!…" + _FIRM
+_BREAKS = r"\n\r\v\f\x1c-\x1e\x85\u2028\u2029"  # Those of str.splitlines.
 _LINE = re.compile(rf"[^{_BREAKS}]+")
 _CELL = re.compile(r"[^\t]+")
 _BLANK = re.compile(r"[\s\u200b\ufeff]*")
-_PLAIN = re.compile(rf"[^\W\d](?!\w{{0,4}}[.)])[^{_STOPS}{_BREAKS}\t]*+(?<![\s\u200b\ufeff])[{_STOPS}]?")
-_MARKER = re.compile(
+_ONE_PLAIN_SENTENCE = re.compile(
+    r"[^\W\d](?!\w{0,4}[.)])"  # It starts with a letter, but not with a list marker such as "iv." or "a)".
+    rf"[^{STOPS}{_BREAKS}\t]*+"
+    rf"(?<![\s\u200b\ufeff])[{STOPS}]?"  # It ends in at most one stop, and in no space.
+)
+_LIST_MARKER = re.compile(
     r"""[•◦▪‣●○■□＊・※] | \d{1,3}\.(?=\u200b?[ក-ឳ])            # These need no space after them.
-    | (?: [-*+–—] | >{1,9} | \#{1,6} | \[[ xX]\]
-        | \(? (?: \d{1,3} | [a-zA-Zក-អ] | [ivx]{2,5} | [IVX]{2,5} ) \)
-        | (?: \d{1,3} (?:\.\d\d?){0,5} | [ivx]{2,5} | [IVX]{2,5} ) \.
+    | (?: [-*+–—] | >{1,9} | \#{1,6} | \[[ xX]\]       # Markdown's bullets, quotations, headings and check boxes.
+        | \(? (?: \d{1,3} | [a-zA-Zក-អ] | [ivx]{2,5} | [IVX]{2,5} ) \)   # 1) (a) iv)
+        | (?: \d{1,3} (?:\.\d\d?){0,5} | [ivx]{2,5} | [IVX]{2,5} ) \.    # 1. 1.2. iv.
         | \d\d? (?:\.\d\d?){2,5}                       # 1.2.3, but neither 3.5 nor 1.000.000
-        | (?!p\.\s\d) [a-zក-អ] \. (?!\s[^\W\d]\.)      # Neither "p. 5" nor "z. B."
+        | (?!p\.\s\d) [a-zក-អ] \. (?!\s[^\W\d]\.)      # b. but neither "p. 5" nor "z. B."
       ) (?=\u200b?(?:\s|$))""",
     re.VERBOSE,
 )
-_GAP = r"(?:\u200b?[ \xa0\u202f]){0,3}\u200b?"
-_ETC = rf"(?: {_GAP} ល {_GAP} ។ )"
+_GAP = r"(?:\u200b?[ \xa0\u202f]){0,3}\u200b?"  # A few spaces, or none.
+_ETC = rf"(?: {_GAP} ល {_GAP} ។ )"  # The rest of ។ល។, which is Khmer for "etc."
 _ENDING = re.compile(
-    rf"""(?P<stop> [{_STOPS}] (?: (?<=។) (?P<etc>{_ETC}{{1,9}})
-                               | (?: \u200b? (?!។{_ETC}) [{_STOPS}] | {_GAP} \.(?!\u200b?\w) ){{0,99}} ) )
-    (?: \u200b? ["'”’»›)\]}}」』）]
+    rf"""(?P<stop> [{STOPS}]
+        (?: (?<=។) (?P<etc>{_ETC}{{1,9}})
+          | (?: \u200b? (?!។{_ETC}) [{STOPS}]          # More stops, as in "?!".
+              | {_GAP} \.(?!\u200b?\w)                 # Spaced dots, as in ". . ."
+            ){{0,99}}
+        )
+    )
+    (?: \u200b? ["'”’»›)\]}}」』）]                    # A closing quote or bracket.
       | \u200b? [“‘«‹*_] (?![\u200b*_]?\w)             # German closes with the quotes that open elsewhere.
       | {_GAP} [»”] (?!\u200b?\w)                      # French and Khmer leave a space before the closing quote.
       | {_GAP} ["'] $
@@ -41,30 +47,18 @@ _ENDING = re.compile(
     ){{0,9}}""",
     re.VERBOSE,
 )
-_LAST_WORD = re.compile(r"(?:[\w.°\u0300-\u036fក-៓]|(?<=^\w)['’])*")  # Read backwards; keeps the "t" of "don't" on.
-_NEXT_WORD = re.compile(r"""(["'“„‘«»(\[¿¡]{0,3})\s?(\w{0,30})(\.?)""")
-_KHMER = re.compile("[ក-៓០-៩]")
-_KHMER_SHORT = re.compile(r"(?:.*[ក-៓]\.)?[ក-ឳ](?:្[ក-អ])?[ា-៑]{0,2}|.*[ក-៓]\.[ក-៓]{1,4}")
-_INITIALS = re.compile(r"(?:[^\W\d]{1,2}\.)*[^\W\d]")
-_QUERY = re.compile(r"[\w%.-]{1,40}=", re.ASCII)
-
-# Corrections to sentencex: abbreviations that cannot end a sentence, that it lacks, and that are also common words.
-_NEVER_LAST = re.compile(r"(?i:mrs?|dr|prof|vs|cf|e\.g|i\.e|z\.b|dl|dna)|Ms|MM|v")
-_LACKING = re.compile(r"(?i:approx|vol|tel|ext|str|incl|excl|max|env)")
-_ORDINARY = re.compile(r"(?i:no|me|may|miss|ill|art|mar|ok|mich|la|vol|max|sing|ore|loc|wash|mass|man|is|id)|[A-Z]{2,}")
-_OPENER = re.compile(r"I|A|Der|Die|Das|Er|Sie|Es|Wir|Ich|Les|Il|Ils|Elle|Nous|Je")
-_BEFORE_ORDINAL = re.compile(r"(?i:[ai]m|zu[mr]|vom|beim|ins|d(?:e[mnrs]|ie|as)|(?:[ms]?ein|ihr|unser|jed)(?:e.?)?)")
+_CONTEXT = 60  # A judgement: the characters on each side of a stop that hold the word or address beside it.
 
 
-def split_sentences(text: str, language: str) -> list[tuple[int, int]]:
+def split_sentences(text: str, language: str) -> list[Span]:
     """Return the (start, end) of each sentence. White space, line breaks, tabs and list markers lie between them."""
-    if _PLAIN.fullmatch(text):
+    if _ONE_PLAIN_SENTENCE.fullmatch(text):
         return [(0, len(text))]
     language = language.replace("_", "-").partition("-")[0].lower()
-    spans: list[tuple[int, int]] = []
+    spans: list[Span] = []
     for line in _LINE.finditer(text):
         start = _skip_blank(text, line.start(), line.end())
-        while marker := _MARKER.match(text, start, line.end()):
+        while marker := _LIST_MARKER.match(text, start, line.end()):
             start = _skip_blank(text, marker.end(), line.end())
         for cell in _CELL.finditer(text, start, line.end()):
             spans.extend(_sentences(text, cell.start(), cell.end(), language))
@@ -76,91 +70,33 @@ def _skip_blank(text: str, start: int, end: int) -> int:
     return blank.end() if blank else start
 
 
-def _sentences(text: str, start: int, end: int, language: str) -> Iterator[tuple[int, int]]:
-    start = counted = _skip_blank(text, start, end)
+def _sentences(text: str, start: int, end: int, language: str) -> Iterator[Span]:
+    """The sentences of a stretch that has no line break or tab."""
+    start = _skip_blank(text, start, end)
     while end > start and (text[end - 1].isspace() or text[end - 1] in "\u200b\ufeff"):
         end -= 1
-    quotes = 0
+    straight_quotes = 0
+    counted_to = start
     for ending in _ENDING.finditer(text, start, end):
-        stop = ending.end()
-        following = _skip_blank(text, stop, end)
-        if following == end or ending["etc"] or ending.start() == start:
+        sentence_end = ending.end()
+        next_start = _skip_blank(text, sentence_end, end)
+        if next_start == end or ending["etc"] or ending.start() == start:
             continue
-        spaced = bool(text[stop:following].strip("\u200b"))
-        before = text[max(start, ending.start() - 60) : ending.start()].replace("\u200b", "")
-        after = text[following : min(end, following + 60)].replace("\u200b", "")
-        if not _is_boundary(before, ending["stop"], stop > ending.end("stop"), spaced, after, language):
+        closed = sentence_end > ending.end("stop")
+        spaced = bool(text[sentence_end:next_start].strip("\u200b"))
+        before = text[max(start, ending.start() - _CONTEXT) : ending.start()].replace("\u200b", "")
+        after = text[next_start : min(end, next_start + _CONTEXT)].replace("\u200b", "")
+        if not is_boundary(before, ending["stop"], closed, spaced, after, language):
             continue
-        if not spaced and text[stop - 1] == '"':  # Only counting tells whether this quote closes or opens.
-            quotes, counted = quotes + text.count('"', counted, stop), stop
-            if quotes % 2:
-                following = stop - 1
-                stop = following - (text[following - 1] == "\u200b")
-        yield start, stop
-        start = following
+        if not spaced and text[sentence_end - 1] == '"':  # Only counting tells whether this quote closes or opens.
+            straight_quotes += text.count('"', counted_to, sentence_end)
+            counted_to = sentence_end
+            if straight_quotes % 2:  # It opens the next sentence.
+                sentence_end -= 1
+                next_start = sentence_end
+                if text[sentence_end - 1] == "\u200b":
+                    sentence_end -= 1
+        yield start, sentence_end
+        start = next_start
     if start < end:
         yield start, end
-
-
-def _is_boundary(before: str, stop: str, closed: bool, spaced: bool, after: str, language: str) -> bool:
-    """Judge a run of stops from the text on either side; `closed` means that a quote or bracket follows it."""
-    if after[0] in ",;:" or (after[0] in _STOPS and not spaced) or before.endswith(("(", "[")):
-        return False
-    if stop.strip(".?!… \u200b"):
-        return True
-    last, ahead = _LAST_WORD.match(before[::-1]), _NEXT_WORD.match(after)
-    assert last and ahead  # Both can match nothing.
-    word, (quote, next_word, dot) = last[0][::-1], ahead.groups()
-    address = not spaced and any(sign in before.rpartition(" ")[2] for sign in ("://", "www.", "@"))
-    if "?" in stop or "!" in stop:
-        if _KHMER.search(before.rstrip(" \"'”»)")[-1:] + next_word[:1]):
-            return spaced or not (_QUERY.match(after) or (address and after[0].isascii()))
-        if not spaced:
-            return not address and "/" not in before and next_word.istitle() and not _QUERY.match(after)
-        if after.lstrip("-–— ")[:1].islower():  # "Why?" he asked. Yahoo! is a company.
-            return not (closed or (stop == "!" and _joins(f"{word}!", "word", "en")))
-        return True
-    if not spaced:  # A number, a name or an address, unless the space was forgotten.
-        latin = word[-2:].isascii() and word[-2:].isalpha() and stop == "." and not address
-        fresh = "ក" <= after[0] <= "ឳ" or (after.startswith(f"{next_word} ") and _opens(next_word))
-        return latin and fresh and not _NEVER_LAST.fullmatch(word)
-    if stop != ".":
-        return not next_word[:1].islower()
-    if _KHMER.match(word[-1:]) and not word[-1].isdigit():
-        return not _KHMER_SHORT.fullmatch(word)
-    if word.isdecimal():  # Some languages write ordinals with a dot.
-        if closed or len(word) > 3 or not _joins("3.", "word", language):
-            return True
-        article = language == "de" and _BEFORE_ORDINAL.fullmatch(before[: -len(word)].rstrip().rpartition(" ")[2])
-        return not (article or _joins("3.", next_word, language))
-    if _NEVER_LAST.fullmatch(word):
-        return False
-    if _ORDINARY.fullmatch(word):
-        return not (after[0].isdigit() and _is_abbreviation(word, language))
-    if not _is_abbreviation(word, language):
-        return True
-    if not next_word[:1].isupper() or (dot and len(next_word) == 1):
-        return False
-    # A capital after an abbreviation is a name, unless something says otherwise.
-    if closed or word == "etc" or (word == "I" and before[-3:-2].islower()) or _opens(next_word):
-        return True
-    return language != "de" and (quote not in ("", "(") or (word.islower() and "." not in word))
-
-
-def _is_abbreviation(word: str, language: str) -> bool:
-    if _INITIALS.fullmatch(word):
-        return word.lower() != word.upper()  # In a script without case, one letter is as likely a word.
-    if not word.isalpha():
-        return False
-    return bool(_LACKING.fullmatch(word)) or _joins(f"{word}.", "word", "en") or _joins(f"{word}.", "Smith", language)
-
-
-def _opens(word: str) -> bool:
-    """Whether the word is a typical first word, such as "The"."""
-    return word.istitle() and bool(_OPENER.fullmatch(word) or not _joins("U.S.", word, "en"))
-
-
-@lru_cache(maxsize=4096)
-def _joins(left: str, right: str, language: str) -> bool:
-    """Whether sentencex reads on from one word to the next."""
-    return len(sentencex.segment(language, f"xxx {left} {right} yyy")) == 1

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tonle.text.segmenting.clauses import cut
 
 
-def pieces(text: str, limit: int) -> list[str]:
+def clauses(text: str, limit: int) -> list[str]:
     return [text[start:end] for start, end in cut(text, limit)]
 
 
@@ -30,7 +30,7 @@ def pieces(text: str, limit: int) -> list[str]:
     ],
 )
 def test_the_strongest_boundary_wins(marked: str, limit: int) -> None:
-    assert pieces(marked.replace("|", ""), limit) == [part.strip() for part in marked.split("|") if part]
+    assert clauses(marked.replace("|", ""), limit) == [part.strip() for part in marked.split("|") if part]
 
 
 def test_limit_must_be_positive() -> None:
@@ -39,8 +39,8 @@ def test_limit_must_be_positive() -> None:
 
 
 @given(st.integers(20, 300), st.integers(40, 99))
-def test_no_piece_is_tiny(words: int, limit: int) -> None:
-    assert min(map(len, pieces("So, " + "word " * words + "; ok", limit))) >= limit // 5
+def test_no_clause_is_tiny(words: int, limit: int) -> None:
+    assert min(map(len, clauses("So, " + "word " * words + "; ok", limit))) >= limit // 5
 
 
 UNITS = ["a", "1", ",", ";", " ", "\u200b", "\ud800", "e\u0301", "ស្ត្រី", "ក", "ខ្ញុំ", "👨‍👩‍👧", "🇰🇭", "\ufffc" * 4]

@@ -89,10 +89,10 @@ def test_long_unpunctuated_text_stays_whole() -> None:
     assert sentences(f"{text}. Next.") == [f"{text}.", "Next."]
 
 
-PIECES = [*BREAKS, *" .?!…។ល\"'»“()-1\u200b\ufeff\ufffc\ud800", ". ", "Dr", "Word", "word", "ផ្សារ"]
+FRAGMENTS = [*BREAKS, *" .?!…។ល\"'»“()-1\u200b\ufeff\ufffc\ud800", ". ", "Dr", "Word", "word", "ផ្សារ"]
 
 
-@given(st.lists(st.sampled_from(PIECES)).map("".join) | st.text(), st.sampled_from(["en", "de", "km"]))
+@given(st.lists(st.sampled_from(FRAGMENTS)).map("".join) | st.text(), st.sampled_from(["en", "de", "km"]))
 def test_spans_are_ordered_trimmed_and_complete(text: str, language: str) -> None:
     position, outside = 0, ""
     for start, end in split_sentences(text, language):
