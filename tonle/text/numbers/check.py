@@ -1,27 +1,23 @@
 """Check that numbers keep their value in a translation, and repair those that clearly did not."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable
 
 from tonle.text.edits import Edit, Span
 from tonle.text.numbers.digits import convert_digits, has_native_digits, latin_digits
+from tonle.text.numbers.minus import MINUS, restore_minus_signs
+from tonle.text.numbers.pairing import Counterparts, not_in_words, pair_garbled, pair_numbers
 from tonle.text.numbers.readings import NUMBER, Number, read_numbers, separators, split_quantity
-from tonle.text.numbers.words import is_known, named_months, spelled_numbers
+from tonle.text.numbers.words import is_known
 
 _DIGIT = re.compile(r"\d")
-_SWAP = str.maketrans(".,", ",.")
-_MINUS = re.compile(r"[-−–](?<![^\s(\[=:~≈\u1780-\u17d3].)(?<![\d%°]\s.)[$€£¥]?(?=\d)")
-_DASH_BEFORE = re.compile(r"[-−–—‑] ?[$€£¥]? ?$")
-_MINUS_WORD = re.compile(r"minus|moins|menos|n[eé]gativ|below|unter null|sous zéro|sub zero|ដក|អវិជ្ជមាន|ក្រោមសូន្យ", re.I)
-_BREAK = re.compile(r"\s?[.,]\s?|\s")
+_SWAP_SEPARATORS = str.maketrans(".,", ",.")
+_OFTEN_SPELLED_OUT = range(13)  # A judgement: writers commonly spell out the numbers up to twelve.
 # A translator may convert these, and the source's number before the new unit would be false.
-_CONVERTIBLE = re.compile(r"[ -]?(?:mile|mph|f[eo]+t|ft|inch|yard|pound|lb|ounce|gallon|acre|°|degree|[ap]\.?m\b)")
-
-Pair = tuple[Number, Number]
+_UNIT_TO_CONVERT = re.compile(r"[ -]?(?:mile|mph|f[eo]+t|ft|inch|yard|pound|lb|ounce|gallon|acre|°|degree|[ap]\.?m\b)")
 
 
 def find_numbers(text: str) -> list[Span]:
+    """The span of each number that is written in digits, with its separators."""
     return [match.span() for match in NUMBER.finditer(text)]
 
 
@@ -29,142 +25,103 @@ def repair_numbers(source: str, translation: str, source_language: str, target_l
     """Edits that give the translation the source's numbers: none if it has them, None if the repair is not clear."""
     if not _DIGIT.search(source):
         return []
-    source, output = latin_digits(source), latin_digits(translation)
-    signed = _MINUS.search(source) or _MINUS.search(output)
-    written, copied = NUMBER.findall(source), sorted(NUMBER.findall(output))
-    if not signed and (copied == sorted(written) or copied == sorted(text.translate(_SWAP) for text in written)):
+    source = latin_digits(source)
+    output = latin_digits(translation)  # with the same positions
+    has_minus = bool(MINUS.search(source) or MINUS.search(output))
+    if not has_minus and _has_copies(source, output):
         return []
 
-    wanted, found = read_numbers(source, source_language), read_numbers(output, target_language)
-    pairs, missing, spare = _match(wanted, found)
-    if wrong := _garbled(missing, spare, found, output):
-        # A piece of a broken number may have been taken for another number.
-        mended = {number for number, _ in wrong}
-        taken = {position for _, other in wrong for position in range(other.start, other.end)}
-        wanted = [number for number in wanted if number not in mended]
-        pairs, missing, spare = _match(wanted, [other for other in found if other.start not in taken])
-    if missing:
-        _, missing, spare = _match(_in_parts(missing), _in_parts(spare))
-        missing = _not_in_words(missing, output, target_language)
-    if not is_known(target_language):  # small numbers may be spelled out, unless another took their place
-        missing = [number for number in missing if spare or number.values.isdisjoint(range(13))]
-    if missing:
-        spare = _not_in_words(spare, source, source_language)
-        if len(missing) != 1 or len(spare) != 1 or missing[0] not in wanted or spare[0] not in found:
-            return None
-        if not _is_slip(missing[0], spare[0]) or _CONVERTIBLE.match(source, missing[0].end):
-            return None
-        wrong.append((missing[0], spare[0]))
-
-    edits = _lost_signs(pairs + wrong, source, output) if signed else []
+    compared = _compare(source, output, source_language, target_language)
+    if compared is None:
+        return None
+    right, wrong = compared
+    edits = restore_minus_signs(right + wrong, source, output) if has_minus else []
     if edits is None:
         return None
     for number, other in wrong:
         native = has_native_digits(translation[other.start : other.end], target_language)
-        text = _write(number.text, source_language, target_language)
+        text = _with_target_separators(number.text, source_language, target_language)
         edits.append(Edit(other.start, other.end, convert_digits(text, target_language, native)))
     return sorted(edits)
 
 
-def _match(wanted: list[Number], found: list[Number]) -> tuple[list[Pair], list[Number], list[Number]]:
-    """Pair numbers off, first those written alike and then those of one value. Also give the rest of each side."""
-    partners: dict[Number, Number] = {}
-    spare = dict.fromkeys(found)
-    keys: Callable[[Number], Iterable[Hashable]]
-    for keys in (lambda number: [number.text] if number.text else [], lambda number: number.values):
-        waiting = defaultdict(list)
-        for other in reversed(spare):
-            for key in keys(other):
-                waiting[key].append(other)
-        for number in wanted:
-            for key in keys(number):
-                while number not in partners and waiting[key]:
-                    if (other := waiting[key].pop()) in spare:
-                        partners[number] = other
-                        del spare[other]
-    return list(partners.items()), [number for number in wanted if number not in partners], list(spare)
+def _has_copies(source: str, output: str) -> bool:
+    """Whether both write the same numbers, alike or with points and commas swapped. This settles most sentences."""
+    in_source = NUMBER.findall(source)
+    in_output = sorted(NUMBER.findall(output))
+    if in_output == sorted(in_source):
+        return True
+    return in_output == sorted(text.translate(_SWAP_SEPARATORS) for text in in_source)
+
+
+def _compare(
+    source: str, output: str, source_language: str, target_language: str
+) -> tuple[list[Counterparts], list[Counterparts]] | None:
+    """The numbers that the output has right, and those that it has wrong. None if one cannot be accounted for."""
+    wanted = read_numbers(source, source_language)
+    found = read_numbers(output, target_language)
+    right, missing, spare = pair_numbers(wanted, found)
+
+    wrong = pair_garbled(missing, spare, found, output)
+    if wrong:  # Pair the others anew: a fragment of a garbled number may have been taken for one of them.
+        garbled = {number for number, _ in wrong}
+        garbled_positions = {position for _, other in wrong for position in range(other.start, other.end)}
+        wanted = [number for number in wanted if number not in garbled]
+        intact = [other for other in found if other.start not in garbled_positions]
+        right, missing, spare = pair_numbers(wanted, intact)
+
+    if missing:  # It may be written another way: a date in another order, or a number in words.
+        _, missing, spare = pair_numbers(_in_parts(missing), _in_parts(spare))
+        missing = not_in_words(missing, output, target_language)
+    if not spare and not is_known(target_language):  # Its number words cannot be read, so trust small ones.
+        missing = [number for number in missing if number.values.isdisjoint(_OFTEN_SPELLED_OUT)]
+    if not missing:
+        return right, wrong
+
+    # All that can still be repaired is one whole number with a slip in its digits.
+    spare = not_in_words(spare, source, source_language)
+    if len(missing) != 1 or len(spare) != 1:
+        return None
+    number = missing[0]
+    other = spare[0]
+    are_whole = number in wanted and other in found  # and not parts of a date or a time
+    if not are_whole or not _is_slip(number, other) or _UNIT_TO_CONVERT.match(source, number.end):
+        return None
+    return right, [*wrong, (number, other)]
 
 
 def _in_parts(numbers: list[Number]) -> list[Number]:
-    return [part for number in numbers for part in number.parts or [number]]
-
-
-def _garbled(missing: list[Number], spare: list[Number], found: list[Number], output: str) -> list[Pair]:
-    """Numbers that have the right digits and the wrong separators: 1,204,50 or 47. 7 or 477."""
-    waiting = defaultdict(list)
-    for number in reversed(missing):
-        if not number.parts or number.text.replace(" ", "").isdigit():
-            waiting[number.digits, number.power].append(number)
-    pairs: list[Pair] = []
-    unmatched = set(spare)
-    for index, first in enumerate(found if waiting else []):
-        if pairs and first.start < pairs[-1][1].end:
-            continue
-        digits, end, suspect = "", first.start, False
-        for other in found[index : index + 6]:
-            if other is not first and not _BREAK.fullmatch(output, end, other.start):
-                break
-            digits, end, suspect = digits + other.digits, other.end, suspect or other in unmatched
-            if suspect and (numbers := waiting.get((digits, other.power))):
-                pairs.append((numbers.pop(), Number(first.start, end, digits)))
-                break
-    return pairs
-
-
-def _not_in_words(numbers: list[Number], text: str, language: str) -> list[Number]:
-    """Those that the text neither spells out nor names as a month."""
-    if not numbers:
-        return []
-    words: Counter[Hashable] = Counter(spelled_numbers(text, language).elements())
-    months: Counter[Hashable] = Counter()
-    if any(number.dated for number in numbers):
-        months.update(named_months(text, language).elements())
-    rest = []
+    """The numbers, with each that may be several in its parts."""
+    parts = []
     for number in numbers:
-        places = [(seen, value) for seen in ([months, words] if number.dated else [words]) for value in number.values]
-        for seen, value in places:
-            if seen[value]:
-                seen[value] -= 1
-                break
-        else:
-            rest.append(number)
-    return rest
+        parts += number.parts or [number]
+    return parts
 
 
 def _is_slip(number: Number, other: Number) -> bool:
-    """Whether one digit was changed, added or lost, or two were swapped. A lone digit resembles every other."""
-    right, wrong = number.digits, other.digits
-    if number.power != other.power or len(right) == 1 or (other.text.isdigit() and not number.text.isdigit()):
+    """Whether one digit was changed, added or lost, or two were swapped."""
+    right = number.digits
+    wrong = other.digits
+    if number.power != other.power or len(right) == 1:  # a lone digit resembles every other
         return False
-    same = next((i for i, digit in enumerate(right) if digit != wrong[i : i + 1]), len(right))
-    right, wrong = right[same:], wrong[same:]
-    return right[1:] in (wrong[1:], wrong) or wrong in (wrong[:1] + right, right[1::-1] + right[2:])
+    if other.text.isdigit() and not number.text.isdigit():  # without its separators, it may have been rounded
+        return False
+    first_difference = next((i for i, digit in enumerate(right) if digit != wrong[i : i + 1]), len(right))
+    right = right[first_difference:]
+    wrong = wrong[first_difference:]
+    changed = right[1:] == wrong[1:]
+    lost = right[1:] == wrong
+    added = right == wrong[1:]
+    swapped = wrong == right[1:2] + right[:1] + right[2:]
+    return changed or lost or added or swapped
 
 
-def _lost_signs(pairs: list[Pair], source: str, output: str) -> list[Edit] | None:
-    """Put back minus signs. None if one was added, since it may stand for a word such as "loss"."""
-
-    def dashed(text: str, number: Number) -> bool:
-        return bool(_DASH_BEFORE.search(text, max(0, number.start - 4), number.start))
-
-    negative, negated = ({match.end() for match in _MINUS.finditer(text)} for text in (source, output))
-    # Counted by value, because -5 and 5 may have changed places.
-    lost = [(a, b) for a, b in pairs if a.start in negative and not dashed(output, b)]
-    gained = Counter(a.text for a, b in pairs if b.start in negated and not dashed(source, a))
-    edits = []
-    for number, other in lost:
-        gained[number.text] -= 1
-        if gained[number.text] < 0:
-            start = other.start - output.endswith(tuple("$€£¥"), 0, other.start)
-            edits.append(Edit(start, start, "-"))
-    if +gained and not _MINUS_WORD.search(source):
-        return None
-    return [] if _MINUS_WORD.search(output) else edits
-
-
-def _write(text: str, source_language: str, target_language: str) -> str:
-    """The source's digits with the target language's separators."""
-    if not (quantity := split_quantity(text, source_language)):
+def _with_target_separators(text: str, source_language: str, target_language: str) -> str:
+    """A number of the source, as the target language writes it."""
+    quantity = split_quantity(text, source_language)
+    if not quantity:
         return text
-    (groups, fraction), (comma, point) = quantity, separators(target_language)
-    return comma.join(groups) + (point + fraction if fraction else "")
+    groups, fraction = quantity
+    group_separator, decimal_separator = separators(target_language)
+    whole = group_separator.join(groups)
+    return whole + decimal_separator + fraction if fraction else whole

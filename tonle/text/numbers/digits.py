@@ -17,8 +17,8 @@ _NOT_LATIN = re.compile(r"\d(?<![0-9])")
 _LATIN = re.compile(r"[0-9]")
 # A word that starts with a letter takes in hyphens (COVID-19). One that starts with a number does not (10-15km).
 _CODE_OR_NUMBER = regex.compile(
-    r"\p{Latin}(?:[\p{Latin}0-9]|[-‐‑_](?=[0-9])|(?<=[0-9])\.(?=[0-9]))*+"
-    r"|[0-9]++(?:[.,:][0-9]++)*+(?P<free>(?!\p{Latin}))?"
+    r"\p{Latin}(?:[\p{Latin}0-9]|[-‐‑_](?=[0-9])|(?<=[0-9])\.(?=[0-9]))*+"  # H1N1, v1.2
+    r"|[0-9]++(?:[.,:][0-9]++)*+(?P<free>(?!\p{Latin}))?"  # 1,204.50 stands free, and the 5 of 5G does not
 )
 
 
@@ -33,20 +33,31 @@ def locale_of(language: str) -> Locale:
 
 @lru_cache(maxsize=256)
 def _own_digits(language: str) -> dict[int, int]:
-    zero = _ZEROS.get(locale_of(language).other_numbering_systems.get("native", "latn"))
+    """A `str.translate` table from Latin digits to the language's own. Empty if it has none."""
+    numbering_system = locale_of(language).other_numbering_systems.get("native", "latn")
+    zero = _ZEROS.get(numbering_system)
     return {ord("0") + value: zero + value for value in range(10)} if zero else {}
 
 
 def latin_digits(text: str) -> str:
+    """Write every digit in Latin. Positions do not move."""
     return text if text.isascii() else _NOT_LATIN.sub(lambda digit: str(decimal(digit[0])), text)
 
 
 def convert_digits(text: str, language: str, native: bool) -> str:
     """Write every digit in Latin, or in the language's own set except in codes such as H1N1. Positions do not move."""
     text = latin_digits(text)
-    if native and (own := _own_digits(language)) and _LATIN.search(text):
-        return _CODE_OR_NUMBER.sub(lambda match: match[0] if match["free"] is None else match[0].translate(own), text)
-    return text
+    if not native:
+        return text
+    own = _own_digits(language)
+    if not own or not _LATIN.search(text):
+        return text
+
+    def convert(match: "regex.Match[str]") -> str:
+        is_code = match["free"] is None
+        return match[0] if is_code else match[0].translate(own)
+
+    return _CODE_OR_NUMBER.sub(convert, text)
 
 
 def has_native_digits(text: str, language: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import lru_cache
+from typing import NamedTuple
 
 from tonle.text.numbers.digits import locale_of
 
@@ -26,6 +27,8 @@ _COUNTING = {
     " ដប់ប្រាំ ដប់ប្រាំមួយ ដប់ប្រាំពីរ ដប់ប្រាំបី ដប់ប្រាំបួន ម្ភៃ សាមសិប សែសិប ហាសិប/ពាក់កណ្តាល/ពាក់កណ្ដាល ហុកសិប ចិតសិប"
     " ប៉ែតសិប កៅសិប",
 }
+_COUNTING_VALUES = [*range(20), *range(20, 100, 10)]
+# The power of ten that each word or abbreviation stands for.
 _SCALES = {
     "en": {"hundred": 2, "thousand": 3, "lakh": 5, "million": 6, "crore": 7, "billion": 9, "trillion": 12},
     "de": {"hundert": 2, "tausend": 3, "million": 6, "milliarde": 9, "billion": 12},
@@ -44,14 +47,22 @@ _ENDINGS = {
 }
 # Khmer has no spaces, and these common words have a number inside.
 _LOOKALIKES = "ជាមួយ|ទោះបី|បីដូច|មួយចំនួន|ភាគរយ|រយៈ|ពាន់ធ|ពីរ(?:ដ្ឋ|បៀប|បស់|យៈ)|\u17d2."
+# What may stand between the words of one number: "twenty-one", "hundred and one", "einundzwanzig".
 _JOINER = r"[ \u00a0\u200b-]?(?:(?:and|und|et|și|de)[ -]?)?"
 # Centuries, kings and wars, as in XIXe and "al II-lea". A lone I is a word.
 _ROMAN = re.compile(r"\b(?=[IVX]{2}|[VX])(X{0,3})(IX|IV|V?I{0,3})(?:e|ème)?\b")
 _ROMAN_UNITS = ["", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"]
-_PLAIN = str.maketrans("şţ", "șț")
+_COMMAS_FOR_CEDILLAS = str.maketrans("şţ", "șț")  # Romanian is typed with either
+
+
+class _Lexicon(NamedTuple):
+    values: dict[str, int]
+    word: re.Pattern[str]  # any one of those words
+    run: re.Pattern[str]  # several in a row. Its group is empty where a lookalike matched.
 
 
 def is_known(language: str) -> bool:
+    """Whether the language's number words can be read."""
     return language in _COUNTING
 
 
@@ -60,73 +71,102 @@ def scales(language: str) -> dict[str, int]:
     """The power of ten that each word stands for. CLDR has the main ones for any language."""
     if language in _SCALES:
         return {word: power for words, power in _SCALES[language].items() for word in words.split("/")}
-    return {
-        word: len(size) - form.pattern.count("0")
-        for forms in locale_of(language).compact_decimal_formats.get("long", {}).values()
-        for size, form in forms.items()
-        if "0" in form.pattern and (word := form.pattern.strip("0 \u00a0").lower())
-    }
+    powers = {}
+    for formats in locale_of(language).compact_decimal_formats.get("long", {}).values():
+        for magnitude, number_format in formats.items():  # such as "10000" and "00 thousand"
+            zeros = number_format.pattern.count("0")
+            word = number_format.pattern.strip("0 \u00a0").lower()
+            if zeros and word:
+                powers[word] = len(magnitude) - zeros
+    return powers
 
 
 def _any_of(words: dict[str, int]) -> str:
+    """A pattern for any of the words, longest first. With no words it matches nothing."""
     return "|".join(map(re.escape, sorted(words, key=len, reverse=True))) or "(?!)"
 
 
 @lru_cache(maxsize=256)
 def _scale_pattern(language: str) -> re.Pattern[str]:
-    word = rf"(?:[ \u00a0\u200b]?(?:de )?({_any_of(scales(language))})(?:en|e|s|n)?)"
-    return re.compile(rf"{word}{word}?(?![a-zៈ])|\s?({_any_of(_ABBREVIATIONS)})\b", re.IGNORECASE)
+    word = rf"(?:[ \u00a0\u200b]?(?:de )?({_any_of(scales(language))})(?:en|e|s|n)?)"  # " Millionen", " de milioane"
+    in_words = rf"{word}{word}?(?![a-zៈ])"  # " hundred thousand"
+    abbreviated = rf"\s?(?P<abbreviation>{_any_of(_ABBREVIATIONS)})\b"  # "bn"
+    return re.compile(f"{in_words}|{abbreviated}", re.IGNORECASE)
 
 
 def scale_at(text: str, position: int, language: str) -> tuple[int, int]:
     """The power of ten that the words after a number multiply it by, and where they end."""
-    if not (match := _scale_pattern(language).match(text, position)):
+    match = _scale_pattern(language).match(text, position)
+    if not match:
         return 0, position
-    powers = _ABBREVIATIONS if match[3] else scales(language)
-    return sum(powers.get(word.lower(), 0) for word in match.groups() if word), match.end()
+    powers = _ABBREVIATIONS if match["abbreviation"] else scales(language)
+    power = sum(powers.get(word.lower(), 0) for word in match.groups() if word)
+    return power, match.end()
 
 
 @lru_cache(maxsize=8)
-def _lexicon(language: str) -> tuple[dict[str, int], re.Pattern[str], re.Pattern[str]]:
-    counting = zip(_COUNTING[language].split(), [*range(20), *range(20, 100, 10)], strict=True)
-    values = {word: value for words, value in counting for word in words.split("/")}
+def _lexicon(language: str) -> _Lexicon:
+    counting = zip(_COUNTING[language].split(), _COUNTING_VALUES, strict=True)
+    values = {word: value for forms, value in counting for word in forms.split("/")}
     values |= {word: 10**power for word, power in scales(language).items()}
-    word, start = _any_of(values), f"{_LOOKALIKES}|" if language == "km" else r"\b"
-    run = rf"{start}((?:{word})(?:(?:e|en|s)?{_JOINER}(?:{word})){{0,12}}){_ENDINGS[language]}"
-    return values, re.compile(word), re.compile(run)
+    word = _any_of(values)
+    start = f"{_LOOKALIKES}|" if language == "km" else r"\b"
+    further_word = rf"(?:e|en|s)?{_JOINER}(?:{word})"
+    run = rf"{start}((?:{word})(?:{further_word}){{0,12}}){_ENDINGS[language]}"
+    return _Lexicon(values, re.compile(word), re.compile(run))
 
 
 def spelled_numbers(text: str, language: str) -> Counter[int]:
-    """How often each value is spelled out."""
+    """How often each value is spelled out, in words or in Roman numerals."""
     found = Counter(10 * len(tens) + _ROMAN_UNITS.index(units) for tens, units in _ROMAN.findall(text))
     if not is_known(language):
         return found
-    values, words, runs = _lexicon(language)
-    for run in filter(None, runs.findall(text.lower().translate(_PLAIN))):
-        terms: list[int] = []  # of a sum, largest first
-        for value in map(values.__getitem__, words.findall(run)):
-            if value >= 100:
-                smaller = [term for term in terms if term < value]
-                terms = [*(term for term in terms if term >= value), (sum(smaller) or 1) * value]
-            elif not terms or _continues(sum(terms) % 100, value, language):
-                terms.append(value)
-            else:
-                found[sum(terms)] += 1
-                terms = [value]
-        found[sum(terms)] += 1
+    lexicon = _lexicon(language)
+    runs = lexicon.run.findall(text.lower().translate(_COMMAS_FOR_CEDILLAS))
+    for run in filter(None, runs):
+        values = [lexicon.values[word] for word in lexicon.word.findall(run)]
+        for number in _add_up(values, language):
+            found[number] += 1
     return found
 
 
+def _add_up(values: list[int], language: str) -> list[int]:
+    """The numbers that a run of words makes: 2, 100, 20 and 1 make 221, while 2 and 3 stay two numbers."""
+    numbers = []
+    terms: list[int] = []  # of the current number, largest first
+    for value in values:
+        if value >= 100:  # a scale word multiplies the smaller terms before it
+            multiplier = sum(term for term in terms if term < value) or 1
+            terms = [term for term in terms if term >= value]
+            terms.append(multiplier * value)
+        elif not terms or _continues(sum(terms) % 100, value, language):
+            terms.append(value)
+        else:
+            numbers.append(sum(terms))
+            terms = [value]
+    numbers.append(sum(terms))
+    return numbers
+
+
 def _continues(before: int, value: int, language: str) -> bool:
-    """Twenty-one is one number, as are einundzwanzig and soixante-douze. "Two and three" is not."""
-    if language == "de":
-        return before == 0 or before < 10 < value
-    return before == 0 or (before % 10 == 0 and value < (20 if language == "fr" and before >= 60 else 10))
+    """Whether a word adds to the tens and units before it, as in "twenty-one" but not in "two and three"."""
+    if before == 0:
+        return True
+    if language == "de":  # einundzwanzig
+        return before < 10 < value
+    if before % 10:
+        return False
+    if language == "fr" and before >= 60:  # soixante-douze
+        return value < 20
+    return value < 10
 
 
 def named_months(text: str, language: str) -> Counter[int]:
-    text, names = text.lower(), locale_of(language).months["format"]
-    forms = {
-        month: {names[width][month].lower().rstrip(".") for width in ("wide", "abbreviated")} for month in range(1, 13)
-    }
-    return Counter({month: max(map(text.count, words)) for month, words in forms.items()})
+    """How often each month, from 1 to 12, is named in full or in short."""
+    text = text.lower()
+    names = locale_of(language).months["format"]
+    counts = {}
+    for month in range(1, 13):
+        forms = {names[width][month].lower().rstrip(".") for width in ("wide", "abbreviated")}
+        counts[month] = max(map(text.count, forms))
+    return Counter(counts)
