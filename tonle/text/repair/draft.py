@@ -7,6 +7,8 @@ from tonle.text.edits import Edit, Span, shift, splice
 
 
 class AlignmentLink(NamedTuple):
+    """How much attention, from 0 to 1, the model gave to a span of the source as it wrote one of the translation."""
+
     source: Span
     target: Span
     weight: float
@@ -14,6 +16,8 @@ class AlignmentLink(NamedTuple):
 
 @dataclass(slots=True)
 class Draft:
+    """A translation that may still be edited or extended."""
+
     text: str
     links: list[AlignmentLink] = field(default_factory=list)
     score: float = 0.0
@@ -21,6 +25,7 @@ class Draft:
     failures: list[tuple[Span, str]] = field(default_factory=list)  # stretches of the source left as they were, and why
 
     def edit(self, edits: list[Edit]) -> None:
+        """Apply the edits to the text, and keep the links on their words."""
         if edits:
             self.text = splice(self.text, edits)
             targets = shift((link.target for link in self.links), edits)
@@ -28,7 +33,8 @@ class Draft:
 
     def version(self, rank: int) -> str:
         """The best translation for rank 0, and then the alternatives for as long as they last."""
-        return (self.text, *self.alternatives)[min(rank, len(self.alternatives))]
+        versions = [self.text, *self.alternatives]
+        return versions[min(rank, len(versions) - 1)]
 
     def extend(self, other: "Draft", offset: int) -> None:
         """Append the translation of the source from `offset` on."""
@@ -44,4 +50,5 @@ class Draft:
 
 
 def _moved(span: Span, by: int) -> Span:
-    return span[0] + by, span[1] + by
+    start, end = span
+    return start + by, end + by

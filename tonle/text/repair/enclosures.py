@@ -4,6 +4,7 @@ A model sees only half of such a pair, and may drop it, complete it, or write it
 """
 
 import re
+from itertools import pairwise
 
 from tonle.text.edits import Edit
 
@@ -11,76 +12,126 @@ _QUOTE = re.compile(r"""["“”„«»'‘’](?<!\w['‘’](?=\w))""")  # but
 _KINDS = (_QUOTE, re.compile(r"[()]"), re.compile(r"[\[\]]"))
 _ANY = re.compile(r"""["“”„«»'‘’()\[\]]""")
 _WORD = re.compile(r"\w")
-_INCHES_OR_APOSTROPHE = re.compile(r"""(?<=\d)"|(?<=\w)['’]|(?<=\s)['‘’](?=\d)""")
+_INCHES_OR_APOSTROPHE = re.compile(
+    r'(?<=\d)"'  # a 12" screen
+    r"|(?<=\w)['’]"  # the farmers' market
+    r"|(?<=\s)['‘’](?=\d)"  # the '90s
+)
+_STOPS = ".!?។"
 
 
 def mend_enclosures(source: str, translation: str) -> list[Edit]:
     """Make each mark that has no partner in the sentence come back once, as it was written."""
     if not _ANY.search(source):
         return []
-    edits = sorted(edit for kind in _KINDS for edit in _mend(kind, source, translation))
-    return [edit for index, edit in enumerate(edits) if not index or edits[index - 1].end <= edit.start]
+    edits = []
+    for kind in _KINDS:
+        edits += _mend(kind, source, translation)
+    edits.sort()
+    not_overlapping = edits[:1]
+    for previous, edit in pairwise(edits):
+        if previous.end <= edit.start:
+            not_overlapping.append(edit)
+    return not_overlapping
 
 
 def _mend(kind: re.Pattern[str], source: str, translation: str) -> list[Edit]:
-    theirs = list(kind.finditer(source))
-    if not theirs:
+    """Mend one kind of mark: quotation marks, round brackets or square ones."""
+    source_marks = list(kind.finditer(source))
+    if not source_marks:
         return []
-    ours = list(kind.finditer(translation))
-    if len(theirs) == 2 and not ours and theirs[0].start() == 0 and not source[theirs[1].end() :].strip(".!?។"):
-        return [Edit(0, 0, theirs[0][0]), _closing(theirs[1], translation)]  # a pair around the whole was dropped
-    if len(theirs) % 2 == 0 or any(_INCHES_OR_APOSTROPHE.match(source, mark.start()) for mark in theirs):
+    marks = list(kind.finditer(translation))
+    if not marks and _is_pair_around_all(source_marks, source):  # the model has dropped the pair
+        opening, closing = source_marks
+        return [Edit(0, 0, opening[0]), _add_at_end(closing, translation)]
+    if len(source_marks) % 2 == 0:
         return []
-    index = _lone(theirs)
-    mark, opens, edits = theirs[index], _opens(theirs[index]), []
-    if len(ours) == len(theirs) + 1:  # the model has completed the pair
-        edits.append(_rewritten(ours.pop(-1 if opens else 0), not opens, ""))
-    if len(ours) == len(theirs):
-        return [*edits, _rewritten(ours[index], opens, mark[0])]
-    if len(ours) > len(theirs) or len(ours) % 2:
+    if any(_INCHES_OR_APOSTROPHE.match(source, mark.start()) for mark in source_marks):
         return []
+
+    index = _index_of_lone_mark(source_marks)
+    lone = source_marks[index]
+    opens = _opens(lone)
+    if len(marks) == len(source_marks):  # the model has kept it, perhaps in another style
+        return [_replace(marks[index], opens, lone[0])]
+    if len(marks) == len(source_marks) + 1:  # the model has given it a partner
+        partner = marks.pop() if opens else marks.pop(0)
+        return [_replace(partner, not opens, ""), _replace(marks[index], opens, lone[0])]
+    if len(marks) < len(source_marks) and len(marks) % 2 == 0:  # the model has dropped it
+        return _put_back(lone, opens, kind is _QUOTE, translation)
+    return []
+
+
+def _is_pair_around_all(marks: list[re.Match[str]], text: str) -> bool:
+    if len(marks) != 2:
+        return False
+    opening, closing = marks
+    return opening.start() == 0 and not text[closing.end() :].strip(_STOPS)
+
+
+def _put_back(mark: re.Match[str], opens: bool, is_quote: bool, translation: str) -> list[Edit]:
+    """Add a mark of the source that the translation lacks, if it is clear where."""
+    source = mark.string
     if not _WORD.search(source, 0, mark.start()):
         return [Edit(0, 0, mark[0])]
-    if kind is not _QUOTE and _WORD.search(source, mark.end()):
+    if not _WORD.search(source, mark.end()):
+        return [_add_at_end(mark, translation)]
+    if not is_quote:
         return []
-    if not opens or not _WORD.search(source, mark.end()):
-        return [_closing(mark, translation)]
-    place = len(translation) - len(translation.partition(": ")[2] or translation)
-    return [Edit(place, place, mark[0])]
+    if not opens:
+        return [_add_at_end(mark, translation)]
+    # A quotation opens after a colon (She said: "Go), or else at the start.
+    _, _, quoted = translation.partition(": ")
+    position = len(translation) - len(quoted) if quoted else 0
+    return [Edit(position, position, mark[0])]
 
 
-def _closing(mark: re.Match[str], translation: str) -> Edit:
+def _add_at_end(mark: re.Match[str], translation: str) -> Edit:
     """Put a mark at the end, on the same side of the stop as in the source."""
-    place = len(translation if mark.end() == len(mark.string) else translation.rstrip(".!?។"))
-    return Edit(place, place, mark[0])
+    ends_source = mark.end() == len(mark.string)
+    position = len(translation) if ends_source else len(translation.rstrip(_STOPS))
+    return Edit(position, position, mark[0])
 
 
-def _lone(marks: list[re.Match[str]]) -> int:
+def _index_of_lone_mark(marks: list[re.Match[str]]) -> int:
     """Which of an odd number of marks has no partner."""
-    depth, lone = 0, 0
+    depth = 0
+    outermost_opening = 0
     for index, mark in enumerate(marks):
         if _opens(mark):
-            lone = lone if depth else index
+            if depth == 0:
+                outermost_opening = index
             depth += 1
-        elif not depth:
+        elif depth == 0:
             return index
         else:
             depth -= 1
-    return lone
+    return outermost_opening
 
 
 def _opens(mark: re.Match[str]) -> bool:
-    if mark[0] in "([„)]”":
-        return mark[0] in "([„"
-    before, after = mark.string[: mark.start()][-1:], mark.string[mark.end() :][:1]
-    if before.isspace() and after.isspace():
-        return mark[0] == "«"
-    return bool(after) and (not before.strip(" \xa0:([—–") or (after.isalnum() and mark[0] != "»"))
-
-
-def _rewritten(mark: re.Match[str], opens: bool, text: str) -> Edit:
-    """The space that French leaves inside a mark goes with it."""
+    """Whether a mark opens. Most quotation marks open in one language and close in another, so neighbours decide."""
+    sign = mark[0]
+    if sign in "([„":
+        return True
+    if sign in ")]”":
+        return False
     start, end = mark.span()
-    if opens:
-        return Edit(start, end + mark.string[end : end + 1].isspace(), text)
-    return Edit(start - mark.string[start - 1 : start].isspace(), end, text)
+    before = mark.string[start - 1 : start]
+    after = mark.string[end : end + 1]
+    if not after:
+        return False
+    if before.isspace() and after.isspace():  # French: « oui »
+        return sign == "«"
+    follows_a_pause = not before.strip(" \xa0:([—–")
+    return follows_a_pause or (after.isalnum() and sign != "»")
+
+
+def _replace(mark: re.Match[str], opens: bool, text: str) -> Edit:
+    """Replace a mark, along with the space that French leaves on its inner side."""
+    start, end = mark.span()
+    if opens and mark.string[end : end + 1].isspace():
+        end += 1
+    if not opens and mark.string[start - 1 : start].isspace():
+        start -= 1
+    return Edit(start, end, text)

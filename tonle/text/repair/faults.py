@@ -17,41 +17,70 @@ REASONS: dict[Fault, str] = {
     "numbers": "the model changed a number",
 }
 
-_WORD = re.compile(r"[^\W_]")
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _ORDINARY_WORD = re.compile(r"\b[a-z]{3,}\b")
-_SYNTAX = re.compile(r"[⁇{}\ufffd\ufffc\n\r\t]")
-_REPEATED = re.compile(r"([^\W\d].{1,80}?)\1{2,}")
-_PROBE = 8
+_NOT_TEXT = re.compile(r"[⁇{}\ufffd\ufffc\n\r\t]")  # signs for the unknown, and what a format would read as syntax
+_REPEATED = re.compile(r"([^\W\d].{1,80}?)\1{2,}")  # a phrase three times or more: "no no no "
+_PAUSE = re.compile(r"[\s,.!?។]+")
+
+# The numbers below are all judgements. The margins allow for short sentences, whose lengths vary most.
+_LONGEST_RATIO = 3
+_LONGEST_MARGIN = 30
+_SHORTEST_RATIO = 0.45
+_SHORTEST_MARGIN = 15
+_SOUND_REPEATS = 2  # as in "very very"
+_PROBE_LENGTH = 8  # characters: few stretches this long come three times in a sound sentence
+_SHORTEST_PROBED = 48  # characters: a shorter text is quick to search, and its loop may be too short for the probes
 
 
 def find_fault(source: str, translation: str) -> Fault | None:
-    if not _WORD.search(translation):
+    """The first fault that shows in the translation's signs, its length or its repeating itself."""
+    if not _LETTER_OR_DIGIT.search(translation):
         return "empty"
-    if any(sign not in source for sign in _SYNTAX.findall(translation)):
+    if any(sign not in source for sign in _NOT_TEXT.findall(translation)):
         return "garbled"
     # Scripts differ in density, so a sound translation need only pass in characters or in bytes.
-    sizes = [(len(source), len(translation)), (len(source.encode()), len(translation.encode()))]
-    if all(new > 3 * old + 30 for old, new in sizes):
-        return "runaway"
-    if all(new < 0.45 * old - 15 for old, new in sizes):
-        return "short"
-    if _may_loop(translation) and (repeats := _repeats(translation)) > 2 and repeats > _repeats(source) + 1:
-        return "loop"
+    fault_in_characters = _length_fault(len(source), len(translation))
+    fault_in_bytes = _length_fault(len(source.encode()), len(translation.encode()))
+    if fault_in_characters and fault_in_characters == fault_in_bytes:
+        return fault_in_characters
+    if _may_loop(translation):
+        repeats = _most_repeats(translation)
+        if repeats > _SOUND_REPEATS and repeats > _most_repeats(source) + 1:
+            return "loop"
     return None
 
 
 def copied_share(source: str, translation: str) -> float:
     """How much of the source's ordinary words, names aside, has come through untranslated."""
     words = _ORDINARY_WORD.findall(source)
-    return sum(map(set(_ORDINARY_WORD.findall(translation)).__contains__, words)) / len(words) if len(words) > 1 else 0
+    if len(words) <= 1:
+        return 0
+    translated_words = set(_ORDINARY_WORD.findall(translation))
+    copied = [word for word in words if word in translated_words]
+    return len(copied) / len(words)
+
+
+def _length_fault(source_length: int, translation_length: int) -> Fault | None:
+    if translation_length > _LONGEST_RATIO * source_length + _LONGEST_MARGIN:
+        return "runaway"
+    if translation_length < _SHORTEST_RATIO * source_length - _SHORTEST_MARGIN:
+        return "short"
+    return None
 
 
 def _may_loop(text: str) -> bool:
-    """A quick test that spares most sentences the search."""
-    return len(text) < 48 or any(text.count(text[i : i + _PROBE]) > 2 for i in range(0, len(text) - _PROBE, _PROBE))
+    """Whether any short stretch recurs often. This quick test spares most sentences the search for a loop."""
+    if len(text) < _SHORTEST_PROBED:
+        return True
+    for start in range(0, len(text) - _PROBE_LENGTH, _PROBE_LENGTH):
+        probe = text[start : start + _PROBE_LENGTH]
+        if text.count(probe) > _SOUND_REPEATS:
+            return True
+    return False
 
 
-def _repeats(text: str) -> int:
+def _most_repeats(text: str) -> int:
     """The most times that one phrase stands in a row."""
-    plain = re.sub(r"[\s,.!?។]+", " ", f"{text.lower()} ")
+    plain = _PAUSE.sub(" ", f"{text.lower()} ")
     return max((len(match[0]) // len(match[1]) for match in _REPEATED.finditer(plain)), default=1)

@@ -17,174 +17,294 @@ from tonle.text.repair.draft import AlignmentLink, Draft
 from tonle.text.units.unit import Tag
 
 Placed = list[tuple[int, Tag]]  # tags in order, each with its position in a text
+_WordRange = tuple[int, int]  # the index of a word of the translation, and the index after the last one
 
-_WORD = regex.compile(r"(?P<khmer>[ក-៓]+)|\d+(?:[.,:]\d+)+|(?:(?![ក-៓])\w)+|(?!\s)\X")
+_WORD = regex.compile(
+    r"(?P<khmer>[ក-៓]+)"  # a run of Khmer, still to be cut into words
+    r"|\d+(?:[.,:]\d+)+"  # 1,204.50
+    r"|(?:(?![ក-៓])\w)+"  # a word in another script
+    r"|(?!\s)\X"  # one sign
+)
+
+# A word's share is how much of it, from 0 to 1, comes from some stretch of the source.
+_EVEN_SHARE = 0.5  # above this, more of the word comes from the stretch than from elsewhere
+_UNRELATED_SHARE = 0.1  # A judgement: below this, a word that is spelled the same is so by chance.
+_ANCHOR_SHARE = 0.2  # A judgement: above this, a word is the translation of the one that an anchor follows.
 
 
 @dataclass(slots=True)
 class _Node:
-    first: Tag
+    """A pair of tags with its span in the source and the tags inside it, or a single tag with its position."""
+
+    opening: Tag
     start: int
     end: int
-    last: Tag | None = None  # an anchor has none
+    closing: Tag | None = None
     children: list["_Node"] = field(default_factory=list)
 
 
 def place_tags(source: str, tags: Placed, draft: Draft, counts: Counter[str]) -> Placed:
-    """A tag whose partner is in another sentence divides this one, and the pairs on each side stay on that side."""
+    """Give each of the source's tags a position in the draft, and count in `counts` how the pairs were placed.
+
+    A tag whose partner is in another sentence divides this one, and the pairs on each side stay on that side.
+    """
     opened = {tag.id for _, tag in tags if tag.kind == "open"}
     closed = {tag.id for _, tag in tags if tag.kind == "close"}
-    placer, placed, low = _Placer(source, [position for position, _ in tags], draft, counts), [], 0
-    stack: list[_Node] = [root := _Node(Tag("open", -1), 0, len(source))]
+    paired = opened & closed
+    placer = _Placer(source, [position for position, _ in tags], draft, counts)
+    word_count = len(placer.words)
+    placed: Placed = []
+    low = 0  # the first word after the last dividing tag
+    outermost: list[_Node] = []  # since that tag
+    open_nodes: list[_Node] = []
     for position, tag in tags:
-        if tag.kind in ("open", "close") and tag.id not in opened & closed:
-            high = placer.boundary(position, low, len(placer.words))
-            placed += placer.arrange(root.children, low, high)
-            placed.append((placer.before(high) if tag.kind == "open" else placer.after(high), tag))
-            low, root.children = high, []
+        if tag.kind in ("open", "close") and tag.id not in paired:
+            high = placer.boundary(position, low, word_count)
+            placed += placer.arrange(outermost, low, high)
+            new_position = placer.start_at(high) if tag.kind == "open" else placer.end_before(high)
+            placed.append((new_position, tag))
+            low = high
+            outermost = []
         elif tag.kind == "close":
-            node = stack.pop()
-            node.end, node.last = position, tag
+            node = open_nodes.pop()
+            node.end = position
+            node.closing = tag
         else:
-            stack[-1].children.append(node := _Node(tag, position, position))
+            node = _Node(tag, position, position)
+            siblings = open_nodes[-1].children if open_nodes else outermost
+            siblings.append(node)
             if tag.kind == "open":
-                stack.append(node)
-    placed += placer.arrange(root.children, low, len(placer.words))
-    # Between two words, a tag may ask for the start of the space and the one before it for the end.
-    return list(zip(accumulate((position for position, _ in placed), max), (tag for _, tag in placed), strict=True))
+                open_nodes.append(node)
+    placed += placer.arrange(outermost, low, word_count)
+    return _never_backwards(placed)
+
+
+def _never_backwards(placed: Placed) -> Placed:
+    """Move each tag up to the one before it, which may have asked for the end of the space whose start it asks for."""
+    in_order = []
+    furthest = 0
+    for position, tag in placed:
+        furthest = max(furthest, position)
+        in_order.append((furthest, tag))
+    return in_order
 
 
 class _Placer:
-    """Works in ranges of the translation's words."""
+    """Finds the words of a translation that tags belong on. `low` and `high` bound the words that may be used."""
 
-    def __init__(self, source: str, cuts: list[int], draft: Draft, counts: Counter[str]) -> None:
-        self._source, self._text, self._counts = source, draft.text, counts
-        # A word with tags inside it, such as H<sub>2</sub>O, is parted in the same places if it has been copied.
-        parted = {
-            source[start:end]: [cut - start for cut in dict.fromkeys(cuts) if start < cut < end]
-            for start, end in (match.span() for match in _WORD.finditer(source))
-            if bisect_right(cuts, start) < bisect_left(cuts, end)
-        }
-        self.words = [
-            piece
-            for start, end in _words(draft.text)
-            for piece in pairwise([start, *(start + cut for cut in parted.get(draft.text[start:end], ())), end])
-        ]
-        self._starts = {start: index for index, (start, _) in enumerate(self.words)}
-        self._ends = {end: index + 1 for index, (_, end) in enumerate(self.words)}
-        owner = {position: index for index, word in enumerate(self.words) for position in range(*word)}
-        self._links: list[list[AlignmentLink]] = [[] for _ in self.words]
-        for link in draft.links:
-            for index in {owner[position] for position in range(*link.target) if position in owner}:
-                self._links[index].append(link)
-        self._aligned = bool(draft.links)
+    def __init__(self, source: str, tag_positions: list[int], draft: Draft, counts: Counter[str]) -> None:
+        self._source = source
+        self._translation = draft.text
+        self._counts = counts
+        self._is_aligned = bool(draft.links)
+        self.words = _words_parted_as_in_source(draft.text, source, tag_positions)
+        self._index_by_start = {start: index for index, (start, _) in enumerate(self.words)}
+        self._index_by_end = {end: index + 1 for index, (_, end) in enumerate(self.words)}
+        self._links = _links_by_word(self.words, draft.links)
 
-    def before(self, index: int) -> int:
-        return self.words[index][0] if index < len(self.words) else len(self._text)
+    def start_at(self, index: int) -> int:
+        """Where the word at this index starts, or the end of the text if there is none."""
+        if index >= len(self.words):
+            return len(self._translation)
+        start, _ = self.words[index]
+        return start
 
-    def after(self, index: int) -> int:
-        return self.words[index - 1][1] if index else 0
+    def end_before(self, index: int) -> int:
+        """Where the word before this index ends, or the start of the text if there is none."""
+        if index == 0:
+            return 0
+        _, end = self.words[index - 1]
+        return end
 
     def boundary(self, position: int, low: int, high: int) -> int:
         """The place between words that best divides the translation as `position` divides the source."""
-        gains = list(accumulate((share - 0.5 for share in self._shares(0, position)[low:high]), initial=0.0))
+        shares = self._shares(0, position)[low:high]
+        gains = list(accumulate((share - _EVEN_SHARE for share in shares), initial=0.0))
         return low + gains.index(max(gains))
 
     def arrange(self, nodes: list[_Node], low: int, high: int) -> Placed:
-        free = [low <= index < high for index in range(len(self.words))]
-        ranges: dict[int, Span] = {}
-        wordy = {i: node for i, node in enumerate(nodes) if self._source[node.start : node.end].strip()}
-        shares = {i: self._shares(node.start, node.end) for i, node in wordy.items()}
-
-        def claim(i: int, found: Span | None, method: str) -> None:
-            if found:
-                ranges[i] = found
-                free[found[0] : found[1]] = [False] * (found[1] - found[0])
-                self._counts[f"tag_by_{method}"] += 1
-
-        for i, node in wordy.items():
-            claim(i, self._equal(node, shares[i], free), "string")
-        # Every pair gets its surest word before any spreads out, so that none is left empty by a neighbour.
-        peaks = {}
-        for i in sorted(wordy.keys() - ranges.keys(), key=lambda i: -max(shares[i], default=0)):
-            if candidates := [index for index in range(low, high) if free[index]]:
-                peaks[i] = max(candidates, key=lambda index: shares[i][index] - (not self._is_word(index)))
-                free[peaks[i]] = False
-        for i, peak in peaks.items():
-            claim(i, self._spread(peak, wordy[i], shares[i], free), "attention" if self._aligned else "position")
-
-        taken = {index for start, end in ranges.values() for index in range(start + 1, end)}
-        gaps = [index for index in range(low, high + 1) if index not in taken]
-        for i, node in enumerate(nodes):
-            if i not in ranges:
-                wanted = self._anchor(node.start, low, high)
-                ranges[i] = (min(gaps, key=lambda gap: abs(gap - wanted)),) * 2
-
+        """Place sibling nodes, and then the children of each within its words."""
+        if not nodes:
+            return []
+        ranges = self._ranges_of_pairs(nodes, low, high)  # by the index of the node
+        if len(ranges) < len(nodes):
+            ranges |= self._ranges_of_the_rest(nodes, ranges, low, high)
         placed: Placed = []
-        for i in sorted(ranges, key=lambda i: (ranges[i], i)):
-            (start, end), node = ranges[i], nodes[i]
-            placed.append((self.before(start) if end > start else self.after(start), node.first))
-            if node.last:
-                placed += [*self.arrange(node.children, start, end), (self.after(end), node.last)]
+        for number in sorted(ranges, key=lambda number: (ranges[number], number)):
+            node = nodes[number]
+            first, last = ranges[number]
+            position = self.start_at(first) if last > first else self.end_before(first)
+            placed.append((position, node.opening))
+            if node.closing:
+                placed += self.arrange(node.children, first, last)
+                placed.append((self.end_before(last), node.closing))
         return placed
+
+    def _ranges_of_pairs(self, nodes: list[_Node], low: int, high: int) -> dict[int, _WordRange]:
+        """Give words to the nodes that have text in them, for as long as there are words left."""
+        texts = [self._source[node.start : node.end].strip() for node in nodes]
+        shares = {number: self._shares(node.start, node.end) for number, node in enumerate(nodes) if texts[number]}
+        free = [low <= index < high for index in range(len(self.words))]
+        ranges: dict[int, _WordRange] = {}
+
+        def claim(number: int, words: _WordRange, method: str) -> None:
+            ranges[number] = words
+            for index in range(*words):
+                free[index] = False
+            self._counts[f"tag_by_{method}"] += 1
+
+        for number in shares:
+            if copy := self._find_copy(texts[number], shares[number], free):
+                claim(number, copy, "string")
+
+        # Every pair gets its surest word before any spreads out, so that none is left empty by a neighbour.
+        unplaced = shares.keys() - ranges.keys()
+        surest_words = {}
+        for number in sorted(unplaced, key=lambda number: max(shares[number], default=0), reverse=True):
+            index = self._surest_word(shares[number], free)
+            if index is not None:
+                surest_words[number] = index
+                free[index] = False
+
+        method = "attention" if self._is_aligned else "position"
+        for number, index in surest_words.items():
+            text = texts[number]
+            first = self._spread(index, -1, text[0], shares[number], free)
+            last = self._spread(index, 1, text[-1], shares[number], free)
+            claim(number, (first, last + 1), method)
+        return ranges
+
+    def _ranges_of_the_rest(
+        self, nodes: list[_Node], ranges: dict[int, _WordRange], low: int, high: int
+    ) -> dict[int, _WordRange]:
+        """Give each node that has no words an empty range, outside the ranges of its siblings."""
+        inside_siblings = {index for first, last in ranges.values() for index in range(first + 1, last)}
+        gaps = [index for index in range(low, high + 1) if index not in inside_siblings]
+        rest = {}
+        for number, node in enumerate(nodes):
+            if number not in ranges:
+                gap = _nearest(gaps, self._anchor(node.start, low, high))
+                rest[number] = (gap, gap)
+        return rest
 
     def _shares(self, start: int, end: int) -> list[float]:
         """For each word of the translation, how much of it comes from this stretch of the source."""
-        if not self._aligned:
-            scale = len(self._source) / max(len(self._text), 1)
+        if not self._is_aligned:
+            scale = len(self._source) / max(len(self._translation), 1)
             return [_overlap((first * scale, last * scale), start, end) for first, last in self.words]
-        return [
-            sum(link.weight * _overlap(link.source, start, end) for link in links)
-            / (sum(link.weight for link in links) or 1)
-            for links in self._links
-        ]
+        shares = []
+        for links in self._links:
+            weight_inside = sum(link.weight * _overlap(link.source, start, end) for link in links)
+            total_weight = sum(link.weight for link in links)
+            shares.append(weight_inside / total_weight if total_weight else 0.0)
+        return shares
 
-    def _equal(self, node: _Node, shares: list[float], free: list[bool]) -> Span | None:
-        wanted = self._source[node.start : node.end].strip()
-        found = []
-        for match in regex.finditer(regex.escape(wanted), self._text, regex.IGNORECASE, overlapped=True):
-            start, end = self._starts.get(match.start()), self._ends.get(match.end())
-            if start is not None and end is not None and all(free[start:end]):
-                found.append((sum(shares[start:end]) / (end - start), -start, end))
-        if not found:
+    def _find_copy(self, text: str, shares: list[float], free: list[bool]) -> _WordRange | None:
+        """The free words that spell this text of the source. Of several, the first with the highest mean share."""
+        mean_shares: dict[_WordRange, float] = {}
+        for match in regex.finditer(regex.escape(text), self._translation, regex.IGNORECASE, overlapped=True):
+            first = self._index_by_start.get(match.start())
+            last = self._index_by_end.get(match.end())
+            if first is not None and last is not None and all(free[first:last]):
+                mean_shares[first, last] = sum(shares[first:last]) / (last - first)
+        if not mean_shares:
             return None
-        share, start, end = max(found)
+        best = max(mean_shares, key=mean_shares.__getitem__)
         # A plain word may be spelled like an unrelated one in the other language ("was", "die").
-        return None if self._aligned and share < 0.1 and wanted.islower() else (-start, end)
+        if self._is_aligned and mean_shares[best] < _UNRELATED_SHARE and text.islower():
+            return None
+        return best
 
-    def _spread(self, peak: int, node: _Node, shares: list[float], free: list[bool]) -> Span:
-        inner = self._source[node.start : node.end].strip()
-        reach = []
-        for step, edge in ((-1, inner[0]), (1, inner[-1])):
-            best, gain, most, index = peak, 0.0, 0.0, peak + step
-            while 0 <= index < len(free) and free[index]:
-                gain += shares[index] - 0.5
-                if gain > most and (self._is_word(index) or not edge.isalnum()):
-                    best, most = index, gain
-                index += step
-            reach.append(best)
-        return reach[0], reach[1] + 1
+    def _surest_word(self, shares: list[float], free: list[bool]) -> int | None:
+        """The free word with the highest share. A sign loses a whole share, so that words come first."""
+
+        def merit(index: int) -> float:
+            return shares[index] if self._is_word(index) else shares[index] - 1
+
+        candidates = [index for index, is_free in enumerate(free) if is_free]
+        return max(candidates, key=merit, default=None)
+
+    def _spread(self, origin: int, step: int, source_character: str, shares: list[float], free: list[bool]) -> int:
+        """The furthest word that a pair should take in, going from `origin` to the left (-1) or to the right (1).
+
+        It stops on a sign only if `source_character`, the pair's outermost one on that side, is a sign too.
+        """
+        may_stop_on_sign = not source_character.isalnum()
+        best = origin
+        best_gain = 0.0
+        gain = 0.0
+        index = origin + step
+        while 0 <= index < len(free) and free[index]:
+            gain += shares[index] - _EVEN_SHARE
+            if gain > best_gain and (may_stop_on_sign or self._is_word(index)):
+                best = index
+                best_gain = gain
+            index += step
+        return best
 
     def _anchor(self, position: int, low: int, high: int) -> int:
-        before = _words(self._source[:position])
-        if not before or low == high:
+        """The place after the translation of the word that comes before `position` in the source."""
+        words_before = _words(self._source[:position])
+        if not words_before or low == high:
             return low
-        shares = self._shares(*before[-1])[low:high]
-        return low + shares.index(max(shares)) + 1 if max(shares) > 0.2 else self.boundary(position, low, high)
+        shares = self._shares(*words_before[-1])[low:high]
+        highest = max(shares)
+        if highest > _ANCHOR_SHARE:
+            return low + shares.index(highest) + 1
+        return self.boundary(position, low, high)
 
     def _is_word(self, index: int) -> bool:
-        return self._text[self.words[index][0]].isalnum()
+        """False for a sign, such as a comma."""
+        start, _ = self.words[index]
+        return self._translation[start].isalnum()
+
+
+def _nearest(candidates: list[int], wanted: int) -> int:
+    return min(candidates, key=lambda candidate: abs(candidate - wanted))
 
 
 def _overlap(span: tuple[float, float], start: int, end: int) -> float:
-    if span[0] == span[1]:
-        return float(start <= span[0] < end)
-    return max(0, min(span[1], end) - max(span[0], start)) / (span[1] - span[0])
+    """How much of the span, from 0 to 1, lies between `start` and `end`."""
+    first, last = span
+    if first == last:
+        return 1.0 if start <= first < end else 0.0
+    shared = min(last, end) - max(first, start)
+    return max(0, shared) / (last - first)
+
+
+def _links_by_word(words: list[Span], links: list[AlignmentLink]) -> list[list[AlignmentLink]]:
+    """For each word of the translation, the links that reach it."""
+    word_at = {position: index for index, word in enumerate(words) for position in range(*word)}
+    by_word: list[list[AlignmentLink]] = [[] for _ in words]
+    for link in links:
+        reached = {word_at[position] for position in range(*link.target) if position in word_at}
+        for index in reached:
+            by_word[index].append(link)
+    return by_word
+
+
+def _words_parted_as_in_source(translation: str, source: str, tag_positions: list[int]) -> list[Span]:
+    """The translation's words. A copy of one that had tags inside it, such as H<sub>2</sub>O, is parted at them."""
+    offsets_by_word: dict[str, list[int]] = {}
+    for match in _WORD.finditer(source):
+        start, end = match.span()
+        inside = tag_positions[bisect_right(tag_positions, start) : bisect_left(tag_positions, end)]
+        if inside:
+            offsets_by_word[match[0]] = [position - start for position in dict.fromkeys(inside)]
+    words: list[Span] = []
+    for start, end in _words(translation):
+        cuts = [start + offset for offset in offsets_by_word.get(translation[start:end], ())]
+        words += pairwise([start, *cuts, end])
+    return words
 
 
 def _words(text: str) -> list[Span]:
+    """The spans of the words and signs."""
     spans: list[Span] = []
     for match in _WORD.finditer(text):
-        lengths = map(len, khmer.words(match[0])) if match["khmer"] else [len(match[0])]
-        spans += pairwise(accumulate(lengths, initial=match.start()))
+        if match["khmer"]:
+            lengths = map(len, khmer.words(match[0]))
+            spans += pairwise(accumulate(lengths, initial=match.start()))
+        else:
+            spans.append(match.span())
     return spans
