@@ -15,23 +15,34 @@ _DISTINCT = {"twi": "tw", "tw": "tw", "prs": "prs", "ajp": "ajp"}
 
 @lru_cache(maxsize=4096)
 def base_code(code: str) -> str:
-    """EN-us and eng_Latn are both en. A script stays where it is not the language's usual one: dv-Latn, zh-Hant."""
-    language, *subtags = re.split("[-_]", code.strip().lower())
-    alias, *implied = (_DISTINCT.get(language) or get_global("language_aliases").get(language, language)).split("_")
-    script = script_of("-".join([alias, *(subtags or implied)]))
-    return alias if script in (script_of(alias), {"ko": "Hang"}.get(alias)) else f"{alias}-{script}"
+    """The ordinary code of a language: EN-us and eng_Latn are both en.
+
+    A script stays where it is not the language's usual one: dv-Latn, zh-Hant.
+    """
+    written, *subtags = re.split("[-_]", code.strip().lower())
+    alias = _DISTINCT.get(written) or get_global("language_aliases").get(written, written)
+    language, *implied_subtags = alias.split("_")  # sh stands for sr_Latn
+    script = script_of("-".join([language, *(subtags or implied_subtags)]))
+    # CLDR gives Korean's script as Kore, which is Hangul with Han. Models name it by Hangul alone.
+    is_usual = script == script_of(language) or (language == "ko" and script == "Hang")
+    return language if is_usual else f"{language}-{script}"
 
 
 @lru_cache(maxsize=1024)
 def language_name(code: str) -> str:
-    english, (language, _, script) = Locale("en"), code.partition("-")
+    """The English name for a base code, such as "Chinese (Traditional)". The code itself if CLDR has none."""
+    english = Locale("en")
+    language, _, script = code.partition("-")
     if language not in english.languages:
         return code
-    return str(english.languages[language]) + (f" ({english.scripts.get(script, script)})" if script else "")
+    name = str(english.languages[language])
+    if script:
+        return f"{name} ({english.scripts.get(script, script)})"
+    return name
 
 
 def english_first(codes: Iterable[str]) -> tuple[str, ...]:
-    """Detection takes the first language when the evidence is weak."""
+    """The codes, once each and with English first, because detection takes the first when the evidence is weak."""
     return tuple(sorted(dict.fromkeys(codes), key=lambda code: code != "en"))
 
 

@@ -29,6 +29,7 @@ STEPS: dict[str, Callable[[str], str]] = {
 
 
 def prepare(text: str, steps: Iterable[str]) -> str:
+    """Collapse white space, and then apply the named steps in order."""
     text = " ".join(text.split())
     for step in steps:
         text = STEPS[step](text)

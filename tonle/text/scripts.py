@@ -14,19 +14,34 @@ _LETTER = r"[\p{L}--\p{Zyyy}]"  # letters such as µ belong to no script
 _ANY_LETTER = regex.compile(r"\p{L}")
 _ASCII_WORD = re.compile("[A-Za-z]+")
 _LATIN_WORD = regex.compile(r"\p{Latn}[\p{Latn}\p{M}]*")
-# Without spaces, a word is about two Han characters or three letters. A lone Greek letter is a symbol.
+# A word in any script but Latin. Without spaces, a word is taken to be two Han characters or three letters.
 _OTHER_WORD = regex.compile(
-    rf"(?V1)\p{{Hani}}{{1,2}}|(?:[\p{{L}}&&{_UNSPACED}]\p{{M}}*){{1,3}}|\p{{Grek}}{{2,}}"
-    rf"|(?:[{_LETTER}--\p{{Latn}}--\p{{Grek}}]\p{{M}}*)+"
+    r"(?V1)\p{Hani}{1,2}"  # 漢字
+    rf"|(?:[\p{{L}}&&{_UNSPACED}]\p{{M}}*){{1,3}}"  # ភាសា
+    r"|\p{Grek}{2,}"  # λόγος, but a lone Greek letter is a symbol
+    rf"|(?:[{_LETTER}--\p{{Latn}}--\p{{Grek}}]\p{{M}}*)+"  # слово
 )
 # Capitalised words and the small words between them, as in "Bank of the West".
 _NAME = regex.compile(r"\b[A-Z]\p{Latn}*(?:(?: [a-z]{1,4}){0,2} [A-Z]\p{Latn}*)*")
 _OTHER_STOP = regex.compile("[។៕。！？।؟။]")
-_GRAMMAR = re.compile(
+# English words that hold a sentence together, and that other languages do not borrow.
+_GRAMMAR_WORD = re.compile(
     "an?|the|and|or|but|of|to|in|on|at|by|for|from|with|as|is|are|was|were|be|ha[sd]|have|do|does|did|will|can|not"
     "|i|you|he|she|it|we|they|my|your|his|her|our|their|this|that|what|how|who|where|please|means?|says?|said"
 )
-QUOTATION = re.compile(r'["“„«][^"“”„«»]*["“”»]|\([^()]*\)')
+QUOTATION = re.compile(r'["“„«][^"“”„«»]*["“”»]|\([^()]*\)')  # or a remark in brackets
+
+# The numbers below are all judgements.
+_MOSTLY = 2 / 3  # of a text's characters
+# A script still carries a text if it misses one word in ten more than the best script does, but never over half.
+_WORDS_PER_EXTRA_MISS = 10
+# Evidence that Latin carries a mixed sentence, where a word in another script counts 1 against.
+_GRAMMAR_WEIGHT = 2
+_LOWER_CASE_WEIGHT = 0.5
+_OPENING_WEIGHT = 1
+# Where the sentence has another script's stop, such as ។, these count against instead.
+_OTHER_WORD_WEIGHT_WITH_STOP = 3
+_OTHER_STOP_WEIGHT = 2
 
 
 @lru_cache(maxsize=1024)
@@ -35,9 +50,13 @@ def script_of(language: str) -> str:
     base, *subtags = re.split("[-_]", language.lower())
     if subtags and len(subtags[0]) == 4 and subtags[0].isalpha():
         return subtags[0].title()
-    likely = get_global("likely_subtags")
-    names = ("_".join([base, *map(str.upper, subtags)]), base, get_global("language_aliases").get(base, ""))
-    return next((str(likely[name]).split("_")[1] for name in names if name in likely), "Latn")
+    likely_tags = get_global("likely_subtags")
+    with_region = "_".join([base, *map(str.upper, subtags)])
+    alias = get_global("language_aliases").get(base, "")
+    for name in (with_region, base, alias):
+        if name in likely_tags:
+            return str(likely_tags[name]).split("_")[1]  # of a tag such as km_Khmr_KH
+    return "Latn"
 
 
 @lru_cache(maxsize=4096)
@@ -48,7 +67,9 @@ def is_spaced(character: str) -> bool:
 
 def is_all_in(text: str, script: str) -> bool:
     """Whether no letter belongs to another script."""
-    return (script == "Latn" and text.isascii()) or not _strangers(script).search(text)
+    if script == "Latn" and text.isascii():
+        return True
+    return not _foreign_letter(script).search(text)
 
 
 def has_letters(text: str) -> bool:
@@ -65,38 +86,58 @@ def carriers(text: str, scripts: Collection[str]) -> list[str]:
     """Those of `scripts` that the text is written in, borrowed words aside. Han alone fits several."""
     if text.isascii():
         return ["Latn"] if "Latn" in scripts else []
-    rest = _ASCII_WORD.sub("", text)
-    mostly_other = text[:1].isalpha() and not text[0].isascii() and len(rest) > len(text) * 2 / 3
-    if mostly_other and (fits := [script for script in scripts if is_all_in(rest, script)]):
-        return fits
-    others = _OTHER_WORD.findall(text)
-    if not others or _latin_carries(text):
+    without_ascii = _ASCII_WORD.sub("", text)
+    opens_beyond_ascii = text[0].isalpha() and not text[0].isascii()
+    if opens_beyond_ascii and len(without_ascii) > len(text) * _MOSTLY:  # this spares most texts the count of words
+        fitting = [script for script in scripts if is_all_in(without_ascii, script)]
+        if fitting:
+            return fitting
+    other_words = _OTHER_WORD.findall(text)
+    if not other_words or _latin_carries(text):
         return [script for script in scripts if script == "Latn"]
-    misses = {script: sum(not is_all_in(word, script) for word in others) for script in scripts}
-    tolerated = min(min(misses.values(), default=0) + len(others) / 10, len(others) / 2)
+    return _best_fitting(other_words, scripts)
+
+
+def _best_fitting(words: list[str], scripts: Collection[str]) -> list[str]:
+    """The script that most of the words are in, and any that come close to it."""
+    misses = {script: len([word for word in words if not is_all_in(word, script)]) for script in scripts}
+    fewest = min(misses.values(), default=0)
+    tolerated = min(fewest + len(words) / _WORDS_PER_EXTRA_MISS, len(words) / 2)
     return [script for script, count in misses.items() if count <= tolerated]
 
 
 def _latin_carries(text: str) -> bool:
-    """Every script borrows Latin names and terms, so Latin carries a mixed sentence only by its grammar."""
-    if not has_words(frame := QUOTATION.sub(" ", text)):
-        frame = text
-    others = list(_OTHER_WORD.finditer(frame))
-    if not others:
+    """Whether a mixed sentence is in Latin script. Every script borrows Latin names and terms, so grammar decides."""
+    unquoted = QUOTATION.sub(" ", text)
+    if has_words(unquoted):
+        text = unquoted
+    other_words = list(_OTHER_WORD.finditer(text))
+    if not other_words:
         return True
+    against = len(other_words)
+    if _OTHER_STOP.search(text):
+        against = _OTHER_WORD_WEIGHT_WITH_STOP * len(other_words) + _OTHER_STOP_WEIGHT
+    return _evidence_for_latin(text, other_words[0].start()) > against
+
+
+def _evidence_for_latin(text: str, first_other_word: int) -> float:
     # An English heading has capitals throughout, so what opens the sentence is never set aside as a name.
-    opening = _LATIN_WORD.findall(frame[: others[0].start()])
-    words = opening + _LATIN_WORD.findall(_NAME.sub(" ", frame[others[0].start() :]))
-    grammar = sum(bool(_GRAMMAR.fullmatch(word.lower())) for word in words)
-    terms = sum(map(str.islower, words)) / 2
-    weight = 2 * grammar + (terms + 1 if opening else min(terms, grammar))
-    return weight > (3 * len(others) + 2 if _OTHER_STOP.search(frame) else len(others))
+    opening_words = _LATIN_WORD.findall(text[:first_other_word])
+    later_words = _LATIN_WORD.findall(_NAME.sub(" ", text[first_other_word:]))
+    words = opening_words + later_words
+    grammar_count = len([word for word in words if _GRAMMAR_WORD.fullmatch(word.lower())])
+    from_grammar = _GRAMMAR_WEIGHT * grammar_count
+    from_lower_case = _LOWER_CASE_WEIGHT * len([word for word in words if word.islower()])
+    if opening_words:
+        return from_grammar + from_lower_case + _OPENING_WEIGHT
+    return from_grammar + min(from_lower_case, grammar_count)  # without grammar, they are borrowed terms
 
 
 @lru_cache(maxsize=256)
-def _strangers(script: str) -> regex.Pattern[str]:
+def _foreign_letter(script: str) -> regex.Pattern[str]:
+    """A pattern for any letter that belongs to another script."""
     own = "".join(rf"\p{{sc={part}}}" for part in _PARTS.get(script, script).split())
     try:
         return regex.compile(rf"[^{own}\P{{L}}\p{{Zyyy}}]")
     except regex.error:  # a private or unencoded script
-        return _strangers("Latn")
+        return _foreign_letter("Latn")

@@ -2,87 +2,141 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tonle.text.edits import Span
 from tonle.text.units.unit import Tag, Translate, Unit, merge
 
-_HEAD = re.compile(r"\{\s*[\w.]+\s*,\s*(plural|select|selectordinal)\s*,")
-_BRACE = re.compile(r"'[{}][^'\n]{0,40}'|[{}]")  # a quoted brace is text
-_HASH = re.compile(r"'#'|#")
+_HEAD = re.compile(r"\{\s*[\w.]+\s*,\s*(?P<kind>plural|select|selectordinal)\s*,")  # {count, plural,
+_BRACE = re.compile(r"'[{}][^'\n]{0,40}'|[{}]")  # a quoted brace, as in '{', is text
+_COUNT = re.compile(r"'#'|#")  # in a plural, # stands for the number
 # An apostrophe before syntax would quote it, so one that the translation adds (l'{name}) is doubled.
 _QUOTING = re.compile(r"(?<!')'(?=\{[^']|$)")
-_MOST_DEPTH = 8
+_MAX_DEPTH = 8  # A judgement: deeper than messages nest. It bounds the recursion.
 
-_Items = list[str | Tag]  # a unit, a character at a time
+_Characters = list[str | Tag]  # a unit, a character or a tag at a time
+
+
+class _Argument(NamedTuple):
+    """Such as {count, plural, one {# file} other {# files}}, whose branches are "# file" and "# files"."""
+
+    span: Span
+    kind: str
+    branches: list[Span]
 
 
 def with_icu(translate: Translate) -> Translate:
+    """Wrap `translate` so that it is given the branches of an ICU message one by one, and none of its syntax."""
+
     def translate_unit(unit: Unit, where: str) -> Unit:
-        if not any(isinstance(part, str) and "{" in part and _HEAD.search(part) for part in unit):
-            return translate(unit, where)
-        items = [item for part in unit for item in (part if isinstance(part, str) else [part])]
-        return merge(_message(items, translate, where, False, 0))
+        for part in unit:
+            if isinstance(part, str) and "{" in part and _HEAD.search(part):
+                return merge(_translate_message(_characters(unit), translate, where, in_plural=False, depth=0))
+        return translate(unit, where)
 
     return translate_unit
 
 
-def _message(items: _Items, translate: Translate, where: str, plural: bool, depth: int) -> _Items:
-    text = "".join(item if isinstance(item, str) else "\ufffc" for item in items)
-    outer: _Items = []
-    objects: list[_Items] = []
-
-    def keep(kept: _Items) -> None:
-        objects.append(kept)
-        outer.append(Tag("object", -len(objects)))
-
-    def add_text(start: int, end: int) -> None:
-        for count in _HASH.finditer(text, start, end) if plural else ():
-            outer.extend(items[start : count.start()])
-            keep([count[0]])
-            start = count.end()
-        outer.extend(items[start:end])
-
-    position = 0
-    for (start, end), kind, branches in _arguments(text) if depth < _MOST_DEPTH else ():
-        if not all(_balanced(items[first:last]) for first, last in [(start, end), *branches]):
-            continue
-        add_text(position, start)
-        argument: _Items = []
-        for first, last in branches:
-            argument += items[start:first]
-            argument += _message(items[first:last], translate, where, plural or kind != "select", depth + 1)
-            start = last
-        keep(argument + items[start:end])
-        position = end
-    add_text(position, len(items))
-
-    result: _Items = []
-    translated = translate(merge(outer), where)
-    for part in translated:
+def _characters(unit: Unit) -> _Characters:
+    characters: _Characters = []
+    for part in unit:
         if isinstance(part, str):
-            result.append(part if part in text else _QUOTING.sub("''", part))
+            characters.extend(part)
         else:
-            result += objects[-part.id - 1] if part.id < 0 else [part]
-    return result
+            characters.append(part)
+    return characters
 
 
-def _arguments(text: str) -> Iterator[tuple[Span, str, list[Span]]]:
-    """Each outermost plural or select argument: its span, its kind and the spans inside its branches."""
-    starts: list[int] = []
+class _Message:
+    """A message, and the unit that is built from it, in which an object tag stands for each stretch of syntax."""
+
+    def __init__(self, source: _Characters, in_plural: bool) -> None:
+        self.text = "".join(item if isinstance(item, str) else "\ufffc" for item in source)
+        self.parts: _Characters = []
+        self._source = source
+        self._in_plural = in_plural
+        self._syntax: dict[int, _Characters] = {}  # by the id of its tag
+
+    def add_syntax(self, syntax: _Characters) -> None:
+        tag_id = -1 - len(self._syntax)  # negative, unlike those of the format's own tags
+        self._syntax[tag_id] = syntax
+        self.parts.append(Tag("object", tag_id))
+
+    def add_text(self, start: int, end: int) -> None:
+        if self._in_plural:
+            for count in _COUNT.finditer(self.text, start, end):
+                self.parts += self._source[start : count.start()]
+                self.add_syntax([count[0]])
+                start = count.end()
+        self.parts += self._source[start:end]
+
+    def restore(self, translation: Unit) -> _Characters:
+        """The translation with the syntax in the place of its tags."""
+        restored: _Characters = []
+        for part in translation:
+            if isinstance(part, str):
+                is_unchanged = part in self.text
+                restored.append(part if is_unchanged else _QUOTING.sub("''", part))
+            elif part.id < 0:
+                restored += self._syntax[part.id]
+            else:
+                restored.append(part)
+        return restored
+
+
+def _translate_message(
+    source: _Characters, translate: Translate, where: str, in_plural: bool, depth: int
+) -> _Characters:
+    """Translate the branches of each argument, and then the text around the arguments."""
+    message = _Message(source, in_plural)
+    arguments = _arguments(message.text) if depth < _MAX_DEPTH else ()
+    position = 0
+    for argument in arguments:
+        spans = [argument.span, *argument.branches]
+        if not all(_has_whole_pairs(source[start:end]) for start, end in spans):
+            continue
+        start, end = argument.span
+        message.add_text(position, start)
+        message.add_syntax(_translate_argument(source, argument, translate, where, in_plural, depth))
+        position = end
+    message.add_text(position, len(source))
+    return message.restore(translate(merge(message.parts), where))
+
+
+def _translate_argument(
+    source: _Characters, argument: _Argument, translate: Translate, where: str, in_plural: bool, depth: int
+) -> _Characters:
+    """The argument as it was written, but with its branches translated."""
+    in_plural = in_plural or argument.kind != "select"
+    position, end = argument.span
+    translated: _Characters = []
+    for branch_start, branch_end in argument.branches:
+        translated += source[position:branch_start]
+        translated += _translate_message(source[branch_start:branch_end], translate, where, in_plural, depth + 1)
+        position = branch_end
+    return translated + source[position:end]
+
+
+def _arguments(text: str) -> Iterator[_Argument]:
+    """Each outermost plural or select argument."""
+    open_braces: list[int] = []
     branches: list[Span] = []
     for brace in _BRACE.finditer(text):
         if brace[0] == "{":
-            starts.append(brace.start())
-        elif brace[0] == "}" and starts:
-            start = starts.pop()
-            if len(starts) == 1:
+            open_braces.append(brace.start())
+        elif brace[0] == "}" and open_braces:
+            start = open_braces.pop()
+            if len(open_braces) == 1:
                 branches.append((start + 1, brace.start()))
-            elif not starts:
+            elif not open_braces:
                 if head := _HEAD.match(text, start):
-                    yield (start, brace.end()), head[1], branches
+                    yield _Argument((start, brace.end()), head["kind"], branches)
                 branches = []
 
 
-def _balanced(items: _Items) -> bool:
-    tags = [item for item in items if isinstance(item, Tag)]
-    return {tag.id for tag in tags if tag.kind == "open"} == {tag.id for tag in tags if tag.kind == "close"}
+def _has_whole_pairs(characters: _Characters) -> bool:
+    """Whether every opening and closing tag has its partner here too."""
+    tags = [item for item in characters if isinstance(item, Tag)]
+    opened = {tag.id for tag in tags if tag.kind == "open"}
+    closed = {tag.id for tag in tags if tag.kind == "close"}
+    return opened == closed

@@ -7,6 +7,8 @@ from tonle.text.units.unit import Translate, Unit
 
 
 def recording(record: Callable[[Unit, str], object]) -> Translate:
+    """The first pass: gives each unit and where it is to `record`, and leaves it unchanged."""
+
     def note(unit: Unit, where: str) -> Unit:
         record(unit, where)
         return unit
@@ -15,5 +17,6 @@ def recording(record: Callable[[Unit, str], object]) -> Translate:
 
 
 def replaying(translations: Iterable[Unit]) -> Translate:
+    """The second pass: answers with the translations, in the order that their units were recorded."""
     remaining = iter(translations)
     return with_icu(lambda unit, where: next(remaining))
