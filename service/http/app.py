@@ -9,11 +9,11 @@ from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
 
+from service.http.bodies import StrictRequest
 from service.http.compatible import apis
 from service.http.compatible.deepl.repeats import Repeats
 from service.http.gateway import AnyRequest, Gateway, require_key
 from service.http.middleware import RequestMiddleware
-from service.http.problems import StrictRequest
 from service.http.routes import catalog, glossaries, health, jobs, translate
 from service.http.web.routes import handlers as pages
 
@@ -25,12 +25,14 @@ async def description(request: AnyRequest) -> dict[str, Any]:
 
 
 def create_app(gateway: Gateway) -> RequestMiddleware:
-    own = Router(
+    """The application with all its routes: Tonle's own API, the pages, the probes and the compatible APIs."""
+    document_limits = gateway.jobs.store.limits
+    own_api = Router(
         "/v1",
         route_handlers=[
             translate.translate,
             translate.detect,
-            jobs.router(gateway.jobs.store.limits.max_upload_bytes),
+            jobs.router(document_limits.max_upload_bytes),
             glossaries.router,
             catalog.models,
             catalog.languages,
@@ -39,7 +41,7 @@ def create_app(gateway: Gateway) -> RequestMiddleware:
         security=[{"key": []}],
     )
     app = Litestar(
-        [own, *pages, description, health.live, health.ready, health.metrics, apis.router(gateway.jobs.store.limits)],
+        [own_api, *pages, description, health.live, health.ready, health.metrics, apis.router(document_limits)],
         state=State({"gateway": gateway, "repeats": Repeats(gateway.limits.max_waiting_bytes)}),
         request_class=StrictRequest,
         request_max_body_size=gateway.limits.max_request_bytes,

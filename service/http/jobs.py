@@ -18,6 +18,7 @@ from tonle.storage.jobs.job import Job, result_name
 from tonle.storage.jobs.queues import JobQueue, LocalQueue
 from tonle.storage.jobs.records import JobInfo, Record
 from tonle.storage.jobs.store import BY_CONTENT, JobStore
+from tonle.storage.jobs.waiting import is_unfinished
 
 T = TypeVar("T")
 
@@ -29,8 +30,9 @@ class Jobs:
     catalog: Catalog
 
     async def submit(self, record: Record, file: Path, previous: Path | None = None, key: str | None = None) -> JobInfo:
+        """Store a job and queue it. A repeated idempotency `key` gives the job that was first sent with it."""
         try:
-            Pipeline(self.catalog, record.options)
+            Pipeline(self.catalog, record.options)  # raises if no model has the languages
         except Unavailable:
             # Workers come and go, and a job can wait for them. A model that failed to load here will not come.
             if isinstance(self.queue, LocalQueue) and self.catalog.started:
@@ -42,17 +44,19 @@ class Jobs:
         return info
 
     async def submit_once(self, record: Record, file: Path) -> JobInfo:
-        """For clients that repeat an upload and send no idempotency key. The file and the options are the key."""
+        """Submit with the file and the options as the idempotency key, for clients that repeat an upload."""
         return await self.submit(record, file, key=BY_CONTENT)
 
     async def info(self, id: str, owner: str | None) -> JobInfo:
-        return await self._with_job(id, owner, self._explained)
+        return await self._with_job(id, owner, self._info_with_cause)
 
     async def newest(self, owner: str, before: str | None, limit: int) -> list[JobInfo]:
+        """An owner's jobs, the newest first, starting after the job whose id is `before`."""
+
         def read() -> Iterator[JobInfo]:
             for job in self.store.newest(owner, before):
                 with suppress(FileNotFoundError):
-                    yield self._explained(job)
+                    yield self._info_with_cause(job)
 
         return await asyncio.to_thread(lambda: list(islice(read(), limit)))
 
@@ -64,18 +68,20 @@ class Jobs:
         await self._with_job(id, owner, self.store.delete)
 
     async def result(self, id: str, owner: str | None) -> File:
+        """The translated file, as a download. With no `owner`, the job may be anyone's."""
         info, path = await self._with_job(id, owner, lambda job: (job.info(), job.result))
         if info.status != "done":
-            advice = "Wait until it is done." if info.status in ("queued", "running") else "It has no result."
+            advice = "Wait until it is done." if is_unfinished(info) else "It has no result."
             raise Conflict(f"Job {id} is {info.status}. {info.error or advice}")
-        found = format_of(info.filename)
-        assert found
+        file_format = format_of(info.filename)
+        assert file_format
         headers = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox"}
         return File(
-            path, filename=result_name(info.filename, info.target), media_type=found.media_type, headers=headers
+            path, filename=result_name(info.filename, info.target), media_type=file_format.media_type, headers=headers
         )
 
-    def _explained(self, job: Job) -> JobInfo:
+    def _info_with_cause(self, job: Job) -> JobInfo:
+        """A job's state, which says why it is queued if no model can take it."""
         info = job.info()
         if info.status == "queued" and not info.error:
             try:
@@ -85,6 +91,7 @@ class Jobs:
         return info
 
     async def _with_job(self, id: str, owner: str | None, action: Callable[[Job], T]) -> T:
+        """Find a job and act on it in a thread, since both read the disk."""
         try:
             return await asyncio.to_thread(lambda: action(self.store.get(id, owner)))
         except FileNotFoundError:

@@ -1,19 +1,18 @@
-"""Errors as RFC 9457 problem documents, and request bodies whose faults are named."""
+"""Errors as RFC 9457 problem documents."""
 
-import codecs
 import logging
 from http import HTTPStatus
-from typing import Any
 
 import msgspec
-from litestar import Request, Response
+from litestar import Response
 from litestar.exceptions import HTTPException
-from litestar.openapi import ResponseSpec
 
 from service.http.gateway import AnyRequest
-from tonle.errors import BadRequest, TonleError
+from tonle.errors import TonleError
 
 log = logging.getLogger(__name__)
+
+PROBLEM_MEDIA_TYPE = "application/problem+json"
 
 
 class Problem(msgspec.Struct):
@@ -21,29 +20,6 @@ class Problem(msgspec.Struct):
     title: str
     status: int
     detail: str
-
-
-def documented(*statuses: int) -> dict[int, ResponseSpec]:
-    """The errors of a route, for its OpenAPI description."""
-    return {
-        status: ResponseSpec(Problem, False, HTTPStatus(status).phrase, "application/problem+json")
-        for status in statuses
-    }
-
-
-def decode_json(body: bytes, kind: Any) -> Any:
-    try:
-        return msgspec.json.decode(body.removeprefix(codecs.BOM_UTF8), type=kind)
-    except msgspec.ValidationError as error:
-        raise BadRequest(f"{str(error)[:300]}. See /docs for the fields.") from None
-    except (ValueError, RecursionError) as error:
-        raise BadRequest(f"The body is not valid JSON in UTF-8 ({error}).") from None
-
-
-class StrictRequest(Request[Any, Any, Any]):
-    async def json(self) -> Any:
-        """Decode straight into the handler's type: one pass, with no lenient conversions."""
-        return decode_json(await self.body(), self.route_handler.parsed_data_field.annotation)  # type: ignore[union-attr]
 
 
 def explain(request: AnyRequest, error: Exception) -> tuple[int, str]:
@@ -54,20 +30,30 @@ def explain(request: AnyRequest, error: Exception) -> tuple[int, str]:
         log.error("A request failed", exc_info=error)
         return 500, "Tonle failed unexpectedly. Its log has the cause."
     if error.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
-        limit = request.route_handler.resolve_request_max_body_size()
-        remedy = (
-            "Split the file."
-            if request.content_type[0] == "multipart/form-data"
-            else "Send less, or send a file to /v1/jobs."
-        )
-        return 413, f"The request is larger than the limit of {limit} bytes. {remedy}"
+        return error.status_code, _explain_too_large(request)
     if error.status_code in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
         return error.status_code, f"There is no {request.method} {request.url.path}. See /docs for the routes."
-    faults = [
-        "The body is empty or incomplete" if fault["message"] == "'data'" else f"{fault.get('key')}: {fault['message']}"
-        for fault in (error.extra if isinstance(error.extra, list) else [])
-    ]
-    return error.status_code, f"{'; '.join(faults) or error.detail}. See /docs for the fields."
+    return error.status_code, f"{_list_faults(error) or error.detail}. See /docs for the fields."
+
+
+def _explain_too_large(request: AnyRequest) -> str:
+    limit = request.route_handler.resolve_request_max_body_size()
+    media_type, _ = request.content_type
+    remedy = "Split the file." if media_type == "multipart/form-data" else "Send less, or send a file to /v1/jobs."
+    return f"The request is larger than the limit of {limit} bytes. {remedy}"
+
+
+def _list_faults(error: HTTPException) -> str:
+    """The faults that Litestar found in a request's parameters."""
+    if not isinstance(error.extra, list):
+        return ""
+    faults = []
+    for fault in error.extra:
+        if fault["message"] == "'data'":  # all that Litestar says of a missing body
+            faults.append("The body is empty or incomplete")
+        else:
+            faults.append(f"{fault.get('key')}: {fault['message']}")
+    return "; ".join(faults)
 
 
 def problem(status: int, detail: str) -> Problem:
@@ -75,12 +61,15 @@ def problem(status: int, detail: str) -> Problem:
 
 
 def headers_for(status: int, error: Exception) -> dict[str, str]:
-    if status in (429, 503):
+    """The headers that go with an error's status."""
+    if status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
         return {"Retry-After": str(getattr(error, "retry_after", 1))}
-    return {"WWW-Authenticate": "Bearer"} if status == 401 else getattr(error, "headers", None) or {}
+    if status == HTTPStatus.UNAUTHORIZED:
+        return {"WWW-Authenticate": "Bearer"}
+    return getattr(error, "headers", None) or {}
 
 
 def problem_response(request: AnyRequest, error: Exception) -> Response[Problem]:
     status, detail = explain(request, error)
     headers = headers_for(status, error)
-    return Response(problem(status, detail), status_code=status, headers=headers, media_type="application/problem+json")
+    return Response(problem(status, detail), status_code=status, headers=headers, media_type=PROBLEM_MEDIA_TYPE)

@@ -1,238 +1,241 @@
-"""Finding a glossary's terms in a text.
+"""Finding a glossary's terms in a text, and the cache that spares compiling a glossary again.
 
-Terms and texts are cut into the same pieces (words, Khmer clusters, spaces, signs), each put in one spelling.
-A search among the sorted terms then finds those that the text continues with, however many there are.
+Terms and texts are cut into the same tokens, each put in one spelling (see spelling.py). A term's key is its spelling
+with the case folded. A search among the sorted keys finds those that the text continues with, however many there are.
 """
 
-import re
-import unicodedata
+import threading
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import lru_cache
 from itertools import accumulate
+from typing import Any, NamedTuple
 
 import regex
+from cachetools import LRUCache, cached
+from cachetools.keys import hashkey
 
 from tonle.errors import BadRequest
+from tonle.glossary.entries import entry_fault
+from tonle.glossary.spelling import (
+    BLANKS,
+    CLUSTER,
+    TOKEN_END,
+    UNSPACED_CLUSTER,
+    spell_terms,
+    spell_token,
+    spell_tokens,
+    split_tokens,
+)
 from tonle.text import khmer
 from tonle.text.edits import Edit
 
-MAX_TERM_LENGTH = 500
+_SENTENCE_END = r"^|[.!?…។៕\n\r\t\u2028\u2029]"  # or the start of the text
+_SENTENCE_OPENING = r"[^\w,;]{0,16}"  # the space and the quote in `Go. "Now`. A judgement: 16 keeps the look back short
+_SENTENCE_START = regex.compile(f"(?<=(?:{_SENTENCE_END}){_SENTENCE_OPENING})")
 
-_END = "\0"  # closes each piece, so that "cat" is no prefix of "category"
-_INVISIBLE = "\u00ad\u17b4\u17b5\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
-_SPACES = " \u00a0\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000"
-_BLANK = _SPACES + _INVISIBLE
-_BASE = "[\u1780-\u17b3]"
-_WORD = r"[\w--[\u1780-\u17dd\p{Thai}\p{Lao}\p{Myanmar}\p{Han}\p{Hiragana}\p{Katakana}ʼ]]"
-_PIECE = regex.compile(
-    # A Khmer cluster takes in the spaces around it, which makes them optional.
-    rf"[{_BLANK}]*+{_BASE}(?:\u17d2[{_INVISIBLE}]*+{_BASE}|[\u17b6-\u17d3\u17dd{_INVISIBLE}])*+[{_BLANK}]*+"
-    rf"|[{_BLANK}]++|\n"
-    # "Can" is no word of "can't", nor "5" of "2.5".
-    rf"|{_WORD}++(?:(?:[{_INVISIBLE}]++|(?<=[nN])['’ʼ](?=[tT]\b)|(?<=\d)[.,](?=\d)){_WORD}*+)*+"
-    rf"|.[\p{{M}}{_INVISIBLE}]*+",
-    regex.V1 | regex.DOTALL,
-)
-_LOOK_ALIKES = str.maketrans(
-    dict.fromkeys(_INVISIBLE, "")
-    | dict.fromkeys("‘’ʼ", "'")
-    | dict.fromkeys("“”", '"')
-    | dict.fromkeys("\u2010\u2011", "-")
-    | {"\u0326": "\u0327", "\u17a3": "អ", "\u17a4": "អា", "ឲ": "ឱ", _END: "\n"}
-)
-_CLUSTER = re.compile(f"[{_BLANK}]*{_BASE}")
-_UNSPACED = re.compile(f"{_CLUSTER.pattern}[^{_SPACES}]*")  # a cluster with no space after it
-_SUBSCRIPT = re.compile(f"\u17d2{_BASE}")
-_CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffc]")
-_SENTENCE_START = regex.compile(r"(?<=(?:^|[.!?…។៕\n\r\t\u2028\u2029])[^\w,;]{0,16})")
-_CONTEXT = 3  # clusters shown to the segmenter, which is slow, on each side of a boundary
+# The word segmenter is slow, so it is shown little and its answers are kept. All three sizes are judgements.
+_CONTEXT_CLUSTERS = 3  # on each side of a boundary
+_LONGEST_CLUSTER = 16  # characters; only a pile of marks has more
+_CACHED_BOUNDARIES = 16_384
 
-
-def _spell_cluster(cluster: str) -> str:
-    """One spelling for all the key sequences that draw a Khmer cluster."""
-    base = cluster[0]
-    subscripts = dict.fromkeys(_SUBSCRIPT.findall(cluster.replace("្ដ", "្ត")))
-    marks = set(_SUBSCRIPT.sub("", cluster[1:])) - {"\u17d2"}
-    for half, whole in ("ា", "ោ"), ("ី", "ើ"):
-        if marks >= {"េ", half}:
-            marks = marks - {"េ", half} | {whole}
-    # Under a vowel that is written above, a register shifter is drawn like the vowel u.
-    if marks & set("ិីឹឺើ") or marks >= set("ាំ"):
-        shifter, typed = ("៊", {"ុ", "៉"}) if base in "សហអ" else ("៉", {"ុ"})
-        if marks & typed:
-            marks = marks - typed | {shifter}
-    ordered = sorted(subscripts, key=lambda subscript: subscript == "្រ")
-    return "".join([base, *ordered, *sorted(marks, key=lambda mark: (mark not in "៉៊", mark))])
-
-
-class _Spellings(dict[str, str]):
-    """Each piece's one spelling, in its own letter case. A dict, because looking up is most of a search."""
-
-    def __missing__(self, piece: str) -> str:
-        if piece.isascii() and piece.isalnum():
-            spelled = piece
-        elif len(piece.strip(_BLANK)) > 4 * MAX_TERM_LENGTH:
-            spelled = "\n"  # in no term, and normalising a pile of accents takes quadratic time
-        else:
-            bare = unicodedata.normalize("NFD", piece.strip(_BLANK)).translate(_LOOK_ALIKES)
-            spelled = _spell_cluster(bare) if _CLUSTER.match(bare) else bare or " "
-        if len(self) > 50_000:
-            self.clear()
-        if len(piece) < 32:
-            self[piece] = spelled
-        return spelled
-
-
-_spell = _Spellings().__getitem__
-
-
-def _join(pieces: list[str]) -> str:
-    return _END.join(map(_spell, pieces)) + _END
-
-
-def spelling(term: str) -> str:
-    """Equal for two terms exactly when no text can tell them apart."""
-    return _join(_PIECE.findall(term.strip(_BLANK)))
-
-
-def fault(term: str, translation: str) -> str | None:
-    """What keeps a pair out of a glossary, if anything."""
-    for side, text in ("term", term), ("translation", translation):
-        if not text.strip(_BLANK):
-            return f"the {side} is empty"
-        if not text.isprintable() and _CONTROL.search(text):
-            return f"the {side} has a line break, tab or other control character"
-    return f"the term is longer than {MAX_TERM_LENGTH} characters" if len(term) > MAX_TERM_LENGTH else None
-
-
-def _words_part(pieces: list[str], index: int) -> bool:
-    """Whether a match may start or end before this piece. Only unspaced Khmer leaves any doubt."""
-    start, end = index, index
-    while start > max(index - _CONTEXT, 0) and _UNSPACED.fullmatch(pieces[start - 1]):
-        start -= 1
-    while start < index and end < min(index + _CONTEXT, len(pieces)) and _CLUSTER.match(pieces[end]):
-        end += 1
-        if not _UNSPACED.fullmatch(pieces[end - 1]):
-            break
-    # In their one spelling, so that look-alikes are cut alike.
-    window = [_spell(piece)[:16] for piece in pieces[start:end]]
-    return end == index or _segmenter_cuts("".join(window[: index - start]), "".join(window[index - start :]))
-
-
-@lru_cache(maxsize=16_384)
-def _segmenter_cuts(before: str, after: str) -> bool:
-    """A compound is a word of its own: អ្នកជំងឺ, a patient, does not hold the term ជំងឺ, illness."""
-    return len(before) in accumulate(map(len, khmer.words(before + after)))
+# A judgement: the few that a server's callers use at one time.
+_CACHED_GLOSSARIES = 16
 
 
 class Glossary:
     """Terms and their translations. Nothing changes once it is built, so threads may share it."""
 
     def __init__(self, terms: Mapping[str, str]) -> None:
-        for term, translation in terms.items():
-            if cause := fault(term, translation):
-                raise BadRequest(f"In the glossary entry {term[:60]!r}, {cause}. Correct or remove the entry.")
-        # All terms in one pass, which is much faster than one pass each.
-        lines = _join(_PIECE.findall("\n".join([term.strip(_BLANK) for term in terms])))
-        spellings = lines.split("\n" + _END) if terms else []
-        self._translations: dict[str, str] = {}
-        self._cases: dict[str, tuple[str, ...]] = {}
-        for spelled, (term, translation) in zip(spellings, terms.items(), strict=True):
-            translation = translation.strip()
-            if spelled not in self._translations:
-                self._translations[spelled] = translation
-                key = spelled.casefold()
-                self._cases[key] = (*self._cases.get(key, ()), spelled)
-            elif self._translations[spelled] != translation:
-                first = list(terms)[spellings.index(spelled)]
-                raise BadRequest(
-                    f"The glossary terms {first!r} and {term!r} are two spellings of one term, but are translated as "
-                    f"{terms[first]!r} and {translation!r}. Keep one of them."
-                )
-        self._keys = ["", *sorted(self._cases)]
-        self._first_pieces = {key[: key.index(_END)] for key in self._cases}
-        self._longest = max(map(len, self._keys))
-        # For each key, the longest other key that it begins with.
-        self._shorter = [0]
-        for index, key in enumerate(self._keys[1:]):
-            self._shorter.append(self._longest_prefix(key, index))
+        self._translations = _translations_by_spelling(terms)
+        self._spellings_by_key: dict[str, tuple[str, ...]] = {}
+        for spelled in self._translations:
+            key = spelled.casefold()
+            self._spellings_by_key[key] = (*self._spellings_by_key.get(key, ()), spelled)
+        self._first_tokens = {key[: key.index(TOKEN_END)] for key in self._spellings_by_key}
+        # Every text begins with the empty key, which ends each search.
+        self._keys = ["", *sorted(self._spellings_by_key)]
+        self._longest_key = max(map(len, self._keys))
+        # For each key, the index of the longest other key that it begins with.
+        self._prefixes = [0]
+        for previous_index, key in enumerate(self._keys[1:]):
+            self._prefixes.append(self._longest_prefix(key, previous_index))
 
     def find(self, text: str) -> list[Edit]:
         """The leftmost and then longest terms in a text, each with its translation."""
-        pieces = _PIECE.findall(text)
-        folded = _join(pieces).casefold()
-        parts = folded.split(_END)
-        candidates = [index for index, part in enumerate(parts) if part in self._first_pieces]
+        tokens = split_tokens(text)
+        folded = spell_tokens(tokens).casefold()
+        folded_tokens = folded.split(TOKEN_END)
+        candidates = [index for index, token in enumerate(folded_tokens) if token in self._first_tokens]
         if not candidates:
             return []
-        offsets, lengths = (list(accumulate(map(len, each), initial=0)) for each in (pieces, parts))
-        edits, done = [], 0
+        text_offsets = _offsets(tokens)
+        folded_offsets = _offsets(folded_tokens)
+        edits = []
+        next_free = 0
         for first in candidates:
-            if first < done:
+            if first < next_free:
                 continue
-            position = lengths[first] + first
-            for key in self._beginnings(folded[position : position + self._longest]):
-                if not _words_part(pieces, first):
-                    break
-                last = first + key.count(_END)
-                found = _join(pieces[first:last])
-                if (term := self._choose(key, found)) and _words_part(pieces, last):
-                    stretch = text[offsets[first] : offsets[last]]
-                    start = offsets[last] - len(stretch.lstrip(_BLANK))
-                    translation = self._translations[term]
-                    if _gained_capital(term, found) and _SENTENCE_START.match(text, start):
-                        translation = _capitalise(translation)
-                    edits.append(Edit(start, start + len(stretch.strip(_BLANK)), translation))
-                    done = last
-                    break
+            position = folded_offsets[first] + first  # each earlier token also has its TOKEN_END
+            match = self._longest_term(tokens, first, folded[position : position + self._longest_key])
+            if match:
+                term, found, next_free = match
+                edits.append(self._edit(text, text_offsets[first], text_offsets[next_free], term, found))
         return edits
 
-    def _longest_prefix(self, text: str, index: int) -> int:
-        """The longest key that the text begins with, given the last key that sorts before it."""
-        while not text.startswith(self._keys[index]):
-            index = self._shorter[index]
-        return index
+    def _longest_term(self, tokens: list[str], first: int, folded: str) -> tuple[str, str, int] | None:
+        """The longest term at the token `first`: its spelling, the text's spelling, and the index of the next token."""
+        for key in self._keys_beginning(folded):
+            if not _is_word_boundary(tokens, first):
+                return None
+            end = first + key.count(TOKEN_END)
+            found = spell_tokens(tokens[first:end])
+            term = self._choose_by_case(key, found)
+            if term and _is_word_boundary(tokens, end):
+                return term, found, end
+        return None
 
-    def _beginnings(self, text: str) -> Iterator[str]:
+    def _edit(self, text: str, start: int, end: int, term: str, found: str) -> Edit:
+        """Replace a term with its translation, leaving the blanks that its tokens took in."""
+        matched = text[start:end]
+        start = end - len(matched.lstrip(BLANKS))
+        end = start + len(matched.strip(BLANKS))
+        translation = self._translations[term]
+        if _gained_capital(term, found) and _SENTENCE_START.match(text, start):
+            translation = _capitalise(translation)
+        return Edit(start, end, translation)
+
+    def _keys_beginning(self, text: str) -> Iterator[str]:
         """The keys that the text begins with, longest first."""
         index = self._longest_prefix(text, bisect_right(self._keys, text) - 1)
         while index:
             yield self._keys[index]
-            index = self._shorter[index]
+            index = self._prefixes[index]
 
-    def _choose(self, key: str, found: str) -> str | None:
+    def _longest_prefix(self, text: str, index: int) -> int:
+        """The index of the longest key that the text begins with, given that of the last key that sorts before it."""
+        while not text.startswith(self._keys[index]):
+            index = self._prefixes[index]
+        return index
+
+    def _choose_by_case(self, key: str, found: str) -> str | None:
         """Among terms that differ only in case: the one written as found, or else the nearest to lower case."""
         if found in self._translations:
             return found
+        terms = self._spellings_by_key[key]
+        if found.isupper():
+            return max(terms)
         # Folding makes "Maße" and "Masse" one, which they are only in capitals.
-        fitting = (
-            term
-            for term in self._cases[key]
-            if found.isupper() or (term.lower() == found.lower() and not _is_acronym(term))
-        )
+        fitting = (term for term in terms if term.lower() == found.lower() and not _is_acronym(term))
         return max(fitting, default=None)
 
 
+def _translations_by_spelling(terms: Mapping[str, str]) -> dict[str, str]:
+    """Each translation by its term's spelling. Refuses a faulty entry, and one term with two translations."""
+    for term, translation in terms.items():
+        if cause := entry_fault(term, translation):
+            raise BadRequest(f"In the glossary entry {term[:60]!r}, {cause}. Correct or remove the entry.")
+    spellings = spell_terms(list(terms))
+    translations: dict[str, str] = {}
+    for spelled, (term, translation) in zip(spellings, terms.items(), strict=True):
+        translation = translation.strip()
+        kept = translations.setdefault(spelled, translation)
+        if kept != translation:
+            first = list(terms)[spellings.index(spelled)]
+            raise BadRequest(
+                f"The glossary terms {first!r} and {term!r} are two spellings of one term, but are translated as "
+                f"{terms[first]!r} and {translation!r}. Keep one of them."
+            )
+    return translations
+
+
+def _offsets(tokens: list[str]) -> list[int]:
+    """Where each token starts when they are joined, and then where the last one ends."""
+    return list(accumulate(map(len, tokens), initial=0))
+
+
+def _is_word_boundary(tokens: list[str], index: int) -> bool:
+    """Whether a match may start or end before this token. Only unspaced Khmer leaves any doubt."""
+    start = index
+    earliest = max(index - _CONTEXT_CLUSTERS, 0)
+    while start > earliest and UNSPACED_CLUSTER.fullmatch(tokens[start - 1]):
+        start -= 1
+    if start == index:
+        return True
+
+    end = index
+    latest = min(index + _CONTEXT_CLUSTERS, len(tokens))
+    while end < latest and CLUSTER.match(tokens[end]):
+        end += 1
+        if not UNSPACED_CLUSTER.fullmatch(tokens[end - 1]):
+            break
+    if end == index:
+        return True
+    return _segmenter_cuts(_spell_clusters(tokens[start:index]), _spell_clusters(tokens[index:end]))
+
+
+def _spell_clusters(clusters: list[str]) -> str:
+    """The clusters in their one spelling, so that the segmenter cuts look-alikes alike."""
+    return "".join([spell_token(cluster)[:_LONGEST_CLUSTER] for cluster in clusters])
+
+
+@lru_cache(maxsize=_CACHED_BOUNDARIES)
+def _segmenter_cuts(before: str, after: str) -> bool:
+    """Whether a Khmer word ends between the two texts.
+
+    A compound is a word of its own: អ្នកជំងឺ, a patient, does not hold the term ជំងឺ, illness.
+    """
+    word_ends = accumulate(map(len, khmer.words(before + after)))
+    return len(before) in word_ends
+
+
 def _is_acronym(term: str) -> bool:
-    return term.isupper() and len(letters := list(filter(str.isalpha, term))) > 1 and all(map(str.isupper, letters))
+    if not term.isupper():
+        return False
+    letters = list(filter(str.isalpha, term))
+    return len(letters) > 1 and all(map(str.isupper, letters))
 
 
 def _gained_capital(term: str, found: str) -> bool:
-    word = term.partition(_END)[0]
-    return word.islower() and found.startswith(word.capitalize() + _END)
+    """Whether the text capitalises a first word that the term has in lower case."""
+    word = term.partition(TOKEN_END)[0]
+    return word.islower() and found.startswith(word.capitalize() + TOKEN_END)
 
 
 def _capitalise(translation: str) -> str:
-    """Names such as iPhone keep their shape."""
-    return translation[0].title() + translation[1:] if translation.split()[0].islower() else translation
+    """Capitalise the first word if it is all lower case, so that names such as iPhone keep their shape."""
+    first_word = translation.split()[0]
+    if not first_word.islower():
+        return translation
+    return translation[0].title() + translation[1:]
 
 
+class LoadedGlossary(NamedTuple):
+    entries: dict[str, str]
+    compiled: Glossary
+
+
+# `compile_glossary` keeps a Glossary under its terms, and `load_glossary` a LoadedGlossary under its source.
+_cache: LRUCache[Hashable, Any] = LRUCache(_CACHED_GLOSSARIES)
+_cache_lock = threading.Lock()
+
+
+def _terms_key(terms: Mapping[str, str]) -> Hashable:
+    return hashkey(tuple(terms), tuple(terms.values()))
+
+
+@cached(_cache, key=_terms_key, lock=_cache_lock)
 def compile_glossary(terms: Mapping[str, str]) -> Glossary:
     """The glossary of these terms, built once however many requests bring it."""
-    return _compile(tuple(terms), tuple(terms.values()))
+    return Glossary(terms)
 
 
-@lru_cache(maxsize=16)
-def _compile(terms: tuple[str, ...], translations: tuple[str, ...]) -> Glossary:
-    return Glossary(dict(zip(terms, translations, strict=True)))
+@cached(_cache, key=lambda source, read_entries: source, lock=_cache_lock)
+def load_glossary(source: Hashable, read_entries: Callable[[], dict[str, str]]) -> LoadedGlossary:
+    """The glossary in a source that never changes, such as a stored file or a request's bytes. It is read once."""
+    entries = read_entries()
+    # Not through `compile_glossary`, with which one glossary would take two of the cache's places.
+    key = _terms_key(entries)
+    with _cache_lock:
+        compiled = _cache.get(key)
+    return LoadedGlossary(entries, compiled or Glossary(entries))

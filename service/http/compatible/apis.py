@@ -11,7 +11,11 @@ from service.http.problems import explain, headers_for, problem_response
 from tonle.settings import DocumentLimits
 
 # By the first part of the path, so that an unknown route or method gets the shape too.
-_SHAPES = {"api": netra.shape, "v2": deepl.shape} | dict.fromkeys(libretranslate.ROOTS, libretranslate.shape)
+_ERROR_SHAPES = {
+    "api": netra.shape_error,
+    "v2": deepl.shape_error,
+    **dict.fromkeys(libretranslate.ROOTS, libretranslate.shape_error),
+}
 
 
 def router(limits: DocumentLimits) -> Router:
@@ -20,7 +24,10 @@ def router(limits: DocumentLimits) -> Router:
 
 
 def error_response(request: AnyRequest, error: Exception) -> Response[Any]:
-    if not (shape := _SHAPES.get(request.scope["path"].lstrip("/").partition("/")[0])):
+    """Answer an error in the shape of the API that was called."""
+    root, _, _ = request.scope["path"].lstrip("/").partition("/")
+    shape_error = _ERROR_SHAPES.get(root)
+    if not shape_error:
         return problem_response(request, error)
-    status, body = shape(error, *explain(request, error))
+    status, body = shape_error(error, *explain(request, error))
     return Response(body, status_code=status, headers=headers_for(status, error))

@@ -10,11 +10,10 @@ from litestar import Router, get, post
 from litestar.response import File
 from msgspec import Meta, Struct
 
-from service.http.bodies import Form, read_form
-from service.http.compatible.replies import Json, warned
+from service.http.bodies import FORM_OVERHEAD_BYTES, Form, as_list, read_form
+from service.http.compatible.replies import JOB_CANCELLED, Json, with_warnings
 from service.http.compatible.tickets import check_ticket, ticket
 from service.http.gateway import AnyRequest, departure, gateway_of, identify, owner_of
-from service.http.jobs import Jobs
 from service.http.routes.catalog import LanguageInfo, list_languages
 from service.http.routes.translate import REWRITES
 from tonle.documents.formats import FORMATS
@@ -25,30 +24,37 @@ from tonle.options import Language, Options
 from tonle.pipeline.pipeline import Translation
 from tonle.settings import DocumentLimits
 from tonle.storage.jobs.records import JobInfo, Record
+from tonle.storage.jobs.waiting import wait_for_job
 from tonle.tasks import first_of
 from tonle.text import detection
 
+# The first part of each of this API's paths.
 ROOTS = ("translate", "detect", "languages", "translate_file", "download_file", "frontend", "suggest")
+# Tonle's statuses, and those that this API has in their place.
 _STATUSES = {401: 403, 409: 400, 413: 400, 422: 400}
+# Judgements: a short job's end is seen soon, and a long job is polled once a second.
+_POLL_BACKOFF = 1.2
+_LONGEST_POLL_PAUSE = 1.0
 
 
-class Pair(Struct, kw_only=True):
+class LibreLanguages(Struct, kw_only=True):
     target: Language
     source: Language = "auto"
 
 
-class Query(Pair, kw_only=True):
+class LibreTranslateRequest(LibreLanguages, kw_only=True):
     q: str | Annotated[list[str], Meta(min_length=1)]
     format: Literal["text", "html"] = "text"
     alternatives: Annotated[int, Meta(ge=0)] = 0
 
 
-class Sample(Struct):
+class LibreDetectRequest(Struct):
     q: str
 
 
 @asynccontextmanager
 async def _identified_form(request: AnyRequest) -> AsyncIterator[Form]:
+    """Read the body, and identify the caller by the key in it or in the query."""
     async with read_form(request) as form:
         secret = form.fields.get("api_key") or request.query_params.get("api_key")
         if not secret and gateway_of(request).access.needs_key:
@@ -60,25 +66,38 @@ async def _identified_form(request: AnyRequest) -> AsyncIterator[Form]:
 @post("/translate", status_code=200)
 async def translate(request: AnyRequest) -> Json:
     async with _identified_form(request) as form:
-        query = form.parse(Query)
-    gateway, texts = gateway_of(request), [query.q] if isinstance(query.q, str) else query.q
+        query = form.parse(LibreTranslateRequest)
+    gateway = gateway_of(request)
+    texts = as_list(query.q)
     options = Options(source=query.source, target=query.target, alternatives=query.alternatives)
-    done, _ = await gateway.translate(request, texts, options, REWRITES[query.format])
-    columns: Json = {"translatedText": [each.text for each in done]}
+    translations, _ = await gateway.translate(request, texts, options, REWRITES[query.format])
+
+    # Each field has a value for each text.
+    reply: Json = {"translatedText": [translation.text for translation in translations]}
     if base_code(query.source) == "auto":
-        columns["detectedLanguage"] = await asyncio.to_thread(_detected, texts, done, loaded_languages(gateway.catalog))
+        loaded = loaded_languages(gateway.catalog)
+        reply["detectedLanguage"] = await asyncio.to_thread(_detected_languages, texts, translations, loaded)
     if query.alternatives:
-        columns["alternatives"] = [each.alternatives or [] for each in done]
+        reply["alternatives"] = [translation.alternatives or [] for translation in translations]
     if isinstance(query.q, str):
-        return warned({name: values[0] for name, values in columns.items()}, done[0].warnings)
-    return warned(columns, [f"q[{index}]: {warning}" for index, each in enumerate(done) for warning in each.warnings])
+        single_reply = {name: values[0] for name, values in reply.items()}
+        return with_warnings(single_reply, translations[0].warnings)
+    return with_warnings(reply, _numbered_warnings(translations))
 
 
-def _detected(texts: list[str], done: list[Translation], languages: tuple[str, ...]) -> list[Json]:
+def _numbered_warnings(translations: list[Translation]) -> list[str]:
     return [
-        _detection(each.source, dict(detection.rank(text, languages)).get(each.source, 0))
-        for text, each in zip(texts, done, strict=True)
+        f"q[{index}]: {warning}" for index, translation in enumerate(translations) for warning in translation.warnings
     ]
+
+
+def _detected_languages(texts: list[str], translations: list[Translation], languages: tuple[str, ...]) -> list[Json]:
+    """The language that each text was translated from, with the detector's confidence in it."""
+    detections = []
+    for text, translation in zip(texts, translations, strict=True):
+        confidences = dict(detection.rank(text, languages))
+        detections.append(_detection(translation.source, confidences.get(translation.source, 0)))
+    return detections
 
 
 def _detection(language: str, confidence: float) -> Json:
@@ -88,8 +107,10 @@ def _detection(language: str, confidence: float) -> Json:
 @post("/detect", status_code=200)
 async def detect(request: AnyRequest) -> list[Json]:
     async with _identified_form(request) as form:
-        (ranking,) = await gateway_of(request).detect(request, [form.parse(Sample).q])
-    return [_detection(*each) for each in ranking or [("en", 0)]]
+        (ranking,) = await gateway_of(request).detect(request, [form.parse(LibreDetectRequest).q])
+    if not ranking:
+        return [_detection("en", 0)]
+    return [_detection(language, confidence) for language, confidence in ranking]
 
 
 @get("/languages")
@@ -102,34 +123,40 @@ async def translate_file(request: AnyRequest) -> Json:
     gateway = gateway_of(request)
     async with _identified_form(request) as form:
         await gateway.usage.count_request(request.user)
-        pair, file, owner = form.parse(Pair), form.file(), owner_of(request)
-        record = Record(owner=owner, filename=file.name, options=Options(source=pair.source, target=pair.target))
+        pair = form.parse(LibreLanguages)
+        file = form.file()
+        options = Options(source=pair.source, target=pair.target)
+        record = Record(owner=owner_of(request), filename=file.name, options=options)
         job = await gateway.jobs.submit(record, file.path)
-    try:
-        job = await first_of(_ended(gateway.jobs, job, owner), departure(request))
-    except TimedOut:  # nobody is left to be told where the result is
-        with suppress(NotFound):
-            await gateway.jobs.cancel(job.id, owner)
-        raise
+    job = await _wait_or_cancel(request, job)
     if job.status != "done":
-        raise BadRequest(job.error or "The job was cancelled. Send the file again.")
+        raise BadRequest(job.error or JOB_CANCELLED)
+    base_url = str(request.base_url).rstrip("/")
     name = f"{job.id}.{ticket(gateway.data, job.id)}{PurePath(job.filename).suffix}"
-    return warned({"translatedFileUrl": f"{str(request.base_url).rstrip('/')}/download_file/{name}"}, job.warnings)
+    return with_warnings({"translatedFileUrl": f"{base_url}/download_file/{name}"}, job.warnings)
 
 
-async def _ended(jobs: Jobs, job: JobInfo, owner: str) -> JobInfo:
-    pause = 0.02
-    while job.status in ("queued", "running"):
-        await asyncio.sleep(pause := min(pause * 1.2, 1))
-        job = await jobs.info(job.id, owner)
-    return job
+async def _wait_or_cancel(request: AnyRequest, job: JobInfo) -> JobInfo:
+    """Wait for the job to end. If the caller hangs up, cancel it: nobody is left to be told where the result is."""
+    jobs = gateway_of(request).jobs
+    owner = owner_of(request)
+    waiting = wait_for_job(
+        job, lambda last: jobs.info(last.id, owner), backoff=_POLL_BACKOFF, longest_pause=_LONGEST_POLL_PAUSE
+    )
+    try:
+        ended: JobInfo = await first_of(waiting, departure(request))
+    except TimedOut:
+        with suppress(NotFound):
+            await jobs.cancel(job.id, owner)
+        raise
+    return ended
 
 
 @get("/download_file/{name:str}")
 async def download_file(request: AnyRequest, name: str) -> File:
-    id, _, given = PurePath(name).stem.partition(".")
-    check_ticket(gateway_of(request).data, id, given)
-    return await gateway_of(request).jobs.result(id, None)
+    id, _, given_ticket = PurePath(name).stem.partition(".")
+    check_ticket(gateway_of(request).data, id, given_ticket)
+    return await gateway_of(request).jobs.result(id, owner=None)
 
 
 @get("/frontend/settings")
@@ -138,7 +165,7 @@ async def settings(request: AnyRequest) -> Json:
     target = next((target for model in gateway.catalog.models for _, target in model.manifest.pairs), "en")
     return {
         "charLimit": -1,  # the limit is on a request's bytes
-        "frontendTimeout": 500,
+        "frontendTimeout": 500,  # milliseconds from the last keystroke to a translation
         "apiKeys": gateway.access.needs_key,
         "keyRequired": gateway.access.needs_key,
         "suggestions": False,
@@ -156,12 +183,13 @@ async def suggest() -> None:
     raise Forbidden("/suggest is off, since suggestions are not stored. To fix a term, use a glossary.")
 
 
-def shape(error: Exception, status: int, message: str) -> tuple[int, Json]:
+def shape_error(error: Exception, status: int, message: str) -> tuple[int, Json]:
+    """The status and the body that LibreTranslate's clients expect of an error."""
     return _STATUSES.get(status, status), {"error": message}
 
 
 def router(limits: DocumentLimits) -> Router:
     # The key may come after the file, so this much is read from anyone. Hence the smaller of the two limits.
-    most = min(limits.max_upload_bytes, limits.max_loaded_bytes) + 4096
-    files = Router("/", route_handlers=[translate_file], request_max_body_size=most)
+    max_body_bytes = min(limits.max_upload_bytes, limits.max_loaded_bytes) + FORM_OVERHEAD_BYTES
+    files = Router("/", route_handlers=[translate_file], request_max_body_size=max_body_bytes)
     return Router("/", route_handlers=[translate, detect, languages, files, download_file, settings, suggest])

@@ -4,7 +4,11 @@ from typing import Any
 
 Json = dict[str, Any]
 
+JOB_CANCELLED = "The job was cancelled. Send the file again."
 
-def warned(reply: Json, warnings: list[str]) -> Json:
-    """These protocols have no place for warnings, so the field is there only when something would be lost."""
-    return reply | {"warnings": warnings} if warnings else reply
+
+def with_warnings(reply: Json, warnings: list[str]) -> Json:
+    """Add a `warnings` field if there are any. These protocols have none of their own."""
+    if not warnings:
+        return reply
+    return reply | {"warnings": warnings}

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from tonle.languages import language_name
 from tonle.models.backend import Catalog
+from tonle.models.manifest import Manifest
 from tonle.models.routing import reachable
 
 
@@ -44,23 +45,24 @@ class Languages(Struct):
 @get("/models", summary="List the models, with the cause for any that is unavailable")
 async def models(state: State) -> Models:
     catalog: Catalog = state.gateway.catalog
-    ready = [
-        ModelInfo(
-            each.name,
-            "ready",
-            [Pair(way.source, way.target) for way in each.directions],
-            list(each.languages),
-            each.fingerprint,
-            each.origin,
-            each.licence,
-        )
-        for each in (model.manifest for model in catalog.models)
-    ]
+    ready = [_ready_model(model.manifest) for model in catalog.models]
     failed = [
-        ModelInfo(each.name, "unavailable", [Pair(*pair) for pair in each.pairs], error=each.cause)
-        for each in catalog.failures
+        ModelInfo(failure.name, "unavailable", [Pair(*pair) for pair in failure.pairs], error=failure.cause)
+        for failure in catalog.failures
     ]
     return Models(ready + failed)
+
+
+def _ready_model(manifest: Manifest) -> ModelInfo:
+    return ModelInfo(
+        name=manifest.name,
+        status="ready",
+        pairs=[Pair(direction.source, direction.target) for direction in manifest.directions],
+        languages=list(manifest.languages),
+        fingerprint=manifest.fingerprint,
+        origin=manifest.origin,
+        licence=manifest.licence,
+    )
 
 
 @get("/languages", summary="List the languages, and what each can be translated into now", sync_to_thread=True)
@@ -69,5 +71,6 @@ def languages(state: State) -> Languages:
 
 
 def list_languages(catalog: Catalog) -> list[LanguageInfo]:
+    """Each language, with those that it can be translated into."""
     targets = reachable(catalog)
     return [LanguageInfo(code, language_name(code), sorted(targets[code])) for code in sorted(targets)]

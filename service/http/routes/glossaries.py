@@ -7,9 +7,9 @@ from litestar import Router, delete, get, post
 from msgspec import Meta, Struct
 from msgspec.structs import asdict
 
-from service.http.bodies import Form, form_operation, read_form
+from service.http.bodies import Form, read_form
 from service.http.gateway import AnyRequest, gateway_of
-from service.http.problems import documented
+from service.http.openapi import documented, form_operation
 from tonle.encoding import decode
 from tonle.errors import BadRequest
 from tonle.glossary.importing import read_terms
@@ -18,6 +18,8 @@ from tonle.settings import MB
 from tonle.storage.glossaries import Glossaries, GlossaryInfo
 
 _ERRORS = documented(400, 404, 413)
+# A judgement: it bounds a file that is read whole into memory.
+_MAX_UPLOAD_BYTES = 16 * MB
 
 
 class NewGlossary(Struct, forbid_unknown_fields=True):
@@ -41,7 +43,7 @@ class GlossaryDetail(GlossaryInfo):
     responses=_ERRORS,
     summary="Store a glossary from CSV, TSV or JSON",
     operation_class=form_operation(NewGlossary, "file", json=True),
-    request_max_body_size=16 * MB,
+    request_max_body_size=_MAX_UPLOAD_BYTES,
 )
 async def add_glossary(request: AnyRequest) -> GlossaryInfo:
     async with read_form(request) as form:
@@ -52,14 +54,19 @@ def _add(glossaries: Glossaries, form: Form) -> GlossaryInfo:
     new = form.parse(NewGlossary)
     if new.entries is not None:
         return glossaries.add(new.name, new.source, new.target, new.entries, [])
-    if bool(new.source_column) != bool(new.target_column):
-        raise BadRequest("Give both source_column and target_column, or neither.")
-    file, columns = (
-        form.file(),
-        (new.source_column, new.target_column) if new.source_column and new.target_column else None,
-    )
-    terms = read_terms(decode(file.path.read_bytes(), file.name), new.source, new.target, columns)
+    columns = _chosen_columns(new)
+    file = form.file()
+    text = decode(file.path.read_bytes(), file.name)
+    terms = read_terms(text, new.source, new.target, columns)
     return glossaries.add(new.name or file.name, new.source, new.target, terms.entries, terms.warnings)
+
+
+def _chosen_columns(new: NewGlossary) -> tuple[str, str] | None:
+    if new.source_column and new.target_column:
+        return new.source_column, new.target_column
+    if new.source_column or new.target_column:
+        raise BadRequest("Give both source_column and target_column, or neither.")
+    return None
 
 
 @get(responses=_ERRORS, summary="List the glossaries", sync_to_thread=True)

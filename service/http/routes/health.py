@@ -5,7 +5,7 @@ from litestar import Response, get
 from msgspec import Struct
 
 from service.http.gateway import AnyRequest, gateway_of
-from service.http.problems import documented
+from service.http.openapi import documented
 from tonle.errors import Unavailable
 
 
@@ -25,9 +25,11 @@ async def live() -> Health:
 )
 async def ready(request: AnyRequest) -> Health:
     catalog = gateway_of(request).catalog
-    if not catalog.ready:
-        raise Unavailable(catalog.failures[0].cause if catalog.started and catalog.failures else catalog.remedy)
-    return Health("ok")
+    if catalog.ready:
+        return Health("ok")
+    if catalog.started and catalog.failures:
+        raise Unavailable(catalog.failures[0].cause)
+    raise Unavailable(catalog.remedy)
 
 
 @get("/metrics", summary="Prometheus metrics", media_type="text/plain", sync_to_thread=True)

@@ -8,9 +8,9 @@ from litestar.params import Parameter
 from litestar.response import File
 from msgspec import Meta, Struct
 
-from service.http.bodies import form_operation, read_form
+from service.http.bodies import FORM_OVERHEAD_BYTES, decode_json, read_form
 from service.http.gateway import AnyRequest, gateway_of, owner_of
-from service.http.problems import decode_json, documented
+from service.http.openapi import documented, form_operation
 from tonle.documents.formats import format_of
 from tonle.errors import BadRequest
 from tonle.glossary.matching import compile_glossary
@@ -47,19 +47,15 @@ async def add_job(
     gateway = gateway_of(request)
     await gateway.usage.count_request(request.user)
     async with read_form(request) as form:
-        new, file = form.parse(NewJob), form.file()
+        new = form.parse(NewJob)
+        file = form.file()
         new.check(gateway.limits)
         if new.alternatives:
             raise BadRequest("A document has room for one translation. Leave `alternatives` out.")
-        terms = {}
-        if new.glossary.lstrip().startswith("{"):
-            await asyncio.to_thread(compile_glossary, terms := decode_json(new.glossary.encode(), dict[str, str]))
-        elif new.glossary:
-            terms = await asyncio.to_thread(gateway.glossaries(request).entries, new.glossary, new.target)
-        suffix = {"text": ".txt", "": ""}.get(new.format, f".{new.format.lower().lstrip('.')}")
+        terms = await _glossary_terms(request, new)
         record = Record(
             owner=owner_of(request),
-            filename=file.name if format_of(file.name) or not format_of(f"a{suffix}") else file.name + suffix,
+            filename=_filename(file.name, new.format),
             options=Options(**{name: getattr(new, name) for name in Options.__struct_fields__}),
             glossary=terms,
             columns=_columns(new.columns),
@@ -70,10 +66,33 @@ async def add_job(
     return Response(info, status_code=202, headers={"Location": f"/v1/jobs/{info.id}"})
 
 
+async def _glossary_terms(request: AnyRequest, new: NewJob) -> dict[str, str]:
+    """The terms of the job's glossary, which is inline JSON or a stored glossary's id."""
+    if not new.glossary:
+        return {}
+    if new.glossary.lstrip().startswith("{"):
+        terms = decode_json(new.glossary.encode(), dict[str, str])
+        await asyncio.to_thread(compile_glossary, terms)  # refuses faulty entries before there is a job
+        return terms
+    glossaries = gateway_of(request).glossaries(request)
+    return await asyncio.to_thread(glossaries.entries, new.glossary, new.target)
+
+
+def _filename(name: str, format_name: str) -> str:
+    """The file's name. If that does not tell its format, the suffix of `format_name` is added."""
+    if format_of(name) or not format_name:
+        return name
+    suffix = ".txt" if format_name == "text" else f".{format_name.lower().lstrip('.')}"
+    return name + suffix if format_of(f"a{suffix}") else name
+
+
 def _columns(given: str | list[str]) -> list[str]:
+    """The columns in a field that is repeated, holds a JSON list, or names one column."""
     if isinstance(given, list):
         return given
-    return decode_json(given.encode(), list[str]) if given.startswith('["') else [given] * bool(given)
+    if given.startswith('["'):
+        return decode_json(given.encode(), list[str])
+    return [given] if given else []
 
 
 @get(responses=_ERRORS, summary="List jobs, the newest first")
@@ -107,4 +126,4 @@ async def delete_job(request: AnyRequest, id: str) -> None:
 
 def router(max_upload_bytes: int) -> Router:
     handlers = [add_job, list_jobs, get_job, get_result, cancel_job, delete_job]
-    return Router("/jobs", route_handlers=handlers, request_max_body_size=max_upload_bytes + 4096)
+    return Router("/jobs", route_handlers=handlers, request_max_body_size=max_upload_bytes + FORM_OVERHEAD_BYTES)

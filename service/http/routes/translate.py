@@ -1,23 +1,23 @@
 """Translating texts, and detecting their language."""
 
-from functools import lru_cache
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from litestar import Response, post
 from msgspec import Meta, Raw, Struct
 
-from service.http.bodies import form_operation
+from service.http.bodies import as_list, decode_json, read_json
 from service.http.gateway import AnyRequest, gateway_of
-from service.http.problems import decode_json, documented
+from service.http.openapi import documented, form_operation
 from tonle.documents.markup.html import rewrite_html
 from tonle.documents.markup.xml import rewrite_xml
-from tonle.glossary.matching import Glossary
+from tonle.glossary.matching import Glossary, load_glossary
 from tonle.options import Options
 from tonle.pipeline.pipeline import Rewrite, Translation, rewrite_plain
 from tonle.tasks import off_loop
 
 REWRITES: dict[str, Rewrite] = {"text": rewrite_plain, "html": rewrite_html, "xml": rewrite_xml}
 GlossaryField = Annotated[str | dict[str, str], Meta(description="A stored glossary's id, or term to translation")]
+_NO_GLOSSARY = b"null"
 
 
 class TranslateRequest(Options, kw_only=True):
@@ -26,16 +26,10 @@ class TranslateRequest(Options, kw_only=True):
     glossary: GlossaryField | None = None
 
 
-class _AsRead(TranslateRequest, kw_only=True):
-    """An inline glossary comes again with every request, so it stays bytes, by which it is recognized."""
+class _RawGlossaryRequest(TranslateRequest, kw_only=True):
+    """A request whose glossary is left as JSON. An inline one comes with every request, and is cached by its bytes."""
 
-    glossary: Raw = Raw(b"null")  # type: ignore[assignment]
-
-
-@lru_cache(maxsize=16)
-def _read_glossary(raw: bytes) -> str | Glossary | None:
-    given = decode_json(b'{"text": "", "target": "", "glossary": %b}' % raw, TranslateRequest).glossary
-    return given if isinstance(given, str) else Glossary(given) if given else None
+    glossary: Raw = Raw(_NO_GLOSSARY)  # type: ignore[assignment]
 
 
 class TranslateReply(Struct):
@@ -63,11 +57,29 @@ class DetectReply(Struct):
     summary="Translate a text or a list of texts",
 )
 async def translate(request: AnyRequest) -> Response[TranslateReply]:
-    data: _AsRead = decode_json(await request.body(), _AsRead)
-    texts, raw = [data.text] if isinstance(data.text, str) else data.text, bytes(data.glossary)
-    glossary = await off_loop(len(raw), _read_glossary, raw)
+    data = await read_json(request, _RawGlossaryRequest)
+    texts = as_list(data.text)
+    glossary_json = bytes(data.glossary)
+    glossary = await off_loop(len(glossary_json), _read_glossary, glossary_json)
     translations, headers = await gateway_of(request).translate(request, texts, data, REWRITES[data.format], glossary)
     return Response(TranslateReply(translations), headers=headers)
+
+
+def _read_glossary(glossary_json: bytes) -> str | Glossary | None:
+    """The request's glossary: an inline one compiled, a stored one's id, or None."""
+    if glossary_json == _NO_GLOSSARY:
+        return None
+    if glossary_json.startswith(b"{"):
+        entries, compiled = load_glossary(glossary_json, lambda: _decode_glossary(glossary_json))
+        return compiled if entries else None
+    stored_id: str = _decode_glossary(glossary_json)
+    return stored_id
+
+
+def _decode_glossary(glossary_json: bytes) -> Any:
+    """Decode the field inside a request of its own, so that an error names it as `$.glossary`."""
+    body = b'{"text": "", "target": "", "glossary": %b}' % glossary_json
+    return decode_json(body, TranslateRequest).glossary
 
 
 @post(
@@ -77,5 +89,5 @@ async def translate(request: AnyRequest) -> Response[TranslateReply]:
     summary="Tell which loaded language each text is in",
 )
 async def detect(request: AnyRequest, data: DetectRequest) -> DetectReply:
-    rankings = await gateway_of(request).detect(request, [data.text] if isinstance(data.text, str) else data.text)
+    rankings = await gateway_of(request).detect(request, as_list(data.text))
     return DetectReply([Detection(*ranking[0]) if ranking else Detection(None, 0) for ranking in rankings])

@@ -28,22 +28,23 @@ class Asset(NamedTuple):
 def _assets() -> dict[str, Asset]:
     files = {path.name: path.read_bytes() for path in (Path(__file__).parent / "static").iterdir()}
     # Made from the registry, so that the page offers exactly the formats that the server reads.
-    formats = {suffix: {"table": each.table, "messages": each.messages} for suffix, each in FORMATS.items()}
+    formats = {suffix: {"table": kind.table, "messages": kind.messages} for suffix, kind in FORMATS.items()}
     files["formats.js"] = f"export default {json.dumps(formats)};".encode()
-    return {
-        name: Asset(body, f'"{hashlib.sha256(body).hexdigest()[:16]}"')
-        for name, body in files.items()
-        if Path(name).suffix in _MEDIA_TYPES
-    }
+    return {name: Asset(body, _etag(body)) for name, body in files.items() if Path(name).suffix in _MEDIA_TYPES}
+
+
+def _etag(body: bytes) -> str:
+    return f'"{hashlib.sha256(body).hexdigest()[:16]}"'
 
 
 def _serve(request: AnyRequest, name: str) -> Response[bytes]:
-    if not (asset := _assets().get(name)):
+    asset = _assets().get(name)
+    if not asset:
         raise NotFound("The web page has no such file. Reload the page.")
-    fresh = asset.etag in request.headers.get("if-none-match", "")
+    unchanged = asset.etag in request.headers.get("if-none-match", "")
     return Response(
-        b"" if fresh else asset.body,
-        status_code=304 if fresh else 200,
+        b"" if unchanged else asset.body,
+        status_code=304 if unchanged else 200,
         media_type=_MEDIA_TYPES[Path(name).suffix],
         headers={"ETag": asset.etag, "Cache-Control": "no-cache", "Content-Security-Policy": _POLICY},
     )

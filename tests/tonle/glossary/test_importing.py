@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tonle.errors import BadRequest
-from tonle.glossary.importing import MAX_WARNINGS, read_terms
+from tonle.glossary.importing import read_terms
 from tonle.glossary.matching import Glossary
+from tonle.warning_list import MOST_WARNINGS
 
 
 @pytest.mark.parametrize(
@@ -65,8 +66,8 @@ def test_conflicts_and_broken_rows_are_reported():
 
 
 def test_warnings_are_bounded():
-    warnings = read_terms("a,b\n" + "a,c\n" * (MAX_WARNINGS + 7), None, None).warnings
-    assert warnings[MAX_WARNINGS:] == ["7 more rows were skipped."]
+    warnings = read_terms("a,b\n" + "a,c\n" * (MOST_WARNINGS + 7), None, None).warnings
+    assert warnings[MOST_WARNINGS:] == ["7 more rows were skipped."]
 
 
 @given(st.sampled_from(["", "en,fr\n"]), st.text("aA ,;\"\t\r\n\0\u200b'’ក្ដត"))

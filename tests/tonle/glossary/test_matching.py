@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tonle.errors import BadRequest
-from tonle.glossary.matching import Glossary, compile_glossary
+from tonle.glossary.matching import Glossary, compile_glossary, load_glossary
 from tonle.text.edits import Edit, splice
 
 
@@ -79,6 +79,16 @@ def test_unusable_entries_are_refused(terms):
 def test_equal_terms_are_compiled_once():
     assert compile_glossary({"a": "b"}) is compile_glossary({"a": "b"})
     assert compile_glossary({"a": "c"}).find("a") == [Edit(0, 1, "c")]
+
+
+def test_sixteen_sources_are_each_read_once():
+    loaded = {number: load_glossary(number, lambda number=number: {"a": str(number)}) for number in range(16)}
+    assert all(load_glossary(number, pytest.fail) is loaded[number] for number in range(16))
+
+
+def test_a_source_shares_the_glossary_compiled_from_its_terms():
+    compiled = compile_glossary({"stored": "term"})
+    assert load_glossary("source", lambda: {"stored": "term"}).compiled is compiled
 
 
 phrases = st.lists(st.sampled_from(["a", "b", "ab", "ba"]), min_size=1, max_size=4).map(" ".join)

@@ -7,25 +7,27 @@ from litestar import Router, post
 from litestar.response import File
 from msgspec import Struct
 
-from service.http.bodies import read_form
-from service.http.compatible.deepl.choices import Choices
-from service.http.compatible.replies import Json, warned
+from service.http.bodies import FORM_OVERHEAD_BYTES, LONGEST_FILENAME, read_form
+from service.http.compatible.deepl.parameters import DeepLParameters
+from service.http.compatible.replies import JOB_CANCELLED, Json, with_warnings
 from service.http.compatible.tickets import check_ticket, ticket
 from service.http.gateway import AnyRequest, gateway_of, owner_of
 from tonle.documents.formats import format_of
 from tonle.errors import BadRequest, Unavailable
 from tonle.settings import DocumentLimits
 from tonle.storage.jobs.records import JobInfo, Record
+from tonle.storage.jobs.waiting import is_unfinished
 
+# A job's statuses in DeepL's words.
 _STATUSES = {"queued": "queued", "running": "translating", "done": "done", "failed": "error", "cancelled": "error"}
 
 
-class NewDocument(Choices, kw_only=True):
+class DeepLDocumentRequest(DeepLParameters, kw_only=True):
     filename: str = ""
     output_format: str = ""
 
 
-class Handle(Struct):
+class DeepLDocumentKey(Struct):
     document_key: str
 
 
@@ -34,12 +36,15 @@ async def upload(request: AnyRequest) -> Json:
     gateway = gateway_of(request)
     await gateway.usage.count_request(request.user)
     async with read_form(request) as form:
-        new, file, glossaries = form.parse(NewDocument), form.file(), gateway.glossaries(request)
-        options, name = new.options(), PurePath(new.filename).name[-200:] or file.name
+        new = form.parse(DeepLDocumentRequest)
+        file = form.file()
+        options = new.options()
+        name = PurePath(new.filename).name[-LONGEST_FILENAME:] or file.name
         if new.output_format and format_of(f"a.{new.output_format}") != format_of(name):
             raise BadRequest("output_format must be the file's own, since files are not converted. Leave it out.")
-        id = await asyncio.to_thread(new.glossary, glossaries)
-        terms = await asyncio.to_thread(glossaries.entries, id, options.target) if id else {}
+        glossaries = gateway.glossaries(request)
+        glossary_id = await asyncio.to_thread(new.checked_glossary_id, glossaries)
+        terms = await asyncio.to_thread(glossaries.entries, glossary_id, options.target) if glossary_id else {}
         record = Record(owner=owner_of(request), filename=name, options=options, glossary=terms)
         job = await gateway.jobs.submit_once(record, file.path)
     return {"document_id": job.id, "document_key": ticket(gateway.data, job.id)}
@@ -54,23 +59,25 @@ async def status(request: AnyRequest, id: str) -> Json:
     elif job.progress.seconds_left is not None:
         reply["seconds_remaining"] = job.progress.seconds_left
     if job.error or job.status == "cancelled":
-        reply["error_message"] = job.error or "The job was cancelled. Send the file again."
-    return warned(reply, job.warnings)
+        reply["error_message"] = job.error or JOB_CANCELLED
+    return with_warnings(reply, job.warnings)
 
 
 @post("/{id:str}/result", status_code=200)
 async def result(request: AnyRequest, id: str) -> File:
-    if (await _job(request, id)).status in ("queued", "running"):
+    job = await _job(request, id)
+    if is_unfinished(job):
         raise Unavailable("The document is not ready. Wait until its status is done.")
     return await gateway_of(request).jobs.result(id, owner_of(request))
 
 
 async def _job(request: AnyRequest, id: str) -> JobInfo:
+    """The job, if the request has its `document_key`."""
     async with read_form(request) as form:
-        check_ticket(gateway_of(request).data, id, form.parse(Handle).document_key)
+        check_ticket(gateway_of(request).data, id, form.parse(DeepLDocumentKey).document_key)
     return await gateway_of(request).jobs.info(id, owner_of(request))
 
 
 def router(limits: DocumentLimits) -> Router:
-    uploads = Router("/", route_handlers=[upload], request_max_body_size=limits.max_upload_bytes + 4096)
+    uploads = Router("/", route_handlers=[upload], request_max_body_size=limits.max_upload_bytes + FORM_OVERHEAD_BYTES)
     return Router("/document", route_handlers=[uploads, status, result])

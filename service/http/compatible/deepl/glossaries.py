@@ -2,24 +2,25 @@
 
 import asyncio
 import io
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from litestar import Router, delete, get, post
 from msgspec import Meta, Struct
 
 from service.http.bodies import read_form
-from service.http.compatible.replies import Json, warned
+from service.http.compatible.replies import Json, with_warnings
 from service.http.gateway import AnyRequest, gateway_of
 from service.http.routes.catalog import list_languages
 from tonle.documents.io.delimited import records
 from tonle.errors import BadRequest
-from tonle.glossary.matching import fault
+from tonle.glossary.entries import EntryCollector, Terms, entry_fault
 from tonle.languages import base_code
 from tonle.options import Language
-from tonle.storage.glossaries import GlossaryInfo
+from tonle.storage.glossaries import Glossaries, GlossaryInfo
 
 
-class NewGlossary(Struct):
+class DeepLGlossaryRequest(Struct):
     name: Annotated[str, Meta(max_length=200)]
     source_lang: Language
     target_lang: Language
@@ -28,31 +29,59 @@ class NewGlossary(Struct):
 
 
 @post("/glossaries")
-async def add(request: AnyRequest) -> Json:
+async def add_glossary(request: AnyRequest) -> Json:
     async with read_form(request) as form:
-        new, glossaries = form.parse(NewGlossary), gateway_of(request).glossaries(request)
-    return _described(
-        await asyncio.to_thread(lambda: glossaries.add(new.name, new.source_lang, new.target_lang, *_entries(new)))
-    )
+        new = form.parse(DeepLGlossaryRequest)
+    info = await asyncio.to_thread(_store, gateway_of(request).glossaries(request), new)
+    return _described(info)
 
 
-def _entries(new: NewGlossary) -> tuple[dict[str, str], list[str]]:
-    """The terms and the warnings. Nothing is guessed here: there is no header, and TSV has no quoting."""
-    lines, is_csv = io.StringIO(new.entries.removeprefix("\ufeff"), newline=""), new.entries_format == "csv"
-    entries, others, pair = {}, 0, [base_code(new.source_lang), base_code(new.target_lang)]
-    for number, row in enumerate(records(lines, ",") if is_csv else (line.split("\t") for line in lines), 1):
-        if not any(cells := [cell.strip() for cell in row]):
+def _store(glossaries: Glossaries, new: DeepLGlossaryRequest) -> GlossaryInfo:
+    terms = _read_terms(new)
+    return glossaries.add(new.name, new.source_lang, new.target_lang, terms.entries, terms.warnings)
+
+
+def _read_terms(new: DeepLGlossaryRequest) -> Terms:
+    """Read the entries. A row for other languages is skipped, and a faulty or repeated one is refused."""
+    collector = EntryCollector()
+    source = base_code(new.source_lang)
+    target = base_code(new.target_lang)
+    skipped = 0
+    for number, row in enumerate(_rows(new), 1):
+        cells = [cell.strip() for cell in row]
+        if not any(cells):
             continue
-        if is_csv and len(cells) == 4:  # a row may name its own pair of languages
-            if any(code and base_code(code) != own for code, own in zip(cells[2:], pair, strict=True)):
-                others += 1
+        if new.entries_format == "csv" and len(cells) == 4:  # a row may name its own pair of languages
+            *cells, row_source, row_target = cells
+            if _is_other_language(row_source, source) or _is_other_language(row_target, target):
+                skipped += 1
                 continue
-            del cells[2:]
-        cause = fault(*cells) if len(cells) == 2 else "it is not one term and one translation"
-        if cause or cells[0] in entries:
-            raise BadRequest(f"Row {number} of entries is invalid: {cause or 'its term is repeated'}. Correct it.")
-        entries[cells[0]] = cells[1]
-    return entries, [f"Rows for other languages were skipped: {others}."] if others else []
+        if len(cells) != 2:
+            raise _invalid_row(number, "it is not one term and one translation")
+        term, translation = cells
+        if cause := entry_fault(term, translation):
+            raise _invalid_row(number, cause)
+        earlier = collector.add(number, term, translation)
+        if earlier:
+            raise _invalid_row(number, "its term is repeated")
+    warnings = [f"Rows for other languages were skipped: {skipped}."] if skipped else []
+    return Terms(collector.entries, warnings)
+
+
+def _rows(new: DeepLGlossaryRequest) -> Iterable[list[str]]:
+    """The cells of each row. Nothing is guessed here: there is no header, and TSV has no quoting."""
+    lines = io.StringIO(new.entries.removeprefix("\ufeff"), newline="")
+    if new.entries_format == "csv":
+        return records(lines, ",")
+    return (line.split("\t") for line in lines)
+
+
+def _is_other_language(stated: str, wanted: str) -> bool:
+    return bool(stated) and base_code(stated) != wanted
+
+
+def _invalid_row(number: int, cause: str) -> BadRequest:
+    return BadRequest(f"Row {number} of entries is invalid: {cause}. Correct it.")
 
 
 def _described(info: GlossaryInfo) -> Json:
@@ -65,34 +94,39 @@ def _described(info: GlossaryInfo) -> Json:
         "creation_time": f"{info.created_at:%Y-%m-%dT%H:%M:%S.%fZ}",  # clients need the fraction even when it is 0
         "entry_count": info.size,
     }
-    return warned(reply, info.warnings)
+    return with_warnings(reply, info.warnings)
 
 
 @get("/glossaries", sync_to_thread=True)
-def listing(request: AnyRequest) -> Json:
-    return {"glossaries": [*map(_described, gateway_of(request).glossaries(request).all())]}
+def list_glossaries(request: AnyRequest) -> Json:
+    stored = gateway_of(request).glossaries(request).all()
+    return {"glossaries": [_described(info) for info in stored]}
 
 
 @get("/glossaries/{id:str}", sync_to_thread=True)
-def one(request: AnyRequest, id: str) -> Json:
+def get_glossary(request: AnyRequest, id: str) -> Json:
     return _described(gateway_of(request).glossaries(request).info(id))
 
 
 @get("/glossaries/{id:str}/entries", media_type="text/tab-separated-values", sync_to_thread=True)
-def entries(request: AnyRequest, id: str) -> str:
-    return "\n".join(map("\t".join, gateway_of(request).glossaries(request).entries(id).items()))
+def get_entries(request: AnyRequest, id: str) -> str:
+    entries = gateway_of(request).glossaries(request).entries(id)
+    lines = map("\t".join, entries.items())
+    return "\n".join(lines)
 
 
 @delete("/glossaries/{id:str}", sync_to_thread=True)
-def remove(request: AnyRequest, id: str) -> None:
+def delete_glossary(request: AnyRequest, id: str) -> None:
     gateway_of(request).glossaries(request).delete(id)
 
 
 @get("/glossary-language-pairs")
-async def pairs(request: AnyRequest) -> Json:
-    languages = list_languages(gateway_of(request).catalog)
-    found = [{"source_lang": each.code, "target_lang": target} for each in languages for target in each.targets]
-    return {"supported_languages": found}
+async def list_pairs(request: AnyRequest) -> Json:
+    sources = list_languages(gateway_of(request).catalog)
+    pairs = [{"source_lang": source.code, "target_lang": target} for source in sources for target in source.targets]
+    return {"supported_languages": pairs}
 
 
-router = Router("/", route_handlers=[add, listing, one, entries, remove, pairs])
+router = Router(
+    "/", route_handlers=[add_glossary, list_glossaries, get_glossary, get_entries, delete_glossary, list_pairs]
+)

@@ -1,41 +1,49 @@
-"""DeepL's clients give up after ten seconds and send again. Equal requests share one piece of work and its reply."""
+"""DeepL's clients give up after ten seconds and send again. Equal requests share their work and its reply."""
 
 import asyncio
-import time
-from collections import OrderedDict
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from cachetools import TTLCache
+
+# A judgement: what a kept reply's key and bookkeeping weigh, so that many tiny replies are bounded too.
 _ENTRY_BYTES = 512
+# A judgement: three times as long as a client waits.
+_KEEP_SECONDS = 30
 
 
 @dataclass
-class _Work:
+class _SharedWork:
     task: asyncio.Task[bytes]
     callers: int = 0
-    abandonment: asyncio.TimerHandle | None = None
+    abandonment: asyncio.TimerHandle | None = None  # cancels the task, unless a caller comes back
 
 
 class Repeats:
-    """Work waits `seconds` for a caller to come back, and a reply is kept as long. Errors are not kept."""
+    """Running work and recent replies, by request.
 
-    def __init__(self, most_bytes: int, seconds: float = 30) -> None:
-        self._room, self._seconds = most_bytes, seconds
-        self._running: dict[bytes, _Work] = {}
-        self._replies: OrderedDict[bytes, tuple[float, bytes]] = OrderedDict()
+    Work waits `seconds` for a caller to come back, and a reply is kept as long. Errors are not kept.
+    """
+
+    def __init__(self, most_bytes: int, seconds: float = _KEEP_SECONDS) -> None:
+        self._seconds = seconds
+        self._running: dict[bytes, _SharedWork] = {}
+        self._replies: TTLCache[bytes, bytes] = TTLCache(most_bytes, seconds, getsizeof=_weight)
 
     def join(self, key: bytes, start: Callable[[], Coroutine[Any, Any, bytes]]) -> asyncio.Future[bytes]:
-        """The reply, for one caller, who cancels it on leaving. It holds nothing of a repeated request."""
-        self._prune()
-        if key in self._replies:
+        """The reply for one caller, who cancels it on leaving. `start` is called only if the key is new."""
+        self._replies.expire()
+        kept = self._replies.get(key)
+        if kept is not None:
             reply = asyncio.get_running_loop().create_future()
-            reply.set_result(self._replies[key][1])
+            reply.set_result(kept)
             return reply
         if key not in self._running:
-            self._running[key] = _Work(asyncio.create_task(start()))
-            self._running[key].task.add_done_callback(partial(self._finish, key))
+            task = asyncio.create_task(start())
+            task.add_done_callback(partial(self._finish, key))
+            self._running[key] = _SharedWork(task)
         work = self._running[key]
         work.callers += 1
         if work.abandonment:
@@ -44,7 +52,7 @@ class Repeats:
         reply.add_done_callback(lambda _: self._leave(key, work))
         return reply
 
-    def _leave(self, key: bytes, work: _Work) -> None:
+    def _leave(self, key: bytes, work: _SharedWork) -> None:
         work.callers -= 1
         if not work.callers and not work.task.done():
             work.abandonment = asyncio.get_running_loop().call_later(self._seconds, self._abandon, key)
@@ -53,17 +61,17 @@ class Repeats:
         self._running.pop(key).task.cancel()
 
     def _finish(self, key: bytes, task: asyncio.Task[bytes]) -> None:
+        # Asked first, or asyncio would log an abandoned task's error as never retrieved.
         succeeded = not task.cancelled() and not task.exception()
-        if not (work := self._running.get(key)) or work.task is not task:
+        work = self._running.get(key)
+        if not work or work.task is not task:
             return  # it was abandoned
         del self._running[key]
         if work.abandonment:
             work.abandonment.cancel()
-        if succeeded:
-            self._replies[key] = (time.monotonic() + self._seconds, task.result())
-            self._room -= len(task.result()) + _ENTRY_BYTES
-            self._prune()
+        if succeeded and _weight(task.result()) <= self._replies.maxsize:
+            self._replies[key] = task.result()
 
-    def _prune(self) -> None:
-        while self._replies and (self._room < 0 or next(iter(self._replies.values()))[0] < time.monotonic()):
-            self._room += len(self._replies.popitem(last=False)[1][1]) + _ENTRY_BYTES
+
+def _weight(reply: bytes) -> int:
+    return len(reply) + _ENTRY_BYTES

@@ -52,6 +52,6 @@ def test_kept_replies_fit_the_limit(sizes):
         repeats = Repeats(4000)
         for size in sizes:
             assert await repeats.join(b"%d" % size, lambda size=size: asyncio.sleep(0, bytes(size))) == bytes(size)
-            assert sum(len(reply) for _, reply in repeats._replies.values()) <= 4000
+            assert sum(len(reply) for reply in repeats._replies.values()) <= 4000
 
     asyncio.run(scenario())

@@ -9,22 +9,22 @@ from tonle.languages import base_code
 from tonle.options import Language, Options
 from tonle.storage.glossaries import Glossaries
 
-Names = str | list[str]
+NameList = str | list[str]
 
 
-class Choices(Struct, kw_only=True):
+class DeepLParameters(Struct, kw_only=True):
     target_lang: Language
     source_lang: Language = "auto"
     formality: Literal["default", "more", "less", "prefer_more", "prefer_less"] = "default"
     model_type: Literal["latency_optimized", "quality_optimized", "prefer_quality_optimized"] | None = None
     glossary_id: str = ""
-    glossary_ids: Names = ""
+    glossary_ids: NameList = ""
     style_id: Any = None
     translation_memory_id: Any = None
     custom_instructions: Any = None
 
     def options(self) -> Options:
-        """Refuses what cannot be honoured."""
+        """The parameters as Tonle's options. Those that cannot be honoured are refused."""
         if self.formality in ("more", "less"):
             raise BadRequest(f"formality cannot be chosen with these models. Use prefer_{self.formality}, or none.")
         for name in ("style_id", "translation_memory_id", "custom_instructions"):
@@ -33,17 +33,23 @@ class Choices(Struct, kw_only=True):
         mode: Literal["greedy", "beam"] = "greedy" if self.model_type == "latency_optimized" else "beam"
         return Options(source=self.source_lang, target=self.target_lang, mode=mode)
 
-    def glossary(self, glossaries: Glossaries) -> str | None:
-        """The id of the glossary, which exists and is for this source language."""
-        id, *others = dict.fromkeys(names(self.glossary_id) + names(self.glossary_ids)) or [""]
-        if others:
+    def checked_glossary_id(self, glossaries: Glossaries) -> str | None:
+        """The id of the glossary, if one is named. It must exist, and be for this source language."""
+        ids = {*split_names(self.glossary_id), *split_names(self.glossary_ids)}
+        if not ids:
+            return None
+        if len(ids) > 1:
             raise BadRequest("glossary_ids can name only one glossary. Store the terms together.")
-        if id and (own := glossaries.info(id).source) and base_code(self.source_lang) not in (own, "auto"):
-            raise BadRequest(f"Glossary {id} translates from {own}, not {self.source_lang}. Store one for this pair.")
-        return id or None
+        id = ids.pop()
+        source = glossaries.info(id).source
+        if source and base_code(self.source_lang) not in (source, "auto"):
+            raise BadRequest(
+                f"Glossary {id} translates from {source}, not {self.source_lang}. Store one for this pair."
+            )
+        return id
 
 
-def names(given: Names) -> list[str]:
-    """A list is an array in JSON, and has commas in a form."""
+def split_names(given: NameList) -> list[str]:
+    """The names in a list, which is an array in JSON and has commas in a form."""
     joined = given if isinstance(given, str) else ",".join(given)
     return [name.strip() for name in joined.split(",") if name.strip()]

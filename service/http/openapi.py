@@ -1,0 +1,43 @@
+"""The parts of the OpenAPI description that Litestar cannot derive from a route."""
+
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Any
+
+import msgspec
+from litestar.openapi import ResponseSpec
+from litestar.openapi.spec import Operation
+
+from service.http.problems import PROBLEM_MEDIA_TYPE, Problem
+
+
+def documented(*statuses: int) -> dict[int, ResponseSpec]:
+    """Describe the errors that a route answers with."""
+    return {
+        status: ResponseSpec(
+            Problem, generate_examples=False, description=HTTPStatus(status).phrase, media_type=PROBLEM_MEDIA_TYPE
+        )
+        for status in statuses
+    }
+
+
+def form_operation(kind: type[msgspec.Struct], *files: str, json: bool = False) -> type[Operation]:
+    """Describe a body that its route reads by itself: a form with these files, a JSON object, or either.
+
+    The docstring of `kind` becomes part of the description.
+    """
+    _, components = msgspec.json.schema_components([kind])
+    schema = next(iter(components.values()))
+    content = {}
+    if files:
+        uploads = {name: {"type": "string", "format": "binary"} for name in files}
+        content["multipart/form-data"] = {"schema": schema | {"properties": uploads | schema["properties"]}}
+    if json:
+        content["application/json"] = {"schema": schema}
+
+    @dataclass
+    class FormOperation(Operation):
+        def to_schema(self) -> dict[str, Any]:
+            return super().to_schema() | {"requestBody": {"required": True, "content": content}}
+
+    return FormOperation
