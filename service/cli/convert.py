@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 def convert(
     model: str, out: Path, quantization: str, preset: str | None, tokenizer: Path | None, name: str | None, keep: bool
 ) -> None:
+    """Fetch a model and write it to `out` as a model folder. With `keep`, one that is already there stays."""
     if keep and is_model_folder(out):
         log.info("Keeping the model in %s", out)
         return
@@ -23,6 +24,8 @@ def convert(
     path = fetch(source)
     if is_model_folder(path):
         raise ModelError(f"{model} is already converted. Use it as it is: tonle serve --model {model}")
-    publish(replace(source, name=name or source.name), Checkpoint.find(path, tokenizer), out, quantization, preset)
+    named_source = replace(source, name=name or source.name)
+    checkpoint = Checkpoint.find(path, tokenizer)
+    publish(named_source, checkpoint, out, quantization, preset)
     manifest = read_manifest(out)
     log.info("Wrote %s (licence: %s). Serve it: tonle serve --model %s", manifest.name, manifest.licence, out)

@@ -3,6 +3,7 @@
 import json
 import time
 from pathlib import Path
+from typing import Any
 
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.tokenizers.tokenizer_spm import SPM_MODELS
@@ -18,7 +19,11 @@ from tonle.text.khmer import ZERO_WIDTH_SPACE
 from tonle.text.scripts import is_spaced
 from workers.models.loading import EmbeddedBackend
 
+# A judgement: enough to fill the batches, while the progress bar still moves.
 _LINES_AT_ONCE = 2000
+# Judgements: how many references are looked at, and the share of unspaced characters that makes a script unspaced.
+_SAMPLE_LINES = 100
+_UNSPACED_SHARE = 1 / 3
 
 
 async def evaluate(
@@ -30,55 +35,91 @@ async def evaluate(
     spbleu: bool,
     as_json: bool,
 ) -> None:
+    """Translate a file line by line, and print its scores against the references and the speed."""
     options.check(Limits())
-    sources, references = _lines(source_file), _lines(reference_file)
+    sources = _lines(source_file)
+    references = _lines(reference_file)
     if len(sources) != len(references) or not sources:
         raise BadRequest(
             f"{source_file} has {len(sources)} lines and {reference_file} has {len(references)}. They must be parallel."
         )
     local = EmbeddedBackend(models, hardware)
     await local.load()
-    pipeline, started = Pipeline(local.catalog, options), time.perf_counter()
-    translations: list[Translation] = []
-    with tqdm(total=len(sources), unit=" lines", disable=None, leave=False) as bar:
-        while len(translations) < len(sources):
-            translations += await pipeline.translate_texts(sources[len(translations) :][:_LINES_AT_ONCE])
-            bar.update(len(translations) - bar.n)
-    seconds, outputs = time.perf_counter() - started, [each.text for each in translations]
+    pipeline = Pipeline(local.catalog, options)
+    started = time.perf_counter()
+    translations = await _translate_lines(pipeline, sources)
+    seconds = time.perf_counter() - started
 
-    # sacreBLEU downloads the FLORES-200 tokenizer, so it is used unasked only if it is already here.
-    spbleu = spbleu or Path(SACREBLEU_DIR, "models", Path(SPM_MODELS["flores200"]["url"]).name).exists()
-    sample = "".join(references[:100])
-    unspaced = sum(not is_spaced(character) for character in sample) > len(sample) / 3
-    metrics = {"chrF++": CHRF(word_order=2), "BLEU": BLEU(tokenize="char" if unspaced else "13a")}
-    scores = {
-        name: {
-            "score": round(metric.corpus_score(outputs, [references]).score, 2),
-            "signature": str(metric.get_signature()),
-        }
-        for name, metric in (metrics | ({"spBLEU": BLEU(tokenize="flores200")} if spbleu else {})).items()
-    }
-    placement, warned = local.batchers[0].placement, sum(bool(each.warnings) for each in translations)
-    settings = f"model:{translations[0].model}|fingerprint:{'+'.join(pipeline.fingerprints())}|mode:{options.mode}"
-    settings += (
-        f"|beam:{options.beam_size or 'default'}|{placement.compute_type}|{placement.device}:{placement.replicas}"
-    )
+    spbleu = spbleu or _has_flores_tokenizer()
+    scores = _score([translation.text for translation in translations], references, spbleu)
+    warned = sum(1 for translation in translations if translation.warnings)
+    placement = local.batchers[0].placement
+    settings = [
+        f"model:{translations[0].model}",
+        f"fingerprint:{'+'.join(pipeline.fingerprints())}",
+        f"mode:{options.mode}",
+        f"beam:{options.beam_size or 'default'}",
+        placement.compute_type,
+        f"{placement.device}:{placement.replicas}",
+    ]
+    signature = "|".join(settings)
+
     if as_json:
         speed = {
             "lines": len(sources),
             "seconds": round(seconds, 2),
             "lines_with_warnings": warned,
-            "signature": settings,
+            "signature": signature,
         }
         print(json.dumps(scores | {"speed": speed}, indent=2))
         return
     for name, result in scores.items():
         print(f"{name:7}{result['score']:7.2f}  {result['signature']}")
-    print(f"{'lines/s':7}{len(sources) / seconds:7.1f}  {settings}")
-    print(f"{len(sources)} lines in {seconds:.1f} s, {warned} with warnings." + " --spbleu adds spBLEU." * (not spbleu))
+    print(f"{'lines/s':7}{len(sources) / seconds:7.1f}  {signature}")
+    hint = "" if spbleu else " --spbleu adds spBLEU."
+    print(f"{len(sources)} lines in {seconds:.1f} s, {warned} with warnings.{hint}")
 
 
 def _lines(path: Path) -> list[str]:
-    """Not splitlines(), which would also break at characters that stand inside a corpus's lines."""
-    text = decode(path.read_bytes(), path.name).replace(ZERO_WIDTH_SPACE, "").replace("\r\n", "\n").replace("\r", "\n")
-    return text.rstrip("\n").split("\n") if text.strip() else []
+    """A file's lines. Not by splitlines(), which would also break at characters that stand inside a corpus's lines."""
+    text = decode(path.read_bytes(), path.name).replace(ZERO_WIDTH_SPACE, "")
+    if not text.strip():
+        return []
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.rstrip("\n").split("\n")
+
+
+async def _translate_lines(pipeline: Pipeline, lines: list[str]) -> list[Translation]:
+    translations: list[Translation] = []
+    with tqdm(total=len(lines), unit=" lines", disable=None, leave=False) as bar:
+        for start in range(0, len(lines), _LINES_AT_ONCE):
+            batch = lines[start : start + _LINES_AT_ONCE]
+            translations += await pipeline.translate_texts(batch)
+            bar.update(len(batch))
+    return translations
+
+
+def _has_flores_tokenizer() -> bool:
+    """Whether spBLEU's tokenizer is on this machine. sacreBLEU would download it, which needs asking for."""
+    filename = Path(SPM_MODELS["flores200"]["url"]).name
+    return Path(SACREBLEU_DIR, "models", filename).exists()
+
+
+def _score(outputs: list[str], references: list[str], spbleu: bool) -> dict[str, dict[str, Any]]:
+    """Each metric's score and signature, by its name."""
+    bleu_tokenizer = "char" if _is_unspaced(references) else "13a"
+    metrics = {"chrF++": CHRF(word_order=2), "BLEU": BLEU(tokenize=bleu_tokenizer)}
+    if spbleu:
+        metrics["spBLEU"] = BLEU(tokenize="flores200")
+    scores = {}
+    for name, metric in metrics.items():
+        score = metric.corpus_score(outputs, [references]).score
+        scores[name] = {"score": round(score, 2), "signature": str(metric.get_signature())}
+    return scores
+
+
+def _is_unspaced(lines: list[str]) -> bool:
+    """Whether the lines are in a script that puts no spaces between its words."""
+    sample = "".join(lines[:_SAMPLE_LINES])
+    unspaced = sum(1 for character in sample if not is_spaced(character))
+    return unspaced > len(sample) * _UNSPACED_SHARE

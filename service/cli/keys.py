@@ -4,26 +4,41 @@ import sys
 from pathlib import Path
 
 from tonle.storage.data_folder import open_data_folder
-from tonle.storage.keys import Keys
+from tonle.storage.keys import Key, Keys
 
 
 def add(data: Path, name: str, rate: int | None, characters: int | None, first: bool) -> None:
+    """Add a key and print its secret. With `first`, only if there is no key yet."""
     keys = Keys(open_data_folder(data))
-    if not (first and keys.exist()):
-        key, secret = keys.add(name, rate, characters)
-        print(f"Added the key {key.name}. It is shown only this once:", file=sys.stderr)
-        print(secret)
+    if first and keys.exist():
+        return
+    key, secret = keys.add(name, rate, characters)
+    print(f"Added the key {key.name}. It is shown only this once:", file=sys.stderr)
+    print(secret)
 
 
 def show(data: Path) -> None:
-    rows = [("ID", "NAME", "CREATED", "REQUESTS/MINUTE", "CHARACTERS/DAY", "STATE")]
-    for key in Keys(open_data_folder(data)).all():
-        limits = (str(key.requests_a_minute or "-"), str(key.characters_a_day or "-"))
-        rows.append((key.id, key.name, f"{key.created_at:%Y-%m-%d}", *limits, "revoked" if key.revoked else "active"))
+    """Print the keys as a table."""
+    keys = Keys(open_data_folder(data)).all()
+    header = ["ID", "NAME", "CREATED", "REQUESTS/MINUTE", "CHARACTERS/DAY", "STATE"]
+    rows = [header, *map(_row, keys)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        cells = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
+        print("  ".join(cells).rstrip())
+
+
+def _row(key: Key) -> list[str]:
+    return [
+        key.id,
+        key.name,
+        f"{key.created_at:%Y-%m-%d}",
+        str(key.requests_a_minute or "-"),
+        str(key.characters_a_day or "-"),
+        "revoked" if key.revoked else "active",
+    ]
 
 
 def revoke(data: Path, which: str) -> None:
-    print(f"Revoked the key {Keys(open_data_folder(data)).revoke(which).name}.", file=sys.stderr)
+    key = Keys(open_data_folder(data)).revoke(which)
+    print(f"Revoked the key {key.name}.", file=sys.stderr)
