@@ -2,11 +2,15 @@
 import { $, emit, recall, remember, say } from "./dom.js";
 
 const LEADS = { 429: "The server is busy. ", 503: "The server cannot translate now. " };
-let asked = false;
+const TEMPORARY_STATUSES = [429, 502, 503];
+const RETRY_SECONDS = 3; // when the server names no time. A judgement
+let askedForKey = false;
 
+// Calls the server, and returns what `read` makes of the reply.
 // A failure has `status` (0 if there was no answer) and, if trying again may help, `wait` in seconds.
 export async function call(path, { json, ...options } = {}, read = (reply) => reply.json()) {
-  const key = recall("key"), headers = key ? { Authorization: `Bearer ${key}` } : {};
+  const key = recall("key");
+  const headers = key ? { Authorization: `Bearer ${key}` } : {};
   if (json) {
     headers["Content-Type"] = "application/json";
     options = { method: "POST", body: JSON.stringify(json), ...options };
@@ -17,20 +21,29 @@ export async function call(path, { json, ...options } = {}, read = (reply) => re
     if (reply.ok) return reply.status === 204 ? null : await read(reply);
   } catch (error) {
     if (options.signal?.aborted) throw error;
-    throw Object.assign(new Error("The server cannot be reached. Check your connection."), { status: 0, wait: 3 });
+    throw Object.assign(new Error("The server cannot be reached. Check your connection."), { status: 0, wait: RETRY_SECONDS });
   }
-  const { status } = reply, problem = await reply.json().catch(() => ({}));
-  let message = (LEADS[status] ?? "") + (problem.detail ?? `The server answered with status ${status}.`);
+  throw await failureOf(reply, key);
+}
+
+// The error for a refusal. If the key that was sent is the cause, this also asks for another.
+async function failureOf(reply, key) {
+  const { status } = reply;
+  const problem = await reply.json().catch(() => ({}));
+  const detail = problem.detail ?? `The server answered with status ${status}.`;
+  let message = (LEADS[status] ?? "") + detail;
   if (status === 401) {
-    message = key ? message : "This server needs an API key. Its operator can give you one.";
-    if (!asked && key === recall("key")) askForKey(key ? message : "Its operator can give you one.");
+    if (!key) message = "This server needs an API key. Its operator can give you one.";
+    const keyIsUnchanged = key === recall("key");
+    if (!askedForKey && keyIsUnchanged) askForKey(key ? message : "Its operator can give you one.");
   }
-  const wait = [429, 502, 503].includes(status) ? Number(reply.headers.get("Retry-After")) || 3 : undefined;
-  throw Object.assign(new Error(message), { status, wait });
+  let wait;
+  if (TEMPORARY_STATUSES.includes(status)) wait = Number(reply.headers.get("Retry-After")) || RETRY_SECONDS;
+  return Object.assign(new Error(message), { status, wait });
 }
 
 function askForKey(reason) {
-  asked = true;
+  askedForKey = true;
   say($("#key-reason"), reason);
   $("#change-key").hidden = false;
   if (!$("dialog").open) $("dialog").showModal();
@@ -44,6 +57,6 @@ $("#key-form").onsubmit = (event) => {
   remember("key", $("#key").value.trim(), $("#keep-key").checked);
   $("#key").value = "";
   $("dialog").close();
-  asked = false;
+  askedForKey = false;
   emit("refresh");
 };

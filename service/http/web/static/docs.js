@@ -5,72 +5,118 @@ const SAMPLES = { text: "I love Cambodia.", target: "km", file: "@FILE" };
 const BOUNDS = { minimum: "at least", exclusiveMinimum: "above", maximum: "at most", maxLength: "length up to" };
 const description = await (await fetch("docs/openapi.json")).json();
 
-const resolve = (schema = {}) => (schema.$ref ? description.components.schemas[schema.$ref.split("/").pop()] : schema);
-const choices = (schema) => (resolve(schema).oneOf ?? resolve(schema).anyOf)?.flatMap(choices) ?? [resolve(schema)];
 const code = (text) => element("code", {}, text);
 
+function resolve(schema = {}) {
+  if (!schema.$ref) return schema;
+  const name = schema.$ref.split("/").pop();
+  return description.components.schemas[name];
+}
+
+// The schemas that a value may have: those of a union, or else just the one.
+function choices(schema) {
+  const resolved = resolve(schema);
+  const union = resolved.oneOf ?? resolved.anyOf;
+  return union ? union.flatMap(choices) : [resolved];
+}
+
 function typeOf(schema) {
-  const name = (each) => {
-    if (each.enum) return each.enum.map((value) => JSON.stringify(value)).join(" | ");
-    if (each.items) return `list of ${typeOf(each.items)}`;
-    return each.format === "binary" ? "file" : each.format ?? [each.type ?? "any"].flat().join(" | ");
-  };
-  return choices(schema).map(name).join(" | ");
+  return choices(schema).map(nameOfType).join(" | ");
 }
 
-// An object's fields, with those of the objects inside it under their paths.
+function nameOfType(choice) {
+  if (choice.enum) return choice.enum.map((value) => JSON.stringify(value)).join(" | ");
+  if (choice.items) return `list of ${typeOf(choice.items)}`;
+  if (choice.format === "binary") return "file";
+  return choice.format ?? [choice.type ?? "any"].flat().join(" | ");
+}
+
+// An object's fields, with those of the objects inside it under their paths. `above` stops a schema that holds itself.
 function fieldsOf(schema, prefix = "", above = []) {
-  return choices(schema).filter((each) => !above.includes(each)).flatMap((each) => {
-    if (each.items) return fieldsOf(each.items, prefix.replace(/\.?$/, "[]."), [...above, each]);
-    return Object.entries(each.properties ?? {}).flatMap(([name, field]) => [
-      { name: prefix + name, schema: field, required: each.required?.includes(name) },
-      ...fieldsOf(field, `${prefix}${name}.`, [...above, each]),
-    ]);
-  });
+  const fields = [];
+  for (const choice of choices(schema)) {
+    if (above.includes(choice)) continue;
+    const inside = [...above, choice];
+    if (choice.items) {
+      fields.push(...fieldsOf(choice.items, prefix.replace(/\.?$/, "[]."), inside));
+      continue;
+    }
+    for (const [name, field] of Object.entries(choice.properties ?? {})) {
+      fields.push({ name: prefix + name, schema: field, required: choice.required?.includes(name) });
+      fields.push(...fieldsOf(field, `${prefix}${name}.`, inside));
+    }
+  }
+  return fields;
 }
 
+// A heading and its fields. Where the caller sends them, the required ones come first.
 function section(title, fields, sent = true) {
-  const ordered = sent ? fields.toSorted((a, b) => Boolean(b.required) - Boolean(a.required)) : fields;
-  const rows = ordered.flatMap(({ name, schema, required, in: place }) => {
-    const all = Object.assign({}, ...choices(schema), schema);
-    const facts = [
-      place && `in the ${place}`,
-      sent && (required ? "required" : (all.default ?? "") !== "" && `default ${JSON.stringify(all.default)}`),
-      ...Object.entries(BOUNDS).map(([bound, words]) => bound in all && `${words} ${all[bound]}`),
-    ];
-    const kind = element("p", { className: "quiet" }, [typeOf(schema), ...facts].filter(Boolean).join(" · "));
-    return [element("dt", {}, code(name)), element("dd", {}, kind, all.description ?? "")];
-  });
-  return rows.length ? [element("h3", {}, title), element("dl", {}, ...rows)] : [];
+  if (!fields.length) return [];
+  const required = fields.filter((field) => field.required);
+  const optional = fields.filter((field) => !field.required);
+  const ordered = sent ? [...required, ...optional] : fields;
+  const rows = ordered.flatMap((field) => fieldRow(field, sent));
+  return [element("h3", {}, title), element("dl", {}, ...rows)];
 }
 
-function curl(method, path, operation, [type, body]) {
-  const needed = fieldsOf(body?.schema).filter((field) => field.required || field.name === "file");
-  const values = needed.filter((field) => !field.name.includes(".")).map(({ name }) => [name, SAMPLES[name] ?? name.toUpperCase()]);
-  const url = new URL(`.${path.replace(/{(\w+)}/g, (_, name) => name.toUpperCase())}`, location.href);
-  const lines = [`curl ${method === "get" ? "" : `-X ${method.toUpperCase()} `}${url}`];
+function fieldRow({ name, schema, required, in: place }, sent) {
+  const merged = Object.assign({}, ...choices(schema), schema);
+  const hasDefault = (merged.default ?? "") !== "";
+  const facts = [typeOf(schema)];
+  if (place) facts.push(`in the ${place}`);
+  if (sent && required) facts.push("required");
+  else if (sent && hasDefault) facts.push(`default ${JSON.stringify(merged.default)}`);
+  for (const [bound, words] of Object.entries(BOUNDS)) {
+    if (bound in merged) facts.push(`${words} ${merged[bound]}`);
+  }
+  const summary = element("p", { className: "quiet" }, facts.filter(Boolean).join(" · "));
+  return [element("dt", {}, code(name)), element("dd", {}, summary, merged.description ?? "")];
+}
+
+function curl(method, path, operation, type, body) {
+  const values = fieldsOf(body?.schema)
+    .filter(({ name, required }) => (required || name === "file") && !name.includes("."))
+    .map(({ name }) => [name, SAMPLES[name] ?? name.toUpperCase()]);
+  const samplePath = path.replace(/{(\w+)}/g, (_, name) => name.toUpperCase()); // /jobs/{id} becomes /jobs/ID
+  const url = new URL(`.${samplePath}`, location.href);
+  const lines = [method === "get" ? `curl ${url}` : `curl -X ${method.toUpperCase()} ${url}`];
   if (operation.security?.length) lines.push('-H "Authorization: Bearer $KEY"');
-  if (type === "application/json") lines.push(`-H 'Content-Type: ${type}'`, `-d '${JSON.stringify(Object.fromEntries(values))}'`);
-  else lines.push(...values.map(([name, value]) => `-F '${name}=${value}'`));
+  if (type === "application/json") {
+    lines.push(`-H 'Content-Type: ${type}'`, `-d '${JSON.stringify(Object.fromEntries(values))}'`);
+  } else {
+    lines.push(...values.map(([name, value]) => `-F '${name}=${value}'`));
+  }
   return lines.join(" \\\n  ");
 }
 
+function replySection([status, { content = {} }]) {
+  const [type, body] = Object.entries(content)[0] ?? ["no content"];
+  const title = `Reply ${status} (${type})`;
+  const fields = fieldsOf(body?.schema);
+  return fields.length ? section(title, fields, false) : [element("h3", {}, title)];
+}
+
+function errorSection(errors) {
+  if (!errors.length) return [];
+  const listed = errors.map(([status, reply]) => `${status} ${reply.description}`);
+  return [element("h3", {}, "Errors"), element("p", { className: "quiet" }, listed.join(" · "))];
+}
+
 function route(path, method, operation) {
-  const bodies = Object.entries(operation.requestBody?.content ?? {}), replies = Object.entries(operation.responses);
-  const errors = replies.filter(([status]) => status >= 400).map(([status, reply]) => `${status} ${reply.description}`);
-  const successes = replies.filter(([status]) => status < 400).flatMap(([status, { content = {} }]) => {
-    const [type, body] = Object.entries(content)[0] ?? ["no content"], title = `Reply ${status} (${type})`;
-    const fields = section(title, fieldsOf(body?.schema), false);
-    return fields.length ? fields : [element("h3", {}, title)];
-  });
-  return element("details", { className: "card" },
-    element("summary", {}, element("b", {}, method.toUpperCase()), " ", code(path), " ", element("span", { className: "quiet" }, operation.summary ?? "")),
-    element("div", {},
-      element("h3", {}, "Example"), element("pre", {}, curl(method, path, operation, bodies[0] ?? [])),
-      ...section("Parameters", operation.parameters ?? []),
-      ...section(`Body (${bodies.map(([type]) => type).join(" or ")})`, fieldsOf(bodies[0]?.[1].schema)),
-      ...successes,
-      ...(errors.length ? [element("h3", {}, "Errors"), element("p", { className: "quiet" }, errors.join(" · "))] : [])));
+  const bodies = operation.requestBody?.content ?? {};
+  const [type, body] = Object.entries(bodies)[0] ?? [];
+  const replies = Object.entries(operation.responses);
+  const purpose = element("span", { className: "quiet" }, operation.summary ?? "");
+  const summary = element("summary", {}, element("b", {}, method.toUpperCase()), " ", code(path), " ", purpose);
+  const content = [
+    element("h3", {}, "Example"),
+    element("pre", {}, curl(method, path, operation, type, body)),
+    ...section("Parameters", operation.parameters ?? []),
+    ...section(`Body (${Object.keys(bodies).join(" or ")})`, fieldsOf(body?.schema)),
+    ...replies.filter(([status]) => status < 400).flatMap(replySection),
+    ...errorSection(replies.filter(([status]) => status >= 400)),
+  ];
+  return element("details", { className: "card" }, summary, element("div", {}, ...content));
 }
 
 for (const [path, methods] of Object.entries(description.paths)) {

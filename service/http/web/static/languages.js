@@ -2,19 +2,34 @@
 import { call } from "./api.js";
 import { $, emit, fill, note, on, recall, remember } from "./dom.js";
 
-const source = $("#source"), target = $("#target");
-let languages = [], timer, turn = 0, troubled = false;
+// How soon the server is asked again. Both are judgements.
+const POLL_MS = 60000;
+const RETRY_MS = 2000;
 
+const source = $("#source");
+const target = $("#target");
+let languages = [];
+let timer;
+let latestLoad = 0;
+let troubled = false;
+
+const languageOf = (code) => languages.find((language) => language.code === code);
+const targetsOf = (code) => languageOf(code)?.targets ?? [];
 export const pair = () => ({ source: source.value, target: target.value });
-export const nameOf = (code) => languages.find((each) => each.code === code)?.name ?? code;
-const targetsOf = (code) => languages.find((each) => each.code === code)?.targets ?? [];
-const named = (codes) => codes.map((code) => [code, nameOf(code)]).sort((a, b) => a[1].localeCompare(b[1]));
+export const nameOf = (code) => languageOf(code)?.name ?? code;
+
+// A picker's options, sorted by name.
+function named(codes) {
+  const options = codes.map((code) => [code, nameOf(code)]);
+  return options.sort(([, one], [, other]) => one.localeCompare(other));
+}
 
 // The language that a swap would translate into, if a model can.
 export function wayBack(detected) {
-  const ways = targetsOf(target.value), from = source.value === "auto" ? detected : source.value;
+  const ways = targetsOf(target.value);
+  const from = source.value === "auto" ? detected : source.value;
   if (from && from !== target.value) return ways.find((code) => code === from);
-  return ways.find((code) => code === "en") ?? ways[0];
+  return ways.includes("en") ? "en" : ways[0];
 }
 
 export function choose(from, into) {
@@ -24,40 +39,49 @@ export function choose(from, into) {
 }
 
 function show() {
-  const sources = languages.filter((each) => each.targets.length).map((each) => each.code);
-  const targets = [...new Set(languages.flatMap((each) => each.targets))];
-  const own = navigator.languages.map((tag) => tag.split("-")[0]).filter((code) => code !== "en");
+  const sources = languages.filter(({ targets }) => targets.length).map(({ code }) => code);
+  const targets = [...new Set(languages.flatMap((language) => language.targets))];
+  const browserLanguages = navigator.languages.map((tag) => tag.split("-")[0]).filter((code) => code !== "en");
   fill(source, [["auto", "Detect language"], ...named(sources)], [recall("source")]);
   const reachable = source.value === "auto" ? targets : targetsOf(source.value);
-  const liked = [recall("target"), ...own, "km", ...targetsOf("en"), ...reachable];
-  fill(target, named(targets), liked.filter((code) => reachable.includes(code)));
+  const preferred = [recall("target"), ...browserLanguages, "km", ...targetsOf("en"), ...reachable];
+  fill(target, named(targets), preferred.filter((code) => reachable.includes(code)));
   emit("pair");
 }
 
 async function load() {
   clearTimeout(timer);
-  const mine = ++turn;
-  const [models, listed, ready] = await Promise.allSettled(["v1/models", "v1/languages", "health/ready"].map((path) => call(path)));
-  if (mine !== turn) return;
+  const thisLoad = ++latestLoad;
+  const calls = ["v1/models", "v1/languages", "health/ready"].map((path) => call(path));
+  const [models, listed, ready] = await Promise.allSettled(calls);
+  if (thisLoad !== latestLoad) return;
   const failure = models.reason ?? listed.reason ?? ready.reason;
-  const broken = models.value?.models.filter((each) => each.error) ?? [];
-  const notices = broken.map((each) => `The model ${each.name} is unavailable. ${each.error}`);
-  if (failure && !broken.some((each) => failure.message.includes(each.error))) notices.push(failure.message);
-  note($("#notices"), notices);
+  showNotices(models.value?.models ?? [], failure);
   if (listed.value && JSON.stringify(listed.value.languages) !== JSON.stringify(languages)) {
     languages = listed.value.languages;
     show();
   }
   const recovered = troubled && !failure;
   troubled = Boolean(failure?.wait);
-  if (failure?.status !== 401) timer = setTimeout(load, failure ? 2000 : 60000);
+  if (failure?.status !== 401) timer = setTimeout(load, failure ? RETRY_MS : POLL_MS);
   if (recovered) emit("refresh");
 }
 
+function showNotices(models, failure) {
+  const broken = models.filter((model) => model.error);
+  const notices = broken.map((model) => `The model ${model.name} is unavailable. ${model.error}`);
+  if (failure && !broken.some((model) => failure.message.includes(model.error))) notices.push(failure.message);
+  note($("#notices"), notices);
+}
+
+// The source to go with a new target: the present one if it reaches the target.
+function sourceFor(into) {
+  if (targetsOf(source.value).includes(into)) return source.value;
+  if (source.value !== into) return "auto";
+  return languages.find(({ targets }) => targets.includes(into))?.code;
+}
+
 source.onchange = () => choose(source.value, target.value);
-target.onchange = () => {
-  const turned = source.value === target.value ? languages.find((each) => each.targets.includes(target.value))?.code : "auto";
-  choose(targetsOf(source.value).includes(target.value) ? source.value : turned, target.value);
-};
+target.onchange = () => choose(sourceFor(target.value), target.value);
 on("refresh", load);
 on("trouble", load);

@@ -7,37 +7,50 @@ import { loadJobs } from "./jobs.js";
 import { pair } from "./languages.js";
 
 function add(file) {
-  const form = fromTemplate("#upload"), format = formats[file.name.toLowerCase().match(/\.[^.]*$/)?.[0]] ?? {};
+  const form = fromTemplate("#upload");
+  const suffix = file.name.toLowerCase().match(/\.[^.]*$/)?.[0];
+  const format = formats[suffix] ?? {};
   say($(".name", form), file.name);
   for (const kind of ["table", "messages"]) {
     if (!format[kind]) form.querySelectorAll(`.${kind}`).forEach((field) => field.remove());
   }
   form.onreset = () => form.remove();
-  form.onsubmit = (event) => { event.preventDefault(); send(form, file); };
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    send(form, file);
+  };
   $("#uploads").append(form);
   if (format.table || format.messages) $("input", form).focus();
   else send(form, file);
 }
 
+function showSending(form, isSending) {
+  $("fieldset", form).hidden = isSending;
+  $("progress", form).hidden = !isSending;
+}
+
 async function send(form, file) {
-  const body = new FormData(form), sending = (now) => { $("fieldset", form).hidden = now; $("progress", form).hidden = !now; };
+  const body = new FormData(form);
   if (!body.get("previous")?.name) body.delete("previous");
   for (const [name, value] of Object.entries({ ...pair(), glossary: glossary(), file })) body.append(name, value);
   note($(".notes", form));
-  sending(true);
+  showSending(form, true);
   try {
     if (!pair().target) throw new Error("There is no language to translate into yet. The top of the page says why.");
     await call("v1/jobs", { method: "POST", body });
     await loadJobs();
     form.remove();
   } catch (error) {
-    sending(false);
+    showSending(form, false);
     note($(".notes", form), [error.message]);
   }
 }
 
 say($("#formats"), Object.keys(formats).join(" "));
-$("#files").onchange = ({ target: input }) => { [...input.files].forEach(add); input.value = ""; };
+$("#files").onchange = ({ target: input }) => {
+  [...input.files].forEach(add);
+  input.value = "";
+};
 // The whole page takes files, since a near miss would otherwise open the file in place of the page.
 for (const name of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(name, (event) => {
