@@ -3,11 +3,10 @@
 import hashlib
 import json
 import pickle
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16)
 import numpy as np
@@ -18,48 +17,50 @@ from numpy.typing import NDArray
 from tonle.errors import ModelError
 
 Tensors = dict[str, NDArray[Any]]
-_WEIGHTS: tuple[str, ...] = (
+# The first pattern that matches anything decides. An index lists the files ("shards") of a large checkpoint.
+_WEIGHTS_PATTERNS = (
     "model.safetensors",
     "*.safetensors.index.json",
     "checkpoint.pt",
     "pytorch_model.bin",
     "*.bin.index.json",
+    "*.safetensors",
+    "*.pt",
+    "*.pth",
 )
-_WEIGHTS += ("*.safetensors", "*.pt", "*.pth")
-_COMPANIONS = (".json", ".model", ".spm", ".md")
+_COMPANION_SUFFIXES = (".json", ".model", ".spm", ".md")  # configurations, tokenizers and the model card
+_COMPILED_PREFIX = "_orig_mod."  # torch.compile adds it to tensor names
+
+
+class _Contents(NamedTuple):
+    tensors: Tensors
+    config: dict[str, Any]  # what a training script saved with the tensors
 
 
 @dataclass
 class Checkpoint:
+    """A weights file, or the index of several, and its tokenizer. Other files are looked for beside the weights."""
+
     weights: Path
     tokenizer: Path | None
 
     @classmethod
     def find(cls, path: Path, tokenizer: Path | None = None) -> "Checkpoint":
-        """Take a weights file, or a folder that holds one."""
-        if path.is_dir():
-            folder = path / "pytorch" if (path / "pytorch").is_dir() else path
-            found = next(filter(None, (sorted(folder.glob(pattern)) for pattern in _WEIGHTS)), [])
-            if len(found) != 1:
-                raise ModelError(
-                    f"{path} holds {len(found)} weights files. "
-                    "Name one .safetensors or .pt file, or a model folder made by `tonle convert`."
-                )
-            path = found[0]
-        beside = sorted(path.parent.glob("*.model")) or sorted(path.parent.glob("tokenizer.json"))
-        if not tokenizer and len(beside) > 1:
-            raise ModelError(f"{path.parent} holds several tokenizers. Choose one with `tonle convert --tokenizer`.")
-        return cls(path, tokenizer or next(iter(beside), None))
+        """Take a weights file, or a folder that holds one. The tokenizer defaults to the one beside the weights."""
+        weights = _find_weights(path) if path.is_dir() else path
+        return cls(weights, tokenizer or _find_tokenizer(weights.parent))
 
     def beside(self, name: str) -> Path:
+        """The path of a file in the same folder as the weights."""
         return self.weights.with_name(name)
 
     def json(self, name: str) -> dict[str, Any]:
-        """A file beside the weights, or nothing if there is none."""
+        """Read a JSON object from a file beside the weights. A file that does not exist gives an empty one."""
+        path = self.beside(name)
         try:
-            return dict(json.loads(self.beside(name).read_bytes())) if self.beside(name).is_file() else {}
+            return dict(json.loads(path.read_bytes())) if path.is_file() else {}
         except (ValueError, TypeError) as error:
-            raise ModelError(f"{self.beside(name)} is not a JSON object: {error}") from error
+            raise ModelError(f"{path} is not a JSON object: {error}") from error
 
     def require_tokenizer(self) -> Path:
         if not self.tokenizer:
@@ -68,53 +69,90 @@ class Checkpoint:
 
     @cached_property
     def card(self) -> dict[str, Any]:
-        """The front matter of the model card."""
-        text = self.beside("README.md").read_text("utf-8-sig", "replace") if self.beside("README.md").is_file() else ""
-        with suppress(yaml.YAMLError, TypeError, ValueError):
-            return dict(yaml.load(text.split("---")[1], yaml.BaseLoader)) if text.startswith("---") else {}
-        return {}
+        """The front matter of the model card, README.md. It is empty if there is none that can be read."""
+        readme = self.beside("README.md")
+        if not readme.is_file():
+            return {}
+        text = readme.read_text("utf-8-sig", "replace")
+        if not text.startswith("---"):
+            return {}
+        front_matter = text.split("---")[1]
+        try:
+            return dict(yaml.load(front_matter, yaml.BaseLoader))
+        except (yaml.YAMLError, TypeError, ValueError):
+            return {}
 
     @property
     def licence(self) -> str:
+        """The licence that the model card states, if any."""
         return str(self.card.get("license", ""))
 
     @cached_property
     def weights_digest(self) -> str:
+        """A hash of the weights alone."""
         return _digest(self._shards)
 
     def digest(self) -> str:
-        """Of all that a conversion may read."""
-        companions = [path for path in sorted(self.weights.parent.iterdir()) if path.suffix in _COMPANIONS]
-        return self.weights_digest + _digest([path for path in companions if path.is_file()])
+        """A hash of all the files that a conversion may read."""
+        neighbours = sorted(self.weights.parent.iterdir())
+        companions = [path for path in neighbours if path.suffix in _COMPANION_SUFFIXES and path.is_file()]
+        return self.weights_digest + _digest(companions)
 
     @cached_property
     def config(self) -> dict[str, Any]:
+        """The settings in config.json, and over them any that a training script saved in the weights file."""
         config = self.json("config.json")
-        return config if "model_type" in config or self.weights.suffix == ".safetensors" else config | self._contents[1]
+        from_transformers = "model_type" in config
+        if from_transformers or self.weights.suffix == ".safetensors":
+            return config  # the weights hold no settings, so they need not be loaded
+        return config | self._contents.config
 
     @property
     def tensors(self) -> Tensors:
-        return self._contents[0]
+        return self._contents.tensors
 
     @property
     def _shards(self) -> list[Path]:
+        """The files that hold the tensors."""
         if self.weights.suffix != ".json":
             return [self.weights]
-        return sorted({self.beside(name) for name in self.json(self.weights.name).get("weight_map", {}).values()})
+        shard_of_tensor = self.json(self.weights.name).get("weight_map", {})
+        return sorted({self.beside(shard) for shard in shard_of_tensor.values()})
 
     @cached_property
-    def _contents(self) -> tuple[Tensors, dict[str, Any]]:
+    def _contents(self) -> _Contents:
         tensors: Tensors = {}
         config: dict[str, Any] = {}
         for path in self._shards:
-            try:
-                own, config = (
-                    (safetensors.numpy.load_file(path), {}) if path.suffix == ".safetensors" else _read_pytorch(path)
-                )
-            except (safetensors.SafetensorError, RuntimeError, EOFError, OSError) as error:
-                raise ModelError(f"{path} is damaged or incomplete: {error}. Fetch or save it again.") from error
-            tensors |= {name.replace("_orig_mod.", ""): tensor for name, tensor in own.items()}  # torch.compile adds it
-        return tensors, config
+            shard = _read_shard(path)
+            config = shard.config
+            for name, tensor in shard.tensors.items():
+                tensors[name.replace(_COMPILED_PREFIX, "")] = tensor
+        return _Contents(tensors, config)
+
+
+def _find_weights(path: Path) -> Path:
+    """The one weights file in a folder, or in its subfolder pytorch/, where Netra's release has it."""
+    folder = path / "pytorch" if (path / "pytorch").is_dir() else path
+    found: list[Path] = []
+    for pattern in _WEIGHTS_PATTERNS:
+        found = list(folder.glob(pattern))
+        if found:
+            break
+    if len(found) != 1:
+        raise ModelError(
+            f"{path} holds {len(found)} weights files. "
+            "Name one .safetensors or .pt file, or a model folder made by `tonle convert`."
+        )
+    return found[0]
+
+
+def _find_tokenizer(folder: Path) -> Path | None:
+    """The folder's one SentencePiece model, or else its tokenizer.json."""
+    found = list(folder.glob("*.model")) or list(folder.glob("tokenizer.json"))
+    if len(found) > 1:
+        raise ModelError(f"{folder} holds several tokenizers. Choose one with `tonle convert --tokenizer`.")
+    return found[0] if found else None
 
 
 def _digest(paths: list[Path]) -> str:
@@ -125,7 +163,17 @@ def _digest(paths: list[Path]) -> str:
     return digest.hexdigest()
 
 
-def _read_pytorch(path: Path) -> tuple[Tensors, dict[str, Any]]:
+def _read_shard(path: Path) -> _Contents:
+    try:
+        if path.suffix == ".safetensors":
+            return _Contents(safetensors.numpy.load_file(path), {})
+        return _read_pytorch(path)
+    except (safetensors.SafetensorError, RuntimeError, EOFError, OSError) as error:
+        raise ModelError(f"{path} is damaged or incomplete: {error}. Fetch or save it again.") from error
+
+
+def _read_pytorch(path: Path) -> _Contents:
+    """Read a state dict, or a dict of `model`, `cfg` and `vocab_size` as Netra's training script saves it."""
     try:
         import torch
     except ImportError as error:
@@ -146,4 +194,5 @@ def _read_pytorch(path: Path) -> tuple[Tensors, dict[str, Any]]:
     config = dict(saved.get("cfg", {}))
     if "vocab_size" in saved:
         config["vocab_size"] = saved["vocab_size"]
-    return {name: np.asarray(tensor.detach().float().numpy()) for name, tensor in state.items()}, config
+    tensors = {name: np.asarray(tensor.detach().float().numpy()) for name, tensor in state.items()}
+    return _Contents(tensors, config)

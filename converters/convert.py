@@ -4,39 +4,35 @@ import hashlib
 import logging
 import re
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from converters import builder, families, through_transformers
 from converters.checkpoint import Checkpoint
+from converters.description import Description
+from converters.lexicon import Lexicon
 from converters.sources import Source
 from tonle.models.manifest import Manifest, TokenizerInfo
 
 log = logging.getLogger(__name__)
+
+_FINGERPRINT_DIGITS = 16  # A judgement: 64 bits tell a server's models apart, and fit in a log line.
+_NON_COMMERCIAL = re.compile(r"\bNC\b|non-?commercial", re.IGNORECASE)  # "CC-BY-NC-4.0", "Noncommercial use"
 
 
 def convert(source: Source, checkpoint: Checkpoint, folder: Path, quantization: str, preset: str | None = None) -> None:
     """Write a model into an empty folder."""
     description, lexicon = families.describe(checkpoint, preset)
     log.info("Using the tokenizer %s", lexicon.name)
-    if description.architecture:
-        spec = builder.build(
-            description, checkpoint.tensors, lexicon.vocabulary(description.architecture.vocabulary, description)
-        )
-    else:
-        vocabulary = lexicon.vocabulary(checkpoint.config["vocab_size"], description)
-        spec = through_transformers.build(description, checkpoint, lexicon, vocabulary)
+    spec = _build(description, checkpoint, lexicon)
     spec.validate()
     spec.optimize(quantization)
     spec.save(str(folder))
-    tokenizer = TokenizerInfo(
-        lexicon.kind, "tokenizer.json" if lexicon.kind == "huggingface" else "tokenizer.model", lexicon.missing()
-    )
-    (folder / tokenizer.file).write_bytes(lexicon.tokenizer.data)
-    content = checkpoint.weights_digest.encode() + lexicon.tokenizer.data + msgspec.json.encode(description)
+    tokenizer = _save_tokenizer(lexicon, folder)
     manifest = Manifest(
         name=source.name,
-        fingerprint=hashlib.sha256(content).hexdigest()[:16],
+        fingerprint=_fingerprint(description, checkpoint, lexicon),
         origin=source.origin,
         licence=source.licence or description.licence,
         quantization=quantization,
@@ -49,5 +45,27 @@ def convert(source: Source, checkpoint: Checkpoint, folder: Path, quantization: 
         search=description.search,
     )
     manifest.save(folder)
-    if re.search(r"(?i)\bNC\b|non-?commercial", manifest.licence):
+    if _NON_COMMERCIAL.search(manifest.licence):
         log.warning("%s is licensed under %s: for non-commercial use only.", source.name, manifest.licence)
+
+
+def _build(description: Description, checkpoint: Checkpoint, lexicon: Lexicon) -> Any:
+    """Make the CTranslate2 specification: with Tonle's builder if the architecture is described."""
+    if description.architecture:
+        tensors = checkpoint.tensors
+        vocabulary = lexicon.vocabulary(description.architecture.vocabulary, description)
+        return builder.build(description, tensors, vocabulary)
+    vocabulary = lexicon.vocabulary(checkpoint.config["vocab_size"], description)
+    return through_transformers.build(description, checkpoint, lexicon, vocabulary)
+
+
+def _save_tokenizer(lexicon: Lexicon, folder: Path) -> TokenizerInfo:
+    file = "tokenizer.json" if lexicon.kind == "huggingface" else "tokenizer.model"
+    (folder / file).write_bytes(lexicon.tokenizer.data)
+    return TokenizerInfo(lexicon.kind, file, lexicon.missing())
+
+
+def _fingerprint(description: Description, checkpoint: Checkpoint, lexicon: Lexicon) -> str:
+    """A hash of the weights, the tokenizer and the description. It is the same for every quantization."""
+    content = checkpoint.weights_digest.encode() + lexicon.tokenizer.data + msgspec.json.encode(description)
+    return hashlib.sha256(content).hexdigest()[:_FINGERPRINT_DIGITS]

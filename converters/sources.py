@@ -8,27 +8,43 @@ from pathlib import Path
 
 from tonle.errors import ModelError
 
+_SAFETENSORS = "*model*.safetensors"
+_PICKLED_WEIGHTS = "pytorch_model*.bin"  # all that older repositories have
+_HUB_TIMEOUT_SECONDS = 10  # A judgement: enough for a slow link, and a short wait when there is no network.
+_HUB_ID = re.compile(
+    r"""(?P<repository> \w[\w.-]* / (?P<name> [\w.-]+ ) )  # google-t5/t5-small
+        (?: @ (?P<revision> .+ ) )?                        # @main
+    """,
+    re.VERBOSE,
+)
+
 
 @dataclass(frozen=True)
 class Source:
+    """A model's name, and where its files are: at a path, or in a repository on Hugging Face."""
+
     name: str
     path: Path | None = None
     repository: str = ""
     revision: str | None = None
-    files: tuple[str, ...] = ("*.json", "*.model", "*.spm", "README.md", "*model*.safetensors")
+    files: tuple[str, ...] = ("*.json", "*.model", "*.spm", "README.md", _SAFETENSORS)  # which to download
     licence: str = ""
     pairs: tuple[tuple[str, str], ...] = ()  # known before the download, so that a failed model can answer for them
 
     @property
     def origin(self) -> str:
-        return self.path.name if self.path else "@".join(filter(None, (self.repository, self.revision)))
+        """Where the model came from, as its manifest records it: a file's name, or repository@revision."""
+        if self.path:
+            return self.path.name
+        return "@".join(part for part in (self.repository, self.revision) if part)
 
 
+NETRA_TOKENIZER = "pytorch/spm_32k.model"
 NETRA = Source(
     "netra",
     repository="Netra-Lab/Netra-NMT",
     revision="7c650316bdd92a7039383e7108cf066cb0b9d108",
-    files=("pytorch/model.safetensors", "pytorch/config.json", "pytorch/spm_32k.model"),
+    files=("pytorch/model.safetensors", "pytorch/config.json", NETRA_TOKENIZER),
     pairs=(("en", "km"), ("km", "en")),
 )
 T5_SMALL = Source(
@@ -43,42 +59,52 @@ BUILT_IN = (NETRA, T5_SMALL)
 
 
 def locate(model: str) -> Source:
+    """Read a --model value as a built-in name, or else a path that exists, or else a Hugging Face id."""
     for source in BUILT_IN:
         if model.lower() in (source.name, source.repository.lower()):
             return source
     path = Path(model).expanduser().absolute()
     if path.exists():
-        return Source((path.resolve() if path.is_dir() else path.parent).name, path)
-    if hub := re.fullmatch(r"(\w[\w.-]*/([\w.-]+))(?:@(.+))?", model):
-        return Source(hub[2], repository=hub[1], revision=hub[3])
+        folder = path.resolve() if path.is_dir() else path.parent
+        return Source(folder.name, path)
+    if hub := _HUB_ID.fullmatch(model):
+        return Source(hub["name"], repository=hub["repository"], revision=hub["revision"])
     names = ", ".join(source.name for source in BUILT_IN)
     raise ModelError(f"{model} is not a path that exists, a built-in model ({names}) or a Hugging Face id.")
 
 
 def fetch(source: Source) -> Path:
-    """The source's files on this machine. The hub's client caches them, and shows its progress."""
+    """Return the path of the source's files on this machine, downloading them if need be."""
     if source.path:
         return source.path
-    from huggingface_hub import model_info, snapshot_download  # slow to import, and a warm start does without
-
-    def download(*patterns: str) -> Path:
-        get = partial(snapshot_download, source.repository, revision=source.revision, allow_patterns=list(patterns))
-        try:
-            model_info(source.repository, revision=source.revision, timeout=10)  # unlike a download, it tries once
-        except Exception:
-            with suppress(OSError):
-                return Path(get(local_files_only=True))
-            raise
-        return Path(get())
-
     try:
-        folder = download(*source.files)
-        if "*model*.safetensors" in source.files and not any(folder.rglob("*.safetensors")):
-            download("pytorch_model*.bin")
+        folder = _download(source, *source.files)
+        if _SAFETENSORS in source.files and not any(folder.rglob("*.safetensors")):
+            _download(source, _PICKLED_WEIGHTS)
     except Exception as error:  # the client raises its own errors, its HTTP library's and the disk's
-        cause = str(error).strip().partition("\n")[0].removeprefix("Got: ").removesuffix(": None.").rstrip(".")
         raise ModelError(
-            f"Cannot download {source.repository} from Hugging Face ({cause}). "
+            f"Cannot download {source.repository} from Hugging Face ({_cause(error)}). "
             "Check the name and the network, or copy its files here and give their folder as the model."
         ) from error
     return folder
+
+
+def _download(source: Source, *patterns: str) -> Path:
+    """Download the files that match into the hub client's cache. If the hub does not answer, use what is cached."""
+    from huggingface_hub import model_info, snapshot_download  # slow to import, and a warm start does without
+
+    snapshot = partial(snapshot_download, source.repository, revision=source.revision, allow_patterns=list(patterns))
+    try:
+        # Unlike a download, this tries only once, so a hub that is out of reach is noticed soon.
+        model_info(source.repository, revision=source.revision, timeout=_HUB_TIMEOUT_SECONDS)
+    except Exception:
+        with suppress(OSError):
+            return Path(snapshot(local_files_only=True))
+        raise
+    return Path(snapshot())
+
+
+def _cause(error: Exception) -> str:
+    """The first line of the client's message, trimmed to stand in brackets."""
+    first_line = str(error).strip().partition("\n")[0]
+    return first_line.removeprefix("Got: ").removesuffix(": None.").rstrip(".")

@@ -3,13 +3,19 @@
 from types import SimpleNamespace
 from typing import Any
 
+from converters.builder import ALL_HEADS
 from converters.checkpoint import Checkpoint
 from converters.description import Description
 from converters.lexicon import Lexicon
+from converters.weights import misfit_error
 from tonle.errors import ModelError
+from tonle.models.manifest import Tokens
+
+_MOST_LISTED = 24  # A judgement: an error of about one screen.
 
 
 def import_transformers(checkpoint: Checkpoint) -> Any:
+    """Return the `transformers` module, or raise a ModelError that says how to install it."""
     try:
         import torch  # noqa: F401
         import transformers
@@ -22,41 +28,58 @@ def import_transformers(checkpoint: Checkpoint) -> Any:
 
 
 def build(description: Description, checkpoint: Checkpoint, lexicon: Lexicon, vocabulary: list[str]) -> Any:
+    """Return the model's CTranslate2 specification, as read by Transformers."""
     import_transformers(checkpoint).logging.set_verbosity_error()
     from ctranslate2.converters import TransformersConverter
 
     class Converter(TransformersConverter):  # type: ignore[misc]
         def load_model(self, model_class: Any, path: str, **settings: Any) -> Any:
-            # Transformers fills what is missing with random numbers, and only logs it.
             model, report = model_class.from_pretrained(
                 path, output_loading_info=True, ignore_mismatched_sizes=True, **settings
             )
-            faults = [f"  {name} is missing" for name in sorted(report["missing_keys"])]
-            faults += [f"  {name} is unused" for name in sorted(report["unexpected_keys"])]
-            faults += [
-                f"  {name} has shape {[*got]}, not {[*wanted]}"
-                for name, got, wanted in sorted(report["mismatched_keys"])
-            ]
-            if faults:
-                raise ModelError("\n".join(["The checkpoint's tensors do not fit its architecture:", *faults[:24]]))
+            _check_loading(report)
             return model
 
         def load_tokenizer(self, *_: object, **__: object) -> Any:
-            tokens = description.tokens
-            return SimpleNamespace(
-                get_vocab=lambda: {token: index for index, token in enumerate(vocabulary)},
-                convert_ids_to_tokens=vocabulary.__getitem__,
-                bos_token=tokens.start,
-                pad_token="<pad>" if "<pad>" in vocabulary else tokens.start,
-                eos_token=tokens.end,
-                unk_token=tokens.unknown,
-                special_tokens_map={},
-            )
+            return _tokenizer_of(vocabulary, description.tokens)
 
     spec = Converter(str(checkpoint.weights.parent))._load()
     if lexicon.target_tokens:
         spec._vocabularies["target"] = [lexicon.target_tokens[: spec.get_target_vocabulary_size()]]
-    # The stock choice is one head of the last layer. All heads of a later-middle one place tags better.
-    spec.decoder.alignment_layer = type(spec.decoder.alignment_layer)(len(spec.decoder.layer) * 2 // 3)
-    spec.decoder.alignment_heads = type(spec.decoder.alignment_heads)(0)
+    _choose_alignment(spec.decoder)
     return spec
+
+
+def _check_loading(report: dict[str, Any]) -> None:
+    """Refuse a model that did not load whole. Transformers fills any gap with random numbers, and only logs it."""
+    problems = [f"{name} is missing" for name in sorted(report["missing_keys"])]
+    problems += [f"{name} is unused" for name in sorted(report["unexpected_keys"])]
+    for name, found, wanted in sorted(report["mismatched_keys"]):
+        problems.append(f"{name} has shape {list(found)}, not {list(wanted)}")
+    if problems:
+        raise misfit_error(problems[:_MOST_LISTED])
+
+
+def _tokenizer_of(vocabulary: list[str], special: Tokens) -> SimpleNamespace:
+    """As much of a Transformers tokenizer as CTranslate2's converter reads."""
+    return SimpleNamespace(
+        get_vocab=lambda: {token: index for index, token in enumerate(vocabulary)},
+        convert_ids_to_tokens=vocabulary.__getitem__,
+        bos_token=special.start,
+        pad_token="<pad>" if "<pad>" in vocabulary else special.start,
+        eos_token=special.end,
+        unk_token=special.unknown,
+        special_tokens_map={},
+    )
+
+
+def _choose_alignment(decoder: Any) -> None:
+    """Choose the attention that shows which words correspond, by which tags are placed.
+
+    The stock choice is one head of the last layer. All heads of a later-middle one place tags better. That it is two
+    thirds of the way up is a judgement.
+    """
+    layer = len(decoder.layer) * 2 // 3
+    # Each value keeps its NumPy type, which decides how it is stored.
+    decoder.alignment_layer = type(decoder.alignment_layer)(layer)
+    decoder.alignment_heads = type(decoder.alignment_heads)(ALL_HEADS)

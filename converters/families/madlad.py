@@ -10,25 +10,25 @@ from tonle.languages import by_code
 from tonle.models.manifest import ANY, Direction, Tokens
 
 lexicon = t5.lexicon
-_MARKER = re.compile(r"<2([a-z]{2,3}(?:[_-]\w+)?)>")
+_MARKER = re.compile(r"<2([a-z]{2,3}(?:[_-]\w+)?)>")  # <2km>, <2zh_Hant>
 
 
 def matches(checkpoint: Checkpoint) -> bool:
-    return t5.matches(checkpoint) and bool(checkpoint.tokenizer) and len(_markers(lexicon(checkpoint))) > 1
+    """Whether this is a T5 whose tokenizer has markers for several languages."""
+    if not t5.matches(checkpoint) or not checkpoint.tokenizer:
+        return False
+    return len(lexicon(checkpoint).markers(_MARKER)) > 1
 
 
 def describe(checkpoint: Checkpoint, lexicon: Lexicon) -> Description:
     config = checkpoint.config
-    start, end = (lexicon.tokens[config[key]] for key in ("decoder_start_token_id", "eos_token_id"))
+    start = lexicon.tokens[config["decoder_start_token_id"]]
+    end = lexicon.tokens[config["eos_token_id"]]
     return Description(
         tokens=Tokens(start, end),
         spare_tokens=t5.SPARE_TOKENS,
-        max_tokens=config.get("n_positions", 512),
-        directions=(Direction(ANY, ANY, "{target}", after=(end,)),),
-        languages=by_code(_markers(lexicon)),
+        max_tokens=config.get("n_positions", t5.MAX_TOKENS),
+        directions=(Direction(ANY, ANY, prefix="{target}", after=(end,)),),
+        languages=by_code(lexicon.markers(_MARKER)),
         licence=checkpoint.licence or "Apache-2.0",
     )
-
-
-def _markers(lexicon: Lexicon) -> dict[str, str]:
-    return {match[1]: match[0] for match in map(_MARKER.fullmatch, lexicon.tokens) if match}

@@ -10,6 +10,7 @@ from tonle.models.manifest import ANY, Direction, Tokens
 from tonle.models.tokenizer import numbered
 
 _MARKER = re.compile(r">>(\w+)<<")
+_NOT_LANGUAGES = ("mul", "und")  # ISO 639's codes for "multiple languages" and "undetermined"
 
 
 def matches(checkpoint: Checkpoint) -> bool:
@@ -25,28 +26,43 @@ def lexicon(checkpoint: Checkpoint) -> Lexicon:
 
 
 def describe(checkpoint: Checkpoint, lexicon: Lexicon) -> Description:
-    config, settings = checkpoint.config, checkpoint.json("tokenizer_config.json")
-    markers = by_code({match[1]: match[0] for match in map(_MARKER.fullmatch, lexicon.tokens) if match})
-    # A group such as "mul" or "ROMANCE" is no language. Its members are in the model card.
-    sources, targets = (_languages(settings.get(side)) for side in ("source_lang", "target_lang"))
-    listed = _languages(checkpoint.card.get("language"))
-    sources = sources or [code for code in listed if code not in targets]
-    targets = [ANY] if markers else targets or [code for code in listed if code not in sources]
-    before = ("{target}",) if markers else ()
+    config = checkpoint.config
+    markers = by_code(lexicon.markers(_MARKER))
     return Description(
         tokens=Tokens(start="</s>"),
         token_ids={"</s>": config["eos_token_id"]},
         max_tokens=config["max_position_embeddings"],
-        directions=tuple(
-            Direction(source, targets[0], before=before, after=("</s>",)) for source in sources if len(targets) == 1
-        ),
+        directions=_directions(checkpoint, has_markers=bool(markers)),
         languages=markers,
         licence=checkpoint.licence or "unknown",
     )
 
 
-def _languages(named: object) -> list[str]:
-    codes = map(
-        base_code, re.findall(r"[\w-]+", " ".join(map(str, named)) if isinstance(named, list) else str(named or ""))
-    )
-    return [code for code in codes if language_name(code) != code and code not in ("mul", "und")]
+def _directions(checkpoint: Checkpoint, has_markers: bool) -> tuple[Direction, ...]:
+    """A direction from each source language, or none if the target cannot be told."""
+    settings = checkpoint.json("tokenizer_config.json")
+    sources = _languages(settings.get("source_lang"))
+    targets = _languages(settings.get("target_lang"))
+    # A group such as "mul" or "ROMANCE" is no language. Its members are in the model card.
+    in_card = _languages(checkpoint.card.get("language"))
+    if not sources:
+        sources = [code for code in in_card if code not in targets]
+    if has_markers:
+        return tuple(Direction(source, ANY, before=("{target}",), after=("</s>",)) for source in sources)
+    if not targets:
+        targets = [code for code in in_card if code not in sources]
+    if len(targets) != 1:
+        return ()
+    return tuple(Direction(source, targets[0], after=("</s>",)) for source in sources)
+
+
+def _languages(setting: object) -> list[str]:
+    """The codes of the known languages in a setting such as "en", "fi+et" or ["de", "nl"]."""
+    text = " ".join(map(str, setting)) if isinstance(setting, list) else str(setting or "")
+    codes = [base_code(word) for word in re.findall(r"[\w-]+", text)]
+    return [code for code in codes if _is_language(code)]
+
+
+def _is_language(code: str) -> bool:
+    has_name = language_name(code) != code
+    return has_name and code not in _NOT_LANGUAGES
