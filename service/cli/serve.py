@@ -17,7 +17,7 @@ from service.http.app import create_app
 from service.http.gateway import Gateway
 from service.http.jobs import Jobs
 from tonle.errors import Unavailable
-from tonle.models.backend import Catalog
+from tonle.models.backend import Backend, Catalog
 from tonle.models.routing import loaded_languages, parse_route
 from tonle.settings import DocumentLimits, Hardware, Limits
 from tonle.tasks import first_of
@@ -76,7 +76,7 @@ class Serve:
             await serving
             translating.cancel()
 
-    def _wire(self) -> Wiring:
+    def _wire(self) -> Wiring[Backend]:
         if self.redis:
             return through_redis(self.data, self.document_limits, self.redis, self.limits.request_timeout)
         return embedded(self.data, self.document_limits, self.models, self.hardware)

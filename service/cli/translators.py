@@ -16,8 +16,6 @@ from tonle.errors import TonleError, Unavailable
 from tonle.settings import DocumentLimits, Hardware
 from tonle.storage.jobs.records import JobInfo, Record
 from tonle.storage.jobs.waiting import wait_for_job
-from tonle.storage.keys import Keys
-from tonle.storage.usage import LocalCounters, Usage
 from tonle.tasks import first_of
 
 # Each way imports its libraries when it is chosen, so that the other starts without them.
@@ -45,19 +43,15 @@ _TEMPORARY_STATUSES = (429, 502, 503)
 @asynccontextmanager
 async def here(models: list[str], hardware: Hardware) -> AsyncIterator[FileTranslator]:
     """Load the models, and translate files in this process."""
+    from service.cli.wiring import embedded
     from tonle.pipeline.pipeline import Pipeline
-    from tonle.storage.jobs.store import JobStore
-    from workers.jobs.runner import JobRunner
-    from workers.models.loading import EmbeddedBackend
 
     logging.getLogger("workers.jobs").setLevel(logging.WARNING)  # its ids mean nothing here
-    local = EmbeddedBackend(models, hardware)
-    await local.load()
 
     async def translate(
         file: Path, previous: Path | None, record: Record, out: BinaryIO, report: ReportProgress
     ) -> JobInfo:
-        Pipeline(local.catalog, record.options)  # raises if no model has the languages
+        Pipeline(backend.catalog, record.options)  # raises if no model has the languages
         links = Path(tempfile.mkdtemp(dir=store.uploads))
         # The store takes its files over, so it is given links to them.
         file_link = _link(links / "file", file)
@@ -70,7 +64,7 @@ async def here(models: list[str], hardware: Hardware) -> AsyncIterator[FileTrans
             attempts[info.progress.done] += 1
             if attempts[info.progress.done] > _MOST_ATTEMPTS:
                 raise Unavailable(f"The model stopped translating {record.filename}. Run the command again.")
-            await first_of(runner.attempt(job), _keep_reporting(job, report), local.run())
+            await first_of(runner.attempt(job), _keep_reporting(job, report), backend.run())
         if info.status == "done":
             with job.result.open("rb") as result:
                 shutil.copyfileobj(result, out)
@@ -78,8 +72,11 @@ async def here(models: list[str], hardware: Hardware) -> AsyncIterator[FileTrans
         return info
 
     with tempfile.TemporaryDirectory(prefix="tonle-") as scratch:
-        store = JobStore(Path(scratch), DocumentLimits())
-        runner = JobRunner(store, local.catalog, Keys(Path(scratch)), Usage(LocalCounters()))
+        wiring = embedded(Path(scratch), DocumentLimits(), models, hardware)
+        store = wiring.store
+        backend = wiring.backend
+        runner = wiring.job_runner()
+        await backend.load()
         yield translate
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from tonle.models.backend import Backend
 from tonle.settings import DocumentLimits, Hardware
@@ -14,13 +15,18 @@ from tonle.storage.usage import LocalCounters, Usage
 from tonle.tasks import first_of
 from workers.jobs.runner import JobRunner
 
+if TYPE_CHECKING:
+    from workers.models.loading import EmbeddedBackend
 
-@dataclass
-class Wiring:
+AnyBackend = TypeVar("AnyBackend", bound=Backend, covariant=True)
+
+
+@dataclass(frozen=True)
+class Wiring(Generic[AnyBackend]):
     data: Path
     store: JobStore
     keys: Keys
-    backend: Backend
+    backend: AnyBackend
     queue: JobQueue
     usage: Usage
     chores: Sequence[Callable[[], Awaitable[None]]] = ()  # the backend's own background work
@@ -36,7 +42,9 @@ class Wiring:
         await first_of(*work)
 
 
-def embedded(data: Path, limits: DocumentLimits, models: Sequence[str], hardware: Hardware) -> Wiring:
+def embedded(
+    data: Path, limits: DocumentLimits, models: Sequence[str], hardware: Hardware
+) -> "Wiring[EmbeddedBackend]":
     """Everything in this process."""
     from workers.models.loading import EmbeddedBackend  # imports CTranslate2, which the Redis side does without
 
@@ -45,7 +53,7 @@ def embedded(data: Path, limits: DocumentLimits, models: Sequence[str], hardware
     return Wiring(data, JobStore(data, limits), Keys(data), backend, LocalQueue(), Usage(LocalCounters()))
 
 
-def through_redis(data: Path, limits: DocumentLimits, url: str, lifetime: float) -> Wiring:
+def through_redis(data: Path, limits: DocumentLimits, url: str, lifetime: float) -> Wiring[Backend]:
     """The models are in workers. `lifetime` is the seconds after which nobody waits for a segment."""
     from tonle.redis.backend import RedisBackend  # slow to import, and the embedded side does without
     from tonle.redis.counters import RedisCounters

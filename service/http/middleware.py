@@ -10,14 +10,14 @@ from typing import Any
 import msgspec
 
 from service.http.gateway import Gateway
-from service.http.problems import headers_for, problem
+from service.http.problems import PROBLEM_MEDIA_TYPE, headers_for, problem
 from service.logs import request_id
 from tonle import metrics
 from tonle.errors import Busy, Forbidden
 
 log = logging.getLogger(__name__)
-Message = dict[str, Any]
-Send = Callable[[Message], Awaitable[None]]
+AsgiMessage = dict[str, Any]
+Send = Callable[[AsgiMessage], Awaitable[None]]
 
 _ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
@@ -36,7 +36,7 @@ class RequestMiddleware:
         self._app = app
         self._gateway = gateway
 
-    async def __call__(self, scope: Message, receive: Any, send: Send) -> None:
+    async def __call__(self, scope: AsgiMessage, receive: Any, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
@@ -51,7 +51,7 @@ class RequestMiddleware:
             added_headers += _CORS
         status = 500
 
-        async def respond(message: Message) -> None:
+        async def respond(message: AsgiMessage) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
@@ -86,7 +86,7 @@ def _request_id(headers: dict[bytes, bytes]) -> str:
     return given if _ID.fullmatch(given) else secrets.token_hex(8)
 
 
-def _record(scope: Message, status: int, seconds: float) -> None:
+def _record(scope: AsgiMessage, status: int, seconds: float) -> None:
     """Count a request and log it, by its route's pattern and not its path, which is the caller's text."""
     route = scope.get("path_template") or "other"
     method = scope["method"] if scope["method"] in _METHODS else "other"
@@ -103,7 +103,7 @@ def _record(scope: Message, status: int, seconds: float) -> None:
 
 
 async def _refuse(send: Send, error: Busy | Forbidden) -> None:
-    headers = {"Content-Type": "application/problem+json"} | headers_for(error.status, error)
+    headers = {"Content-Type": PROBLEM_MEDIA_TYPE} | headers_for(error.status, error)
     encoded = [(name.lower().encode(), value.encode()) for name, value in headers.items()]
     await _answer(send, error.status, encoded, msgspec.json.encode(problem(error.status, str(error))))
 

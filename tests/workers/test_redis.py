@@ -1,4 +1,4 @@
-"""The Redis side of the seam, with real workers and a real server."""
+"""The Redis backend, with real workers and a real server."""
 
 import asyncio
 import signal

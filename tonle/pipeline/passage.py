@@ -17,7 +17,7 @@ from tonle.text.edits import Edit, Span, within
 from tonle.text.khmer import ZERO_WIDTH_SPACE
 from tonle.text.masking.protection import BLANK, blank, find_protected, find_unspellable, overlay
 from tonle.text.repair.draft import Draft
-from tonle.text.repair.placement import Placed, place_tags
+from tonle.text.repair.placement import PlacedTags, place_tags
 from tonle.text.repair.polish import joiner
 from tonle.text.segmenting.clauses import cut
 from tonle.text.segmenting.sentences import split_sentences
@@ -58,7 +58,7 @@ class Passage:
         self.spans: list[SentenceSpan] = []
         self.kept: list[KeptSpan] = []
         self._sentences: dict[str, Sentence] = {}  # a repeated sentence is held and checked once
-        self._tags: Placed = []
+        self._tags: PlacedTags = []
         self._objects: list[Tag] = []
         self.text = self._take_tags_out(unit)
 
@@ -170,12 +170,12 @@ class Passage:
             bisect_left(self._tags, position, key=_POSITION), bisect_right(self._tags, position, key=_POSITION)
         )
 
-    def _touch(self, end: int, start: int, tags_between: Placed) -> bool:
+    def _touch(self, end: int, start: int, tags_between: PlacedTags) -> bool:
         """Whether nothing visible parts a sentence's start from the end of the one before it."""
         gap = self.text[end:start].strip(ZERO_WIDTH_SPACE)
         return not gap and all(tag.kind != "break" for _, tag in tags_between)
 
-    def _placed_tags(self, span: SentenceSpan, draft: Draft, counts: Counter[str]) -> Placed:
+    def _placed_tags(self, span: SentenceSpan, draft: Draft, counts: Counter[str]) -> PlacedTags:
         """A sentence's inner tags, at their places in its translation."""
         if not span.tags:
             return []
@@ -199,7 +199,7 @@ def _character_for(tag: Tag) -> str:
     return chr(_SURROGATES[tag.id % len(_SURROGATES)])
 
 
-def _with_tags(text: str, start: int, end: int, tags: Placed) -> Unit:
+def _with_tags(text: str, start: int, end: int, tags: PlacedTags) -> Unit:
     """A stretch of text, with tags put in at their positions."""
     parts: Unit = []
     for position, tag in tags:

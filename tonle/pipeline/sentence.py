@@ -9,14 +9,13 @@ from collections.abc import Generator, Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
-import numpy as np
 from msgspec import structs
 
 from tonle.models.backend import DecodingOptions, Hypothesis, Model
 from tonle.options import Options
 from tonle.pipeline.cache import Cache
 from tonle.pipeline.route import Route
-from tonle.text.edits import Edit, Span, shift, splice, within
+from tonle.text.edits import Edit, Span, splice, within
 from tonle.text.masking import capitals
 from tonle.text.masking.masks import Masked
 from tonle.text.masking.protection import BLANK, blank
@@ -24,7 +23,7 @@ from tonle.text.masking.signs import restore_signs
 from tonle.text.numbers.check import find_numbers, repair_numbers
 from tonle.text.numbers.digits import convert_digits, has_native_digits
 from tonle.text.repair import polish
-from tonle.text.repair.draft import AlignmentLink, Draft
+from tonle.text.repair.draft import AlignmentLink, Draft, links_of
 from tonle.text.repair.enclosures import mend_enclosures
 from tonle.text.repair.faults import REASONS, Fault, copied_share, find_fault
 from tonle.text.scripts import has_letters, script_of
@@ -139,14 +138,13 @@ class SentenceTranslator:
             return fault
         draft = Draft(hypothesis.text, score=hypothesis.score)
         if alignment := hypothesis.alignment:
-            draft.links = links_of(shift(alignment.source, masked.back), alignment.target, alignment.weights)
+            draft.links = links_of(masked.in_sentence(alignment.source), alignment.target, alignment.weights)
         self._mend_typography(sentence, masked, draft)
 
         restorations = masked.restore(draft.text)
         if restorations is None:
             return "masks"
-        # Masks have digits, so they are blanked on both sides before the numbers are compared.
-        source = blank(masked.text, (edit for edit in masked.back if edit.end > edit.start))
+        source = masked.blanked()
         output = blank(draft.text, restorations)
         decoding = sentence.route.decoding
         repairs = repair_numbers(source, output, decoding.source, decoding.target)
@@ -288,14 +286,6 @@ def _doubt(route: Route, blanked: str, draft: Draft) -> float:
     if script_of(route.decoding.source) != "Latn":
         return 0  # its Latin words are terms that should be copied
     return copied_share(blanked, draft.text)
-
-
-def links_of(sources: list[Span], targets: list[Span], attention: bytes) -> list[AlignmentLink]:
-    weights = np.frombuffer(attention, np.uint8).reshape(len(targets), len(sources))
-    return [
-        AlignmentLink(sources[column], targets[row], weights[row, column] / 255)
-        for row, column in np.argwhere(weights >= 8).tolist()
-    ]
 
 
 def _kept(sentence: Sentence, protected: list[Edit], start: int, end: int) -> Draft:

@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from itertools import islice
 from operator import itemgetter
 
-from tonle.text.scripts import QUOTATION, carriers, has_words, is_all_in, script_of
+from tonle.text.scripts import QUOTATION, has_words, is_all_in, main_scripts, script_of
 
 # These three are judgements. They bound the time that detection takes, however large the input.
 _SAMPLE_LENGTH = 400  # characters
@@ -53,7 +53,7 @@ def language_of(sentence: str, assumed: str, languages: tuple[str, ...], trust: 
         candidates = _by_script(languages).get(script, ())
     elif has_words(sample):
         candidates = _candidates(sample, languages)
-        if assumed not in candidates and not carriers(sample, [script]):
+        if assumed not in candidates and not main_scripts(sample, [script]):
             return _likeliest(sample, candidates)
     else:
         return assumed
@@ -120,7 +120,7 @@ def _samples(texts: list[str]) -> Iterable[str]:
 def _candidates(text: str, languages: tuple[str, ...]) -> tuple[str, ...]:
     """Those of the languages whose script the text is written in."""
     by_script = _by_script(languages)
-    scripts = carriers(text, by_script)
+    scripts = main_scripts(text, by_script)
     if len(scripts) == 1:
         return by_script.get(scripts[0], ())
     return tuple(language for language in languages if script_of(language) in scripts)

@@ -82,7 +82,7 @@ def has_words(text: str) -> bool:
     return bool(_ASCII_WORD.search(text) or _OTHER_WORD.search(text) or _LATIN_WORD.search(text))
 
 
-def carriers(text: str, scripts: Collection[str]) -> list[str]:
+def main_scripts(text: str, scripts: Collection[str]) -> list[str]:
     """Those of `scripts` that the text is written in, borrowed words aside. Han alone fits several."""
     if text.isascii():
         return ["Latn"] if "Latn" in scripts else []

@@ -13,12 +13,11 @@ from lxml import etree
 from tonle.documents.catalogues import messages
 from tonle.documents.catalogues.xliff_inline import content, inherited, plain_text, translate_content
 from tonle.documents.document import Document
-from tonle.documents.io.archive import Element, parse_xml
-from tonle.documents.office.runs import name_of
+from tonle.documents.io.archive import parse_xml
+from tonle.documents.io.elements import XML_LANG, Element, name_of
 from tonle.errors import Unreadable
 from tonle.text.units.unit import Translate
 
-_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _UNTRANSLATED_STATES = ("new", "needs-translation", "initial")
 _REVIEW_MARK_1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}  # of a 1.2 target
 _REVIEW_MARK_2 = {"state": "translated", "subState": "tonle:needs-review"}  # of a 2.0 segment, before "reviewed"
@@ -88,7 +87,7 @@ def _remove_foreign_targets(document: Document, unit: Element) -> None:
         target = segment.find("{*}target")
         if target is None:
             continue
-        language = target.get(_XML_LANG) or inherited(target, "target-language") or inherited(target, "trgLang")
+        language = target.get(XML_LANG) or inherited(target, "target-language") or inherited(target, "trgLang")
         if messages.is_foreign(document, language):
             _remove_target(segment)
 
@@ -298,8 +297,8 @@ def _translate_segment(document: Document, segment: Element, translate: Translat
     if not all(succeeded):
         return
     _set_target(segment, target)
-    if messages.is_foreign(document, target.get(_XML_LANG)):
-        target.set(_XML_LANG, _language_tag(document))
+    if messages.is_foreign(document, target.get(XML_LANG)):
+        target.set(XML_LANG, _language_tag(document))
     marked, attributes = _review_mark(segment)
     marked.attrib.update(list(attributes.items()))
 

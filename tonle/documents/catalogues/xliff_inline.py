@@ -7,13 +7,11 @@ from lxml import etree
 
 from tonle.documents.catalogues import messages
 from tonle.documents.document import Document
-from tonle.documents.io.archive import Element
-from tonle.documents.office.runs import name_of
+from tonle.documents.io.elements import XML_SPACE, Element, name_of
 from tonle.text.scripts import has_letters
 from tonle.text.units.builder import Enclosed, UnitBuilder, nest
 from tonle.text.units.unit import Tag, TagKind, Translate, Unit, merge, text_of
 
-_XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _LAYOUT_LINE_END = re.compile(r"(?<![ \t])[ \t]*+\n[ \t]++")  # a line end with an indent is only the file's layout
 
 # XLIFF has two kinds of pair: an element around the words, or a start code and an end code with the words between.
@@ -53,7 +51,7 @@ def translate_content(document: Document, target: Element, translate: Translate,
     _read(target, builder)
     unit = builder.unit()
     codes = builder.markup
-    if inherited(target, _XML_SPACE) != "preserve":
+    if inherited(target, XML_SPACE) != "preserve":
         unit = [_LAYOUT_LINE_END.sub(" ", part) if isinstance(part, str) else part for part in unit]
     if not has_letters(text_of(unit)):
         return True

@@ -11,9 +11,8 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from lxml import etree
 
 from tonle.documents.document import Document
+from tonle.documents.io.elements import Element
 from tonle.errors import TooLarge, Unreadable
-
-Element = etree._Element
 
 # A judgement: far more parts than a real document has. It bounds the work that is done for each one.
 MOST_ENTRIES = 50_000

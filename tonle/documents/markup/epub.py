@@ -7,16 +7,15 @@ from typing import BinaryIO
 from urllib.parse import unquote
 
 from tonle.documents.document import Document
-from tonle.documents.io.archive import Archive, Element, open_archive, unreadable
+from tonle.documents.io.archive import Archive, open_archive, unreadable
+from tonle.documents.io.elements import XML_LANG, Element, translate_value
 from tonle.documents.markup.errors import as_unreadable
 from tonle.documents.markup.html import rewrite_html
 from tonle.documents.markup.xml_file import declare_utf8
-from tonle.documents.office.runs import translate_value
 from tonle.encoding import decode
 from tonle.text.units.unit import Translate
 
 _DC = "{http://purl.org/dc/elements/1.1/}"
-_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _CHAPTER_TYPES = ("application/xhtml+xml", "text/html")
 _CONTENTS_TYPE = "application/x-dtbncx+xml"  # EPUB 2's table of contents. EPUB 3's is XHTML, like a chapter
 _LONGEST_QUOTED_NAME = 100  # A judgement: enough to recognize a part by, in a message that stays short.
@@ -109,5 +108,5 @@ def _translate_text(element: Element, translate: Translate, where: str) -> None:
 
 
 def _update_language(element: Element, language: str) -> None:
-    if element.get(_LANG):
-        element.set(_LANG, language)
+    if element.get(XML_LANG):
+        element.set(XML_LANG, language)

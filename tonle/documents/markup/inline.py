@@ -8,7 +8,7 @@ from typing import Literal
 
 import regex
 
-from tonle.documents.io.escaping import REFERENCES, references_for
+from tonle.documents.io.escaping import references_for
 from tonle.text.masking.placeholders import TEMPLATE_TAG
 from tonle.text.scripts import has_letters
 from tonle.text.units.builder import UnitBuilder
@@ -19,8 +19,6 @@ Entities = Mapping[str, str]  # characters by the name of their entity, such as 
 
 CDATA = "<![CDATA["
 CDATA_END = "]]>"
-ESCAPES = REFERENCES
-LETTER = regex.compile(r"\p{L}")
 
 _WHITE_SPACE = " \t\r\n\f"  # as HTML defines it, so without the no-break space
 _WHITE_SPACE_RUN = regex.compile(f"[{_WHITE_SPACE}]+")

@@ -3,7 +3,7 @@
 from collections.abc import Container
 from functools import partial
 
-from tonle.documents.io.archive import Element
+from tonle.documents.io.elements import Element, child, name_of, translate_value
 from tonle.documents.office.fonts import OfficeLanguage
 from tonle.documents.office.run_units import translate_runs
 from tonle.documents.office.runs import (
@@ -13,13 +13,10 @@ from tonle.documents.office.runs import (
     RunItem,
     RunText,
     SourceElement,
-    child,
     ensure_child,
     formatting_of,
     is_properties,
-    name_of,
     run_like,
-    translate_value,
 )
 from tonle.text.units.unit import Translate
 

@@ -6,11 +6,11 @@ from pathlib import PurePosixPath
 from typing import BinaryIO
 
 from tonle.documents.document import Document
-from tonle.documents.io.archive import Archive, Element, open_archive, unreadable
+from tonle.documents.io.archive import Archive, open_archive, unreadable
+from tonle.documents.io.elements import Element, translate_value
 from tonle.documents.office.drawing import CHART_DATA_WARNING, DRAWING_TYPES, translate_chart_labels, translate_shapes
 from tonle.documents.office.fonts import office_language
 from tonle.documents.office.relationships import Relationships, main_part
-from tonle.documents.office.runs import translate_value
 from tonle.text.units.unit import Translate
 
 # Content types, which end like "presentationml.presentation.main+xml" or "presentationml.slideMaster+xml".

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from tonle.documents.io.archive import Element
+from tonle.documents.io.elements import Element
 
 
 class RangeBoundary(NamedTuple):

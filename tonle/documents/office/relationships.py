@@ -4,7 +4,8 @@ import posixpath
 import re
 from urllib.parse import unquote
 
-from tonle.documents.io.archive import Archive, Element
+from tonle.documents.io.archive import Archive
+from tonle.documents.io.elements import Element
 
 
 def main_part(content_types: dict[str, str], main_type: re.Pattern[str]) -> str | None:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tonle.documents.io.archive import Element
+from tonle.documents.io.elements import Element, child, name_of
 from tonle.documents.office.runs import (
     Formatting,
     InlineMark,
@@ -13,10 +13,8 @@ from tonle.documents.office.runs import (
     RunItem,
     RunText,
     SourceElement,
-    child,
     is_properties,
     leading_child,
-    name_of,
     raised_number_kind,
     run_like,
 )

@@ -9,13 +9,10 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from tonle.documents.io.archive import Element
+from tonle.documents.io.elements import Element, child, name_of, qualified
 from tonle.documents.io.escaping import xml_safe
 from tonle.text.masking.protection import takes_exponent
-from tonle.text.scripts import has_words
-from tonle.text.units.unit import Translate, text_of, translate_if_changed
 
-XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 # Properties about language, proofing and script, which do not change how a run looks.
 _INVISIBLE_PROPERTIES = {"lang", "altLang", "noProof", "dirty", "err", "smtClean", "hint", "cs", "rtl"}
 # A judgement: properties come first, and this leaves room for a few bookmarks or comments before them.
@@ -64,21 +61,6 @@ class RunGroup:
 
 
 RunItem = RunText | InlineMark | RunGroup
-
-
-def name_of(element: Element) -> str:
-    """The name without its namespace, which differs between transitional and strict files. Empty for a comment."""
-    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
-
-
-def qualified(element: Element, name: str) -> str:
-    """The name in this element's namespace."""
-    return element.tag.removesuffix(name_of(element)) + name
-
-
-def child(element: Element | None, name: str) -> Element | None:
-    """The first child of that name, in any namespace."""
-    return None if element is None else next(element.iterchildren("{*}" + name), None)
 
 
 def leading_child(element: Element, name: str) -> Element | None:
@@ -153,19 +135,3 @@ def raised_number_kind(text_before: str) -> MarkKind:
     A power, as in m², is an object. A citation is an anchor.
     """
     return "object" if takes_exponent(text_before) else "anchor"
-
-
-def translate_value(element: Element, attribute: str | None, translate: Translate, where: str) -> bool:
-    """Translate an attribute, or else the element's plain text. True if it changed."""
-    source = element.get(attribute) if attribute else element.text
-    if not source or not has_words(source):
-        return False
-    translation = translate_if_changed([source], translate, where)
-    if translation is None:
-        return False
-    text = xml_safe(text_of(translation))
-    if attribute:
-        element.set(attribute, text)
-    else:
-        element.text = text
-    return True

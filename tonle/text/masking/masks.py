@@ -5,10 +5,11 @@ from typing import Literal
 
 import regex
 
-from tonle.text.edits import Edit, splice
+from tonle.text.edits import Edit, Span, shift, splice
+from tonle.text.masking.protection import blank
 from tonle.text.scripts import is_spaced
 
-Style = Literal["letter", "number"]  # masks such as X1, or such as 4237
+MaskStyle = Literal["letter", "number"]  # masks such as X1, or such as 4237
 
 # A model may change a mask's letter case and digit set.
 _MASK_PATTERNS = {
@@ -25,12 +26,9 @@ _MASK_STRIDE = 1237  # A judgement: neighbouring masks differ in most of their d
 
 
 class Masked:
-    """A sentence as the model gets it: with a mask for each protected span, and without invisible characters.
+    """A sentence as the model gets it: with a mask for each protected span, and without invisible characters."""
 
-    `text` is what the model reads, and `back` are the edits that turn it into the sentence again.
-    """
-
-    def __init__(self, sentence: str, spans: list[Edit], style: Style) -> None:
+    def __init__(self, sentence: str, spans: list[Edit], style: MaskStyle) -> None:
         self._sentence = sentence
         self._style = style
         self._spans: dict[int, Edit] = {}  # by the number in their masks
@@ -45,7 +43,15 @@ class Masked:
                 edits.append(Edit(*match.span(), ""))
         edits.sort()
         self.text = splice(sentence, edits)
-        self.back = _inverse(sentence, edits)
+        self._back = _inverse(sentence, edits)
+
+    def blanked(self) -> str:
+        """The text with its masks blanked out, so that their digits are not taken for numbers."""
+        return blank(self.text, (edit for edit in self._back if edit.end > edit.start))
+
+    def in_sentence(self, spans: list[Span]) -> list[Span]:
+        """Where spans of the masked text are in the sentence."""
+        return shift(spans, self._back)
 
     def restore(self, translation: str) -> list[Edit] | None:
         """The edits that put every span back, or None unless each mask is there exactly once."""
@@ -127,7 +133,7 @@ def _join_neighbours(sentence: str, spans: list[Edit]) -> list[Edit]:
     return joined
 
 
-def _mask_numbers(sentence: str, how_many: int, style: Style) -> list[int]:
+def _mask_numbers(sentence: str, how_many: int, style: MaskStyle) -> list[int]:
     """The number in each mask. A number mask is never one of the sentence's own numbers."""
     if style == "letter":
         return list(range(1, how_many + 1))

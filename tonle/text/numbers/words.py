@@ -55,7 +55,7 @@ _ROMAN_UNITS = ["", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"]
 _COMMAS_FOR_CEDILLAS = str.maketrans("şţ", "șț")  # Romanian is typed with either
 
 
-class _Lexicon(NamedTuple):
+class _NumberWords(NamedTuple):
     values: dict[str, int]
     word: re.Pattern[str]  # any one of those words
     run: re.Pattern[str]  # several in a row. Its group is empty where a lookalike matched.
@@ -105,7 +105,7 @@ def scale_at(text: str, position: int, language: str) -> tuple[int, int]:
 
 
 @lru_cache(maxsize=8)
-def _lexicon(language: str) -> _Lexicon:
+def _number_words(language: str) -> _NumberWords:
     counting = zip(_COUNTING[language].split(), _COUNTING_VALUES, strict=True)
     values = {word: value for forms, value in counting for word in forms.split("/")}
     values |= {word: 10**power for word, power in scales(language).items()}
@@ -113,7 +113,7 @@ def _lexicon(language: str) -> _Lexicon:
     start = f"{_LOOKALIKES}|" if language == "km" else r"\b"
     further_word = rf"(?:e|en|s)?{_JOINER}(?:{word})"
     run = rf"{start}((?:{word})(?:{further_word}){{0,12}}){_ENDINGS[language]}"
-    return _Lexicon(values, re.compile(word), re.compile(run))
+    return _NumberWords(values, re.compile(word), re.compile(run))
 
 
 def spelled_numbers(text: str, language: str) -> Counter[int]:
@@ -121,7 +121,7 @@ def spelled_numbers(text: str, language: str) -> Counter[int]:
     found = Counter(10 * len(tens) + _ROMAN_UNITS.index(units) for tens, units in _ROMAN.findall(text))
     if not is_known(language):
         return found
-    lexicon = _lexicon(language)
+    lexicon = _number_words(language)
     runs = lexicon.run.findall(text.lower().translate(_COMMAS_FOR_CEDILLAS))
     for run in filter(None, runs):
         values = [lexicon.values[word] for word in lexicon.word.findall(run)]

@@ -3,7 +3,11 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from tonle.text.edits import Edit, Span, shift, splice
+
+_LEAST_WEIGHT = 8  # of 255. A judgement: weaker attention is noise
 
 
 class AlignmentLink(NamedTuple):
@@ -47,6 +51,15 @@ class Draft:
             for source, target, weight in other.links
         ]
         self.failures += [(_moved(span, offset), reason) for span, reason in other.failures]
+
+
+def links_of(sources: list[Span], targets: list[Span], attention: bytes) -> list[AlignmentLink]:
+    """The links in attention that has a row for each target span, and a byte for each source span."""
+    weights = np.frombuffer(attention, np.uint8).reshape(len(targets), len(sources))
+    return [
+        AlignmentLink(sources[column], targets[row], weights[row, column] / 255)
+        for row, column in np.argwhere(weights >= _LEAST_WEIGHT).tolist()
+    ]
 
 
 def _moved(span: Span, by: int) -> Span:

@@ -16,7 +16,7 @@ from tonle.text.edits import Span
 from tonle.text.repair.draft import AlignmentLink, Draft
 from tonle.text.units.unit import Tag
 
-Placed = list[tuple[int, Tag]]  # tags in order, each with its position in a text
+PlacedTags = list[tuple[int, Tag]]  # tags in order, each with its position in a text
 _WordRange = tuple[int, int]  # the index of a word of the translation, and the index after the last one
 
 _WORD = regex.compile(
@@ -43,7 +43,7 @@ class _Node:
     children: list["_Node"] = field(default_factory=list)
 
 
-def place_tags(source: str, tags: Placed, draft: Draft, counts: Counter[str]) -> Placed:
+def place_tags(source: str, tags: PlacedTags, draft: Draft, counts: Counter[str]) -> PlacedTags:
     """Give each of the source's tags a position in the draft, and count in `counts` how the pairs were placed.
 
     A tag whose partner is in another sentence divides this one, and the pairs on each side stay on that side.
@@ -53,7 +53,7 @@ def place_tags(source: str, tags: Placed, draft: Draft, counts: Counter[str]) ->
     paired = opened & closed
     placer = _Placer(source, [position for position, _ in tags], draft, counts)
     word_count = len(placer.words)
-    placed: Placed = []
+    placed: PlacedTags = []
     low = 0  # the first word after the last dividing tag
     outermost: list[_Node] = []  # since that tag
     open_nodes: list[_Node] = []
@@ -79,7 +79,7 @@ def place_tags(source: str, tags: Placed, draft: Draft, counts: Counter[str]) ->
     return _never_backwards(placed)
 
 
-def _never_backwards(placed: Placed) -> Placed:
+def _never_backwards(placed: PlacedTags) -> PlacedTags:
     """Move each tag up to the one before it, which may have asked for the end of the space whose start it asks for."""
     in_order = []
     furthest = 0
@@ -122,14 +122,14 @@ class _Placer:
         gains = list(accumulate((share - _EVEN_SHARE for share in shares), initial=0.0))
         return low + gains.index(max(gains))
 
-    def arrange(self, nodes: list[_Node], low: int, high: int) -> Placed:
+    def arrange(self, nodes: list[_Node], low: int, high: int) -> PlacedTags:
         """Place sibling nodes, and then the children of each within its words."""
         if not nodes:
             return []
         ranges = self._ranges_of_pairs(nodes, low, high)  # by the index of the node
         if len(ranges) < len(nodes):
             ranges |= self._ranges_of_the_rest(nodes, ranges, low, high)
-        placed: Placed = []
+        placed: PlacedTags = []
         for number in sorted(ranges, key=lambda number: (ranges[number], number)):
             node = nodes[number]
             first, last = ranges[number]

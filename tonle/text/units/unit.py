@@ -8,7 +8,7 @@ TagKind = Literal["open", "close", "object", "anchor", "break"]
 
 
 class Tag(NamedTuple):
-    """A piece of markup. Its format keeps the markup itself, under an id that counts from 0 in each unit.
+    """An item of inline markup. Its format keeps the markup itself, under an id that counts from 0 in each unit.
 
     open, close: a pair with one id, around words that are bold, linked and so on. Pairs are well nested.
     object: stands for a word that is not translated, such as code, a field or an image.

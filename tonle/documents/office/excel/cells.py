@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, field
 
-from tonle.documents.io.archive import Element
+from tonle.documents.io.elements import Element, child
 from tonle.documents.office.excel.formulas import CellPosition, address, area_of, column_number
 from tonle.documents.office.excel.long_parts import LongPart
 from tonle.documents.office.excel.strings import set_font, set_text, translate_stored, translate_string
-from tonle.documents.office.runs import child, ensure_child
+from tonle.documents.office.runs import ensure_child
 from tonle.text.scripts import has_words
 from tonle.text.units.unit import Translate
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tonle.documents.io.archive import Element
+from tonle.documents.io.elements import Element, name_of
 from tonle.documents.office.excel.formulas import (
     COLUMNS,
     NOT_COPIED,
@@ -21,7 +21,6 @@ from tonle.documents.office.excel.formulas import (
     column_names,
     references,
 )
-from tonle.documents.office.runs import name_of
 
 # The reasons for keeping cells, as the user reads them after "because".
 _FORMULA = "formulas read them"

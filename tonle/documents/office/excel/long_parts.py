@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from lxml import etree
 
-from tonle.documents.io.archive import LONGEST_SHOWN_NAME, Archive, Element, unreadable
-from tonle.documents.office.runs import name_of
+from tonle.documents.io.archive import LONGEST_SHOWN_NAME, Archive, unreadable
+from tonle.documents.io.elements import Element, name_of
 
 _GAP = "the list"  # the text of a comment that stands where the items were taken out
 _PARENT_NAMES = {"row": "sheetData", "si": "sst"}  # checked because a button's position has a `row` too

@@ -4,21 +4,18 @@ import re
 from collections.abc import Container
 from functools import partial
 
-from tonle.documents.io.archive import Element
+from tonle.documents.io.elements import XML_SPACE, Element, child, qualified
 from tonle.documents.io.escaping import FORBIDDEN_IN_XML
 from tonle.documents.office.run_units import translate_if_worded, translate_runs
 from tonle.documents.office.runs import (
-    XML_SPACE,
     InlineMark,
     MarkKind,
     RunGroup,
     RunItem,
     RunText,
     SourceElement,
-    child,
     ensure_child,
     formatting_of,
-    qualified,
     run_like,
 )
 from tonle.text.scripts import has_words

@@ -9,7 +9,8 @@ from typing import BinaryIO
 from lxml import etree
 
 from tonle.documents.document import Document
-from tonle.documents.io.archive import Archive, Element, open_archive, unreadable
+from tonle.documents.io.archive import Archive, open_archive, unreadable
+from tonle.documents.io.elements import Element, child
 from tonle.documents.office.drawing import DRAWING_TYPES, translate_chart_labels, translate_shapes
 from tonle.documents.office.excel.cells import CellTranslator, Sheet, cells_of, translate_table
 from tonle.documents.office.excel.dependencies import CellDependencies, SheetTable
@@ -23,7 +24,6 @@ from tonle.documents.office.excel.strings import (
 )
 from tonle.documents.office.fonts import office_language
 from tonle.documents.office.relationships import Relationships, main_part
-from tonle.documents.office.runs import child
 from tonle.errors import TonleError
 from tonle.text.units.unit import Translate, Unit, text_of
 from tonle.warning_list import WarningList

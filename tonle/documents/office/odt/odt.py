@@ -4,10 +4,11 @@ from functools import partial
 from typing import BinaryIO
 
 from tonle.documents.document import Document
-from tonle.documents.io.archive import Element, open_archive, unreadable
+from tonle.documents.io.archive import open_archive, unreadable
+from tonle.documents.io.elements import Element, translate_value
 from tonle.documents.office.fonts import OfficeLanguage, office_language
 from tonle.documents.office.odt.paragraph import OFFICE, STYLE, TEXT, OdtParagraph
-from tonle.documents.office.runs import Formatting, translate_value
+from tonle.documents.office.runs import Formatting
 from tonle.text.units.unit import Translate
 
 _FO = "{urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0}"

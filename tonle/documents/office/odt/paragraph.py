@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 
 from lxml import etree
 
-from tonle.documents.io.archive import Element
+from tonle.documents.io.elements import Element, name_of
 from tonle.documents.io.escaping import FORBIDDEN_IN_XML
 from tonle.documents.office.ranges import RangeBoundary, order_ranges
 from tonle.documents.office.run_units import translate_runs
@@ -21,7 +21,6 @@ from tonle.documents.office.runs import (
     RunItem,
     RunText,
     SourceElement,
-    name_of,
     raised_number_kind,
 )
 from tonle.text.scripts import has_words

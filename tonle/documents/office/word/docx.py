@@ -7,7 +7,8 @@ from pathlib import PurePosixPath
 from typing import BinaryIO
 
 from tonle.documents.document import Document
-from tonle.documents.io.archive import Archive, Element, open_archive, unreadable
+from tonle.documents.io.archive import Archive, open_archive, unreadable
+from tonle.documents.io.elements import Element, child, name_of, qualified, translate_value
 from tonle.documents.office.drawing import (
     CHART_DATA_WARNING,
     DRAWING_PARAGRAPHS,
@@ -18,7 +19,6 @@ from tonle.documents.office.fonts import office_language
 from tonle.documents.office.ranges import RangeBoundary, order_ranges
 from tonle.documents.office.relationships import main_part
 from tonle.documents.office.run_units import translate_runs
-from tonle.documents.office.runs import child, name_of, qualified, translate_value
 from tonle.documents.office.word.story import StoryReader
 from tonle.documents.office.word.styles import WordStyles, value
 from tonle.text.units.unit import Translate

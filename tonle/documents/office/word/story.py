@@ -7,7 +7,8 @@ result that is shown, and "end". It may go on for many paragraphs, so a story's 
 from dataclasses import dataclass
 
 from tonle.documents.document import Document
-from tonle.documents.io.archive import Element, unreadable
+from tonle.documents.io.archive import unreadable
+from tonle.documents.io.elements import Element, child, name_of
 from tonle.documents.office.runs import (
     InlineMark,
     MarkKind,
@@ -15,10 +16,8 @@ from tonle.documents.office.runs import (
     RunItem,
     RunText,
     SourceElement,
-    child,
     formatting_of,
     is_properties,
-    name_of,
 )
 from tonle.documents.office.word.styles import is_on, value
 from tonle.text.scripts import has_words

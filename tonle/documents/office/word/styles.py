@@ -2,9 +2,9 @@
 
 import regex
 
-from tonle.documents.io.archive import Element
+from tonle.documents.io.elements import XML_SPACE, Element, child, name_of, qualified
 from tonle.documents.office.fonts import OfficeLanguage
-from tonle.documents.office.runs import XML_SPACE, child, ensure_child, leading_child, name_of, qualified, run_like
+from tonle.documents.office.runs import ensure_child, leading_child, run_like
 
 # The schema's order of a run's and a paragraph's properties, as far as the last that is written here.
 _RUN_PROPERTIES = """rStyle rFonts b bCs i iCs caps smallCaps strike dstrike outline shadow emboss imprint noProof
