@@ -75,13 +75,14 @@ def ensure_child(parent: Element, name: str, order: Sequence[str] = ()) -> Eleme
     """The child of that name, which is added if there is none.
 
     Office's schemas fix the order of children, so a new one goes after those that precede it in `order`, or first.
+    A name that `order` lacks follows all that it has.
     """
     existing = child(parent, name)
     if existing is not None:
         return existing
     position = 0
     if order:
-        earlier_names = order[: order.index(name)]
+        earlier_names = order[: order.index(name)] if name in order else order
         for index, sibling in enumerate(parent):
             if name_of(sibling) in earlier_names:
                 position = index + 1

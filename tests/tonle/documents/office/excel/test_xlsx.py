@@ -174,6 +174,14 @@ def test_only_translated_cells_get_the_khmer_font(tmp_path):
     assert used == ["Khmer UI", "Calibri", "Calibri", "Calibri"]
 
 
+def test_a_run_that_names_no_font_gets_the_khmer_one_in_its_place(tmp_path):
+    cell = "<is><r><rPr><b/><family val='2'/></rPr><t>bold words</t></r></is>"
+    result = Result(tmp_path / "a.xlsx", workbook({"S": [[cell]]}), target="km")
+    (properties,) = result.find("sheet1", "rPr")
+    assert [etree.QName(each).localname for each in properties] == ["b", "rFont", "family"]
+    assert properties[1].get("val") == "Khmer UI"
+
+
 def test_nothing_changes_when_nothing_is_translated(tmp_path):
     parts = [*workbook({"S": [["a", "<is><t>b</t></is>"], ["c", "=A2"]]}), table("A1:B2", "a", "b")]
     result = Result(tmp_path / "a.xlsx", parts, lambda unit: unit, "km")
