@@ -66,13 +66,10 @@ class Comparison:
         cpus = loky.cpu_count() if self.device == "cpu" else 2
         found = {
             "PyTorch": [start("PyTorch", self.release, self.device)],
-            "CTranslate2": [start("Bare", self.model, self.device, n, cpus // n, False, workers=n) for n in (cpus, 1)],
+            "CTranslate2": [start("Bare", self.model, self.device, n, cpus // n, workers=n) for n in (cpus, 1)],
         }
         if self.device == "cpu":
             export_onnx(self.release, self.scratch)
-            found["CTranslate2, with Tonle's process settings"] = [
-                start("Bare", self.model, "cpu", cpus, 1, True, workers=cpus)
-            ]
             found["ONNX Runtime float32"] = [start("Onnx", self.scratch, "float32", cpus, False)]
             found["ONNX Runtime int8"] = [
                 start("Onnx", self.scratch, "int8", cpus // n, True, workers=n) for n in (cpus, 1)

@@ -46,16 +46,18 @@ def ratios(figures: Figures, device: str, target: str) -> list[tuple[str, list[f
             ("One sentence, against PyTorch", *latency("PyTorch"), "2, 5"),
             ("A list of 500, against bare CTranslate2", *rates("list", "Tonle", "CTranslate2"), "0.8"),
         ]
-    tuned = "CTranslate2, with Tonle's process settings"
     return [
         (f"One sentence, against {REFERENCE}", *latency(REFERENCE), "2, 2.5"),
         ("One sentence, against ONNX Runtime int8", *latency("ONNX Runtime int8"), ""),
         ("One sentence, against bare CTranslate2", *latency("CTranslate2"), ""),
-        (f"64 clients, against {REFERENCE}", *rates("clients", "Tonle", REFERENCE, "one"), "16, 11"),
+        (
+            f"64 clients, against {REFERENCE} taking one sentence at a time",
+            *rates("clients", "Tonle", REFERENCE, "one"),
+            "16, 11",
+        ),
         ("64 clients, against batches of one", *rates("unbatched", "Tonle", "Batches of one"), "3"),
         ("64 clients through Redis, against embedded", *rates("clients", "Tonle through Redis", "Tonle"), "0.85"),
         ("A list of 500, against bare CTranslate2", *rates("list", "Tonle", "CTranslate2"), "1.3"),
-        ("The same, when it has Tonle's process settings", *rates("list", "Tonle", tuned), ""),
         ("A list of 500, against batched ONNX Runtime int8", *rates("list", "Tonle", "ONNX Runtime int8"), ""),
         ("A job, against list requests", *rates("bulk", "Job, Tonle", "Lists"), "0.9"),
         ("A job beside a client, against one alone", *rates("beside a job", "Tonle", "Job, Tonle", "bulk"), "0.8"),
@@ -146,7 +148,7 @@ def write(results: dict[str, Any], folder: Path) -> None:
 
 
 def _chart(figures: Figures, weights: str) -> str:
-    shown = [name for name in figures.names("one") if "settings" not in name and "Redis" not in name]
+    shown = [name for name in figures.names("one") if "Redis" not in name]
     latency = {name: figures.get("one", name, "p50")[1] for name in shown}
     # The runtimes that were not batched take a list one sentence at a time.
     rate = {name: figures.rate("list" if name in figures.names("list") else "one", name)[1] for name in shown}

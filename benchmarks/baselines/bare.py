@@ -1,4 +1,4 @@
-"""CTranslate2 by itself, with the full vocabulary and the cheapest beam search that cuts no sentence short."""
+"""CTranslate2 by itself, with Tonle's process settings, the full vocabulary, and the cheapest sound beam search."""
 
 import json
 from pathlib import Path
@@ -9,9 +9,8 @@ from workers.engine.tuning import tune_process
 
 
 class Bare:
-    def __init__(self, folder: Path, device: str, replicas: int, threads: int, tuned: bool) -> None:
-        if tuned:
-            tune_process()
+    def __init__(self, folder: Path, device: str, replicas: int, threads: int) -> None:
+        tune_process()
         self._pieces = json.loads((folder / "shared_vocabulary.json").read_bytes())
         self._ids = {piece: index for index, piece in enumerate(self._pieces)}
         precision = "int8" if device == "cpu" else "float16"
