@@ -22,7 +22,7 @@ class _Handler(logging.Handler):
 
     def __init__(self, structured: bool) -> None:
         super().__init__()
-        self._structured = structured
+        self.structured = structured
         self._lines: queue.Queue[str] = queue.Queue(_MOST_WAITING_LINES)
         threading.Thread(target=self._write, daemon=True).start()
 
@@ -34,7 +34,7 @@ class _Handler(logging.Handler):
             # Where, but not the error's own words, which may quote a user's text.
             stack = "".join(traceback.format_tb(record.exc_info[2]))
             fields["error"] = f"Traceback:\n{stack}{record.exc_info[0].__name__}"
-        if self._structured:
+        if self.structured:
             moment = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
             line = dumps({"time": moment, "level": record.levelname.lower(), "message": record.getMessage(), **fields})
         else:
@@ -61,3 +61,9 @@ def configure(form: str) -> None:
     logging.basicConfig(handlers=[_Handler(structured)], level=logging.WARNING, force=True)
     for package in ("converters", "service", "tonle", "workers"):
         logging.getLogger(package).setLevel(logging.INFO)
+
+
+def current_format() -> str:
+    """What to configure a child with."""
+    structured = any(isinstance(handler, _Handler) and handler.structured for handler in logging.root.handlers)
+    return "json" if structured else "text"

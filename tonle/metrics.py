@@ -13,6 +13,7 @@ LANES = ("interactive", "bulk")
 requests = Counter("tonle_requests", "HTTP requests.", ["route", "method", "status"])
 request_seconds = Histogram("tonle_request_seconds", "The time of an HTTP request.", ["route"], buckets=_SECONDS)
 admitted = Gauge("tonle_admitted_ratio", "Work in progress, as a share of the limit past which requests get 429.")
+api_processes = Gauge("tonle_api_processes", "Processes that share this server's port.")
 workers = Gauge("tonle_workers", "Live workers that run the model. 0 for one that is unavailable.", ["model"])
 jobs = Gauge("tonle_jobs", "Stored jobs.", ["state"])
 queue_depth = Gauge("tonle_queue_depth", "Waiting segments; in Redis, entries of a few segments.", ["model", "lane"])
@@ -30,7 +31,7 @@ sentences = Counter("tonle_sentences", "Segments translated.", ["model"])
 tokens = Counter("tonle_tokens", "Tokens read, written, or added to fill a batch.", ["model", "kind"])
 batch_size = Histogram("tonle_batch_size", "Segments in a batch.", ["model"], buckets=[2**n for n in range(11)])
 
-# plan, check and assemble are the pipeline's; queue, tokenize, inference and decode are a model's.
+# queue and inference are an engine's, and the rest its senders'.
 stage_seconds = Histogram("tonle_stage_seconds", "The time of one step of a stage.", ["stage"], buckets=_SECONDS)
 stages = {
     name: stage_seconds.labels(name)
@@ -47,3 +48,26 @@ def add_counts(counts: Mapping[str, int]) -> None:
     for name, count in counts.items():
         if count:
             (_OF_COUNT.get(name) or repairs.labels(name)).inc(count)
+
+
+class EngineMetrics:
+    """One model's counters, with their labels looked up once."""
+
+    def __init__(self, model: str) -> None:
+        self._sentences = sentences.labels(model)
+        self._batch_size = batch_size.labels(model)
+        self._busy = busy.labels(model)
+        self._source_tokens = tokens.labels(model, "source")
+        self._target_tokens = tokens.labels(model, "target")
+        self._padding = tokens.labels(model, "padding")
+
+    def count_batch(self, source_lengths: list[int], target_tokens: int, seconds: float) -> None:
+        size = len(source_lengths)
+        source_tokens = sum(source_lengths)
+        self._sentences.inc(size)
+        self._batch_size.observe(size)
+        self._busy.inc(seconds)
+        self._source_tokens.inc(source_tokens)
+        self._target_tokens.inc(target_tokens)
+        self._padding.inc(size * max(source_lengths) - source_tokens)
+        stages["inference"].observe(seconds)

@@ -5,6 +5,8 @@ from typing import Any
 
 MB = 1 << 20
 QUANTIZATIONS = ("int8", "int8_float16", "float16", "float32")
+MOST_PREPARERS = 32  # of one kind. More would supply more than one engine process can batch (docs/benchmarks.md)
+PREPARERS_HELP = "API processes, and as many for jobs' chunks. -1 has as many as the models need, and 0 has none."
 
 
 def _setting(default: object, meaning: str, choices: tuple[str, ...] = ()) -> Any:
@@ -17,7 +19,7 @@ class Hardware:
     compute_type: str = _setting("auto", "auto is int8 on a CPU and float16 on a GPU.", ("auto", *QUANTIZATIONS))
     replicas: int = _setting(0, "Batches that run at once. 0 is one for each usable CPU, or two for each GPU.")
     threads: int = _setting(1, "Threads of each CPU replica. More replicas usually do better.")
-    preparers: int = _setting(-1, "Processes that cut Khmer into words. -1 has them where one cannot keep up.")
+    preparers: int = _setting(-1, PREPARERS_HELP)
     batch_tokens: int = _setting(0, "Padded source tokens in a batch. 0 suits the device; 1 turns batching off.")
 
 

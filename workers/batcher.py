@@ -13,11 +13,13 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice
 from math import ceil
-from typing import NamedTuple
+from operator import attrgetter
+
+from msgspec import Struct
 
 from tonle import metrics
 from tonle.errors import Unavailable
-from tonle.models.backend import DecodingOptions, Hypothesis, InferenceClock, ModelOutput, estimate_tokens
+from tonle.models.backend import DecodingOptions, EncodedSegment, EngineOutput, InferenceClock, SearchResult
 from workers.engine.engine import Engine
 
 log = logging.getLogger(__name__)
@@ -28,58 +30,63 @@ _SHARED_DIVISOR = 2  # of a bulk batch's budget, while interactive callers are a
 # The rest are judgements.
 _QUIET_SECONDS = 30.0  # without interactive work, after which bulk batches are whole again
 _FEWEST_TOKENS = 128  # running out of memory shrinks a batch no further, since one sentence may have as many
-_LOOK_AHEAD = 256  # waiting requests that are considered for a batch, which bounds the time to choose one
+_FEWEST_CONSIDERED = 256  # waiting requests, for one batch. With all of them, choosing would take too long
+_SHORT_SEGMENT = 16  # tokens. A large batch considers as many requests as it has room for segments this short
+
+_NO_RESULT = SearchResult([])
 
 
 class _QueuedRequest:
-    """One caller's segments, until all have their hypotheses."""
+    """One caller's segments, until all have their results."""
 
-    __slots__ = ("clock", "decoding", "future", "hypotheses", "last_turn", "texts", "unanswered", "waiting")
+    __slots__ = ("clock", "decoding", "future", "last_turn", "results", "unanswered", "waiting")
 
-    def __init__(self, texts: list[str], decoding: DecodingOptions) -> None:
-        self.texts = texts
+    def __init__(
+        self, segments: list[EncodedSegment], decoding: DecodingOptions, future: asyncio.Future[EngineOutput]
+    ) -> None:
         self.decoding = decoding
-        self.waiting = sorted(range(len(texts)), key=lambda index: len(texts[index]))  # the longest last
-        self.hypotheses = [Hypothesis("")] * len(texts)
-        self.unanswered = len(texts)
+        self.future = future
+        self.waiting = [_Queued(len(each.tokens), position, each, self) for position, each in enumerate(segments)]
+        self.waiting.sort(key=_LENGTH)  # the longest last
+        self.results = [_NO_RESULT] * len(segments)
+        self.unanswered = len(segments)
         self.clock = InferenceClock()
-        self.future: asyncio.Future[ModelOutput] = asyncio.get_running_loop().create_future()
         self.last_turn = time.monotonic()  # at first, its arrival
 
-    def answer(self, position: int, hypothesis: Hypothesis, seconds: float) -> None:
-        self.hypotheses[position] = hypothesis
-        self.clock.add(seconds)
-        self.unanswered -= 1
-        if not self.unanswered and not self.future.done():
-            self.future.set_result(ModelOutput(self.hypotheses, self.clock.seconds))
 
+class _Queued(Struct, eq=False):
+    """A segment that waits for a batch."""
 
-class _Segment(NamedTuple):
-    request: _QueuedRequest
+    length: int
     position: int
-    tokens: int
+    segment: EncodedSegment
+    request: _QueuedRequest
 
 
+_LENGTH = attrgetter("length")
 Lane = deque[_QueuedRequest]
 
 
 class Batcher:
-    """A model of the embedded backend. In a worker, it is fed from Redis."""
+    """One engine's queue. Its callers are in this process, in its children, or behind Redis."""
 
     def __init__(self, engine: Engine) -> None:
         self.manifest = engine.manifest
-        self.tokenizer = engine.tokenizer
+        self.codec = engine.codec
         self.placement = engine.placement
         self.device = self.placement.device
         self.capacity = self.placement.replicas * self.placement.batch_tokens
         self.idle = asyncio.Event()  # set while a replica is free and nothing waits
         self.idle.set()
-        self.broken: asyncio.Future[Unavailable] = asyncio.get_running_loop().create_future()
+        self._loop = asyncio.get_running_loop()
+        self.broken: asyncio.Future[Unavailable] = self._loop.create_future()
         self._engine = engine
         self._threads = ThreadPoolExecutor(self.placement.replicas, "replica")
         self._interactive: Lane = deque()
         self._bulk: Lane = deque()
-        self._running: dict[asyncio.Task[None] | None, int] = {}  # the size of each batch
+        self._free_replicas = self.placement.replicas
+        self._running_segments = 0
+        self._dispatch_is_due = False
         self._turn = 0
         self._interactive_until = 0.0
         self._batch_tokens = self.placement.batch_tokens
@@ -88,26 +95,28 @@ class Batcher:
             metrics.queue_depth.labels(self.manifest.name, label).set_function(partial(_depth, lane))
             metrics.queue_age.labels(self.manifest.name, label).set_function(partial(_age, lane))
 
-    async def translate(self, texts: list[str], decoding: DecodingOptions, bulk: bool = False) -> ModelOutput:
-        return await self.submit(texts, decoding, bulk)
-
-    def submit(self, texts: list[str], decoding: DecodingOptions, bulk: bool) -> asyncio.Future[ModelOutput]:
+    def submit(
+        self, segments: list[EncodedSegment], decoding: DecodingOptions, bulk: bool
+    ) -> asyncio.Future[EngineOutput]:
         """Queue segments. Cancelling the future drops those that are still waiting."""
         if self.broken.done():
             raise self.broken.result()
-        request = _QueuedRequest(texts, decoding)
-        if not texts:
-            request.future.set_result(ModelOutput([]))
-            return request.future
+        future: asyncio.Future[EngineOutput] = self._loop.create_future()
+        if not segments:
+            future.set_result(EngineOutput([]))
+            return future
+        request = _QueuedRequest(segments, decoding, future)
         if bulk:
             self._bulk.append(request)
         else:
             self._interactive.append(request)
-            self._interactive_until = time.monotonic() + _QUIET_SECONDS
-        self.idle.clear()
-        # Not at once: whatever else arrives in this turn of the loop can share the batch.
-        asyncio.get_running_loop().call_soon(self._dispatch)
-        return request.future
+            self._interactive_until = request.last_turn + _QUIET_SECONDS
+        if not self._dispatch_is_due:
+            self._dispatch_is_due = True
+            self.idle.clear()
+            # Not at once: whatever else arrives in this turn of the loop can share the batch.
+            self._loop.call_soon(self._dispatch)
+        return future
 
     def token_budget(self, decoding: DecodingOptions, bulk: bool) -> int:
         """The padded tokens that a batch may have.
@@ -119,15 +128,14 @@ class Batcher:
             return budget // _SHARED_DIVISOR
         return budget
 
-    @property
-    def _free_replicas(self) -> int:
-        return self.placement.replicas - len(self._running)
-
     def _dispatch(self) -> None:
         """Give a batch to each free replica, for as long as work waits."""
+        self._dispatch_is_due = False
         while self._free_replicas and (lane := self._next_lane()):
             batch = self._take(lane)
-            self._running[asyncio.create_task(self._run(batch))] = len(batch)
+            self._free_replicas -= 1
+            self._running_segments += len(batch)
+            self._threads.submit(self._run, batch)
         if self._free_replicas and not self.broken.done():
             self.idle.set()
 
@@ -135,23 +143,27 @@ class Batcher:
         """The lane whose turn it is. It is empty if nothing waits."""
         for lane in (self._interactive, self._bulk):
             while lane and (lane[0].future.done() or not lane[0].waiting):
-                lane.popleft()
+                lane.popleft().waiting.clear()  # its segments refer to it, which would keep both in memory
         if not (self._interactive and self._bulk):
             return self._interactive or self._bulk
         self._turn += 1
         return self._interactive if self._turn % BULK_TURN else self._bulk
 
-    def _take(self, lane: Lane) -> list[_Segment]:
+    def _take(self, lane: Lane) -> list[_Queued]:
         """Take the first request's longest segment, with those nearest to it in length. That request then goes last."""
         leader = lane[0]
         budget = self.token_budget(leader.decoding, bulk=lane is self._bulk)
         candidates = _candidates(lane, budget)
-        wanted_length = candidates[0].tokens
-        candidates.sort(key=lambda segment: abs(segment.tokens - wanted_length))
+        wanted_length = candidates[0].length
+        candidates.sort(key=lambda queued: abs(queued.length - wanted_length))
         batch = _fill(candidates[: self._share(leader, len(candidates))], budget)
-        for request, position, _ in batch:
+        for queued in batch:
             # Candidates come from the end of the list, which spares searching a long one.
-            del request.waiting[request.waiting.index(position, -len(candidates))]
+            waiting = queued.request.waiting
+            if waiting[-1] is queued:
+                waiting.pop()
+            else:
+                del waiting[waiting.index(queued, -len(candidates))]
         now = time.monotonic()
         metrics.stages["queue"].observe(now - leader.last_turn)
         leader.last_turn = now
@@ -162,88 +174,96 @@ class Batcher:
         """How many of the candidates one replica may take. With all of them, the others would run batches of one."""
         if len(leader.waiting) > candidates:
             return candidates  # there is more for the others
-        under_way = candidates + sum(self._running.values())
+        under_way = candidates + self._running_segments
         return ceil(min(candidates / self._free_replicas, under_way / self.placement.replicas))
 
-    async def _run(self, batch: list[_Segment]) -> None:
-        texts = [request.texts[position] for request, position, _ in batch]
-        decoding = batch[0].request.decoding
+    def _run(self, batch: list[_Queued]) -> None:
+        """Run a batch in a replica's thread, and hand its results to the event loop."""
         started = time.perf_counter()
         try:
-            loop = asyncio.get_running_loop()
-            hypotheses = await loop.run_in_executor(self._threads, self._translate, texts, decoding)
+            results = self._search([queued.segment for queued in batch], batch[0].request.decoding)
         except Exception as error:
-            self._fail_everything(error, batch)
+            self._loop.call_soon_threadsafe(self._fail_everything, error, batch)
         else:
-            seconds = time.perf_counter() - started
-            for (request, position, _), hypothesis in zip(batch, hypotheses, strict=True):
-                request.answer(position, hypothesis, seconds)
-        del self._running[asyncio.current_task()]
+            self._loop.call_soon_threadsafe(self._answer, batch, results, time.perf_counter() - started)
+
+    def _answer(self, batch: list[_Queued], results: list[SearchResult], seconds: float) -> None:
+        answered: dict[_QueuedRequest, None] = {}  # the requests, each once
+        for queued, result in zip(batch, results, strict=True):
+            request = queued.request
+            request.results[queued.position] = result
+            request.unanswered -= 1
+            answered[request] = None
+        for request in answered:
+            request.clock.add(seconds)
+            if not request.unanswered and not request.future.done():
+                request.future.set_result(EngineOutput(request.results, request.clock.seconds))
+        self._free_replicas += 1
+        self._running_segments -= len(batch)
         self._dispatch()
 
-    def _translate(self, texts: list[str], decoding: DecodingOptions) -> list[Hypothesis]:
-        """Run a batch. One that fails is halved until a segment fails alone. Raises only if the engine is broken."""
+    def _search(self, segments: list[EncodedSegment], decoding: DecodingOptions) -> list[SearchResult]:
+        """Search a batch. One that fails is halved until a segment fails alone. Raises only if the engine is broken."""
         try:
-            return self._engine.translate(texts, decoding)
+            return self._engine.search(segments, decoding)
         except Exception as error:
-            if len(texts) > 1 and (isinstance(error, MemoryError) or "out of memory" in str(error)):
+            if len(segments) > 1 and (isinstance(error, MemoryError) or "out of memory" in str(error)):
                 self._shrink_batches()
             self._engine.check()
             # Only the type: the message may quote the user's text.
-            log.error("%s failed on a batch of %d with %s", self.manifest.name, len(texts), type(error).__name__)
-            if len(texts) == 1:
-                return [Hypothesis(type(error).__name__, "failed")]
-        half = len(texts) // 2
-        return self._translate(texts[:half], decoding) + self._translate(texts[half:], decoding)
+            log.error("%s failed on a batch of %d with %s", self.manifest.name, len(segments), type(error).__name__)
+            if len(segments) == 1:
+                return [SearchResult([], error=type(error).__name__)]
+        half = len(segments) // 2
+        return self._search(segments[:half], decoding) + self._search(segments[half:], decoding)
 
     def _shrink_batches(self) -> None:
         if self._batch_tokens > _FEWEST_TOKENS:
             self._batch_tokens = max(self._batch_tokens // 2, _FEWEST_TOKENS)
         log.warning("%s ran out of memory. Batches now have %d tokens", self.manifest.name, self._batch_tokens)
 
-    def _fail_everything(self, error: Exception, batch: list[_Segment]) -> None:
+    def _fail_everything(self, error: Exception, batch: list[_Queued]) -> None:
         if not self.broken.done():
             self.broken.set_result(Unavailable(f"The engine of {self.manifest.name} broke ({error}). Restart it."))
-        running = [segment.request for segment in batch]
+        running = [queued.request for queued in batch]
         for request in (*running, *self._interactive, *self._bulk):
             if not request.future.done():
                 request.future.set_exception(self.broken.result())
 
 
-def _candidates(lane: Lane, budget: int) -> list[_Segment]:
+def _candidates(lane: Lane, budget: int) -> list[_Queued]:
     """The segments that could share the next batch. The first request's longest comes first."""
     leader = lane[0]
-    candidates: list[_Segment] = []
-    for request in islice(lane, _LOOK_AHEAD):
+    candidates: list[_Queued] = []
+    for request in islice(lane, max(_FEWEST_CONSIDERED, budget // _SHORT_SEGMENT)):
         if request.decoding != leader.decoding or request.future.done():
             continue
-        segments = _longest_segments(request, budget)
+        longest = _longest_segments(request, budget) if len(request.waiting) > 1 else request.waiting
         # A request too large for one batch waits for its own turn, or it would slow every small one.
-        if request is leader or len(segments) == len(request.waiting):
-            candidates += segments
+        if request is leader or len(longest) == len(request.waiting):
+            candidates += longest
     return candidates
 
 
-def _longest_segments(request: _QueuedRequest, budget: int) -> list[_Segment]:
+def _longest_segments(request: _QueuedRequest, budget: int) -> list[_Queued]:
     """As many of a request's waiting segments as the budget holds, and at least one."""
-    segments: list[_Segment] = []
-    for position in reversed(request.waiting):
-        tokens = estimate_tokens(request.texts[position])
-        budget -= tokens
-        if segments and budget < 0:
+    longest: list[_Queued] = []
+    for queued in reversed(request.waiting):
+        budget -= queued.length
+        if longest and budget < 0:
             break
-        segments.append(_Segment(request, position, tokens))
-    return segments
+        longest.append(queued)
+    return longest
 
 
-def _fill(candidates: list[_Segment], budget: int) -> list[_Segment]:
+def _fill(candidates: list[_Queued], budget: int) -> list[_Queued]:
     """The first candidate, and each other that fits once all are padded to the longest."""
     batch = candidates[:1]
-    longest = candidates[0].tokens
-    for segment in candidates[1:]:
-        padded_length = max(longest, segment.tokens)
+    longest = candidates[0].length
+    for queued in candidates[1:]:
+        padded_length = queued.length if queued.length > longest else longest
         if (len(batch) + 1) * padded_length <= budget:
-            batch.append(segment)
+            batch.append(queued)
             longest = padded_length
     return batch
 

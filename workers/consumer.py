@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from msgspec import DecodeError, msgpack
 from redis.exceptions import RedisError, ResponseError
 
-from tonle.models.backend import ModelOutput, estimate_tokens
+from tonle.models.backend import EngineOutput
 from tonle.redis.messages import (
     FIELD,
     GROUP,
@@ -172,11 +172,12 @@ class Consumer:
             self._finish(_Finished(claim, entry.sender, Answer(entry.number, None, error)))
             return 0
         bulk = claim.stream == self._bulk_stream
-        future = self._batcher.submit(entry.texts, entry.decoding, bulk)
+        future = self._batcher.submit(entry.segments, entry.decoding, bulk)
         future.add_done_callback(partial(self._translated, claim, entry))
-        return sum(map(estimate_tokens, entry.texts)) / max(self._batcher.token_budget(entry.decoding, bulk), 1)
+        tokens = sum([len(segment.tokens) for segment in entry.segments])
+        return tokens / max(self._batcher.token_budget(entry.decoding, bulk), 1)
 
-    def _translated(self, claim: _Claim, entry: StreamEntry, future: asyncio.Future[ModelOutput]) -> None:
+    def _translated(self, claim: _Claim, entry: StreamEntry, future: asyncio.Future[EngineOutput]) -> None:
         if future.exception():
             self._held.discard(claim)  # the engine broke: another worker will rescue the entry
         else:

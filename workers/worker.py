@@ -12,7 +12,7 @@ from msgspec import msgpack
 from redis.exceptions import RedisError
 
 from tonle.redis import messages
-from tonle.redis.messages import HEARTBEAT, KEEP, WORKERS, Announcement, ServedModel
+from tonle.redis.messages import HEARTBEAT, KEEP, WORKERS, Announcement, ServedModel, TokenizerFiles
 from tonle.tasks import first_of
 from workers.consumer import Consumer
 from workers.models.loading import EmbeddedBackend
@@ -76,8 +76,13 @@ class Worker:
             key = messages.tokenizer_key(batcher.manifest.fingerprint)
             is_stored = await self._redis.expire(key, KEEP)
             if not is_stored:
-                await self._redis.set(key, batcher.tokenizer.data, ex=KEEP)
+                files = TokenizerFiles(batcher.codec.tokenizer.data, batcher.codec.controls)
+                await self._redis.set(key, msgpack.encode(files), ex=KEEP)
             placement = batcher.placement
-            models.append(ServedModel(batcher.manifest, placement.replicas, placement.batch_tokens, placement.device))
+            models.append(
+                ServedModel(
+                    batcher.manifest, placement.replicas, placement.batch_tokens, placement.device, placement.preparers
+                )
+            )
         announcement = Announcement(self._started, now, self._backend.catalog.failures, models)
         await self._redis.hset(WORKERS, self._name, msgpack.encode(announcement))

@@ -15,7 +15,7 @@ from click.core import ParameterSource
 
 from service import logs
 from tonle.errors import TonleError
-from tonle.settings import QUANTIZATIONS, DocumentLimits, Hardware, Limits, Monitoring
+from tonle.settings import PREPARERS_HELP, QUANTIZATIONS, DocumentLimits, Hardware, Limits, Monitoring
 
 T = TypeVar("T")
 Decorator = Callable[[Any], Any]
@@ -112,13 +112,15 @@ def cli() -> None:
 @options_of(Hardware, Limits, DocumentLimits)
 def serve(**values: Any) -> None:
     """Serve the HTTP API."""
-    from service.cli import process
     from service.cli.serve import Serve
+    from service.processes import running
+    from service.processes.roles import ApiSettings
 
     values["hardware"] = gather(Hardware, values)
     values["limits"] = gather(Limits, values)
     values["document_limits"] = gather(DocumentLimits, values)
-    process.run(gather(Serve, values).run)
+    values["settings"] = gather(ApiSettings, values)
+    running.run(gather(Serve, values).run)
 
 
 @cli.command()
@@ -128,26 +130,28 @@ def serve(**values: Any) -> None:
 @options_of(Hardware, Monitoring)
 def worker(redis: str, models: list[str], **values: Any) -> None:
     """Translate what an API puts in Redis."""
-    from service.cli import process
+    from service.processes import running
     from workers.models.loading import EmbeddedBackend
     from workers.worker import Worker
 
     worker = Worker(redis, EmbeddedBackend(models, gather(Hardware, values)))
-    process.run(lambda stop: worker.run(stop, lambda: process.serve_metrics(gather(Monitoring, values))))
+    running.run(lambda stop: worker.run(stop, lambda: running.serve_metrics(gather(Monitoring, values))))
 
 
 @cli.command()
 @redis_option
 @data_option
 @log_option
+@option("--preparers", type=click.IntRange(min=-1), default=-1, help=PREPARERS_HELP)
 @options_of(DocumentLimits, Monitoring)
-def job_worker(redis: str, data: Path, **values: Any) -> None:
+def job_worker(redis: str, data: Path, preparers: int, **values: Any) -> None:
     """Run document jobs. It needs the API's data folder, and no model."""
-    from service.cli import process
     from service.cli.job_worker import job_worker
+    from service.processes import running
 
-    process.serve_metrics(gather(Monitoring, values))
-    process.run(lambda stop: job_worker(stop, redis, data, gather(DocumentLimits, values)))
+    limits = gather(DocumentLimits, values)
+    monitoring = gather(Monitoring, values)
+    running.run(lambda stop: job_worker(stop, redis, data, limits, monitoring, preparers))
 
 
 @cli.group()

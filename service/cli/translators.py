@@ -43,7 +43,7 @@ _TEMPORARY_STATUSES = (429, 502, 503)
 @asynccontextmanager
 async def here(models: list[str], hardware: Hardware) -> AsyncIterator[FileTranslator]:
     """Load the models, and translate files in this process."""
-    from service.cli.wiring import embedded
+    from service.processes.wiring import embedded
     from tonle.pipeline.pipeline import Pipeline
 
     logging.getLogger("workers.jobs").setLevel(logging.WARNING)  # its ids mean nothing here
@@ -77,7 +77,13 @@ async def here(models: list[str], hardware: Hardware) -> AsyncIterator[FileTrans
         backend = wiring.backend
         runner = wiring.job_runner()
         await backend.load()
-        yield translate
+        chores = [asyncio.ensure_future(chore()) for chore in wiring.chores]
+        try:
+            yield translate
+        finally:
+            for chore in chores:
+                chore.cancel()
+            await asyncio.gather(*chores, return_exceptions=True)
 
 
 def _link(link: Path, target: Path) -> Path:

@@ -1,5 +1,6 @@
 """The Litestar application."""
 
+from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 from typing import Any
 
@@ -11,7 +12,7 @@ from litestar.openapi.spec import Components, SecurityScheme
 
 from service.http.bodies import StrictRequest
 from service.http.compatible import apis
-from service.http.compatible.deepl.repeats import Repeats
+from service.http.compatible.deepl.repeats import RepeatHandling
 from service.http.gateway import AnyRequest, Gateway, require_key
 from service.http.middleware import RequestMiddleware
 from service.http.routes import catalog, glossaries, health, jobs, translate
@@ -24,7 +25,9 @@ async def description(request: AnyRequest) -> dict[str, Any]:
     return request.app.openapi_schema.to_schema()
 
 
-def create_app(gateway: Gateway) -> RequestMiddleware:
+def create_app(
+    gateway: Gateway, repeats: RepeatHandling, read_metrics: Callable[[], Awaitable[bytes]]
+) -> RequestMiddleware:
     """The application with all its routes: Tonle's own API, the pages, the probes and the compatible APIs."""
     document_limits = gateway.jobs.store.limits
     own_api = Router(
@@ -42,7 +45,7 @@ def create_app(gateway: Gateway) -> RequestMiddleware:
     )
     app = Litestar(
         [own_api, *pages, description, health.live, health.ready, health.metrics, apis.router(document_limits)],
-        state=State({"gateway": gateway, "repeats": Repeats(gateway.limits.max_waiting_bytes)}),
+        state=State({"gateway": gateway, "repeats": repeats, "read_metrics": read_metrics}),
         request_class=StrictRequest,
         request_max_body_size=gateway.limits.max_request_bytes,
         exception_handlers={Exception: apis.error_response},

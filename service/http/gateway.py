@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 from litestar import Request
 
 from service.http.access import Access
+from service.http.admission import Admission
 from service.http.jobs import Jobs
-from tonle import metrics
-from tonle.errors import Busy, TimedOut, TooLarge, Unavailable
+from tonle.errors import TimedOut, TooLarge, Unavailable
 from tonle.glossary.matching import Glossary
 from tonle.models.backend import Catalog
 from tonle.models.routing import loaded_languages
@@ -29,8 +29,6 @@ from tonle.tasks import first_of
 from tonle.text import detection
 
 AnyRequest = Request[Any, Any, Any]
-# What a request weighs besides its texts, so that a flood of tiny ones is bounded too.
-_REQUEST_BYTES = 4096
 
 
 class TimedTranslations(NamedTuple):
@@ -46,20 +44,13 @@ class Gateway:
     jobs: Jobs
     access: Access
     usage: Usage
+    admission: Admission
 
     def __post_init__(self) -> None:
         self._cache = Cache(self.limits.cache_bytes)
-        self._waiting_bytes = 0
-        metrics.admitted.set_function(lambda: self._waiting_bytes / max(self.limits.max_waiting_bytes, 1))
 
     def glossaries(self, request: AnyRequest) -> Glossaries:
         return Glossaries(self.data, owner_of(request))
-
-    def check_room(self, weight: int = _REQUEST_BYTES) -> None:
-        """Raise Busy unless a request of this weight can be admitted. An idle server admits any."""
-        limit = self.limits.max_waiting_bytes
-        if self._waiting_bytes and self._waiting_bytes + weight > limit:
-            raise Busy(f"The server has its limit of work waiting ({limit} bytes). Try again shortly.")
 
     async def translate(
         self,
@@ -74,7 +65,7 @@ class Gateway:
         started = time.perf_counter()
         self._check_count(texts)
         options.check(self.limits)
-        with self._admitted(texts):
+        with self.admission.admitted(texts):
             async with self._deadline(), self._charged(request.user, sum(map(len, texts))):
                 if isinstance(glossary, str):
                     glossary = await asyncio.to_thread(self.glossaries(request).compiled, glossary, options.target)
@@ -84,16 +75,6 @@ class Gateway:
         queue = max(time.perf_counter() - started - inference, 0)
         timing = f"queue;dur={queue * 1000:.1f}, inference;dur={inference * 1000:.1f}"
         return TimedTranslations(translations, {"Server-Timing": timing})
-
-    @contextmanager
-    def _admitted(self, texts: list[str]) -> Iterator[None]:
-        weight = sum(len(text.encode()) for text in texts) + _REQUEST_BYTES
-        self.check_room(weight)
-        self._waiting_bytes += weight
-        try:
-            yield
-        finally:
-            self._waiting_bytes -= weight
 
     @asynccontextmanager
     async def _deadline(self) -> AsyncIterator[None]:

@@ -1,7 +1,7 @@
 """What every job route goes through."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -15,7 +15,6 @@ from tonle.errors import Conflict, NotFound, TonleError, Unavailable
 from tonle.models.backend import Catalog
 from tonle.pipeline.pipeline import Pipeline
 from tonle.storage.jobs.job import Job, result_name
-from tonle.storage.jobs.queues import JobQueue, LocalQueue
 from tonle.storage.jobs.records import JobInfo, Record
 from tonle.storage.jobs.store import BY_CONTENT, JobStore
 from tonle.storage.jobs.waiting import is_unfinished
@@ -26,8 +25,9 @@ T = TypeVar("T")
 @dataclass
 class Jobs:
     store: JobStore
-    queue: JobQueue
+    queue_jobs: Callable[[list[str]], Awaitable[None]]
     catalog: Catalog
+    workers_may_come: bool
 
     async def submit(self, record: Record, file: Path, previous: Path | None = None, key: str | None = None) -> JobInfo:
         """Store a job and queue it. A repeated idempotency `key` gives the job that was first sent with it."""
@@ -35,12 +35,12 @@ class Jobs:
             Pipeline(self.catalog, record.options)  # raises if no model has the languages
         except Unavailable:
             # Workers come and go, and a job can wait for them. A model that failed to load here will not come.
-            if isinstance(self.queue, LocalQueue) and self.catalog.started:
+            if not self.workers_may_come and self.catalog.started:
                 raise
         record.routes = self.catalog.routes
         job = await asyncio.to_thread(self.store.add, record, file, previous, key)
         info = await self.info(job.id, record.owner)
-        await self.queue.put([job.id])
+        await self.queue_jobs([job.id])
         return info
 
     async def submit_once(self, record: Record, file: Path) -> JobInfo:

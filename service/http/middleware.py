@@ -62,7 +62,7 @@ class RequestMiddleware:
             if scope["path"] == _TRANSLATE:
                 # Before anything else is done for it, or refusing a flood would take the cores that translate.
                 scope["path_template"] = _TRANSLATE
-                self._gateway.check_room()
+                self._gateway.admission.check_room()
             if not needs_key and scope["path"] not in _PROBES:
                 self._check_origin(headers)
             if from_a_page and scope["method"] == "OPTIONS":

@@ -18,8 +18,9 @@ from tests.converters import originals
 from tests.harness.processes import Server
 from tonle.errors import ModelError
 from tonle.languages import base_code, by_code
-from tonle.models.manifest import read_manifest
-from workers.engine.codec import Codec
+from tonle.settings import Hardware
+from workers.engine.devices import place
+from workers.engine.engine import Engine
 from workers.models.publishing import publish
 
 pytestmark = [pytest.mark.pytorch, pytest.mark.filterwarnings("ignore")]
@@ -71,18 +72,17 @@ def all_served(made):
 
 
 def assert_same(original, out, texts, targets):
-    manifest = read_manifest(out)
-    codec, translator = Codec(out, manifest), ctranslate2.Translator(str(out))
+    engine, translator = Engine(out, place(Hardware("cpu", replicas=1))), ctranslate2.Translator(str(out))
     frame, ids = (
-        codec.frame(base_code(original.source), base_code(original.target)),
-        {t: i for i, t in enumerate(codec.vocabulary)},
+        engine.codec.frame(base_code(original.source), base_code(original.target)),
+        {t: i for i, t in enumerate(engine.vocabulary)},
     )
     for text in texts:
-        tokens = codec.encode(text, frame)
+        tokens = engine.codec.tokens_of(text, frame)
         assert [ids.get(token, ids["<unk>"]) for token in tokens] == original.encode(text), text
         for labels in map(original.labels, targets):
             assert [ids[token] for token in frame.forced] == labels[: len(frame.forced)]
-            ours = translator.score_batch([tokens], [[codec.vocabulary[id] for id in labels[:-1]]])[0].log_probs
+            ours = translator.score_batch([tokens], [[engine.vocabulary[id] for id in labels[:-1]]])[0].log_probs
             theirs = original.logits(original.encode(text), labels).log_softmax(-1)[range(len(labels)), labels]
             np.testing.assert_allclose(ours, theirs.detach(), atol=1e-3)
 

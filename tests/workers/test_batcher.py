@@ -8,15 +8,28 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tonle.errors import Unavailable
-from tonle.models.backend import DecodingOptions, Hypothesis, estimate_tokens
+from tonle.models.backend import DecodingOptions, EncodedSegment, SearchResult
 from workers.batcher import Batcher
 from workers.engine.devices import Placement
 
 GERMAN, FRENCH = DecodingOptions("en", "de"), DecodingOptions("en", "fr")
 
 
+def tokens_in(text):
+    return len(text) // 4 + 3
+
+
+def submit(batcher, texts, decoding, bulk=False):
+    """Each segment's tokens are copies of its text."""
+    return batcher.submit([EncodedSegment([text] * tokens_in(text)) for text in texts], decoding, bulk)
+
+
+def written(output):
+    return [result.outputs[0][0] for result in output.results]
+
+
 class Recorder:
-    tokenizer = None
+    codec = None
 
     def __init__(self, replicas=1, batch_tokens=40):
         self.manifest = type("Manifest", (), {"name": "recorder"})
@@ -29,12 +42,13 @@ class Recorder:
         if self.broken:
             raise RuntimeError("device lost")
 
-    def translate(self, texts, decoding):
+    def search(self, segments, decoding):
+        texts = [segment.tokens[0] for segment in segments]
         self.batches.append(texts)
         self.open.wait(10)
         if self.broken or "poison" in texts:
             raise ValueError("poison")
-        return [Hypothesis(f"{decoding.target}:{text}") for text in texts]
+        return [SearchResult([[f"{decoding.target}:{text}"]]) for text in texts]
 
 
 async def busy():
@@ -42,7 +56,7 @@ async def busy():
     engine = Recorder()
     engine.open.clear()
     batcher = Batcher(engine)
-    batcher.submit(["first"], GERMAN, False)
+    submit(batcher, ["first"], GERMAN, False)
     while not engine.batches:
         await asyncio.sleep(0.001)
     return engine, batcher
@@ -56,66 +70,66 @@ async def release(engine, *futures):
 async def test_requests_that_wait_share_a_batch_by_their_options():
     engine, batcher = await busy()
     decodings = {"a": GERMAN, "b": FRENCH, "c": GERMAN, "d": FRENCH}
-    await release(engine, *(batcher.submit([text], decoding, False) for text, decoding in decodings.items()))
+    await release(engine, *(submit(batcher, [text], decoding, False) for text, decoding in decodings.items()))
     assert engine.batches == [["first"], ["a", "c"], ["b", "d"]]
 
 
 async def test_a_batch_has_the_oldest_request_and_those_of_its_length():
     engine, batcher = await busy()
-    await release(engine, *(batcher.submit([text], GERMAN, False) for text in ["a" * 60, "b", "c" * 62, "d"]))
+    await release(engine, *(submit(batcher, [text], GERMAN, False) for text in ["a" * 60, "b", "c" * 62, "d"]))
     assert engine.batches[1:] == [["a" * 60, "c" * 62], ["b", "d"]]
 
 
 async def test_a_large_request_does_not_hold_up_a_small_one():
     engine, batcher = await busy()
-    await release(engine, batcher.submit(["large"] * 500, GERMAN, False), batcher.submit(["small"], GERMAN, False))
+    await release(engine, submit(batcher, ["large"] * 500, GERMAN, False), submit(batcher, ["small"], GERMAN, False))
     assert ["small"] in engine.batches[:3] or "small" in engine.batches[1]
 
 
 async def test_interactive_work_goes_first_and_bulk_never_starves():
     engine, batcher = await busy()
-    await release(engine, batcher.submit(["bulk"] * 100, GERMAN, True), batcher.submit(["talk"] * 100, GERMAN, False))
+    await release(engine, submit(batcher, ["bulk"] * 100, GERMAN, True), submit(batcher, ["talk"] * 100, GERMAN, False))
     assert [batch[0] for batch in engine.batches[1:9]] == ["talk", "talk", "talk", "bulk"] * 2
 
 
 async def test_a_request_is_spread_over_idle_replicas():
     engine = Recorder(replicas=2)
-    await Batcher(engine).translate(list("abcdef"), GERMAN)
+    await submit(Batcher(engine), list("abcdef"), GERMAN)
     assert [len(batch) for batch in engine.batches] == [3, 3]
 
 
 async def test_work_whose_caller_has_gone_is_dropped():
     engine, batcher = await busy()
-    wanted = batcher.submit(["wanted"], GERMAN, False)
-    batcher.submit(["gone"], GERMAN, False).cancel()
+    wanted = submit(batcher, ["wanted"], GERMAN, False)
+    submit(batcher, ["gone"], GERMAN, False).cancel()
     await release(engine, wanted)
     assert engine.batches == [["first"], ["wanted"]]
 
 
 async def test_a_segment_that_breaks_a_batch_fails_alone():
-    output = await Batcher(Recorder()).translate(["a", "b", "poison", "c", "d"], GERMAN)
-    assert [hypothesis.status for hypothesis in output.hypotheses] == ["ok", "ok", "failed", "ok", "ok"]
+    output = await submit(Batcher(Recorder()), ["a", "b", "poison", "c", "d"], GERMAN)
+    assert [result.error for result in output.results] == ["", "", "ValueError", "", ""]
 
 
 async def test_batches_stay_smaller_after_running_out_of_memory():
     class Small(Recorder):
-        def translate(self, texts, decoding):
-            if len(texts) > 150:
+        def search(self, segments, decoding):
+            if len(segments) > 150:
                 self.refused += 1
                 raise RuntimeError("CUDA failed with error out of memory")
-            return super().translate(texts, decoding)
+            return super().search(segments, decoding)
 
     engine = Small(batch_tokens=600)
     engine.refused = 0
-    output = await Batcher(engine).translate(["a"] * 2000, GERMAN)
-    assert ({hypothesis.text for hypothesis in output.hypotheses}, engine.refused) == ({"de:a"}, 1)
+    output = await submit(Batcher(engine), ["a"] * 2000, GERMAN)
+    assert (set(written(output)), engine.refused) == ({"de:a"}, 1)
 
 
 async def test_bulk_batches_are_shorter_while_interactive_callers_are_about():
     engine = Recorder(batch_tokens=60)
     batcher = Batcher(engine)
     for texts, bulk in ((["a"] * 40, True), (["b"], False), (["c"] * 20, True)):
-        await batcher.translate(texts, GERMAN, bulk)
+        await submit(batcher, texts, GERMAN, bulk)
     assert [len(batch) for batch in engine.batches] == [20, 20, 1, 10, 10]
 
 
@@ -125,7 +139,7 @@ async def test_a_broken_engine_fails_everything_and_says_so():
     batcher = Batcher(engine)
     for _ in range(2):
         with pytest.raises(Unavailable, match="device lost"):
-            await batcher.translate(["a"] * 50, GERMAN)
+            await submit(batcher, ["a"] * 50, GERMAN)
     assert batcher.broken.done()
 
 
@@ -137,14 +151,14 @@ async def test_a_broken_engine_fails_everything_and_says_so():
     st.integers(1, 3),
     st.integers(1, 200),
 )
-def test_every_caller_gets_its_own_replies_from_bounded_batches(requests, replicas, budget):
+def test_every_caller_gets_its_own_results_from_bounded_batches(requests, replicas, budget):
     engine = Recorder(replicas, budget)
 
     async def run():
         batcher = Batcher(engine)
-        return await asyncio.gather(*(batcher.translate(*request) for request in requests))
+        return await asyncio.gather(*(submit(batcher, *request) for request in requests))
 
     for (texts, decoding, _), output in zip(requests, asyncio.run(run()), strict=True):
-        assert [hypothesis.text for hypothesis in output.hypotheses] == [f"{decoding.target}:{text}" for text in texts]
+        assert written(output) == [f"{decoding.target}:{text}" for text in texts]
     assert sum(map(len, engine.batches)) == sum(len(texts) for texts, _, _ in requests)
-    assert all(len(batch) == 1 or len(batch) * max(map(estimate_tokens, batch)) <= budget for batch in engine.batches)
+    assert all(len(batch) == 1 or len(batch) * max(map(tokens_in, batch)) <= budget for batch in engine.batches)

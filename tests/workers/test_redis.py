@@ -16,6 +16,8 @@ from tonle.models.manifest import read_manifest
 from tonle.redis.backend import RedisBackend
 from tonle.redis.messages import FIELD, GROUP, SILENCE, Answer, StreamEntry, answers_key, stream_key
 from tonle.settings import Hardware
+from workers.engine.devices import place
+from workers.engine.engine import Engine
 from workers.models.loading import EmbeddedBackend
 
 KHMER = dict(pairs())
@@ -143,9 +145,12 @@ def test_an_api_without_redis_says_so_and_keeps_the_password_to_itself():
 
 
 def test_old_unreadable_and_twice_abandoned_entries_are_not_translated(redis, client, stream, standin):
+    codec, decoding = Engine(standin, place(Hardware("cpu", replicas=1))).codec, DecodingOptions("en", "km")
+    segments = codec.encode([LOVE], decoding)
+
     def add(number, lifetime):
         return client.xadd(
-            stream, {FIELD: msgpack.encode(StreamEntry("me", number, [LOVE], DecodingOptions("en", "km"), lifetime))}
+            stream, {FIELD: msgpack.encode(StreamEntry("me", number, [segments[0]], decoding, lifetime))}
         )
 
     client.xgroup_create(stream, GROUP, 0, mkstream=True)
@@ -159,4 +164,4 @@ def test_old_unreadable_and_twice_abandoned_entries_are_not_translated(redis, cl
     answers = {answer.number: answer for batch in batches for answer in batch}
     assert answers.keys() == {1, 3}
     assert "Two workers stopped" in answers[1].error
-    assert answers[3].output.hypotheses[0].text == KHMER[LOVE]
+    assert codec.decode([LOVE], segments, answers[3].output.results, decoding)[0].text == KHMER[LOVE]

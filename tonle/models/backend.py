@@ -1,10 +1,12 @@
 """The contract between the pipeline and a backend, which runs the models: in this process, or behind Redis.
 
-A segment is one piece of text as a model gets it: a masked sentence, or a part of one.
+A segment is a text as a model gets it: a masked sentence, or a part of one. The pipeline sends segments to a `Model`,
+which tokenizes them in the caller's own process. Only tokens go on to a `Batching` engine, wherever that runs.
 """
 
 import asyncio
 import time
+from collections.abc import Awaitable
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -68,6 +70,25 @@ class ModelOutput(Struct, array_like=True):
     inference_seconds: float = 0.0  # during which the engine worked on any of these segments
 
 
+class EncodedSegment(Struct, array_like=True, gc=False):
+    tokens: list[str]  # with the direction's markers
+    words: str = ""  # those that the output may have to copy, parted by spaces, if its vocabulary is limited
+
+
+class SearchResult(Struct, array_like=True, gc=False):
+    """What an engine found for one segment."""
+
+    outputs: list[list[str]]  # the best, and then any alternatives
+    score: float = 0.0  # the best one's mean log-probability of a token
+    attention: bytes = b""  # a row for each token of its text, with a byte for each of the source's
+    error: str = ""  # the type of what the engine raised, in which case there is no output
+
+
+class EngineOutput(Struct, array_like=True, gc=False):
+    results: list[SearchResult]
+    inference_seconds: float = 0.0
+
+
 class InferenceClock:
     """Adds up the engine's time for one caller. Time that batches spent side by side counts once."""
 
@@ -84,6 +105,20 @@ class InferenceClock:
         self._counted_until = now
 
 
+class Batching(Protocol):
+    """The way to an engine that batches all its callers' segments: in this process, in its parent, or behind Redis."""
+
+    @property
+    def capacity(self) -> int:
+        """How many source tokens its replicas can work on at once."""
+
+    @property
+    def device(self) -> str: ...
+
+    def submit(self, segments: list[EncodedSegment], decoding: DecodingOptions, bulk: bool) -> Awaitable[EngineOutput]:
+        """Give one result for each segment, in order, or raise Unavailable. Cancelling drops the waiting work."""
+
+
 class Model(Protocol):
     """A model that is ready to translate."""
 
@@ -94,8 +129,7 @@ class Model(Protocol):
     def tokenizer(self) -> Tokenizer: ...
 
     @property
-    def capacity(self) -> int:
-        """How many source tokens its replicas can work on at once."""
+    def capacity(self) -> int: ...
 
     @property
     def device(self) -> str: ...
@@ -121,10 +155,16 @@ class Catalog:
     routes: dict[str, str] = field(default_factory=dict)  # "source:target" to the name of the model that takes it
     started: bool = False  # whether start-up has tried every model
     remedy: str = "The models are still loading. Try again shortly."  # what to say while there are none
+    departed: list[Model] = field(default_factory=list)  # models whose workers have gone, and may come back
+    preparers: int = 0  # how many processes must prepare text to keep all the models busy
 
     @property
     def ready(self) -> bool:
         return self.started and bool(self.models)
+
+    async def wait_until_started(self) -> None:
+        while not self.started:
+            await asyncio.sleep(0.02)
 
     async def wait_until_ready(self) -> None:
         while not self.ready:
@@ -137,11 +177,3 @@ class Backend(Protocol):
     catalog: Catalog
 
     async def run(self) -> None: ...
-
-
-def estimate_tokens(text: str) -> int:
-    """Guess a segment's tokens, well enough to size batches.
-
-    A token is about four characters, in Khmer as in English, and markers add about three.
-    """
-    return len(text) // 4 + 3

@@ -125,9 +125,13 @@ class Pipeline:
         self.source = self.source or detection.choose(texts, self._router.sources)
         return self.source
 
+    def preferences(self) -> list[str]:
+        """The fingerprints of the models that may take part, in the order of preference."""
+        return list(dict.fromkeys(model.manifest.fingerprint for model in self._router.models()))
+
     def fingerprints(self) -> list[str]:
-        """Those of the models that may take part."""
-        return sorted({model.manifest.fingerprint for model in self._router.models()})
+        """The same in an order that does not change."""
+        return sorted(self.preferences())
 
     def window_size(self) -> int:
         """How many sentences to request at once: enough for every replica, and no more, so that retries start early."""

@@ -16,16 +16,25 @@ from tonle.errors import Unavailable
 from tonle.models.backend import (
     Catalog,
     DecodingOptions,
+    EncodedSegment,
+    EngineOutput,
     Failure,
-    Hypothesis,
     InferenceClock,
-    ModelOutput,
-    estimate_tokens,
+    SearchResult,
 )
+from tonle.models.codec import Codec, TokenizingModel
 from tonle.models.manifest import Manifest
-from tonle.models.tokenizer import Tokenizer
 from tonle.redis import messages
-from tonle.redis.messages import HEARTBEAT, KEEP, SILENCE, WORKERS, Announcement, ServedModel, stream_key
+from tonle.redis.messages import (
+    HEARTBEAT,
+    KEEP,
+    SILENCE,
+    WORKERS,
+    Announcement,
+    ServedModel,
+    TokenizerFiles,
+    stream_key,
+)
 from tonle.redis.sender import Sender
 
 log = logging.getLogger(__name__)
@@ -33,12 +42,11 @@ log = logging.getLogger(__name__)
 _ENTRIES_A_BATCH = 6
 
 
-class RemoteModel:
+class RemoteEngine:
     """One checkpoint, on however many workers run it."""
 
-    def __init__(self, sender: Sender, manifest: Manifest, tokenizer: Tokenizer) -> None:
-        self.manifest = manifest
-        self.tokenizer = tokenizer
+    def __init__(self, sender: Sender, codec: Codec) -> None:
+        self.model = TokenizingModel(codec, self)
         self.instances: list[ServedModel] = []  # one for each worker
         self.last_seen = 0.0
         self.position = 0  # in its newest worker's list of models
@@ -48,6 +56,10 @@ class RemoteModel:
         self._large_requests: Counter[str] = Counter()  # by stream: those that have several entries
 
     @property
+    def manifest(self) -> Manifest:
+        return self.model.manifest
+
+    @property
     def capacity(self) -> int:
         return sum(instance.replicas * instance.batch_tokens for instance in self.instances)
 
@@ -55,51 +67,60 @@ class RemoteModel:
     def device(self) -> str:
         return "+".join(sorted({instance.device for instance in self.instances}))
 
-    async def translate(self, texts: list[str], decoding: DecodingOptions, bulk: bool = False) -> ModelOutput:
-        """Send the segments a few entries at a time. A stream is first in, first out, and others must get in."""
+    async def submit(self, segments: list[EncodedSegment], decoding: DecodingOptions, bulk: bool) -> EngineOutput:
+        if self.absence:
+            raise self.absence
         stream = stream_key(self.manifest.fingerprint, bulk)
-        unsent = deque(self._entries(texts, decoding))
-        in_flight: dict[asyncio.Future[ModelOutput], list[int]] = {}
-        hypotheses = [Hypothesis("")] * len(texts)
+        entries = list(self._entries(segments, decoding))
+        if len(entries) == 1:
+            return await self._sender.send(stream, segments, decoding)
+        self._large_requests[stream] += 1
+        try:
+            return await self._send_in_turn(stream, segments, deque(entries), decoding)
+        finally:
+            self._large_requests[stream] -= 1
+
+    async def _send_in_turn(
+        self, stream: str, segments: list[EncodedSegment], unsent: deque[list[int]], decoding: DecodingOptions
+    ) -> EngineOutput:
+        """Send a few entries at a time. A stream is first in, first out, and other requests must get in."""
+        in_flight: dict[asyncio.Future[EngineOutput], list[int]] = {}
+        results = [SearchResult([])] * len(segments)
         clock = InferenceClock()
-        is_large = len(unsent) > 1
-        if is_large:
-            self._large_requests[stream] += 1
         try:
             while unsent or in_flight:
                 if self.absence:
                     raise self.absence
                 while unsent and len(in_flight) <= self._most_in_flight(stream):
                     positions = unsent.popleft()
-                    future = self._sender.send(stream, [texts[position] for position in positions], decoding)
+                    future = self._sender.send(stream, [segments[position] for position in positions], decoding)
                     in_flight[future] = positions
                 done, _ = await asyncio.wait(in_flight, return_when=asyncio.FIRST_COMPLETED)
                 for future in done:
                     positions = in_flight.pop(future)
                     output = future.result()
-                    for position, hypothesis in zip(positions, output.hypotheses, strict=True):
-                        hypotheses[position] = hypothesis
+                    for position, result in zip(positions, output.results, strict=True):
+                        results[position] = result
                     clock.add(output.inference_seconds)
         finally:
-            if is_large:
-                self._large_requests[stream] -= 1
             for future in in_flight:
                 if not future.cancel():
                     future.exception()  # only the first failure is raised
-        return ModelOutput(hypotheses, clock.seconds)
+        return EngineOutput(results, clock.seconds)
 
     def _most_in_flight(self, stream: str) -> int:
         """One request's share of the entries that keep the workers busy: a batch for each replica, and one spare."""
         batches = sum(instance.replicas + 1 for instance in self.instances)
         return batches * _ENTRIES_A_BATCH // max(self._large_requests[stream], 1)
 
-    def _entries(self, texts: list[str], decoding: DecodingOptions) -> Iterator[list[int]]:
-        """Positions of texts, longest first, in groups that are a fraction of a batch."""
+    def _entries(self, segments: list[EncodedSegment], decoding: DecodingOptions) -> Iterator[list[int]]:
+        """Positions of segments, longest first, in groups that are a fraction of a batch."""
         batch_tokens = min(instance.batch_tokens for instance in self.instances)
         most_tokens = decoding.token_budget(batch_tokens) // _ENTRIES_A_BATCH
         entry: list[int] = []
-        for position in sorted(range(len(texts)), key=lambda position: -len(texts[position])):
-            if entry and (len(entry) + 1) * estimate_tokens(texts[entry[0]]) > most_tokens:
+        lengths = [len(segment.tokens) for segment in segments]
+        for position in sorted(range(len(segments)), key=lengths.__getitem__, reverse=True):
+            if entry and (len(entry) + 1) * lengths[entry[0]] > most_tokens:
                 yield entry
                 entry = []
             entry.append(position)
@@ -119,12 +140,12 @@ class RedisBackend:
         self.redis = messages.connect(url)
         self._address = messages.address(url)
         self._sender = Sender(self.redis, lifetime)
-        self._known: dict[str, RemoteModel] = {}  # by fingerprint
+        self._known: dict[str, RemoteEngine] = {}  # by fingerprint
         self._reachable = True
 
     async def run(self) -> None:
         try:
-            await asyncio.gather(self._sender.run(), self._watch_workers(), self._measure_queues())
+            await asyncio.gather(self._sender.run(), self._watch_workers())
         finally:
             await self.redis.aclose()
 
@@ -165,54 +186,58 @@ class RedisBackend:
             data = await self.redis.get(messages.tokenizer_key(fingerprint))
             if not data:
                 return  # its worker stores it again at the next heartbeat
-            tokenizer = await asyncio.to_thread(manifest.load_tokenizer, data)
-            self._known[fingerprint] = RemoteModel(self._sender, manifest, tokenizer)
-        model = self._known[fingerprint]
-        if model.manifest != manifest:  # an equal one would only lose what this has worked out
-            model.manifest = manifest
-        model.instances = [each.model for each in announced]
+            files = msgpack.decode(data, type=TokenizerFiles)
+            tokenizer = await asyncio.to_thread(manifest.load_tokenizer, files.tokenizer)
+            self._known[fingerprint] = RemoteEngine(self._sender, Codec(manifest, tokenizer, files.controls))
+        engine = self._known[fingerprint]
+        if engine.manifest != manifest:  # an equal one would only lose what this has worked out
+            codec = engine.model.codec
+            engine.model.codec = Codec(manifest, codec.tokenizer, codec.controls)
+        engine.instances = [each.model for each in announced]
         silence = now - max(each.worker.seen for each in announced)
-        model.last_seen = time.monotonic() - silence
-        model.position = newest.worker.models.index(newest.model)
-        model.age = now - newest.worker.started
+        engine.last_seen = time.monotonic() - silence
+        engine.position = newest.worker.models.index(newest.model)
+        engine.age = now - newest.worker.started
 
     def _update_catalog(self, failures: list[Failure]) -> None:
         """List the live models. One outlasts a short silence, such as a restart of Redis; then its callers are told."""
         remedy = "Start one with `tonle worker`." if self._reachable else f"Redis at {self._address} cannot be reached."
         live = []
-        for fingerprint, model in list(self._known.items()):
-            name = model.manifest.name
-            silence = time.monotonic() - model.last_seen
+        for fingerprint, engine in list(self._known.items()):
+            name = engine.manifest.name
+            silence = time.monotonic() - engine.last_seen
             if silence <= SILENCE:
-                model.absence = None
-                live.append(model)
+                engine.absence = None
+                live.append(engine)
                 continue
-            model.absence = Unavailable(f"No worker is running {name}. {remedy}")
-            self._sender.fail({stream_key(fingerprint, bulk) for bulk in (False, True)}, model.absence)
-            failures.append(Failure(name, model.manifest.pairs, str(model.absence)))
+            engine.absence = Unavailable(f"No worker is running {name}. {remedy}")
+            self._sender.fail({stream_key(fingerprint, bulk) for bulk in (False, True)}, engine.absence)
+            failures.append(Failure(name, engine.manifest.pairs, str(engine.absence)))
             replaced = any(other.manifest.name == name and not other.absence for other in self._known.values())
             if replaced and silence > KEEP:
                 del self._known[fingerprint]
-        live.sort(key=lambda model: (model.position, model.manifest.name, model.age))
-        live_names = {model.manifest.name for model in live}
+        live.sort(key=lambda engine: (engine.position, engine.manifest.name, engine.age))
+        live_names = {engine.manifest.name for engine in live}
         failures_by_name = {failure.name: failure for failure in failures if failure.name not in live_names}
-        self.catalog.models = list(live)
+        self.catalog.models = [engine.model for engine in live]
+        self.catalog.departed = [engine.model for engine in self._known.values() if engine.absence]
+        self.catalog.preparers = sum(instance.preparers for engine in live for instance in engine.instances)
         self.catalog.failures = list(failures_by_name.values())
         self.catalog.remedy = f"No worker has announced a model. {remedy}"
         self.catalog.started = True
 
-    async def _measure_queues(self) -> None:
+    async def measure_queues(self) -> None:
         """Keep the gauges current. Checkpoints that share a name are counted together."""
         while True:
             workers = Counter({failure.name: 0 for failure in self.catalog.failures})
             depths: Counter[tuple[str, str]] = Counter()
             ages: dict[tuple[str, str], float] = defaultdict(float)
-            for model in list(self._known.values()):
-                name = model.manifest.name
-                workers[name] += 0 if model.absence else len(model.instances)
+            for engine in list(self._known.values()):
+                name = engine.manifest.name
+                workers[name] += 0 if engine.absence else len(engine.instances)
                 for lane in metrics.LANES:
                     with suppress(RedisError, ValueError):  # no Redis, or no group yet
-                        depth, age = await self._backlog(stream_key(model.manifest.fingerprint, lane == "bulk"))
+                        depth, age = await self._backlog(stream_key(engine.manifest.fingerprint, lane == "bulk"))
                         depths[name, lane] += depth
                         ages[name, lane] = max(ages[name, lane], age)
             for name, count in workers.items():

@@ -1,26 +1,22 @@
 """Job ids in an RQ queue.
 
-Only RQ's queue is used, not its worker. That one takes minutes to notice a crash, runs one job at a time, and calls
-whatever function an entry names; a job's own lease does better on all three.
+Job workers take them straight from the queue, since a job's own lease says who runs it. RQ's workers run its chunks.
 """
 
 import asyncio
 from contextlib import suppress
 
-from redis import Redis
-from redis.backoff import NoBackoff
 from redis.exceptions import RedisError
-from redis.retry import Retry
 from rq import Queue
 from rq.exceptions import DequeueTimeout
 from rq.serializers import JSONSerializer
 
-from tonle.redis.messages import TIMEOUTS
+from tonle.redis.messages import connect_blocking
 
 
 class RedisQueue:
     def __init__(self, url: str) -> None:
-        self._redis = Redis.from_url(url, retry=Retry(NoBackoff(), 1), **TIMEOUTS)
+        self._redis = connect_blocking(url)
         self._queue = Queue("tonle-jobs", self._redis, serializer=JSONSerializer)
 
     async def put(self, ids: list[str]) -> None:

@@ -3,24 +3,27 @@
 from typing import Any
 from urllib.parse import urlsplit
 
-from msgspec import Struct, field
-from redis.asyncio import Redis
-from redis.asyncio.retry import Retry
+import redis.asyncio
+from msgspec import Struct
+from redis.asyncio.retry import Retry as AsyncRetry
 from redis.backoff import NoBackoff
+from redis.retry import Retry
 
 from tonle.errors import BadRequest
-from tonle.models.backend import DecodingOptions, Failure, ModelOutput
+from tonle.models.backend import DecodingOptions, EncodedSegment, EngineOutput, Failure
 from tonle.models.manifest import Manifest
 
 GROUP = "workers"
 FIELD = b"m"
-WORKERS = "tonle:workers"  # a hash of worker id to Announcement
+# The version of these messages. Processes of different versions do not see each other, so they can share a Redis.
+PREFIX = "tonle:2"
+WORKERS = f"{PREFIX}:workers"  # a hash of worker id to Announcement
 
 # These are judgements. The fault suite (docs/benchmarks.md) measures the waits that they cause.
 HEARTBEAT = 1.0  # seconds between a worker's signs of life
 SILENCE = 6.0  # after this long without one, it is taken for dead. Longer than a socket's timeout
 KEEP = 600  # seconds for which a key outlives its last use
-TIMEOUTS: dict[str, Any] = {"socket_connect_timeout": 2, "socket_timeout": 4}
+_TIMEOUTS: dict[str, Any] = {"socket_connect_timeout": 2, "socket_timeout": 4}
 
 
 class StreamEntry(Struct, array_like=True):
@@ -28,7 +31,7 @@ class StreamEntry(Struct, array_like=True):
 
     sender: str
     number: int
-    texts: list[str]
+    segments: list[EncodedSegment]
     decoding: DecodingOptions
     lifetime: float  # seconds from the time in the entry's id, which is Redis's: hosts' clocks need not agree
 
@@ -37,7 +40,7 @@ class Answer(Struct, array_like=True):
     """What a worker sends back for an entry: its output, or else an error."""
 
     number: int
-    output: ModelOutput | None
+    output: EngineOutput | None
     error: str = ""
 
 
@@ -48,6 +51,14 @@ class ServedModel(Struct):
     replicas: int
     batch_tokens: int
     device: str
+    preparers: int
+
+
+class TokenizerFiles(Struct):
+    """What a sender needs besides the manifest. It is stored once, as it is too large for each announcement."""
+
+    tokenizer: bytes
+    controls: list[str]
 
 
 class Announcement(Struct):
@@ -56,27 +67,32 @@ class Announcement(Struct):
     started: float
     seen: float
     failures: list[Failure]
-    models: list[ServedModel] = field(name="offers")
+    models: list[ServedModel]
 
 
 def stream_key(fingerprint: str, bulk: bool) -> str:
-    return f"tonle:{'bulk' if bulk else 'interactive'}:{fingerprint}"
+    return f"{PREFIX}:{'bulk' if bulk else 'interactive'}:{fingerprint}"
 
 
 def tokenizer_key(fingerprint: str) -> str:
-    return f"tonle:tokenizer:{fingerprint}"
+    return f"{PREFIX}:tokenizer:{fingerprint}"
 
 
 def answers_key(sender: str) -> str:
-    return f"tonle:answers:{sender}"
+    return f"{PREFIX}:answers:{sender}"
 
 
-def connect(url: str) -> Any:
+def connect(url: str, **settings: Any) -> Any:
     """A client that fails fast. Its one retry replaces a connection that a restart of Redis has closed."""
     try:
-        return Redis.from_url(url, protocol=2, retry=Retry(NoBackoff(), 1), **TIMEOUTS)
+        return redis.asyncio.Redis.from_url(url, protocol=2, retry=AsyncRetry(NoBackoff(), 1), **_TIMEOUTS, **settings)
     except ValueError as error:
         raise BadRequest("--redis takes a URL such as redis://localhost:6379.") from error
+
+
+def connect_blocking(url: str) -> redis.Redis:
+    """The same for RQ, which is not asynchronous."""
+    return redis.Redis.from_url(url, retry=Retry(NoBackoff(), 1), **_TIMEOUTS)
 
 
 def address(url: str) -> str:
@@ -90,6 +106,6 @@ def entry_time(entry_id: bytes) -> float:
     return int(entry_id.partition(b"-")[0]) / 1000
 
 
-async def redis_time(redis: Any) -> float:
-    seconds, microseconds = await redis.time()
+async def redis_time(client: Any) -> float:
+    seconds, microseconds = await client.time()
     return float(seconds + microseconds / 1e6)

@@ -12,7 +12,7 @@ from msgspec import msgpack
 from redis.exceptions import RedisError
 
 from tonle.errors import Unavailable
-from tonle.models.backend import DecodingOptions, ModelOutput
+from tonle.models.backend import DecodingOptions, EncodedSegment, EngineOutput
 from tonle.redis.messages import FIELD, HEARTBEAT, KEEP, Answer, StreamEntry, answers_key
 
 
@@ -20,7 +20,7 @@ from tonle.redis.messages import FIELD, HEARTBEAT, KEEP, Answer, StreamEntry, an
 class _Sent:
     stream: str
     message: bytes
-    future: asyncio.Future[ModelOutput]
+    future: asyncio.Future[EngineOutput]
     entry_id: bytes | None = None  # once Redis has it
     sent_at: float = 0.0
     was_missing: bool = False  # from its stream, at the last look
@@ -37,10 +37,12 @@ class Sender:
         self._outbox: list[_Sent] = []
         self._outbox_filled = asyncio.Event()
 
-    def send(self, stream: str, texts: list[str], decoding: DecodingOptions) -> asyncio.Future[ModelOutput]:
+    def send(
+        self, stream: str, segments: list[EncodedSegment], decoding: DecodingOptions
+    ) -> asyncio.Future[EngineOutput]:
         """Put an entry on a stream. Cancelling the future takes it off again."""
         number = next(self._numbers)
-        message = msgpack.encode(StreamEntry(self._name, number, texts, decoding, self._lifetime))
+        message = msgpack.encode(StreamEntry(self._name, number, segments, decoding, self._lifetime))
         sent = _Sent(stream, message, asyncio.get_running_loop().create_future())
         self._unanswered[number] = sent
 

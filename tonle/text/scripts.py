@@ -12,6 +12,7 @@ _UNSPACED = r"[\p{Khmr}\p{Thai}\p{Laoo}\p{Mymr}\p{Tibt}\p{Hani}\p{Hira}\p{Kana}ã
 _PARTS = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani", "Aran": "Arab"}
 _LETTER = r"[\p{L}--\p{Zyyy}]"  # letters such as Âµ belong to no script
 _ANY_LETTER = regex.compile(r"\p{L}")
+_ANY_WORD = regex.compile(r"[\p{L}\p{M}]+")
 _ASCII_WORD = re.compile("[A-Za-z]+")
 _LATIN_WORD = regex.compile(r"\p{Latn}[\p{Latn}\p{M}]*")
 # A word in any script but Latin. Without spaces, a word is taken to be two Han characters or three letters.
@@ -70,6 +71,13 @@ def is_all_in(text: str, script: str) -> bool:
     if script == "Latn" and text.isascii():
         return True
     return not _foreign_letter(script).search(text)
+
+
+def foreign_words(text: str, script: str) -> list[str]:
+    """The words that have a letter of another script than this one."""
+    if text.isascii():
+        return [] if script == "Latn" else _ASCII_WORD.findall(text)
+    return [word for word in _ANY_WORD.findall(text) if not is_all_in(word, script)]
 
 
 def has_letters(text: str) -> bool:

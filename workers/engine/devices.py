@@ -4,6 +4,7 @@ import ctypes
 import logging
 import re
 from dataclasses import dataclass
+from math import ceil
 
 import ctranslate2
 import loky
@@ -15,7 +16,10 @@ from workers.engine.tuning import tune_process
 log = logging.getLogger(__name__)
 _CUBLAS = "libcublas.so.12"  # what CTranslate2's wheel loads
 _BATCH_TOKENS = {"cpu": 1536, "cuda": 16384}  # the CPU's was tuned on Netra's shape; the GPU's is an estimate
-_REPLICAS_A_GPU = 2  # so that one batch is tokenized while the other runs
+_REPLICAS_A_GPU = 2  # so that the device has one batch to work on while the host searches in the other
+# A preparer handles some 2,500 single requests a second, and a core with Netra 200 (docs/benchmarks.md).
+_CORES_A_PREPARER = 8
+_PREPARERS_A_GPU = 16  # for an estimated 40,000 sentences a second
 
 
 @dataclass(frozen=True)
@@ -26,11 +30,17 @@ class Placement:
     replicas_each: int
     batch_tokens: int
     threads: int = 1
-    preparers: int = 0
 
     @property
     def replicas(self) -> int:
         return self.replicas_each * len(self.indices)
+
+    @property
+    def preparers(self) -> int:
+        """How many processes must prepare text to keep these replicas busy."""
+        if self.device == "cuda":
+            return _PREPARERS_A_GPU * len(self.indices)
+        return ceil(self.replicas * self.threads / _CORES_A_PREPARER)
 
 
 def place(hardware: Hardware) -> Placement:
@@ -47,12 +57,8 @@ def place(hardware: Hardware) -> Placement:
     cpus = loky.cpu_count()  # it counts affinity and container quotas
     threads = max(hardware.threads, 1)
     replicas = hardware.replicas or (_REPLICAS_A_GPU if gpus else max(cpus // threads, 1))
-    preparers = hardware.preparers
-    if preparers < 0:
-        # khmercut holds the GIL, and keeps up with about six CPU replicas.
-        preparers = min(cpus - 1, 8 * len(gpus)) if gpus else replicas // 6 * 2
     batch_tokens = hardware.batch_tokens or _BATCH_TOKENS[device]
-    return Placement(device, indices, compute_type, replicas, batch_tokens, threads, preparers)
+    return Placement(device, indices, compute_type, replicas, batch_tokens, threads)
 
 
 def _chosen_gpus(device: str) -> list[int]:

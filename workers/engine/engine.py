@@ -1,5 +1,6 @@
-"""One loaded model: a batch of segments in, a hypothesis for each out."""
+"""One loaded model: a batch of tokenized segments in, the search's result for each out."""
 
+import json
 import logging
 import tempfile
 import time
@@ -15,18 +16,14 @@ import numpy as np
 
 from tonle import metrics
 from tonle.errors import ModelError
-from tonle.models.backend import DecodingOptions, Hypothesis
+from tonle.models.backend import DecodingOptions, EncodedSegment, Hypothesis, SearchResult
+from tonle.models.codec import Codec, Frame, control_tokens, uses_shortlist
 from tonle.models.manifest import read_manifest
-from workers.engine.alignment import align
-from workers.engine.codec import Codec, Frame
 from workers.engine.devices import Placement
-from workers.engine.preparers import Preparers
 from workers.engine.shortlist import Shortlist
 
 log = logging.getLogger(__name__)
 
-# No token is this long on average, so longer text is refused before its preparation can use much memory.
-_MOST_CHARACTERS_A_TOKEN = 16
 _MOST_SAMPLED = 1024  # CTranslate2's limit for top-p sampling on a GPU
 # These are judgements.
 _SPARE_OUTPUT_TOKENS = 16  # a very short source may need many times its length
@@ -44,16 +41,17 @@ class Engine:
         self.manifest = msgspec.structs.replace(manifest, name=name or manifest.name)
         self.placement = placement
         try:
-            self.codec = Codec(folder, manifest)
+            self.vocabulary = _read_vocabulary(folder)
+            tokenizer = manifest.load_tokenizer((folder / manifest.tokenizer.file).read_bytes())
             targets = {direction.target for direction in manifest.directions if direction.shortlist}
-            self._shortlist = Shortlist(self.codec.vocabulary, targets) if targets else None
+            self._shortlist = Shortlist(self.vocabulary, targets) if targets else None
             self._translator = _load(folder, placement, self._shortlist)
         except (OSError, RuntimeError, ValueError, MemoryError) as error:
             raise ModelError(
                 f"Cannot load {folder}: {error}. If it is damaged, delete it and convert again."
             ) from error
-        self.tokenizer = self.codec.tokenizer
-        self._preparers = Preparers(placement.preparers)
+        self.codec = Codec(self.manifest, tokenizer, control_tokens(self.vocabulary))
+        self._metrics = metrics.EngineMetrics(self.manifest.name)
         self._probes = [DecodingOptions(source, target) for source, target in self.manifest.pairs[:2]]
 
     def warm_up(self) -> None:
@@ -74,57 +72,46 @@ class Engine:
             self.translate(["Hello"], decoding)
 
     def translate(self, texts: list[str], decoding: DecodingOptions) -> list[Hypothesis]:
-        """Translate one batch. A segment that is too long for the model is left out of it, and marked so."""
+        """Translate texts as one batch, in this thread. It is for checking the model: callers go through a batcher."""
+        segments = self.codec.encode(texts, decoding)
+        results = self.search(list(segments.values()), decoding) if segments else []
+        return self.codec.decode(texts, segments, results, decoding)
+
+    def search(self, segments: list[EncodedSegment], decoding: DecodingOptions) -> list[SearchResult]:
+        """Run one batch."""
         started = time.perf_counter()
         frame = self.codec.frame(decoding.source, decoding.target)
-        hypotheses = [Hypothesis("", "too_long")] * len(texts)
-        most_characters = self.manifest.max_tokens * _MOST_CHARACTERS_A_TOKEN
-        fitting = {index: text for index, text in enumerate(texts) if len(text) <= most_characters}
-        prepared = self._preparers.prepare(list(fitting.values()), frame.direction.prepare)
-        encoded = {index: self.codec.encode(text, frame) for index, text in zip(fitting, prepared, strict=True)}
-        sources = {index: tokens for index, tokens in encoded.items() if len(tokens) <= self.manifest.max_tokens}
-        if not sources:
-            return hypotheses
-        batch = list(sources.values())
-        keys = self._shortlist_keys(prepared, frame, decoding)
-        tokenized = time.perf_counter()
-
-        results = self._search(batch, frame, decoding, keys)
+        batch = [segment.tokens for segment in segments]
+        keys = []
+        if self._shortlist and uses_shortlist(frame.direction, decoding):
+            words = " ".join([segment.words for segment in segments]).split()
+            keys = self._shortlist.keys(set(words), decoding.target)
+        found = self._translate_batch(batch, frame, decoding, keys)
         first_rows = self._first_attention_rows(batch, frame, decoding)
-        searched = time.perf_counter()
-
-        for (index, tokens), result, first_row in zip(sources.items(), results, first_rows, strict=True):
-            hypotheses[index] = self._hypothesis(texts[index], tokens, result, first_row, frame, decoding)
-        seconds = {
-            "tokenize": tokenized - started,
-            "inference": searched - tokenized,
-            "decode": time.perf_counter() - searched,
-        }
-        self._count(batch, results, seconds)
-        return hypotheses
-
-    def _shortlist_keys(self, prepared: list[str], frame: Frame, decoding: DecodingOptions) -> list[str]:
-        """The tokens that limit this batch's output vocabulary, if it is to be limited."""
-        if not self._shortlist or not frame.direction.shortlist or decoding.full_vocabulary or decoding.temperature:
-            return []
-        return self._shortlist.keys(prepared, decoding.target)
+        results = [
+            self._result(len(tokens), each, first_row, frame, decoding)
+            for tokens, each, first_row in zip(batch, found, first_rows, strict=True)
+        ]
+        target_tokens = sum([len(result.outputs[0]) for result in results])
+        self._metrics.count_batch(list(map(len, batch)), target_tokens, time.perf_counter() - started)
+        return results
 
     def _shortlist_works(self, shortlist: Shortlist, decoding: DecodingOptions) -> bool:
         """Whether lists that name every piece change nothing. If they do, this CTranslate2 reads them otherwise."""
         frame = self.codec.frame(decoding.source, decoding.target)
-        batch = [self.codec.encode("hello", frame)]
-        (unlimited,) = self._search(batch, frame, decoding, [])
-        (limited,) = self._search(batch, frame, decoding, shortlist.all_keys())
+        batch = [self.codec.tokens_of("hello", frame)]
+        (unlimited,) = self._translate_batch(batch, frame, decoding, [])
+        (limited,) = self._translate_batch(batch, frame, decoding, shortlist.all_keys())
         return not abs(unlimited.scores[0] - limited.scores[0]) > _SCORE_TOLERANCE
 
-    def _search(self, batch: list[list[str]], frame: Frame, decoding: DecodingOptions, keys: list[str]) -> Any:
+    def _translate_batch(self, batch: list[list[str]], frame: Frame, decoding: DecodingOptions, keys: list[str]) -> Any:
         """Call CTranslate2."""
         longest = max(batch, key=len)
         options: dict[str, Any] = {"beam_size": decoding.width}
         if decoding.temperature:
             options = {
                 "beam_size": 1,
-                "sampling_topk": min(len(self.codec.vocabulary), _MOST_SAMPLED),
+                "sampling_topk": min(len(self.vocabulary), _MOST_SAMPLED),
                 "sampling_topp": decoding.top_p,
                 "sampling_temperature": decoding.temperature,
             }
@@ -162,64 +149,55 @@ class Engine:
         results = self._translator.translate_batch(batch, beam_size=1, max_decoding_length=1, return_attention=True)
         return [result.attention[0][0] for result in results]
 
-    def _hypothesis(
-        self,
-        source: str,
-        source_tokens: list[str],
-        result: Any,
-        first_row: Any,
-        frame: Frame,
-        decoding: DecodingOptions,
-    ) -> Hypothesis:
-        """The best of CTranslate2's results for one segment, as text."""
-        outputs = result.hypotheses
-        scores = result.scores
-        best, *others = self._rank(outputs, scores)
-        text, status = self.codec.decode(outputs[best], frame)
-        alternatives: tuple[str, ...] = ()
-        if decoding.alternatives:
-            decoded = (self.codec.decode(outputs[other], frame) for other in others)
-            distinct = dict.fromkeys(other for other, other_status in decoded if other_status == "ok" and other != text)
-            alternatives = tuple(distinct)[: decoding.alternatives]
-        alignment = None
-        if decoding.align and status == "ok":
-            attention = result.attention[best]
+    def _result(
+        self, source_length: int, found: Any, first_row: Any, frame: Frame, decoding: DecodingOptions
+    ) -> SearchResult:
+        """Rank what CTranslate2 found for one segment, and keep what its sender needs."""
+        outputs = found.hypotheses
+        scores = found.scores
+        ranking = self._rank(outputs, scores) if len(outputs) > 1 else [0]
+        best = ranking[0]
+        kept = [outputs[index] for index in ranking] if decoding.alternatives else [outputs[best]]
+        result = SearchResult(kept, scores[best] / len(outputs[best]))
+        if decoding.align:
+            attention = found.attention[best]
             attention[0] = first_row or attention[0]
             # Without the markers, the end token, and the keys that follow the longest sentence.
-            rows = slice(len(frame.forced), -1)
-            columns = slice(len(frame.head), len(source_tokens) - len(frame.tail))
-            weights = np.array([row[columns] for row in attention[rows]])
-            alignment = align(source, source_tokens[columns], text, outputs[best][rows], weights)
-        return Hypothesis(text, status, scores[best] / len(outputs[best]), alternatives, alignment)
+            rows = attention[len(frame.forced) : -1]
+            columns = slice(len(frame.head), source_length - len(frame.tail))
+            result.attention = _as_bytes(np.array([row[columns] for row in rows]))
+        return result
 
     def _rank(self, outputs: list[list[str]], scores: list[float]) -> list[int]:
         """The finished outputs' indices, best first.
 
         If the likeliest is unfinished, it alone is given: the shorter ones are cut-offs and cannot stand in for it.
         """
-        search = self.manifest.search
-        finished = [index for index, tokens in enumerate(outputs) if tokens[-1] == self.manifest.tokens.end]
-        if 0 not in finished:
+        end = self.manifest.tokens.end
+        if outputs[0][-1] != end:
             return [0]
+        offset = self.manifest.search.length_offset
+        penalty = self.manifest.search.length_penalty
+        costs = [
+            (-scores[index] / (offset + len(tokens)) ** penalty, index)
+            for index, tokens in enumerate(outputs)
+            if tokens[-1] == end
+        ]
+        return [index for _, index in sorted(costs)]
 
-        def cost(index: int) -> float:
-            penalty: float = (search.length_offset + len(outputs[index])) ** search.length_penalty
-            return -scores[index] / penalty
 
-        return sorted(finished, key=cost)
+def _as_bytes(attention: np.ndarray) -> bytes:
+    """Each row's weights as shares of 255."""
+    if not attention.size:
+        return b""
+    shares = attention / (attention.sum(axis=1, keepdims=True) + 1e-9)
+    return bytes(np.rint(shares * 255).astype(np.uint8).tobytes())
 
-    def _count(self, batch: list[list[str]], results: Any, seconds_by_stage: dict[str, float]) -> None:
-        name = self.manifest.name
-        source_tokens = sum(map(len, batch))
-        padded_tokens = len(batch) * max(map(len, batch))
-        metrics.sentences.labels(name).inc(len(batch))
-        metrics.batch_size.labels(name).observe(len(batch))
-        metrics.tokens.labels(name, "source").inc(source_tokens)
-        metrics.tokens.labels(name, "target").inc(sum(len(result.hypotheses[0]) for result in results))
-        metrics.tokens.labels(name, "padding").inc(padded_tokens - source_tokens)
-        metrics.busy.labels(name).inc(sum(seconds_by_stage.values()))
-        for stage, seconds in seconds_by_stage.items():
-            metrics.stages[stage].observe(seconds)
+
+def _read_vocabulary(folder: Path) -> list[str]:
+    """The tokens that the model can write."""
+    shared = folder / "shared_vocabulary.json"
+    return list(json.loads((shared if shared.exists() else folder / "target_vocabulary.json").read_bytes()))
 
 
 def _load(folder: Path, placement: Placement, shortlist: Shortlist | None) -> Any:

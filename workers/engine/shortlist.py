@@ -12,7 +12,6 @@ import regex
 from tonle.text.scripts import is_all_in, script_of
 
 _LETTER = regex.compile(r"[\p{L}\p{M}]")
-_WORD = regex.compile(r"[\p{L}\p{M}]+")
 # Judgements that bound the work for one word, and the memory for all.
 _LONGEST_PIECE = 24  # SentencePiece's default is 16
 _LONGEST_WORD = 60
@@ -35,20 +34,19 @@ class Shortlist:
         rules += [(f"={spelling}", pieces) for spelling, pieces in self._spellings.items()]
         return "".join(f"{key}\t{' '.join(pieces)}\n" for key, pieces in rules).encode()
 
-    def keys(self, texts: list[str], target: str) -> list[str]:
-        """The tokens that name a batch's lists: the target's, and those that spell its words in other scripts.
+    def keys(self, words: set[str], target: str) -> list[str]:
+        """The tokens that name a batch's lists: the target's, and those that spell these words.
 
         There are at least two, because CTranslate2 treats an end token among the last two specially.
         """
-        script = script_of(target)
-        words = {word for text in texts for word in _WORD.findall(text.lower()) if not is_all_in(word, script)}
-        return ["@", f"@{target}", *{key for word in words for key in self._keys_of(word[:_LONGEST_WORD])}]
+        return ["@", f"@{target}", *set().union(*map(self._keys_of, words))]
 
     def all_keys(self) -> list[str]:
         return ["@", *(f"@{target}" for target in self._lists), *(f"={spelling}" for spelling in self._spellings)]
 
     def _spell(self, word: str) -> list[str]:
         """The keys of the pieces that occur in a word."""
+        word = word[:_LONGEST_WORD]
         ends = range(1, len(word) + 1)
         parts = {word[start:end] for end in ends for start in range(max(end - _LONGEST_PIECE, 0), end)}
         return [f"={part}" for part in parts if part in self._spellings]

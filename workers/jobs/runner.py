@@ -1,6 +1,7 @@
 """Runs jobs from a queue, each as an attempt that holds its lease. The embedded server and job workers both use it."""
 
 import asyncio
+import hashlib
 import logging
 import os
 import shutil
@@ -11,13 +12,10 @@ from pathlib import Path
 
 import msgspec
 
-from tonle.documents.sandbox.chunks import Extraction, SandboxRequest
+from tonle.documents.sandbox.chunks import Extraction, SandboxRequest, progress_file
 from tonle.errors import BadRequest, DiskFull, NotFound, TonleError, Unavailable, disk_space
-from tonle.glossary.matching import compile_glossary
 from tonle.models.backend import Catalog
-from tonle.pipeline.cache import Cache
 from tonle.pipeline.pipeline import Pipeline
-from tonle.settings import MB
 from tonle.storage.data_folder import write_once
 from tonle.storage.jobs.attempts import RENEWAL, Ending, Lease
 from tonle.storage.jobs.job import Job
@@ -27,22 +25,27 @@ from tonle.storage.jobs.store import JobStore
 from tonle.storage.keys import Keys
 from tonle.storage.usage import Usage
 from tonle.tasks import all_of, first_of
-from workers.jobs.document import Crash, make_plan, open_sandbox, translate_chunks
+from workers.jobs.chunks import ChunkPool, ChunkTask, chunks_to_fill
+from workers.jobs.sandbox import Crash, open_sandbox
 
 log = logging.getLogger(__name__)
 
 # These are judgements.
 _MOST_CRASHES = 3  # in a row, with no progress between them
 _PATIENCE = 15.0  # seconds for which an attempt waits for its model: longer than another worker needs to take over
-_CACHE_BYTES = 4 * MB  # a job's own cache catches repeated rows, and leaves the interactive one alone
 
 
 class JobRunner:
-    def __init__(self, store: JobStore, catalog: Catalog, keys: Keys, usage: Usage) -> None:
+    def __init__(
+        self, store: JobStore, catalog: Catalog, keys: Keys, usage: Usage, own_chunks: ChunkPool, chunk_pool: ChunkPool
+    ) -> None:
+        """A file of one chunk goes to `own_chunks`, as sending it elsewhere would take longer than the work."""
         self._store = store
         self._catalog = catalog
         self._keys = keys
         self._usage = usage
+        self._own_chunks = own_chunks
+        self._chunk_pool = chunk_pool
 
     async def run(self, queue: JobQueue) -> None:
         """Run the queue's jobs until cancelled, which hands the running ones on."""
@@ -64,7 +67,7 @@ class JobRunner:
         lease = await asyncio.to_thread(self._take_lease, job)
         if not lease:
             return
-        scratch = job.folder / f"scratch-{lease.number}"
+        scratch = job.scratch(lease.number)
         ending: Ending = "handed-on"
         try:
             if end := await first_of(self._work(job, lease, scratch), _hold(job, lease)):
@@ -102,9 +105,14 @@ class JobRunner:
                 is_first_plan = not await asyncio.to_thread(job.plan)
                 if is_first_plan:
                     await self._usage.charge(self._keys.get(job.record.owner), extraction.characters)
-                plan = await asyncio.to_thread(make_plan, job, extraction, pipeline)
+                plan = await asyncio.to_thread(_make_plan, job, extraction, pipeline)
                 await asyncio.to_thread(lease.save_plan, msgspec.json.encode(plan))
-                await self._translate_patiently(job, scratch, extraction, plan, pipeline)
+                models = pipeline.preferences()
+                tasks = [
+                    ChunkTask(job.id, lease.number, index, name, plan.signature, plan.source, models)
+                    for index, name in enumerate(extraction.chunk_names)
+                ]
+                await self._translate_patiently(job, plan, tasks, chunks_to_fill(pipeline))
                 merged = await sandbox.merge(plan.signature)
                 return End(warnings=merged.warnings)
         except DiskFull:
@@ -114,15 +122,13 @@ class JobRunner:
         except TonleError as error:
             return End(error=str(error))
 
-    async def _translate_patiently(
-        self, job: Job, scratch: Path, extraction: Extraction, plan: Plan, pipeline: Pipeline
-    ) -> None:
+    async def _translate_patiently(self, job: Job, plan: Plan, tasks: list[ChunkTask], fewest_at_once: int) -> None:
         """Translate the chunks, trying again while the model is unavailable, until there has long been no progress."""
         done_before = -1
         deadline = 0.0
         while True:
             try:
-                return await translate_chunks(job, scratch, extraction, plan.signature, pipeline)
+                return await self._translate_missing(job, tasks, fewest_at_once)
             except Unavailable as error:
                 done = await asyncio.to_thread(job.segments_done, plan.signature)
                 if done > done_before:
@@ -135,17 +141,51 @@ class JobRunner:
                     raise
             await asyncio.sleep(1)
 
+    async def _translate_missing(self, job: Job, tasks: list[ChunkTask], fewest_at_once: int) -> None:
+        """Have the chunks translated that are not saved yet."""
+        pool = self._chunk_pool if len(tasks) > 1 else self._own_chunks
+        missing = iter(await asyncio.to_thread(_unsaved, job, tasks))
+
+        async def work() -> None:
+            for task in missing:
+                await pool.translate(task)
+
+        at_once = max(fewest_at_once, await pool.width())
+        await all_of([work() for _ in range(at_once)])
+
     def _pipeline(self, job: Job) -> Pipeline | None:
         """A pipeline on the models that the job began with, if they are still there. None while none has its pair."""
         plan = job.plan()
         begun_with = plan.fingerprints if plan else []
         models = sorted(self._catalog.models, key=lambda model: model.manifest.fingerprint not in begun_with)
         catalog = replace(self._catalog, models=models, routes=job.record.routes)
-        glossary = compile_glossary(job.record.glossary) if job.record.glossary else None
         try:
-            return Pipeline(catalog, job.record.options, glossary, Cache(_CACHE_BYTES), bulk=True)
+            return Pipeline(catalog, job.record.options)
         except (Unavailable, BadRequest):
             return None
+
+
+def _make_plan(job: Job, extraction: Extraction, pipeline: Pipeline) -> Plan:
+    source = pipeline.decide_source(extraction.sample)
+    fingerprints = pipeline.fingerprints()
+    settings = msgspec.json.encode((job.record.options, job.record.glossary, source, fingerprints))
+    signature = hashlib.sha256(settings).hexdigest()[:16]
+    return Plan(
+        signature=signature,
+        fingerprints=fingerprints,
+        source=source,
+        total=extraction.segments,
+        characters=extraction.characters,
+        columns=extraction.columns,
+        done_before=job.segments_done(signature),
+        started=time.time(),
+    )
+
+
+def _unsaved(job: Job, tasks: list[ChunkTask]) -> list[ChunkTask]:
+    """Those that have no translation. Equal chunks share one."""
+    by_file = {progress_file(job.progress, task.signature, task.name): task for task in tasks}
+    return [task for file, task in by_file.items() if not file.exists()]
 
 
 async def _hold(job: Job, lease: Lease) -> None:

@@ -11,8 +11,10 @@ from typing import TypeVar
 from converters.sources import Source, locate
 from tonle import metrics
 from tonle.errors import ModelError, TonleError
-from tonle.models.backend import Catalog, Failure
+from tonle.models.backend import Catalog, EngineOutput, Failure
+from tonle.models.codec import TokenizingModel
 from tonle.models.manifest import is_model_folder, read_manifest
+from tonle.processes.parent import DescribeModels, LoadedModel, LoadedModels, Search
 from tonle.settings import Hardware
 from workers.batcher import Batcher
 from workers.engine.devices import place
@@ -25,10 +27,10 @@ T = TypeVar("T")
 
 class EmbeddedBackend:
     def __init__(self, models: Sequence[str], hardware: Hardware) -> None:
-        self.catalog = Catalog()
         self.batchers: list[Batcher] = []
         self._models = list(dict.fromkeys(models))
-        self._placement = place(hardware)
+        self.placement = place(hardware)
+        self.catalog = Catalog(preparers=self.placement.preparers)
 
     async def load(self) -> None:
         """Load each model in turn. Raises only if none can be."""
@@ -54,11 +56,24 @@ class EmbeddedBackend:
         broken, _ = await asyncio.wait(breakdowns, return_when=asyncio.FIRST_COMPLETED)
         raise broken.pop().result()
 
+    async def describe(self, _: DescribeModels) -> LoadedModels:
+        """Tell a child what it needs to use these models."""
+        await self.catalog.wait_until_started()
+        models = [
+            LoadedModel(each.manifest, each.codec.tokenizer.data, each.codec.controls, each.capacity, each.device)
+            for each in self.batchers
+        ]
+        return LoadedModels(models, self.catalog.failures)
+
+    def search(self, call: Search) -> asyncio.Future[EngineOutput]:
+        """Queue a child's segments."""
+        return self.batchers[call.model].submit(call.segments, call.decoding, call.bulk)
+
     def _load_engine(self, source: Source) -> Engine:
-        folder = model_folder(source, self._placement.compute_type)
+        folder = model_folder(source, self.placement.compute_type)
         is_converted = source.path and is_model_folder(source.path)
         name = read_manifest(folder).name if is_converted else source.name
-        engine = Engine(folder, self._placement, self._unused_name(name))
+        engine = Engine(folder, self.placement, self._unused_name(name))
         engine.warm_up()
         return engine
 
@@ -70,9 +85,9 @@ class EmbeddedBackend:
     def _add_engine(self, engine: Engine) -> None:
         batcher = Batcher(engine)
         self.batchers.append(batcher)
-        self.catalog.models.append(batcher)
+        self.catalog.models.append(TokenizingModel(engine.codec, batcher))
         name = engine.manifest.name
-        placement = self._placement
+        placement = self.placement
         metrics.workers.labels(name).set(1)
         log.info("Loaded %s: %s on %s, %d replicas", name, placement.compute_type, placement.device, placement.replicas)
 

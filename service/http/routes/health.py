@@ -1,6 +1,5 @@
 """What probes and Prometheus ask. None of it needs a key."""
 
-import prometheus_client
 from litestar import Response, get
 from msgspec import Struct
 
@@ -32,8 +31,7 @@ async def ready(request: AnyRequest) -> Health:
     raise Unavailable(catalog.remedy)
 
 
-@get("/metrics", summary="Prometheus metrics", media_type="text/plain", sync_to_thread=True)
-def metrics() -> Response[bytes]:
-    return Response(
-        prometheus_client.generate_latest(), headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
-    )
+@get("/metrics", summary="Prometheus metrics", media_type="text/plain")
+async def metrics(request: AnyRequest) -> Response[bytes]:
+    text = await request.app.state.read_metrics()
+    return Response(text, headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})

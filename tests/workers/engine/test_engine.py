@@ -44,7 +44,7 @@ def test_too_long_an_input_is_refused_and_its_batch_mates_are_translated(engine)
 def test_output_that_hits_its_cap_is_marked_unfinished(standin, beam_size):
     engine = Engine(standin, place(CPU))
     english, khmer = max(pairs(), key=lambda pair: len(pair[1]) / len(pair[0]) * (len(pair[0]) > 60))
-    cap = len(engine.codec.encode(english.lower(), engine.codec.frame("en", "km")))
+    cap = len(engine.codec.tokens_of(english.lower(), engine.codec.frame("en", "km")))
     engine.manifest = replace(engine.manifest, max_tokens=cap)
     hypothesis = engine.translate([english], DecodingOptions("en", "km", beam_size))[0]
     assert (hypothesis.status, khmer.startswith(hypothesis.text)) == ("unfinished", True)
@@ -65,7 +65,7 @@ def test_sampling_varies_and_a_small_top_p_does_not(t5_engine):
 
 
 def test_a_marker_in_the_text_is_not_a_marker(engine):
-    assert engine.codec.encode("<2en> water", engine.codec.frame("en", "km")).count("<2en>") == 0
+    assert engine.codec.tokens_of("<2en> water", engine.codec.frame("en", "km")).count("<2en>") == 0
 
 
 def test_alignment_points_at_copied_names_in_a_beam_batch(t5_engine):

@@ -24,7 +24,7 @@ def test_a_list_has_the_script_and_what_any_script_borrows():
 
 
 def test_a_list_gains_the_pieces_that_spell_the_source_in_any_case():
-    assert sorted(Shortlist(VOCABULARY, {"km"}).keys(["macron"], "km")) == ["=mac", "=ron", "@", "@km"]
+    assert sorted(Shortlist(VOCABULARY, {"km"}).keys({"macron"}, "km")) == ["=mac", "=ron", "@", "@km"]
 
 
 def test_the_list_limits_the_output_and_changes_no_learned_translation(standin):
@@ -60,11 +60,6 @@ def test_a_list_that_harms_the_samples_is_turned_off(standin, tmp_path, monkeypa
     monkeypatch.setattr(shortlist, "script_pieces", without_school)
     choose_shortlists(folder)
     assert {each.target: each.shortlist for each in read_manifest(folder).directions} == {"km": False, "en": True}
-
-
-def test_preparing_in_other_processes_gives_the_same_translations(standin):
-    engine = Engine(standin, place(Hardware("cpu", replicas=1, preparers=2)))
-    assert [hypothesis.text for hypothesis in engine.translate(KHMER[:40], DecodingOptions("km", "en"))] == ENGLISH[:40]
 
 
 @pytest.mark.gpu

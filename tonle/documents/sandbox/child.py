@@ -9,7 +9,6 @@ import io
 import os
 import random
 import resource
-import signal
 import sys
 import traceback
 from collections.abc import Iterator
@@ -37,6 +36,7 @@ from tonle.documents.sandbox.chunks import (
     progress_file,
 )
 from tonle.errors import DiskFull, TonleError, disk_space
+from tonle.processes.lifetime import follow_parent
 from tonle.text.segmenting.sentences import split_sentences
 from tonle.text.units.passes import recording, replaying
 from tonle.text.units.unit import Unit, text_of
@@ -145,7 +145,7 @@ def _serve(request: SandboxRequest) -> None:
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent decides
+    follow_parent()
     line = sys.stdin.buffer.readline()
     request = msgspec.json.decode(line, type=SandboxRequest, dec_hook=lambda kind, value: kind(value))
     document = request.document

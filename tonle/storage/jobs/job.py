@@ -36,6 +36,10 @@ class Job:
     def record(self) -> Record:
         return msgspec.json.decode(self.record_file.read_bytes(), type=Record)
 
+    def scratch(self, attempt: int) -> Path:
+        """The folder in which an attempt keeps the file's chunks. It lasts as long as the attempt."""
+        return self.folder / f"scratch-{attempt}"
+
     def document(self) -> Document:
         record = self.record
         source = base_code(record.options.source or "auto")

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 from cachetools import TTLCache
 
@@ -12,6 +12,11 @@ from cachetools import TTLCache
 _ENTRY_BYTES = 512
 # A judgement: three times as long as a client waits.
 _KEEP_SECONDS = 30
+
+
+class RepeatHandling(Protocol):
+    def join(self, key: bytes, start: Callable[[], Coroutine[Any, Any, bytes]]) -> asyncio.Future[bytes]:
+        """The reply for one caller, who cancels it on leaving. `start` is called only if the key is new."""
 
 
 @dataclass
@@ -33,7 +38,6 @@ class Repeats:
         self._replies: TTLCache[bytes, bytes] = TTLCache(most_bytes, seconds, getsizeof=_weight)
 
     def join(self, key: bytes, start: Callable[[], Coroutine[Any, Any, bytes]]) -> asyncio.Future[bytes]:
-        """The reply for one caller, who cancels it on leaving. `start` is called only if the key is new."""
         self._replies.expire()
         kept = self._replies.get(key)
         if kept is not None:

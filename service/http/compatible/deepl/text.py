@@ -11,7 +11,7 @@ from litestar import Response, post
 
 from service.http.bodies import as_list, read_form
 from service.http.compatible.deepl.parameters import DeepLParameters, NameList, split_names
-from service.http.compatible.deepl.repeats import Repeats
+from service.http.compatible.deepl.repeats import RepeatHandling
 from service.http.compatible.replies import with_warnings
 from service.http.gateway import AnyRequest, departure, gateway_of, owner_of
 from tonle.documents.io.wrapping import ANY_LANGUAGE
@@ -98,7 +98,7 @@ async def _start_or_join(request: AnyRequest) -> asyncio.Future[bytes]:
     glossary = None
     if query.glossary_id or query.glossary_ids:
         glossary = await asyncio.to_thread(query.checked_glossary_id, gateway_of(request).glossaries(request))
-    repeats: Repeats = request.app.state.repeats
+    repeats: RepeatHandling = request.app.state.repeats
     key = hashlib.sha256(msgspec.json.encode([owner_of(request), query])).digest()
     return repeats.join(key, partial(_answer, request, query, glossary))
 

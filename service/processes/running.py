@@ -5,12 +5,14 @@ import os
 import resource
 import signal
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from contextlib import suppress
+from typing import Any
 
 import prometheus_client
 import uvloop
 
+from service.processes.children import Children
 from tonle.settings import Monitoring
 
 
@@ -29,15 +31,32 @@ def run(main: Callable[[asyncio.Event], Awaitable[None]]) -> None:
             asyncio.get_running_loop().add_signal_handler(number, on_signal)
         await main(stop)
 
+    run_loop(start())
+
+
+def run_loop(main: Coroutine[Any, Any, None]) -> None:
     # Threads that handle text hold the GIL. By default the event loop would wait 5 ms for it at every turn.
     sys.setswitchinterval(0.0005)
     # Each waiting request holds a socket. At the usual limit of 1024, the excess would be cut off and not get a 429.
     with suppress(ValueError, OSError):
         _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    uvloop.run(start())
+    uvloop.run(main)
 
 
-def serve_metrics(monitoring: Monitoring) -> None:
+def serve_metrics(monitoring: Monitoring, children: Children | None = None) -> None:
+    """Serve /metrics from a thread, for a command that has no API."""
     if monitoring.metrics_port:
-        prometheus_client.start_http_server(monitoring.metrics_port, monitoring.metrics_host)
+        collector = _FromLoop(children or Children())
+        prometheus_client.start_http_server(monitoring.metrics_port, monitoring.metrics_host, collector)
+
+
+class _FromLoop:
+    """A Prometheus collector for another thread than that of the event loop, where the children are asked."""
+
+    def __init__(self, children: Children) -> None:
+        self._children = children
+        self._loop = asyncio.get_running_loop()
+
+    def collect(self) -> Iterable[prometheus_client.Metric]:
+        return asyncio.run_coroutine_threadsafe(self._children.measure(), self._loop).result().collect()

@@ -2,21 +2,15 @@
 
 from itertools import accumulate, pairwise
 
-import numpy as np
-
 from tonle.models.backend import Alignment
 from tonle.models.tokenizer import BYTE_VALUES
 from tonle.text.edits import Span
 
 
 def align(
-    source: str, source_tokens: list[str], translation: str, target_tokens: list[str], attention: np.ndarray
-) -> Alignment | None:
-    """Make an alignment of attention with a row for each target token, and a column for each source token."""
-    if not attention.size:
-        return None
-    shares = attention / (attention.sum(axis=1, keepdims=True) + 1e-9)
-    weights = np.rint(shares * 255).astype(np.uint8).tobytes()
+    source: str, source_tokens: list[str], translation: str, target_tokens: list[str], weights: bytes
+) -> Alignment:
+    """Make an alignment of attention with a row for each target token, and a byte for each source token."""
     return Alignment(_spans(source_tokens, source), _spans(target_tokens, translation), weights)
 
 

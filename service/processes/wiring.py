@@ -1,0 +1,110 @@
+"""Puts together what a command runs on: a data folder, a backend, and the queue, counters and pool that go with it."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from service.processes.children import Children, keep_running, preparers_for, splits
+from service.processes.chunk_workers import ChildPool
+from service.processes.roles import ChunkRole
+from tonle.models.backend import Backend
+from tonle.processes.channel import Handlers
+from tonle.processes.parent import DescribeModels, Search
+from tonle.settings import DocumentLimits, Hardware
+from tonle.storage.data_folder import open_data_folder
+from tonle.storage.jobs.queues import JobQueue, LocalQueue, sweep
+from tonle.storage.jobs.store import JobStore
+from tonle.storage.keys import Keys
+from tonle.storage.usage import Counters, LocalCounters, Usage
+from tonle.tasks import first_of
+from workers.jobs.chunks import ChunkPool, ChunkTranslator
+from workers.jobs.runner import JobRunner
+
+if TYPE_CHECKING:
+    from workers.models.loading import EmbeddedBackend
+
+AnyBackend = TypeVar("AnyBackend", bound=Backend, covariant=True)
+Chore = Callable[[], Awaitable[None]]
+
+
+@dataclass
+class Wiring(Generic[AnyBackend]):
+    data: Path
+    limits: DocumentLimits
+    backend: AnyBackend
+    queue: JobQueue
+    counters: Counters
+    preparers: int  # as the operator gave it
+    has_children: bool
+    model_handlers: Handlers = field(default_factory=dict)  # for children whose models are in this process
+    chores: list[Chore] = field(default_factory=list)  # background work, each part of which lasts until it is cancelled
+
+    def __post_init__(self) -> None:
+        self.data = open_data_folder(self.data)
+        self.store = JobStore(self.data, self.limits)
+        self.keys = Keys(self.data)
+        self.children = Children()
+        self.own_chunks = ChunkTranslator(self.store, self.backend.catalog)
+        self.chunk_pool: ChunkPool = self.own_chunks
+
+    def wanted_children(self) -> int:
+        """How many of one kind the models need now."""
+        return preparers_for(self.preparers, self.backend.catalog)
+
+    def job_runner(self) -> JobRunner:
+        usage = Usage(self.counters)
+        return JobRunner(self.store, self.backend.catalog, self.keys, usage, self.own_chunks, self.chunk_pool)
+
+    async def run(self, take_jobs: bool) -> None:
+        """Do the background work, until cancelled. The backend is run apart, since it must outlast this."""
+        work = [sweep(self.store, self.queue), *(chore() for chore in self.chores)]
+        if take_jobs:
+            work.insert(0, self.job_runner().run(self.queue))
+        await first_of(*work)
+
+
+def embedded(
+    data: Path, limits: DocumentLimits, models: Sequence[str], hardware: Hardware
+) -> "Wiring[EmbeddedBackend]":
+    """The models are in this process."""
+    from workers.models.loading import EmbeddedBackend  # imports CTranslate2, which the Redis side does without
+
+    backend = EmbeddedBackend(models, hardware)
+    has_children = splits(hardware.preparers, backend.catalog.preparers)
+    wiring = Wiring(data, limits, backend, LocalQueue(), LocalCounters(), hardware.preparers, has_children)
+    wiring.model_handlers = {DescribeModels: backend.describe, Search: backend.search}
+    if has_children:
+        role = ChunkRole(wiring.data, limits, redis=None)
+        pool = ChildPool(wiring.children, role, wiring.model_handlers, wiring.wanted_children)
+        wiring.chunk_pool = pool
+        wiring.chores.append(pool.run)
+    return wiring
+
+
+def through_redis(data: Path, limits: DocumentLimits, url: str, lifetime: float, preparers: int) -> Wiring[Backend]:
+    """The models are in workers. `lifetime` is the seconds after which nobody waits for a segment."""
+    from tonle.redis.backend import RedisBackend  # slow to import, and the embedded side does without
+    from tonle.redis.counters import RedisCounters
+    from tonle.redis.job_queue import RedisQueue
+
+    backend = RedisBackend(url, lifetime)
+    counters = RedisCounters(backend.redis)
+    chores: list[Chore] = [counters.run, backend.measure_queues]
+    return Wiring(data, limits, backend, RedisQueue(url), counters, preparers, splits(preparers, None), chores=chores)
+
+
+def add_rq_workers(wiring: Wiring[Backend], url: str) -> None:
+    """Send the jobs' chunks through RQ, and work on every host's chunks here."""
+    from workers.jobs.rq_pool import RqPool, work_on_chunks
+
+    async def run_child(_: int) -> None:
+        async with wiring.children.start(ChunkRole(wiring.data, wiring.limits, url)) as child:
+            await child.channel.serve({})
+
+    wiring.chunk_pool = RqPool(url)
+    if wiring.has_children:
+        wiring.chores.append(partial(keep_running, wiring.wanted_children, run_child))
+    else:
+        wiring.chores.append(partial(work_on_chunks, url, wiring.own_chunks))

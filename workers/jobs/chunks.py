@@ -1,0 +1,122 @@
+"""A job's chunks as tasks. A chunk's translation is saved once, under a hash, so running one twice does no harm."""
+
+import asyncio
+import threading
+from pathlib import Path
+from typing import Annotated, NamedTuple, Protocol
+
+from cachetools import LRUCache, cachedmethod
+from msgspec import Meta, msgpack
+
+from tonle.documents.sandbox.chunks import LARGEST_CHUNK, Chunk, TranslatedChunk, chunk_file, progress_file
+from tonle.errors import NotFound, Unavailable
+from tonle.glossary.matching import Glossary, compile_glossary
+from tonle.models.backend import Catalog
+from tonle.pipeline.cache import Cache
+from tonle.pipeline.pipeline import Pipeline
+from tonle.pipeline.warnings import PIVOTED, locate
+from tonle.processes.channel import Call
+from tonle.settings import MB
+from tonle.storage.data_folder import write_once
+from tonle.storage.jobs.job import Job
+from tonle.storage.jobs.store import JobStore
+
+# These are judgements.
+_CACHE_BYTES = 4 * MB  # a cache for jobs alone catches repeated rows, and leaves the interactive one to its callers
+_JOBS_KEPT = 4  # whose records and glossaries stay in memory between their chunks
+
+_FileName = Annotated[str, Meta(pattern=r"\A[0-9a-f-]+\Z")]  # tasks may come from Redis
+
+
+class ChunkTask(Call):
+    """Translate one chunk and save it. It holds no text: that is in the data folder."""
+
+    job: str
+    attempt: int
+    index: int
+    name: _FileName
+    signature: _FileName
+    source: str
+    models: list[str]  # fingerprints, in the order of preference. No file mixes two models
+
+
+class ChunkPool(Protocol):
+    """Where a job's chunks are translated."""
+
+    async def width(self) -> int:
+        """How many chunks of one job it needs at once, to keep its processes busy."""
+
+    async def translate(self, task: ChunkTask) -> None:
+        """Return once the chunk is saved. Cancelling stops the work."""
+
+
+class _OpenJob(NamedTuple):
+    job: Job
+    glossary: Glossary | None
+
+
+class ChunkTranslator:
+    """The pool that is this process alone."""
+
+    def __init__(self, store: JobStore, catalog: Catalog) -> None:
+        self._store = store
+        self._catalog = catalog
+        self._cache = Cache(_CACHE_BYTES)
+        self._jobs: LRUCache[object, _OpenJob] = LRUCache(_JOBS_KEPT)
+        self._jobs_lock = threading.Lock()
+
+    async def width(self) -> int:
+        return 1
+
+    async def translate(self, task: ChunkTask) -> None:
+        await self._catalog.wait_until_started()
+        try:
+            job, glossary = await asyncio.to_thread(self._open, task.job)
+            saved = progress_file(job.progress, task.signature, task.name)
+            chunk = await asyncio.to_thread(_read_chunk, chunk_file(job.scratch(task.attempt), task.index))
+            translated = await _translate_chunk(chunk, self._pipeline(task, job, glossary))
+            await asyncio.to_thread(write_once, saved, msgpack.encode(translated))
+        except (NotFound, FileNotFoundError):
+            raise Unavailable("The job has been deleted, or its attempt has ended.") from None
+
+    def is_wanted(self, task: ChunkTask) -> bool:
+        """Whether the job and its attempt still go on."""
+        try:
+            job, _ = self._open(task.job)
+        except NotFound:
+            return False
+        return job.scratch(task.attempt).exists() and not job.ended_at()
+
+    @cachedmethod(lambda self: self._jobs, lock=lambda self: self._jobs_lock)
+    def _open(self, id: str) -> _OpenJob:
+        job = self._store.get(id)
+        return _OpenJob(job, compile_glossary(job.record.glossary) if job.record.glossary else None)
+
+    def _pipeline(self, task: ChunkTask, job: Job, glossary: Glossary | None) -> Pipeline:
+        """A pipeline on exactly the task's models. One that has departed fails only the sentences that need it."""
+        known = {model.manifest.fingerprint: model for model in (*self._catalog.departed, *self._catalog.models)}
+        if not known.keys() >= set(task.models):
+            raise Unavailable("A model that the job began with is not running.")
+        catalog = Catalog([known[fingerprint] for fingerprint in task.models], routes=job.record.routes, started=True)
+        pipeline = Pipeline(catalog, job.record.options, glossary, self._cache, owner=job.id, bulk=True)
+        pipeline.source = task.source
+        return pipeline
+
+
+def chunks_to_fill(pipeline: Pipeline) -> int:
+    """How many chunks keep the models busy: a window's worth, and two more for the time when one is read or saved."""
+    return pipeline.window_size() // LARGEST_CHUNK + 2
+
+
+def _read_chunk(path: Path) -> Chunk:
+    return msgpack.decode(path.read_bytes(), type=Chunk)
+
+
+async def _translate_chunk(chunk: Chunk, pipeline: Pipeline) -> TranslatedChunk:
+    results = await pipeline.translate_units(chunk.units)
+    warnings = []
+    for where, result in zip(chunk.places, results, strict=True):
+        if result.warnings:
+            warnings += [locate(where, warning) for warning in result.warnings]
+    notes = [PIVOTED] if any(result.pivoted for result in results) else []
+    return TranslatedChunk([result.versions[0] for result in results], warnings, notes)
