@@ -65,8 +65,8 @@ class Children:
         ours, theirs = socket.socketpair()
         with theirs:
             assignment = Assignment(role, theirs.fileno(), logs.current_format())
-            # -P: the working folder may have modules named like ours.
-            command = (sys.executable, "-P", "-m", "service.processes.child")
+            # -P: the working folder may have modules named like ours. The role's name is only for ps to show.
+            command = (sys.executable, "-P", "-m", "service.processes.child", role.name)
             process = await asyncio.create_subprocess_exec(
                 *command, stdin=asyncio.subprocess.PIPE, pass_fds=(theirs.fileno(), *descriptors)
             )
@@ -84,7 +84,7 @@ class Children:
             with suppress(ProcessLookupError):
                 process.kill()
             status = await process.wait()
-        log.error("One of the %s ended with status %d. Another takes its place", role.plural, status)
+        log.error("A child process (%s) ended with status %d. Another takes its place", role.name, status)
 
     async def measure(self) -> CombinedMetrics:
         """The metrics of this process and its children together."""

@@ -23,7 +23,7 @@ class ApiSettings:
 
 
 class ApiRole(Struct, tag=True):
-    plural: ClassVar[str] = "API processes"
+    name: ClassVar[str] = "api"
     settings: ApiSettings
     number: int
     # File descriptors, which it inherits.
@@ -32,7 +32,7 @@ class ApiRole(Struct, tag=True):
 
 
 class ChunkRole(Struct, tag=True):
-    plural: ClassVar[str] = "chunk workers"
+    name: ClassVar[str] = "chunks"
     data: Path
     limits: DocumentLimits
     redis: str | None

@@ -105,12 +105,16 @@ class Process:
 
 class Server(Process):
     def __init__(
-        self, *arguments: object, env: dict[str, str] | None = None, ready: bool = True, program: Path = TONLE
+        self,
+        *arguments: object,
+        env: dict[str, str] | None = None,
+        ready: bool = True,
+        program: Sequence[object] = (TONLE,),
     ) -> None:
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
         self.http = httpx.Client(base_url=self.url, timeout=150, trust_env=False)
-        super().__init__([program, "serve", "--port", port, *arguments], env)
+        super().__init__([*program, "serve", "--port", port, *arguments], env)
         self.wait_for_log("Ready at" if ready else "Listening on")
         wait_for(self.alive)
 
@@ -147,8 +151,8 @@ class Server(Process):
 
 
 class Worker(Process):
-    def __init__(self, redis: str, *arguments: object) -> None:
-        super().__init__([TONLE, "worker", "--redis", redis, *arguments])
+    def __init__(self, redis: str, *arguments: object, program: Sequence[object] = (TONLE,)) -> None:
+        super().__init__([*program, "worker", "--redis", redis, *arguments])
         self.wait_for_log("Taking work")
 
 

@@ -32,7 +32,7 @@ def write(program: Path, folder: Path) -> dict[str, object]:
     key = run("keys", "add", "shop", "--rate", 6000, "--characters", 5_000_000, "--data", data).strip()
     revoked = run("keys", "add", "former", "--data", data).strip()
     run("keys", "revoke", "former", "--data", data)
-    with Server("--model", model, "--data", data, "--batch-tokens", 1, program=program) as server:
+    with Server("--model", model, "--data", data, "--batch-tokens", 1, program=[program]) as server:
         server.http.headers["Authorization"] = f"Bearer {key}"
         new_glossary = {"name": "terms", "source": "en", "target": "km", "entries": TERMS}
         glossary = server.http.post("/v1/glossaries", json=new_glossary).json()

@@ -208,6 +208,7 @@ def test_a_job_survives_every_fault_on_the_redis_side(redis, standin, tmp_path):
             goes_on()
             first.process.send_signal(signal.SIGSTOP)
             with JobWorker(redis.url, tmp_path) as second:
+                wait_for((tmp_path / "jobs" / id / "attempts/2").exists)
                 goes_on()
                 first.process.send_signal(signal.SIGCONT)  # it has lost the lease, and must stop
                 wait_for(lambda: not psutil.Process(first.process.pid).children())
