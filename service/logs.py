@@ -1,11 +1,12 @@
 """Logs: plain lines for people, or one JSON object a line. They hold no users' text and no keys."""
 
 import logging
-import queue
+import select
 import sys
 import threading
 import time
 import traceback
+from collections import deque
 from contextlib import suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
@@ -13,8 +14,9 @@ from json import dumps
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
-
-_MOST_WAITING_LINES = 10_000  # a judgement: a few megabytes
+# These are judgements.
+_MOST_WAITING_LINES = 10_000  # a few megabytes
+_WRITE_PAUSE = 0.02  # seconds. Waking the thread for each line would cost more than wording the line
 
 
 class _Handler(logging.Handler):
@@ -23,8 +25,9 @@ class _Handler(logging.Handler):
     def __init__(self, structured: bool) -> None:
         super().__init__()
         self.structured = structured
-        self._lines: queue.Queue[str] = queue.Queue(_MOST_WAITING_LINES)
-        threading.Thread(target=self._write, daemon=True).start()
+        self._lines: deque[str] = deque()  # each stays until it has been written
+        self._has_lines = threading.Event()
+        threading.Thread(target=self._keep_writing, daemon=True).start()
 
     def emit(self, record: logging.LogRecord) -> None:
         fields = dict(getattr(record, "fields", {}))
@@ -39,25 +42,41 @@ class _Handler(logging.Handler):
             line = dumps({"time": moment, "level": record.levelname.lower(), "message": record.getMessage(), **fields})
         else:
             line = " ".join([record.getMessage(), *(f"{name}={value}" for name, value in fields.items())])
-        with suppress(queue.Full):
-            self._lines.put_nowait(line + "\n")
+        if len(self._lines) < _MOST_WAITING_LINES:
+            self._lines.append(line + "\n")
+            if not self._has_lines.is_set():
+                self._has_lines.set()
 
     def flush(self) -> None:
         deadline = time.monotonic() + 1
-        while self._lines.unfinished_tasks and time.monotonic() < deadline:
+        while self._lines and time.monotonic() < deadline:
             time.sleep(0.005)
 
-    def _write(self) -> None:
-        while line := self._lines.get():
-            with suppress(OSError):
-                sys.stderr.write(line)
-                sys.stderr.flush()
-            self._lines.task_done()
+    def _keep_writing(self) -> None:
+        while self._has_lines.wait():
+            self._has_lines.clear()
+            while self._lines:
+                self._write_some()
+            time.sleep(_WRITE_PAUSE)
+
+    def _write_some(self) -> None:
+        """Write no more whole lines than a pipe takes in one piece, so that other processes' lines cannot cut in."""
+        lines = [self._lines[0]]
+        size = len(lines[0])
+        while len(lines) < len(self._lines) and size + len(self._lines[len(lines)]) <= select.PIPE_BUF:
+            lines.append(self._lines[len(lines)])
+            size += len(lines[-1])
+        with suppress(OSError):
+            sys.stderr.write("".join(lines))
+            sys.stderr.flush()
+        for _ in lines:
+            self._lines.popleft()
 
 
 def configure(form: str) -> None:
     """Send logs to standard error, as text, json, or (auto) whichever suits it."""
     structured = form == "json" or (form == "auto" and not sys.stderr.isatty())
+    logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False  # no line shows them
     logging.basicConfig(handlers=[_Handler(structured)], level=logging.WARNING, force=True)
     for package in ("converters", "service", "tonle", "workers"):
         logging.getLogger(package).setLevel(logging.INFO)

@@ -40,7 +40,7 @@ def create_app(
             catalog.models,
             catalog.languages,
         ],
-        guards=[require_key],
+        before_request=require_key,
         security=[{"key": []}],
     )
     app = Litestar(

@@ -25,10 +25,12 @@ from tonle.settings import Limits
 from tonle.storage.glossaries import Glossaries
 from tonle.storage.keys import Key
 from tonle.storage.usage import Usage
-from tonle.tasks import first_of
 from tonle.text import detection
 
 AnyRequest = Request[Any, Any, Any]
+# Watching for a caller to hang up takes a task, which a quick request is spared. A judgement.
+_UNWATCHED_SECONDS = 0.1
+_DEPARTED = "The caller closed the connection."
 
 
 class TimedTranslations(NamedTuple):
@@ -66,27 +68,46 @@ class Gateway:
         self._check_count(texts)
         options.check(self.limits)
         with self.admission.admitted(texts):
-            async with self._deadline(), self._charged(request.user, sum(map(len, texts))):
+            async with self._deadline(request, detached), self._charged(request.user, sum(map(len, texts))):
                 if isinstance(glossary, str):
                     glossary = await asyncio.to_thread(self.glossaries(request).compiled, glossary, options.target)
                 new_pipeline = partial(Pipeline, self.catalog, options, glossary, self._cache, owner_of(request))
-                work = _translate(new_pipeline, texts, rewrite)
-                translations, inference = await (work if detached else first_of(work, departure(request)))
+                translations, inference = await _translate(new_pipeline, texts, rewrite)
         queue = max(time.perf_counter() - started - inference, 0)
         timing = f"queue;dur={queue * 1000:.1f}, inference;dur={inference * 1000:.1f}"
         return TimedTranslations(translations, {"Server-Timing": timing})
 
     @asynccontextmanager
-    async def _deadline(self) -> AsyncIterator[None]:
+    async def _deadline(self, request: AnyRequest, detached: bool) -> AsyncIterator[None]:
+        """Cancel the block when the request's time is up, or when its caller hangs up, unless it is `detached`."""
         seconds = self.limits.request_timeout
+        loop = asyncio.get_running_loop()
+        watcher: asyncio.Task[None] | None = None
+
+        async def end_on_departure() -> None:
+            await _disconnection(request)
+            if not deadline.expired():
+                deadline.reschedule(loop.time())
+
+        def watch() -> None:
+            nonlocal watcher
+            watcher = None if detached else loop.create_task(end_on_departure())
+
+        watch_timer = loop.call_later(_UNWATCHED_SECONDS, watch)
         try:
-            async with asyncio.timeout(seconds):
+            async with asyncio.timeout(seconds) as deadline:
                 yield
         except TimeoutError:
+            if watcher and watcher.done():
+                raise TimedOut(_DEPARTED) from None
             raise TimedOut(
                 f"The request took longer than the limit of {seconds:g} s, and was dropped. "
                 "Send less at a time, or send a file to /v1/jobs."
             ) from None
+        finally:
+            watch_timer.cancel()
+            if watcher:
+                watcher.cancel()
 
     @asynccontextmanager
     async def _charged(self, caller: Key, characters: int) -> AsyncIterator[None]:
@@ -143,8 +164,8 @@ def identify(request: AnyRequest, secret: str | None) -> None:
     request.scope["user"] = gateway_of(request).access.identify(secret)
 
 
-async def require_key(request: Any, _: object) -> None:
-    """Identify the caller, as a guard that runs before the body is read."""
+async def require_key(request: AnyRequest) -> None:
+    """Identify the caller before the body is read. It is a hook, since Litestar copies the route for each guard."""
     # The scheme's name is not checked: DeepL's clients use their own.
     _, _, secret = request.headers.get("authorization", "").strip().partition(" ")
     identify(request, secret.strip())
@@ -152,6 +173,10 @@ async def require_key(request: Any, _: object) -> None:
 
 async def departure(request: AnyRequest) -> None:
     """Raise when the caller hangs up, so that its work is dropped."""
+    await _disconnection(request)
+    raise TimedOut(_DEPARTED)
+
+
+async def _disconnection(request: AnyRequest) -> None:
     while (await request.receive())["type"] != "http.disconnect":
         pass
-    raise TimedOut("The caller closed the connection.")

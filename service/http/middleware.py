@@ -1,8 +1,8 @@
 """What surrounds every request: its id, the check of its origin, its metrics and its line in the log."""
 
 import logging
+import random
 import re
-import secrets
 import time
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -83,7 +83,7 @@ class RequestMiddleware:
 def _request_id(headers: dict[bytes, bytes]) -> str:
     """The caller's own id if it is safe to log, or else a new one."""
     given = headers.get(b"x-request-id", b"").decode("latin-1")
-    return given if _ID.fullmatch(given) else secrets.token_hex(8)
+    return given if _ID.fullmatch(given) else random.randbytes(8).hex()
 
 
 def _record(scope: AsgiMessage, status: int, seconds: float) -> None:

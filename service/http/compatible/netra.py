@@ -30,7 +30,7 @@ class NetraRequest(Struct):
     max_new_tokens: Annotated[int, Meta(ge=1, le=256)] = _DEFAULT_TOKENS
 
 
-@post("/translate", status_code=200, guards=[require_key])
+@post("/translate", status_code=200, before_request=require_key)
 async def translate(request: AnyRequest) -> Json:
     query = await _read_request(request)
     source, _, target = query.direction.partition("2")
@@ -65,7 +65,7 @@ async def health(request: AnyRequest) -> Json:
     return {"status": "ok" if catalog.ready else "loading", "device": _device(request)}
 
 
-@get("/info", guards=[require_key])
+@get("/info", before_request=require_key)
 async def info(request: AnyRequest) -> Json:
     catalog = gateway_of(request).catalog
     return {

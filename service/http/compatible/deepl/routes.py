@@ -66,5 +66,5 @@ def router(limits: DocumentLimits) -> Router:
     return Router(
         "/v2",
         route_handlers=[text.translate, documents.router(limits), glossaries.router, languages, usage],
-        guards=[require_key],
+        before_request=require_key,
     )
