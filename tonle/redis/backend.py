@@ -25,6 +25,7 @@ from tonle.models.backend import (
 from tonle.models.codec import Codec, TokenizingModel
 from tonle.models.manifest import Manifest
 from tonle.redis import messages
+from tonle.redis.merging import Merger
 from tonle.redis.messages import (
     HEARTBEAT,
     KEEP,
@@ -53,7 +54,8 @@ class RemoteEngine:
         self.age = 0.0  # seconds since that worker started
         self.absence: Unavailable | None = None
         self._sender = sender
-        self._large_requests: Counter[str] = Counter()  # by stream: those that have several entries
+        self._merger = Merger(sender)
+        self._large_requests: Counter[str] = Counter()  # by stream: those that have several segments
 
     @property
     def manifest(self) -> Manifest:
@@ -71,12 +73,11 @@ class RemoteEngine:
         if self.absence:
             raise self.absence
         stream = stream_key(self.manifest.fingerprint, bulk)
-        entries = list(self._entries(segments, decoding))
-        if len(entries) == 1:
-            return await self._sender.send(stream, segments, decoding)
+        if len(segments) == 1:
+            return await self._merger.send(stream, segments[0], decoding, self._entry_tokens(decoding))
         self._large_requests[stream] += 1
         try:
-            return await self._send_in_turn(stream, segments, deque(entries), decoding)
+            return await self._send_in_turn(stream, segments, deque(self._entries(segments, decoding)), decoding)
         finally:
             self._large_requests[stream] -= 1
 
@@ -113,10 +114,13 @@ class RemoteEngine:
         batches = sum(instance.replicas + 1 for instance in self.instances)
         return batches * _ENTRIES_A_BATCH // max(self._large_requests[stream], 1)
 
+    def _entry_tokens(self, decoding: DecodingOptions) -> int:
+        batch_tokens = min([instance.batch_tokens for instance in self.instances])
+        return decoding.token_budget(batch_tokens) // _ENTRIES_A_BATCH
+
     def _entries(self, segments: list[EncodedSegment], decoding: DecodingOptions) -> Iterator[list[int]]:
         """Positions of segments, longest first, in groups that are a fraction of a batch."""
-        batch_tokens = min(instance.batch_tokens for instance in self.instances)
-        most_tokens = decoding.token_budget(batch_tokens) // _ENTRIES_A_BATCH
+        most_tokens = self._entry_tokens(decoding)
         entry: list[int] = []
         lengths = [len(segment.tokens) for segment in segments]
         for position in sorted(range(len(segments)), key=lengths.__getitem__, reverse=True):
