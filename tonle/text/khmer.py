@@ -1,42 +1,72 @@
 """Khmer words: finding them in running text, and joining them up again."""
 
-import threading
+import re
+import string
 from itertools import accumulate, pairwise
 
-import khmercut
 import regex
 
 ZERO_WIDTH_SPACE = "\u200b"
 LETTER = r"[\u1780-\u17d3\u17d7\u17dc\u17dd]"
 
-# khmercut breaks these at their separators, and a model then reads two numbers.
-_NUMBER = regex.compile(r"[A-Za-z]*\d+(?:[.,:/]\d+)*")
-_SEGMENTATION_SPACE = regex.compile(
-    rf"""(?<={LETTER})\ (?={LETTER})
-       | \ (?=[។៕៖,.;:!?%)\]»”…](?!\w*[A-Za-z]))  # but not before .com or %s
-       | (?<=[(\[«“])\ 
-       | (?<=\d\ ?\.)\ (?=\d) | (?<=\d\ ?:)\ (?=\d\d\b)
-       | (?<=។)\ (?=ល\ ?។)""",  # noqa: W291
+# khmercut breaks these at their separators, and a model then reads two numbers. A match starts at the first digit,
+# which is quick to find. Latin letters before it, as in X១, belong to the number too.
+_NUMBER = regex.compile(r"\d+(?:[.,:/]\d+)*")
+_LATIN_LETTERS = frozenset(string.ascii_letters)
+# Each pattern starts with its space, which is quick to find, and only then looks behind.
+_SPACE_BETWEEN_LETTERS = re.compile(rf" (?<={LETTER} )(?={LETTER})")
+_SPACE_AT_PUNCTUATION = regex.compile(
+    r"""\ (?: (?=[។៕៖,.;:!?%)\]»”…](?!\w*[A-Za-z]))  # but not before .com or %s
+            | (?<=[(\[«“]\ )
+            | (?<=\d\ ?\.\ )(?=\d)                   # 47. 7
+            | (?<=\d\ ?:\ )(?=\d\d\b)                # 5: 30
+            | (?<=។\ )(?=ល\ ?។)                      # ។ ល ។
+          )""",
     regex.VERBOSE,
 )
 _STRAIGHT_QUOTATION = regex.compile(r'" ?([^"]*?) ?"')
-# khmercut shares one tagger, which holds the sentence being tagged.
-_tagger = threading.Lock()
+
+
+def cut_words(texts: list[str]) -> list[list[str]]:
+    """Return for each text exactly the words that `khmercut.tokenize` gives."""
+    from tonle.text.khmer_cutting.cutter import shared_cutter  # It needs NumPy, which the sandbox has no room for.
+
+    return shared_cutter().cut(texts)
 
 
 def words(text: str) -> list[str]:
     """Cut a sentence into words and spaces which, joined, give it back. Numbers stay whole."""
-    with _tagger:
-        ends = set(accumulate(map(len, khmercut.tokenize(text)), initial=0))
-    for number in _NUMBER.finditer(text):
-        ends.difference_update(range(number.start() + 1, number.end()))
-    return [text[start:end] for start, end in pairwise(sorted(ends))]
+    return _mend_numbers(text, cut_words([text])[0])
 
 
 def separate_words(text: str) -> str:
-    return " ".join(" ".join(words(text.replace(ZERO_WIDTH_SPACE, ""))).split())
+    """Put one space between words, as a model trained on segmented Khmer expects."""
+    return separate_words_of([text])[0]
+
+
+def separate_words_of(texts: list[str]) -> list[str]:
+    """Do what `separate_words` does to many texts, which costs less for each."""
+    texts = [text.replace(ZERO_WIDTH_SPACE, "") for text in texts]
+    words_by_text = map(_mend_numbers, texts, cut_words(texts))
+    return [" ".join(" ".join(text_words).split()) for text_words in words_by_text]
 
 
 def join_words(text: str) -> str:
     """Undo a model's word segmentation, keeping the spaces around numbers and Latin words."""
-    return _STRAIGHT_QUOTATION.sub(r'"\1"', _SEGMENTATION_SPACE.sub("", text))
+    # Punctuation comes first, since its rules read as far as the end of a word.
+    text = _SPACE_BETWEEN_LETTERS.sub("", _SPACE_AT_PUNCTUATION.sub("", text))
+    return _STRAIGHT_QUOTATION.sub(r'"\1"', text) if '"' in text else text
+
+
+def _mend_numbers(text: str, text_words: list[str]) -> list[str]:
+    """Join the words that a number is spread over."""
+    inside_numbers: set[int] = set()
+    for number in _NUMBER.finditer(text):
+        start, end = number.span()
+        # No word ends between two Latin letters, so only the last of them matters.
+        follows_letter = text[start - 1 : start] in _LATIN_LETTERS
+        inside_numbers.update(range(start if follows_letter else start + 1, end))
+    if not inside_numbers or inside_numbers.isdisjoint(accumulate(map(len, text_words))):
+        return text_words
+    ends = [end for end in accumulate(map(len, text_words), initial=0) if end not in inside_numbers]
+    return [text[start:end] for start, end in pairwise(ends)]

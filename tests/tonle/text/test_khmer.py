@@ -1,11 +1,11 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tonle.text.khmer import join_words, separate_words, words
+from tonle.text.khmer import join_words, separate_words, separate_words_of, words
 
 
-@pytest.mark.parametrize("number", ["47.7", "100,000", "១.០០០", "៥:៣០", "1,204.50", "3/4", "X1"])
+@pytest.mark.parametrize("number", ["47.7", "100,000", "១.០០០", "៥:៣០", "1,204.50", "3/4", "X1", "X១"])
 def test_numbers_stay_whole(number):
     assert number in separate_words(f"តម្លៃ{number}ដុល្លារ។").split()
 
@@ -14,6 +14,13 @@ def test_zero_width_spaces_change_nothing():
     assert separate_words("ខ្ញុំ\u200bទៅ\u200bផ្សារ។") == separate_words("ខ្ញុំទៅផ្សារ។") == "ខ្ញុំ ទៅ ផ្សារ ។"
 
 
+def test_many_texts_are_separated_as_each_is_alone():
+    texts = ["ខ្ញុំ\u200bទៅផ្សារ។", "", " ", "តម្លៃ47.7ដុល្លារ"]
+    assert separate_words_of(texts) == [separate_words(text) for text in texts]
+    assert separate_words_of([]) == []
+
+
+@settings(deadline=None)  # The first example loads the model.
 @given(st.text("កខ្ាំ។ 12.,a\u200b"))
 def test_words_add_up_to_the_text(text):
     assert "".join(words(text)) == text

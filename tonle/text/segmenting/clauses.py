@@ -7,6 +7,7 @@ from itertools import accumulate
 import regex
 
 from tonle.text.edits import Span
+from tonle.text.khmer import cut_words
 
 _BLANK = regex.compile(r"[\s\x1c-\x1f\u200b\ufeff]*")
 _TRAILING_BLANK = regex.compile(_BLANK.pattern, regex.REVERSE)
@@ -80,8 +81,6 @@ def _candidates(text: str, low: int, high: int, ideal: int) -> Iterator[list[int
         yield [match.end() for match in boundary.finditer(text, low, high + _BOUNDARY_LOOKAHEAD)]
     stops: list[int] = []
     for run in _KHMER.finditer(text, max(low, ideal - _REACH), ideal + _REACH):
-        import khmercut
-
-        words = khmercut.tokenize(run[0])[:-1]  # The window may have cut the last one short.
+        words = cut_words([run[0]])[0][:-1]  # The window may have cut the last one short.
         stops += [run.start() + length for length in accumulate(map(len, words))]
     yield stops

@@ -1,0 +1,1 @@
+"""Cut Khmer into exactly the words of `khmercut.tokenize`, with its model and in a fraction of its time."""
