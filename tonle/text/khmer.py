@@ -1,6 +1,5 @@
 """Khmer words: finding them in running text, and joining them up again."""
 
-import re
 import string
 from itertools import accumulate, pairwise
 
@@ -13,15 +12,14 @@ LETTER = r"[\u1780-\u17d3\u17d7\u17dc\u17dd]"
 # which is quick to find. Latin letters before it, as in X១, belong to the number too.
 _NUMBER = regex.compile(r"\d+(?:[.,:/]\d+)*")
 _LATIN_LETTERS = frozenset(string.ascii_letters)
-# Each pattern starts with its space, which is quick to find, and only then looks behind.
-_SPACE_BETWEEN_LETTERS = re.compile(rf" (?<={LETTER} )(?={LETTER})")
-_SPACE_AT_PUNCTUATION = regex.compile(
-    r"""\ (?: (?=[។៕៖,.;:!?%)\]»”…](?!\w*[A-Za-z]))  # but not before .com or %s
-            | (?<=[(\[«“]\ )
-            | (?<=\d\ ?\.\ )(?=\d)                   # 47. 7
-            | (?<=\d\ ?:\ )(?=\d\d\b)                # 5: 30
-            | (?<=។\ )(?=ល\ ?។)                      # ។ ល ។
-          )""",
+_SEGMENTATION_SPACE = regex.compile(  # It starts with the space, which is quick to find, and only then looks behind.
+    rf"""\ (?: (?<={LETTER}\ )(?={LETTER})
+             | (?=[។៕៖,.;:!?%)\]»”…](?!\w*[A-Za-z]))  # but not before .com or %s
+             | (?<=[(\[«“]\ )
+             | (?<=\d\ ?\.\ )(?=\d)  # 47. 7
+             | (?<=\d\ ?:\ )(?=\d\d\b)  # 5: 30
+             | (?<=។\ )(?=ល\ ?។)  # ។ ល ។
+           )""",
     regex.VERBOSE,
 )
 _STRAIGHT_QUOTATION = regex.compile(r'" ?([^"]*?) ?"')
@@ -53,8 +51,7 @@ def separate_words_of(texts: list[str]) -> list[str]:
 
 def join_words(text: str) -> str:
     """Undo a model's word segmentation, keeping the spaces around numbers and Latin words."""
-    # Punctuation comes first, since its rules read as far as the end of a word.
-    text = _SPACE_BETWEEN_LETTERS.sub("", _SPACE_AT_PUNCTUATION.sub("", text))
+    text = _SEGMENTATION_SPACE.sub("", text)
     return _STRAIGHT_QUOTATION.sub(r'"\1"', text) if '"' in text else text
 
 
