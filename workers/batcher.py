@@ -7,13 +7,15 @@ belongs to the event loop; only the engine runs in threads.
 
 import asyncio
 import logging
+import threading
 import time
 from collections import deque
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from functools import partial
 from itertools import islice
 from math import ceil
 from operator import attrgetter
+from queue import SimpleQueue
 
 from msgspec import Struct
 
@@ -81,7 +83,7 @@ class Batcher:
         self._loop = asyncio.get_running_loop()
         self.broken: asyncio.Future[Unavailable] = self._loop.create_future()
         self._engine = engine
-        self._threads = ThreadPoolExecutor(self.placement.replicas, "replica")
+        self._searches = _start_threads(self.placement.replicas)
         self._interactive: Lane = deque()
         self._bulk: Lane = deque()
         self._free_replicas = self.placement.replicas
@@ -135,7 +137,7 @@ class Batcher:
             batch = self._take(lane)
             self._free_replicas -= 1
             self._running_segments += len(batch)
-            self._threads.submit(self._run, batch)
+            self._searches.put(partial(self._run, batch))
         if self._free_replicas and not self.broken.done():
             self.idle.set()
 
@@ -229,6 +231,19 @@ class Batcher:
         for request in (*running, *self._interactive, *self._bulk):
             if not request.future.done():
                 request.future.set_exception(self.broken.result())
+
+
+def _start_threads(count: int) -> SimpleQueue[Callable[[], None]]:
+    """A queue of calls for that many threads. A ThreadPoolExecutor's locks and futures cost more than a small batch."""
+    calls: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    def work() -> None:
+        while True:
+            calls.get()()
+
+    for _ in range(count):
+        threading.Thread(target=work, name="replica", daemon=True).start()
+    return calls
 
 
 def _candidates(lane: Lane, budget: int) -> list[_Queued]:

@@ -30,7 +30,7 @@ from tonle.storage.jobs.store import JobStore
 from tonle.storage.keys import Keys
 from tonle.storage.usage import Counters, Usage
 from tonle.tasks import first_of
-from tonle.text import detection
+from tonle.text import detection, preparation
 
 
 @dataclass
@@ -92,6 +92,8 @@ class HttpServer:
     async def _warm_up(self) -> None:
         await self._catalog.wait_until_ready()
         await asyncio.to_thread(detection.warm, loaded_languages(self._catalog))
+        directions = [direction for model in self._catalog.models for direction in model.manifest.directions]
+        await asyncio.to_thread(preparation.warm, {step for direction in directions for step in direction.prepare})
         gc.freeze()  # what is loaded now stays, so no collection need pause requests to look through it
         await asyncio.Future()
 

@@ -17,7 +17,7 @@ from tonle import metrics
 from tonle.errors import Unavailable
 from tonle.models.backend import Backend
 from tonle.processes.channel import Channel, Handlers, PeerError
-from tonle.processes.parent import AddUsage, QueueJobs
+from tonle.processes.parent import QueueJobs
 
 
 class ApiPool:
@@ -86,8 +86,7 @@ class ApiPool:
     def _handlers(self, child: Channel) -> Handlers:
         wiring = self._wiring
         return {
-            **wiring.model_handlers,
-            AddUsage: lambda call: wiring.counters.add(call.name, call.amount, call.seconds, wait=True),
+            **wiring.child_handlers,
             QueueJobs: lambda call: wiring.queue.put(call.ids),
             ReadMetrics: lambda _: wiring.children.read_metrics(),
             JoinRepeat: partial(self._join_repeat, child),

@@ -11,7 +11,7 @@ from service.processes.chunk_workers import ChildPool
 from service.processes.roles import ChunkRole
 from tonle.models.backend import Backend
 from tonle.processes.channel import Handlers
-from tonle.processes.parent import DescribeModels, Search
+from tonle.processes.parent import AddUsage, DescribeModels, Search
 from tonle.settings import DocumentLimits, Hardware
 from tonle.storage.data_folder import open_data_folder
 from tonle.storage.jobs.queues import JobQueue, LocalQueue, sweep
@@ -38,7 +38,7 @@ class Wiring(Generic[AnyBackend]):
     counters: Counters
     preparers: int  # as the operator gave it
     has_children: bool
-    model_handlers: Handlers = field(default_factory=dict)  # for children whose models are in this process
+    child_handlers: Handlers = field(default_factory=dict)  # for what children would otherwise ask of Redis
     chores: list[Chore] = field(default_factory=list)  # background work, each part of which lasts until it is cancelled
 
     def __post_init__(self) -> None:
@@ -73,11 +73,16 @@ def embedded(
 
     backend = EmbeddedBackend(models, hardware)
     has_children = splits(hardware.preparers, backend.catalog.preparers)
-    wiring = Wiring(data, limits, backend, LocalQueue(), LocalCounters(), hardware.preparers, has_children)
-    wiring.model_handlers = {DescribeModels: backend.describe, Search: backend.search}
+    counters = LocalCounters()
+    wiring = Wiring(data, limits, backend, LocalQueue(), counters, hardware.preparers, has_children)
+    wiring.child_handlers = {
+        DescribeModels: backend.describe,
+        Search: backend.search,
+        AddUsage: lambda call: counters.add_now(call.name, call.amount, call.seconds),
+    }
     if has_children:
         role = ChunkRole(wiring.data, limits, redis=None)
-        pool = ChildPool(wiring.children, role, wiring.model_handlers, wiring.wanted_children)
+        pool = ChildPool(wiring.children, role, wiring.child_handlers, wiring.wanted_children)
         wiring.chunk_pool = pool
         wiring.chores.append(pool.run)
     return wiring

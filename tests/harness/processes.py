@@ -16,6 +16,7 @@ from typing import Any, Self
 
 import httpx
 import psutil
+from prometheus_client.parser import text_string_to_metric_families
 
 TONLE = Path(sys.executable).with_name("tonle")
 
@@ -40,6 +41,10 @@ def tonle(*arguments: object, env: dict[str, str] | None = None, **options: Any)
     return subprocess.run(
         command, capture_output=True, text=True, env=os.environ | (env or {}), **{"timeout": 240} | options
     )
+
+
+def add_key(data: Path, *arguments: object) -> str:
+    return tonle("keys", "add", "--data", data, *arguments, check=True).stdout.strip()
 
 
 class Process:
@@ -89,6 +94,15 @@ class Process:
                 total += process.memory_info().rss
         return total
 
+    def children(self, role: str) -> list[psutil.Process]:
+        """The running children whose command ends with this word, such as api or chunks."""
+        found = []
+        for child in psutil.Process(self.process.pid).children():
+            with suppress(psutil.NoSuchProcess):
+                if child.cmdline()[-1:] == [role]:
+                    found.append(child)
+        return found
+
     def stop(self, number: int = signal.SIGTERM) -> int:
         self.process.send_signal(number)
         return self.process.wait(30)
@@ -123,6 +137,12 @@ class Server(Process):
             return self.http.get("/health/live").is_success
         except httpx.TransportError:
             return False
+
+    def metric(self, name: str, **labels: str) -> float:
+        """The sum of the samples that have this name and these labels."""
+        families = text_string_to_metric_families(self.http.get("/metrics").text)
+        samples = [sample for family in families for sample in family.samples if sample.name == name]
+        return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
 
     def post(self, text: str | list[str], target: str, **options: object) -> httpx.Response:
         return self.http.post("/v1/translate", json={"text": text, "target": target, **options})

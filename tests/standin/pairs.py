@@ -6,7 +6,7 @@ numbers and Latin words, so that it equals the model's output once the word brea
 """
 
 import hashlib
-from itertools import product
+from itertools import cycle, islice, product
 from string import Formatter
 
 Pair = tuple[str, str]
@@ -140,3 +140,8 @@ def _fill(count: int, english: str, khmer: str) -> list[Pair]:
 def pairs() -> list[Pair]:
     """Return every pair, always in the same order."""
     return FIXED + [pair for template in TEMPLATES for pair in _fill(*template)]
+
+
+def lines(count: int) -> list[bytes]:
+    """A text file of that many lines, and its translation."""
+    return ["".join(f"{line}\n" for line in side).encode() for side in zip(*islice(cycle(pairs()), count), strict=True)]

@@ -20,7 +20,7 @@ from tonle.models.backend import (
 from tonle.models.manifest import Direction, Manifest
 from tonle.models.tokenizer import Tokenizer, decode
 from tonle.tasks import off_loop
-from tonle.text.preparation import prepare
+from tonle.text.preparation import prepare, prepare_all
 from tonle.text.scripts import foreign_words, script_of
 
 # Tokens that are no text: <2km>, <unk>, Marian's >>fra<< and fairseq's padding words, but not a byte such as <0x41>.
@@ -63,11 +63,10 @@ class Codec:
         frame = self.frame(decoding.source, decoding.target)
         limited_to = script_of(decoding.target) if uses_shortlist(frame.direction, decoding) else None
         most_tokens = self.manifest.max_tokens
+        most_characters = most_tokens * _MOST_CHARACTERS_A_TOKEN
+        short = {position: text for position, text in enumerate(texts) if len(text) <= most_characters}
         segments = {}
-        for position, text in enumerate(texts):
-            if len(text) > most_tokens * _MOST_CHARACTERS_A_TOKEN:
-                continue
-            prepared = prepare(text, frame.direction.prepare)
+        for position, prepared in zip(short, prepare_all([*short.values()], frame.direction.prepare), strict=True):
             tokens = self.tokens_of(prepared, frame)
             if len(tokens) <= most_tokens:
                 words = " ".join(foreign_words(prepared.lower(), limited_to)) if limited_to else ""

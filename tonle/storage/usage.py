@@ -25,6 +25,9 @@ class LocalCounters:
         self._totals: dict[str, _Total] = {}
 
     async def add(self, name: str, amount: int, seconds: int, wait: bool) -> int:
+        return self.add_now(name, amount, seconds)
+
+    def add_now(self, name: str, amount: int, seconds: int) -> int:
         now = time.time()
         if name in self._totals:
             amount += self._totals[name].amount

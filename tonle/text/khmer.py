@@ -27,7 +27,7 @@ _STRAIGHT_QUOTATION = regex.compile(r'" ?([^"]*?) ?"')
 
 def cut_words(texts: list[str]) -> list[list[str]]:
     """Return for each text exactly the words that `khmercut.tokenize` gives."""
-    from tonle.text.khmer_cutting.cutter import shared_cutter  # It needs NumPy, which the sandbox has no room for.
+    from tonle.text.khmer_cutting.cutter import shared_cutter  # imports NumPy, which is slow
 
     return shared_cutter().cut(texts)
 

@@ -34,3 +34,16 @@ def prepare(text: str, steps: Iterable[str]) -> str:
     for step in steps:
         text = STEPS[step](text)
     return text
+
+
+def prepare_all(texts: list[str], steps: Iterable[str]) -> list[str]:
+    """Prepare several texts. Khmer words are cut in all of them at once, which costs less."""
+    texts = [prepare(text, ()) for text in texts]
+    for step in steps:
+        texts = khmer.separate_words_of(texts) if step == "khmer_words" else list(map(STEPS[step], texts))
+    return texts
+
+
+def warm(steps: Iterable[str]) -> None:
+    """Load what the steps need, so that no request waits for it."""
+    prepare("ក", steps)

@@ -4,29 +4,16 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
-from tests.harness.processes import JobWorker, Server, Worker, tonle, wait_for
+from tests.harness.processes import JobWorker, Server, Worker, add_key, tonle, wait_for
 from tests.standin.pairs import pairs
 
 LOVE = "I love Cambodia."
 
 
-def add_key(data, *arguments):
-    return tonle("keys", "add", "--data", data, *arguments, check=True).stdout.strip()
-
-
 def use(server, key):
     server.http.headers["Authorization"] = f"Bearer {key}"
     return server
-
-
-def samples(text):
-    return {
-        (sample.name, *sample.labels.values()): sample.value
-        for family in text_string_to_metric_families(text)
-        for sample in family.samples
-    }
 
 
 def test_keys_take_effect_at_once_and_revoking_the_last_opens_nothing(standin, tmp_path):
@@ -55,7 +42,9 @@ def test_jobs_glossaries_and_the_cache_belong_to_their_key(standin, tmp_path):
         glossary = server.http.post("/v1/glossaries", json={"entries": {"a": "b"}}).json()["id"]
         server.post(LOVE, "km")
         use(server, theirs).post(LOVE, "km")
-        assert samples(server.http.get("/metrics").text)["tonle_cache_lookups_total", "hit"] == 0
+        assert (
+            server.metric("tonle_cache_lookups_total", result="hit") == 0 < server.metric("tonle_cache_lookups_total")
+        )
         for method, path in (("GET", ""), ("GET", "/result"), ("POST", "/cancel"), ("DELETE", "")):
             assert server.http.request(method, f"/v1/jobs/{job}{path}").status_code == 404
         assert server.post(LOVE, "km", glossary=glossary).status_code == 404
@@ -114,19 +103,20 @@ def test_logs_and_metrics_describe_requests_and_hold_no_text(standin):
             "/v1/translate", json={"text": [LOVE, LOVE[:-1]], "target": "km"}, headers={"X-Request-Id": "abc"}
         )
         server.http.get("/v1/jobs/Cambodia?text=Cambodia"), server.http.get("/Cambodia"), server.post(LOVE, "Cambodia")
+        assert server.metric("tonle_requests_total", method="POST", route="/v1/translate", status="200") == 1
+        assert server.metric("tonle_workers", model="standin") == 1
+        assert server.metric("tonle_tokens_total", kind="target", model="standin") > 0
+        assert server.metric("tonle_stage_seconds_sum", stage="inference") > 0
         metrics = server.http.get("/metrics").text
         server.stop()
         (line,) = [line for line in map(json.loads, server.log.splitlines()) if line.get("request_id") == "abc"]
         assert (line["route"], line["status"]) == ("/v1/translate", 200)
         assert "cambodia" not in (server.log + metrics).lower()
-    values = samples(metrics)
-    assert values["tonle_requests_total", "POST", "/v1/translate", "200"] == values["tonle_workers", "standin"] == 1
-    assert values["tonle_tokens_total", "target", "standin"] > 0 < values["tonle_stage_seconds_sum", "inference"]
 
 
 def test_sigterm_lets_accepted_requests_finish(standin):
     with Server("--model", standin, "--batch-tokens", 1) as server, ThreadPoolExecutor() as pool:
         reply = pool.submit(server.translate, [english for english, _ in pairs()], "km")
-        wait_for(lambda: samples(server.http.get("/metrics").text)["tonle_admitted_ratio",] > 0)
+        wait_for(lambda: server.metric("tonle_admitted_ratio") > 0)
         assert server.stop(signal.SIGTERM) == 0
         assert reply.result() == [khmer for _, khmer in pairs()]

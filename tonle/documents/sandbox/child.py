@@ -146,6 +146,7 @@ def _serve(request: SandboxRequest) -> None:
 
 def main() -> None:
     follow_parent()
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # NumPy would reserve 40 MB of the memory limit for each core
     line = sys.stdin.buffer.readline()
     request = msgspec.json.decode(line, type=SandboxRequest, dec_hook=lambda kind, value: kind(value))
     document = request.document

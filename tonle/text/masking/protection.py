@@ -20,7 +20,7 @@ _WORD = regex.compile(
     r"|(?!\s)\X"  # one sign
 )
 _LONG_SEARCH = 4000  # A judgement: beyond this many characters a search is slow enough to release the GIL for.
-_LONG_KHMER_RUN = 2000  # A judgement: no phrase has this many letters, and khmercut is slow.
+_LONG_KHMER_RUN = 2000  # A judgement: no phrase has this many letters.
 
 
 def find_protected(text: str, start: int, end: int) -> list[Edit]:

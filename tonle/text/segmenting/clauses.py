@@ -26,7 +26,7 @@ _BOUNDARIES = [  # Strongest first. A clause ends where a match does.
 _BOUNDARY_LOOKAHEAD = 5  # The most characters that those read beyond a cut: " 000" and one more.
 _CLUSTER_LOOKAHEAD = 2  # Characters read beyond the limit, to see whether a cluster goes on.
 _KHMER = regex.compile(r"[ក-៝]{2,}")
-_REACH = 40  # A judgement: khmercut sees this many characters on each side of the ideal place, since it is slow.
+_REACH = 40  # A judgement: words are cut only within this many characters of the ideal place.
 
 
 def cut(text: str, limit: int) -> list[Span]:

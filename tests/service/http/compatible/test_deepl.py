@@ -1,6 +1,5 @@
 import io
 import json
-import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,10 +14,6 @@ from tests.standin.pairs import pairs
 
 def connect(server, key="any"):
     return deepl.Translator(key, server_url=server.url)
-
-
-def metric(server, name):
-    return sum(map(float, re.findall(rf"^{name}\S* (\S+)$", server.http.get("/metrics").text, re.MULTILINE)))
 
 
 def upload(client, text, **options):
@@ -143,20 +138,20 @@ def test_glossaries_from_csv(server):
 
 def test_a_repeat_does_not_multiply_the_work(keyed, new_key):
     texts = [english for english, _ in pairs()[:150]]
-    before = metric(keyed, "tonle_sentences_total")
+    before = keyed.metric("tonle_sentences_total")
     expected = [each.text for each in connect(keyed, new_key()).translate_text(texts, target_lang="KM")]
-    once = metric(keyed, "tonle_sentences_total") - before
+    once = keyed.metric("tonle_sentences_total") - before
     client = connect(keyed, key := new_key())
     body = json.dumps({"text": texts, "target_lang": "KM"}).encode()
     head = f"POST /v2/translate HTTP/1.1\r\nHost: localhost\r\nAuthorization: DeepL-Auth-Key {key}\r\n"
     with socket.create_connection(("127.0.0.1", keyed.http.base_url.port)) as impatient:
         impatient.sendall(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
-        wait_for(lambda: metric(keyed, "tonle_sentences_total") > before + once)
+        wait_for(lambda: keyed.metric("tonle_sentences_total") > before + once)
     with ThreadPoolExecutor() as pool:
         replies = list(pool.map(lambda _: connect(keyed, key).translate_text(texts, target_lang="KM"), range(3)))
     replies.append(client.translate_text(texts, target_lang="KM"))
     assert [[each.text for each in reply] for reply in replies] == [expected] * 4
-    assert metric(keyed, "tonle_sentences_total") - before == 2 * once
+    assert keyed.metric("tonle_sentences_total") - before == 2 * once
     assert client.get_usage().character.count == sum(map(len, texts))
 
 

@@ -6,25 +6,19 @@ import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import cycle, islice
 
 import psutil
 import pytest
 from redis import Redis
 
 from tests.harness.processes import JobWorker, Server, Worker, tonle, wait_for
-from tests.standin.pairs import pairs
+from tests.standin.pairs import lines
 from tonle.options import Options
 from tonle.settings import DocumentLimits
 from tonle.storage.jobs.records import Record
 from tonle.storage.jobs.store import JobStore
 
 LOVE = ("I love Cambodia.", "ខ្ញុំស្រលាញ់ប្រទេសកម្ពុជា។")
-
-
-def lines(count):
-    """A text and its translation."""
-    return ["".join(f"{line}\n" for line in side).encode() for side in zip(*islice(cycle(pairs()), count), strict=True)]
 
 
 LONG, LONG_IN_KHMER = lines(6000)
