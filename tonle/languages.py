@@ -43,7 +43,8 @@ def language_name(code: str) -> str:
 
 def english_first(codes: Iterable[str]) -> tuple[str, ...]:
     """The codes, once each and with English first, because detection takes the first when the evidence is weak."""
-    return tuple(sorted(dict.fromkeys(codes), key=lambda code: code != "en"))
+    unique = dict.fromkeys(codes)
+    return tuple({"en": None} | unique if "en" in unique else unique)
 
 
 def by_code(tokens: dict[str, str]) -> dict[str, str]:

@@ -3,12 +3,12 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
 import regex
+from msgspec import Struct
 
 from tonle.glossary.matching import Glossary
 from tonle.pipeline.route import Route
@@ -33,8 +33,7 @@ _POSITION = itemgetter(0)  # of a placed tag
 _NO_TAGS = range(0)
 
 
-@dataclass(slots=True)
-class SentenceSpan:
+class SentenceSpan(Struct):
     """Where a sentence stands in its passage, and its translation once it has one."""
 
     start: int
@@ -62,9 +61,10 @@ class Passage:
         self._objects: list[Tag] = []
         self.text = self._take_tags_out(unit)
 
-        breaks = [position for position, tag in self._tags if tag.kind == "break"]
-        self._lines = list(pairwise([0, *breaks, len(self.text)]))
-        self._protected = [span for start, end in self._lines for span in find_protected(self.text, start, end)]
+        self._lines = self._split_at_breaks() if self._tags else [(0, len(self.text))]
+        self._protected: list[Edit] = []
+        for start, end in self._lines:
+            self._protected += find_protected(self.text, start, end)
         self.blanked = blank(self.text, self._protected)
         self._blanked_with_terms = self.blanked  # no sentence is cut inside a term
         if glossary:
@@ -97,15 +97,23 @@ class Passage:
         """The translated unit: the best for rank 0, and an alternative for a higher rank."""
         if not self.spans:
             return self.unit
+        first = self.spans[0]
+        is_bare_sentence = not self._tags and first.end - first.start == len(self.text)
+        parts: Unit = [_version(first, rank).text] if is_bare_sentence else self._in_layout(rank, counts)
+        if first.sentence.route.decoding.target != "km":  # Khmer that stays as it is keeps its word breaks
+            parts = [part.replace(ZERO_WIDTH_SPACE, "") if isinstance(part, str) else part for part in parts]
+        return merge(self._with_objects(parts) if self._objects else parts)
+
+    def _in_layout(self, rank: int, counts: Counter[str]) -> Unit:
+        """The sentences' translations, with the tags and the text that stood in and between them."""
         parts: Unit = []
         position = next_tag = 0
         previous_translation = ""
         for span in self.spans:
-            assert span.draft
-            draft = Draft(span.draft.version(rank)) if rank else span.draft
+            draft = _version(span, rank)
             tags_before = self._tags[next_tag : span.tags.start]
             parts += _with_tags(self.text, position, span.start, tags_before)
-            if self._touch(position, span.start, tags_before):
+            if previous_translation and self._touch(position, span.start, tags_before):
                 meeting = self.text[position - 1 : position] + span.sentence.text[0]
                 parts.append(joiner(meeting, previous_translation, draft.text))
             parts += _with_tags(draft.text, 0, len(draft.text), self._placed_tags(span, draft, counts))
@@ -113,9 +121,7 @@ class Passage:
             next_tag = span.tags.stop
             previous_translation = draft.text
         parts += _with_tags(self.text, position, len(self.text), self._tags[next_tag:])
-        if self.spans[0].sentence.route.decoding.target != "km":  # Khmer that stays as it is keeps its word breaks
-            parts = [part.replace(ZERO_WIDTH_SPACE, "") if isinstance(part, str) else part for part in parts]
-        return merge(self._with_objects(parts) if self._objects else parts)
+        return parts
 
     def _take_tags_out(self, unit: Unit) -> str:
         """Note where each tag stands, and return the text."""
@@ -132,6 +138,10 @@ class Passage:
             else:
                 self._tags.append((length, part))
         return "".join(texts)
+
+    def _split_at_breaks(self) -> list[Span]:
+        breaks = [position for position, tag in self._tags if tag.kind == "break"]
+        return list(pairwise([0, *breaks, len(self.text)]))
 
     def _find_terms(self, glossary: Glossary) -> list[Edit]:
         return [
@@ -193,6 +203,12 @@ class Passage:
                 continue
             for text in _OBJECT.split(part):
                 yield objects[text].popleft() if text in objects else text
+
+
+def _version(span: SentenceSpan, rank: int) -> Draft:
+    """A sentence's best draft for rank 0, and an alternative for a higher rank."""
+    assert span.draft
+    return Draft(span.draft.version(rank)) if rank else span.draft
 
 
 def _character_for(tag: Tag) -> str:

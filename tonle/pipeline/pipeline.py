@@ -1,8 +1,10 @@
 """Translates the texts of one request or job: finds the sentences, chooses their routes, and supplies the models."""
 
-from collections import Counter
+import time
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeVar
+from itertools import chain
+from operator import attrgetter
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -11,18 +13,19 @@ from tonle.errors import Unavailable
 from tonle.glossary.matching import Glossary
 from tonle.languages import base_code
 from tonle.models.backend import Catalog, DecodingOptions, Hypothesis, InferenceClock, Model
-from tonle.models.routing import PIVOT, Pivot, Router
+from tonle.models.routing import PIVOT, Router
 from tonle.options import Options
 from tonle.pipeline.cache import Cache
 from tonle.pipeline.passage import KeptSpan, Passage, SentenceSpan
-from tonle.pipeline.route import Route
+from tonle.pipeline.route import Origin, Route
 from tonle.pipeline.sentence import SegmentRequest, SentenceTranslator, Steps, together
 from tonle.pipeline.warnings import MORE_STRETCHES, PIVOTED, locate, warnings_about
 from tonle.tasks import all_of, off_loop
 from tonle.text import detection
 from tonle.text.scripts import has_letters
+from tonle.text.units.icu import is_icu_message
 from tonle.text.units.passes import recording, replaying
-from tonle.text.units.unit import Translate, Unit, translate_text
+from tonle.text.units.unit import Translate, Unit, text_of, translate_text
 from tonle.warning_list import WarningList
 
 T = TypeVar("T")
@@ -43,19 +46,14 @@ class Translation(Struct, omit_defaults=True):
     via: str | None = None  # the language that it passed through, if no one model has the pair
 
 
-class Origin(NamedTuple):
-    language: str
-    model: str  # empty for text that went to none
-
-
-class UnitTranslation(NamedTuple):
+class UnitTranslation(Struct):
     versions: list[Unit]  # the translation, then its alternatives
-    characters: Counter[Origin]
+    characters: dict[Origin, int]
     warnings: list[str]
     pivoted: bool
 
 
-class _PlacedUnit(NamedTuple):
+class _PlacedUnit(Struct):
     unit: Unit
     where: str
 
@@ -80,6 +78,7 @@ class Pipeline:
         self._router = Router(catalog, options.target, options.model)
         self._glossary = glossary
         self._bulk = bulk
+        self._ranks = range(options.alternatives + 1)  # 0 is the best translation
         uses_cache = options.cache and options.mode != "sample"
         self._translator = SentenceTranslator(options, cache if uses_cache else None, owner)
         self.counts = self._translator.counts
@@ -98,25 +97,29 @@ class Pipeline:
         """Translate whole texts, plain or marked up."""
         size = sum(map(len, texts)) + _ITEM_CHARACTERS * len(texts)
         by_text = await off_loop(size, lambda: [_units_of(text, rewrite) for text in texts])
-        results = iter(await self.translate_units([unit for units in by_text for unit, _ in units]))
+        results = await self.translate_units([placed.unit for units in by_text for placed in units])
 
         def put_together() -> list[Translation]:
-            return [
-                self._translation(text, rewrite, units, [next(results) for _ in units])
-                for text, units in zip(texts, by_text, strict=True)
-            ]
+            translations = []
+            end = 0
+            for text, units in zip(texts, by_text, strict=True):
+                start = end
+                end += len(units)
+                translations.append(self._translation(text, rewrite, units, results[start:end]))
+            return translations
 
         return await off_loop(size, put_together)
 
     async def translate_units(self, units: list[Unit]) -> list[UnitTranslation]:
-        size = sum(len(part) for unit in units for part in unit) + _ITEM_CHARACTERS * len(units)
-        passages, spans = await off_loop(size, _timed("plan", self._plan), units)
+        size = sum(map(len, chain.from_iterable(units))) + _ITEM_CHARACTERS * len(units)
+        passages, spans = await off_loop(size, _timed, "plan", self._plan, units)
         step = self.window_size()
         windows = (spans[start : start + step] for start in range(0, len(spans), step))
         # While one window's hypotheses are checked, the other keeps the replicas busy.
         at_once = 2 if len(spans) > step else 1
         await all_of([self._translate_windows(windows) for _ in range(at_once)])
-        results = await off_loop(size, _timed("assemble", lambda: list(map(self._assemble, passages))))
+        results: list[UnitTranslation]
+        results = await off_loop(size, _timed, "assemble", lambda: list(map(self._assemble, passages)))
         self._report_counts()
         return results
 
@@ -135,7 +138,7 @@ class Pipeline:
 
     def window_size(self) -> int:
         """How many sentences to request at once: enough for every replica, and no more, so that retries start early."""
-        capacity = max(model.capacity for model in self._router.models())
+        capacity = max([model.capacity for model in self._router.models()])
         return max(capacity // _SENTENCE_TOKENS, _SMALLEST_WINDOW)
 
     def _route(self, source: str) -> Route:
@@ -153,7 +156,7 @@ class Pipeline:
                 self._plan_sentence(passage, start, end, source)
         spans = [span for passage in passages for span in passage.spans]
         # Sentences of a length batch well together, and equal ones are then requested once.
-        spans.sort(key=lambda span: span.sentence.text)
+        spans.sort(key=attrgetter("sentence.text"))
         spans.sort(key=lambda span: span.end - span.start, reverse=True)
         return passages, spans
 
@@ -174,10 +177,10 @@ class Pipeline:
         for window in windows:
             size = sum(span.end - span.start + _ITEM_CHARACTERS for span in window)
             work = self._translate_window(window)
-            requests = await off_loop(size, _timed("check", _advance), work, None)
+            requests = await off_loop(size, _timed, "check", _advance, work, None)
             while requests:
                 hypotheses = await self._send(requests)
-                requests = await off_loop(size, _timed("check", _advance), work, hypotheses)
+                requests = await off_loop(size, _timed, "check", _advance, work, hypotheses)
 
     def _translate_window(self, window: list[SentenceSpan]) -> Steps[None]:
         """Give each span its draft. Spans of one sentence share theirs, unless each is to be a sample of its own."""
@@ -192,8 +195,11 @@ class Pipeline:
     async def _send(self, requests: list[SegmentRequest]) -> list[Hypothesis]:
         """Get a hypothesis for each request, with one call for each model and way of decoding."""
         groups: dict[tuple[Model, DecodingOptions], list[int]] = {}
-        for index, (model, decoding, _) in enumerate(requests):
-            groups.setdefault((model, decoding), []).append(index)
+        for index, request in enumerate(requests):
+            groups.setdefault((request.model, request.decoding), []).append(index)
+        if len(groups) == 1:
+            first = requests[0]
+            return await self._call(first.model, first.decoding, [request.text for request in requests])
         hypotheses: dict[int, Hypothesis] = {}
 
         async def send_group(model: Model, decoding: DecodingOptions, indices: list[int]) -> None:
@@ -217,71 +223,99 @@ class Pipeline:
         return [by_text[text] for text in texts]
 
     def _assemble(self, passage: Passage) -> UnitTranslation:
-        characters: Counter[Origin] = Counter()
+        characters: dict[Origin, int] = {}
         pivoted = False
         for span in passage.spans:
             route = span.sentence.route
-            characters[Origin(route.decoding.source, route.model.manifest.name)] += span.end - span.start
-            pivoted = pivoted or isinstance(route.model, Pivot)
+            characters[route.origin] = characters.get(route.origin, 0) + span.end - span.start
+            pivoted = pivoted or route.is_pivoted
         for start, end, language in passage.kept:
-            characters[Origin(language or "und", "")] += end - start
-        versions = [passage.assemble(rank, self.counts) for rank in range(self.options.alternatives + 1)]
+            origin = Origin(language or "und", "")
+            characters[origin] = characters.get(origin, 0) + end - start
+        versions = []
+        for rank in self._ranks:
+            versions.append(passage.assemble(rank, self.counts))
         return UnitTranslation(versions, characters, warnings_about(passage), pivoted)
 
     def _translation(
         self, text: str, rewrite: Rewrite, units: list[_PlacedUnit], results: list[UnitTranslation]
     ) -> Translation:
         """Write a text again with its units' translations."""
-        versions = [
-            rewrite(text, replaying(result.versions[rank] for result in results))
-            for rank in range(self.options.alternatives + 1)
-        ]
-        best, *alternatives = dict.fromkeys(versions)
-        warnings = WarningList(summary=MORE_STRETCHES)
-        for (_, where), result in zip(units, results, strict=True):
-            for warning in result.warnings:
-                warnings.add(locate(where, warning))
+        best = _rewritten(text, rewrite, results, 0)
         source, model = self._main_origin(results)
-        translation = Translation(best, source, model, list(warnings))
+        translation = Translation(best, source, model, [])
         if self.options.alternatives:
-            translation.alternatives = alternatives
-        if any(result.pivoted for result in results):
-            translation.via = PIVOT
+            others = [_rewritten(text, rewrite, results, rank) for rank in self._ranks[1:]]
+            translation.alternatives = [other for other in dict.fromkeys(others) if other != best]
+        has_warnings = False
+        for result in results:
+            has_warnings = has_warnings or bool(result.warnings)
+            if result.pivoted:
+                translation.via = PIVOT
+        if has_warnings:
+            translation.warnings = _located_warnings(units, results)
+        if translation.via:
             translation.warnings.append(PIVOTED)
         return translation
 
     def _main_origin(self, results: list[UnitTranslation]) -> Origin:
         """The language and the model of most of what was translated, or else the language of what was not."""
-        characters: Counter[Origin] = Counter()
+        translated: dict[Origin, int] = {}
+        kept: dict[Origin, int] = {}
         for result in results:
-            characters.update(result.characters)
-        if translated := [origin for origin in characters if origin.model]:
-            return max(translated, key=characters.__getitem__)
+            for origin, count in result.characters.items():
+                characters = translated if origin.model else kept
+                characters[origin] = characters.get(origin, 0) + count
+        if translated:
+            return max(translated, key=translated.__getitem__)
         source = self.decide_source([])
-        language = max(characters, key=characters.__getitem__).language if characters else source
+        language = max(kept, key=kept.__getitem__).language if kept else source
         readable_source = source if source in self._router.sources else self._router.sources[0]
         return Origin(language, self._route(readable_source).model.manifest.name)
 
     def _report_counts(self) -> None:
         counts = dict(self.counts)  # a copy, since another call's thread may be counting
+        if not any(counts.values()):
+            return
         metrics.add_counts({name: count - self._reported.get(name, 0) for name, count in counts.items()})
         self._reported = counts
 
 
+def _is_one_unit(text: str, rewrite: Rewrite) -> bool:
+    """Whether the text is its own unit, so that no format need be run on it."""
+    return rewrite is rewrite_plain and not is_icu_message(text)
+
+
 def _units_of(text: str, rewrite: Rewrite) -> list[_PlacedUnit]:
+    if _is_one_unit(text, rewrite):
+        return [_PlacedUnit([text], "")]
     units: list[_PlacedUnit] = []
     rewrite(text, recording(lambda unit, where: units.append(_PlacedUnit(unit, where))))
     return units
 
 
-def _timed(stage: str, function: Callable[..., T]) -> Callable[..., T]:
-    """The function, with its time counted for a stage."""
+def _rewritten(text: str, rewrite: Rewrite, results: list[UnitTranslation], rank: int) -> str:
+    """The text with one version of each unit's translation."""
+    if _is_one_unit(text, rewrite):
+        return text_of(results[0].versions[rank])
+    return rewrite(text, replaying(result.versions[rank] for result in results))
 
-    def run(*arguments: object) -> T:
-        with metrics.stages[stage].time():
-            return function(*arguments)
 
-    return run
+def _located_warnings(units: list[_PlacedUnit], results: list[UnitTranslation]) -> list[str]:
+    warnings = WarningList(summary=MORE_STRETCHES)
+    for placed, result in zip(units, results, strict=True):
+        for warning in result.warnings:
+            warnings.add(locate(placed.where, warning))
+    return list(warnings)
+
+
+def _timed(stage: str, function: Callable[..., T], *arguments: object) -> T:
+    """Call the function, and count its time for a stage."""
+    started = time.perf_counter()
+    try:
+        return function(*arguments)
+    finally:
+        metrics.stages[stage].observe(time.perf_counter() - started)
 
 
 def _advance(work: Steps[None], hypotheses: list[Hypothesis] | None) -> list[SegmentRequest]:

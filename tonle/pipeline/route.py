@@ -1,9 +1,13 @@
 """What the pipeline looks up about one pair of languages: its model, and what that model can read."""
 
-from functools import lru_cache
+import re
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 from tonle.models.backend import DecodingOptions, Model
 from tonle.models.manifest import ANY
+from tonle.models.routing import Pivot
 from tonle.models.tokenizer import Tokenizer
 from tonle.text import detection
 from tonle.text.masking.protection import BLANK
@@ -20,16 +24,26 @@ _LONGEST_WORD = 50  # a longer text is not tried whole when one of its character
 _MOST_KNOWN_CHARACTERS = 100_000  # bounds the memory that callers can fill
 
 
+class Origin(NamedTuple):
+    language: str
+    model: str  # empty for text that went to none
+
+
 class Route:
     def __init__(self, model: Model, decoding: DecodingOptions) -> None:
-        direction = model.manifest.direction(decoding.source, decoding.target)
+        manifest = model.manifest
+        direction = manifest.direction(decoding.source, decoding.target)
         self.model = model
         self.decoding = decoding
+        self.origin = Origin(decoding.source, manifest.name)
+        self.is_pivoted = isinstance(model, Pivot)
+        self.reads_latin = script_of(decoding.source) == "Latn"
         self.phrase_words = direction.phrase_words
         self.loses_case = "lowercase" in direction.prepare and script_of(decoding.target) != "Latn"
         self._steps = direction.prepare
         self._known = _known_characters(model.tokenizer, self._steps)
-        self._keyboard = _keyboard_forms(model.tokenizer, self._steps)
+        self._most_tokens = min(_COMFORTABLE_TOKENS, manifest.max_tokens // 2)
+        self._to_keyboard_forms = _keyboard_converter(model.tokenizer, self._steps)
         self._other_targets = _other_targets(model, decoding)
 
     def punctuate(self, text: str) -> str:
@@ -41,9 +55,7 @@ class Route:
 
     def with_readable_signs(self, text: str) -> str:
         """The text with keyboard forms for the signs that the model cannot read. Positions stay the same."""
-        if text.isascii() or self._known.issuperset(text):
-            return text
-        return text.translate(self._keyboard)
+        return text if text.isascii() else self._to_keyboard_forms(text)
 
     def is_in_another_language(self, translation: str) -> bool:
         """Whether a model that writes several languages has plainly slipped into the wrong one."""
@@ -66,7 +78,7 @@ class Route:
 
     def part_length(self, sentence: str) -> int | None:
         """How many characters the parts of a sentence may have, or None if the model can take it whole."""
-        most_tokens = min(_COMFORTABLE_TOKENS, self.model.manifest.max_tokens // 2)
+        most_tokens = self._most_tokens
         if len(sentence) <= most_tokens:
             return None
         if self.phrase_words and len(sentence) < _SAMPLE_LENGTH:
@@ -103,5 +115,10 @@ def _known_characters(tokenizer: Tokenizer, steps: tuple[str, ...]) -> set[str]:
 
 
 @lru_cache(maxsize=64)
-def _keyboard_forms(tokenizer: Tokenizer, steps: tuple[str, ...]) -> dict[int, str]:
-    return keyboard_forms(lambda sign: tokenizer.can_spell(prepare(sign, steps)))
+def _keyboard_converter(tokenizer: Tokenizer, steps: tuple[str, ...]) -> Callable[[str], str]:
+    """A function that writes keyboard forms for the signs that a model cannot read. `str.translate` is slower."""
+    forms = keyboard_forms(lambda sign: tokenizer.can_spell(prepare(sign, steps)))
+    if not forms:
+        return str
+    unreadable = re.compile(f"[{''.join(map(chr, forms))}]")
+    return partial(unreadable.sub, lambda sign: forms[ord(sign[0])])

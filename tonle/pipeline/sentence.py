@@ -6,10 +6,10 @@ advances many sentences together, so that their retries share batches too.
 
 from collections import Counter
 from collections.abc import Generator, Iterable
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple, TypeVar
+from dataclasses import dataclass, field
+from typing import TypeVar
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from tonle.models.backend import DecodingOptions, Hypothesis, Model
 from tonle.options import Options
@@ -26,7 +26,7 @@ from tonle.text.repair import polish
 from tonle.text.repair.draft import AlignmentLink, Draft, links_of
 from tonle.text.repair.enclosures import mend_enclosures
 from tonle.text.repair.faults import REASONS, Fault, copied_share, find_fault
-from tonle.text.scripts import has_letters, script_of
+from tonle.text.scripts import has_letters
 from tonle.text.segmenting.clauses import cut
 from tonle.text.segmenting.phrases import between_protected, short_phrases
 
@@ -43,7 +43,7 @@ _RETRY_BEAM_SIZE = 4  # T5's own, and enough to get round a forbidden repeat
 _DEGENERATE = ("unfinished", "loop", "runaway", "empty", "garbled")
 
 
-class SegmentRequest(NamedTuple):
+class SegmentRequest(Struct):
     model: Model
     decoding: DecodingOptions
     text: str
@@ -52,8 +52,7 @@ class SegmentRequest(NamedTuple):
 Steps = Generator[list[SegmentRequest], list[Hypothesis], T]
 
 
-@dataclass(slots=True)
-class Sentence:
+class Sentence(Struct):
     text: str
     protected: list[Edit]  # spans that the model must not see, each with what it comes back as
     route: Route
@@ -62,7 +61,7 @@ class Sentence:
     in_capitals: bool = False  # whether the model reads it in lower case, and its translation is raised again
 
 
-class _Attempt(NamedTuple):
+class _Attempt(Struct):
     """One way of putting a sentence to its model."""
 
     decoding: DecodingOptions
@@ -144,7 +143,7 @@ class SentenceTranslator:
         restorations = masked.restore(draft.text)
         if restorations is None:
             return "masks"
-        source = masked.blanked()
+        source = masked.blanked
         output = blank(draft.text, restorations)
         decoding = sentence.route.decoding
         repairs = repair_numbers(source, output, decoding.source, decoding.target)
@@ -152,7 +151,9 @@ class SentenceTranslator:
             return "numbers"
         counts["number_repaired"] += len(repairs)
 
-        edits = restorations + [edit._replace(text=self._in_digits(sentence, edit.text)) for edit in repairs]
+        edits = restorations.copy()
+        for start, end, number in repairs:
+            edits.append(Edit(start, end, self._in_digits(sentence, number)))
         if source[0].isupper() and output[0].islower() and decoding.target != "km":
             edits.append(Edit(0, 1, output[0].upper()))
         elif sentence.route.loses_case and not sentence.in_capitals:
@@ -187,21 +188,21 @@ class SentenceTranslator:
         if good or attempt.decoding.beam_size >= beam_size:
             return None
         self.counts["widened"] += 1
-        return attempt._replace(decoding=structs.replace(attempt.decoding, beam_size=beam_size))
+        return structs.replace(attempt, decoding=structs.replace(attempt.decoding, beam_size=beam_size))
 
     def _retry(self, sentence: Sentence, blanked: str, attempt: _Attempt, fault: Fault) -> _Attempt | None:
         """Another attempt that may avoid the fault, unless it has been tried."""
         self.counts[f"fault_{fault}"] += 1
         if fault == "numbers" and not attempt.numbers_masked:
-            return attempt._replace(protected=self._with_numbers(sentence, blanked), numbers_masked=True)
+            return structs.replace(attempt, protected=self._with_numbers(sentence, blanked), numbers_masked=True)
         if fault == "masks" and not attempt.numeric_masks:
-            return attempt._replace(numeric_masks=True)
+            return structs.replace(attempt, numeric_masks=True)
         if fault in _DEGENERATE and not attempt.decoding.no_repeats:
             beam_size = max(attempt.decoding.beam_size, _RETRY_BEAM_SIZE)
             careful = structs.replace(
                 attempt.decoding, no_repeats=True, full_vocabulary=True, temperature=0.0, beam_size=beam_size
             )
-            return attempt._replace(decoding=careful)
+            return structs.replace(attempt, decoding=careful)
         return None
 
     def _least_doubtful(
@@ -239,7 +240,7 @@ class SentenceTranslator:
         """Translate each span alone, and keep what lies between them."""
         text = sentence.text
         parts = [
-            replace(sentence, text=text[start:end], protected=within(protected, start, end), partial=True)
+            structs.replace(sentence, text=text[start:end], protected=within(protected, start, end), partial=True)
             for start, end in spans
         ]
         drafts = yield from together(map(self.translate, parts))
@@ -283,7 +284,7 @@ def _doubt(route: Route, blanked: str, draft: Draft) -> float:
     """
     if draft.score < _SURE_SCORE and route.is_in_another_language(draft.text):
         return 1
-    if script_of(route.decoding.source) != "Latn":
+    if not route.reads_latin:
         return 0  # its Latin words are terms that should be copied
     return copied_share(blanked, draft.text)
 
@@ -309,9 +310,10 @@ def together(works: Iterable[Steps[T]]) -> Steps[list[T]]:
             except StopIteration as end:
                 results[index] = end.value
             else:
-                waiting.append((index, work, slice(len(requests), len(requests) + len(own_requests))))
+                start = len(requests)
                 requests += own_requests
+                waiting.append((index, work, start, len(requests)))
         if not waiting:
             return [results[index] for index in range(len(results))]
         answers = yield requests
-        running = [(index, work, answers[own]) for index, work, own in waiting]
+        running = [(index, work, answers[start:end]) for index, work, start, end in waiting]

@@ -18,6 +18,8 @@ class Edit(NamedTuple):
 
 def splice(text: str, edits: Iterable[Edit]) -> str:
     """Apply edits that are in order and do not overlap."""
+    if not edits:
+        return text
     parts: list[str] = []
     position = 0
     for start, end, replacement in edits:
@@ -48,6 +50,8 @@ def shift(spans: Iterable[Span], edits: Sequence[Edit]) -> list[Span]:
 
 def within(edits: Sequence[Edit], start: int, end: int) -> list[Edit]:
     """The edits that begin in a stretch, counted from its start."""
+    if not edits:
+        return []
     first = bisect_left(edits, (start,))
     last = bisect_left(edits, (end,))
     return [Edit(edit.start - start, edit.end - start, edit.text) for edit in edits[first:last]]

@@ -7,6 +7,8 @@ from functools import lru_cache
 import regex
 from babel.core import get_global
 
+from tonle.text.characters import has_any
+
 _UNSPACED = r"[\p{Khmr}\p{Thai}\p{Laoo}\p{Mymr}\p{Tibt}\p{Hani}\p{Hira}\p{Kana}ーｰ]"
 # ISO 15924 codes that stand for several of Unicode's scripts, or for a style of one.
 _PARTS = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani", "Aran": "Arab"}
@@ -70,7 +72,7 @@ def is_all_in(text: str, script: str) -> bool:
     """Whether no letter belongs to another script."""
     if script == "Latn" and text.isascii():
         return True
-    return not _foreign_letter(script).search(text)
+    return not has_any(text, _foreign_letter(script))
 
 
 def foreign_words(text: str, script: str) -> list[str]:
@@ -82,7 +84,7 @@ def foreign_words(text: str, script: str) -> list[str]:
 
 def has_letters(text: str) -> bool:
     """Whether there is any letter, though it may only be a symbol such as µ."""
-    return _ANY_LETTER.search(text) is not None
+    return text[:1].isalpha() or _ANY_LETTER.search(text) is not None
 
 
 def has_words(text: str) -> bool:

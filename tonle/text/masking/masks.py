@@ -1,5 +1,6 @@
 """Masks stand in for protected spans while a model translates. No mask is certain to survive, so each is verified."""
 
+import re
 from itertools import count, islice
 from typing import Literal
 
@@ -17,7 +18,8 @@ _MASK_PATTERNS = {
     "number": regex.compile(r"(?<!\d)(\d{4})(?!\d)"),
 }
 _DIGITS = regex.compile(r"\d{1,9}")
-_INVISIBLE = regex.compile("[\u200b\u00ad\ufeff]+")  # zero-width spaces, soft hyphens and byte order marks
+# Zero-width spaces, soft hyphens and byte order marks. `re` scans fastest for a pattern that opens with one character.
+_INVISIBLE = re.compile("[\u200b\u00ad\ufeff][\u200b\u00ad\ufeff]*")
 
 # Number masks have four digits, and look neither like years nor like each other.
 _LOWEST_MASK = 3000
@@ -32,26 +34,20 @@ class Masked:
         self._sentence = sentence
         self._style = style
         self._spans: dict[int, Edit] = {}  # by the number in their masks
-        edits = []
         if spans:
             spans = _join_neighbours(sentence, spans)
             self._spans = dict(zip(_mask_numbers(sentence, len(spans), style), spans, strict=True))
-            edits = [self._mask(number, span) for number, span in self._spans.items()]
-        for match in _INVISIBLE.finditer(sentence):
-            is_masked = any(span.start <= match.start() < span.end for span in spans)
-            if not is_masked:
-                edits.append(Edit(*match.span(), ""))
-        edits.sort()
-        self.text = splice(sentence, edits)
-        self._back = _inverse(sentence, edits)
-
-    def blanked(self) -> str:
-        """The text with its masks blanked out, so that their digits are not taken for numbers."""
-        return blank(self.text, (edit for edit in self._back if edit.end > edit.start))
+            edits = self._edits()
+            self.text = splice(sentence, edits)
+            masks = [edit for edit in _inverse(sentence, edits) if edit.end > edit.start]
+        else:
+            self.text = _INVISIBLE.sub("", sentence)
+            masks = []
+        self.blanked = blank(self.text, masks)  # so that the masks' digits are not taken for numbers
 
     def in_sentence(self, spans: list[Span]) -> list[Span]:
         """Where spans of the masked text are in the sentence."""
-        return shift(spans, self._back)
+        return shift(spans, _inverse(self._sentence, self._edits()))
 
     def restore(self, translation: str) -> list[Edit] | None:
         """The edits that put every span back, or None unless each mask is there exactly once."""
@@ -76,6 +72,17 @@ class Masked:
                 if _is_padding(neighbour, self._sentence[span_end : span_end + 1], text[-1:]):
                     end += 1
             edits.append(Edit(start, end, text))
+        return edits
+
+    def _edits(self) -> list[Edit]:
+        """The edits that turn the sentence into the masked text."""
+        edits = [self._mask(number, span) for number, span in self._spans.items()]
+        for match in _INVISIBLE.finditer(self._sentence):
+            start, end = match.span()
+            is_masked = any(span.start <= start < span.end for span in self._spans.values())
+            if not is_masked:
+                edits.append(Edit(start, end, ""))
+        edits.sort()
         return edits
 
     def _mask(self, number: int, span: Edit) -> Edit:

@@ -1,15 +1,17 @@
 """Finds what must come back exactly: addresses, paths, identifiers, code, placeholders and symbols."""
 
+import re
 from collections.abc import Callable, Iterable
 
 import regex
 
 from tonle.text import khmer
 from tonle.text.edits import Edit, Span, splice
-from tonle.text.masking.protection_rules import EXPONENT_BASE, PROTECTED, WORD_START
+from tonle.text.masking.protection_rules import EXPONENT_BASE, PLAIN_WORDS, PROTECTED, WORD_START
 
 BLANK = "\ufffc"  # Unicode's object replacement character
 
+_PLAIN_START = re.compile(PLAIN_WORDS, re.VERBOSE)  # `re` passes over them faster than PROTECTED does
 _ENDS_IN_BASE = regex.compile(f"{WORD_START}{EXPONENT_BASE}$")
 _BASE_REACH = 16  # characters: more than the longest EXPONENT_BASE, so that the one before it is seen too
 _PUNCTUATION = ".,;:!?'’*"
@@ -25,6 +27,10 @@ _LONG_KHMER_RUN = 2000  # A judgement: no phrase has this many letters.
 
 def find_protected(text: str, start: int, end: int) -> list[Edit]:
     """The protected spans between `start` and `end`. Each edit's text is what its span must come back as."""
+    if plain := _PLAIN_START.match(text, start, end):
+        start = plain.end()
+    if start == end:
+        return []
     found = []
     for match in PROTECTED.finditer(text, start, end, concurrent=end - start > _LONG_SEARCH):
         kept = _without_punctuation(match[0])
@@ -79,6 +85,8 @@ def overlay(protected: list[Edit], terms: list[Edit]) -> list[Edit]:
 
 def blank(text: str, spans: Iterable[Span | Edit]) -> str:
     """The text with these spans blanked out, so that other rules pass over them. Positions stay the same."""
+    if not spans:
+        return text
     edits = []
     for span in spans:
         start, end = span[:2]

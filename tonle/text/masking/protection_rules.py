@@ -251,8 +251,19 @@ SYMBOL_RULES = [
     ),
 ]
 
-# Most text is plain words, such as "Hello, ". This passes over a run of them without trying any rule.
-_SKIP_PLAIN_WORDS = rf"(?: [A-Za-z][a-z]{{0,30}}+,?\ | [{_KHMER}]++\ ? )++ (*SKIP)(*FAIL)"
+# Most text is plain words, in which no rule can match. A run of them is passed over without trying any.
+# A new rule that can match here must be excluded from this pattern, which `re` reads too.
+PLAIN_WORDS = rf"""
+    (?: [A-Za-z][a-z]{{0,30}}+[ ]                          # the commonest case: a word and a space
+      | [{_KHMER}\u200b]++\ ?                             # ភាសាខ្មែរ។
+      | ["“]?
+        (?: (?: [A-Z]{{2,10}}+ | [A-Za-z][a-z]{{0,30}}+ )  # NATO
+            (?: ['’-][a-z]{{1,30}}+ )?                    # don't, well-known
+          | [1-9][0-9]{{0,5}}+ (?:[.,][0-9]{{1,3}}+)?     # 1,204
+        )
+        [,.;:?!]? ["”]? (?:\ |\Z)
+    )++
+"""
 
 
 def _any_of(rules: list[ProtectionRule]) -> str:
@@ -260,5 +271,5 @@ def _any_of(rules: list[ProtectionRule]) -> str:
 
 
 PROTECTED = regex.compile(
-    f"{_SKIP_PLAIN_WORDS} | {WORD_START} (?: {_any_of(WORD_RULES)} ) | {_any_of(SYMBOL_RULES)}", regex.VERBOSE
+    f"{PLAIN_WORDS} (*SKIP)(*FAIL) | {WORD_START} (?: {_any_of(WORD_RULES)} ) | {_any_of(SYMBOL_RULES)}", regex.VERBOSE
 )

@@ -1,5 +1,6 @@
 """Typographic signs that a model cannot spell are given to it as their keyboard forms: a mask would break the word."""
 
+import re
 from collections.abc import Callable
 
 from tonle.text.edits import Edit
@@ -21,7 +22,6 @@ def restore_signs(source: str, given: str, translation: str) -> list[Edit]:
     edits = []
     for plain in _KEYBOARD:
         if plain in translation and translation.count(plain) == given.count(plain):
-            originals = (sign for sign, read in zip(source, given, strict=True) if read == plain)
-            places = (place for place, sign in enumerate(translation) if sign == plain)
-            edits += [Edit(place, place + 1, sign) for place, sign in zip(places, originals, strict=True)]
+            for read, written in zip(re.finditer(plain, given), re.finditer(plain, translation), strict=True):
+                edits.append(Edit(*written.span(), source[read.start()]))
     return sorted(edits)

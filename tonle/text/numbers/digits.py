@@ -7,6 +7,8 @@ from unicodedata import decimal
 import regex
 from babel import Locale, UnknownLocaleError
 
+from tonle.text.characters import has_any
+
 # The zero of each CLDR numbering system whose digits follow one another in Unicode. Babel has only their names.
 _ZEROS = {
     "adlm": 0x1E950, "arab": 0x660, "arabext": 0x6F0, "beng": 0x9E6, "cakm": 0x11136, "deva": 0x966, "gujr": 0xAE6,
@@ -14,6 +16,7 @@ _ZEROS = {
     "nkoo": 0x7C0, "olck": 0x1C50, "orya": 0xB66, "tamldec": 0xBE6, "telu": 0xC66, "thai": 0xE50, "tibt": 0xF20,
 }  # fmt: skip
 _NOT_LATIN = re.compile(r"\d(?<![0-9])")
+_MAYBE_NOT_LATIN = regex.compile(r"[^\D0-9]")  # `regex` may know more digits than `re`
 _LATIN = re.compile(r"[0-9]")
 # A word that starts with a letter takes in hyphens (COVID-19). One that starts with a number does not (10-15km).
 _CODE_OR_NUMBER = regex.compile(
@@ -41,7 +44,9 @@ def _own_digits(language: str) -> dict[int, int]:
 
 def latin_digits(text: str) -> str:
     """Write every digit in Latin. Positions do not move."""
-    return text if text.isascii() else _NOT_LATIN.sub(lambda digit: str(decimal(digit[0])), text)
+    if text.isascii() or not has_any(text, _MAYBE_NOT_LATIN):
+        return text
+    return _NOT_LATIN.sub(lambda digit: str(decimal(digit[0])), text)
 
 
 def convert_digits(text: str, language: str, native: bool) -> str:
@@ -62,4 +67,11 @@ def convert_digits(text: str, language: str, native: bool) -> str:
 
 def has_native_digits(text: str, language: str) -> bool:
     """Whether the text has a digit of the language's own set. Never so for a language that writes Latin digits."""
-    return any(chr(digit) in text for digit in _own_digits(language).values())
+    return not text.isascii() and _own_digit_pattern(language).search(text) is not None
+
+
+@lru_cache(maxsize=256)
+def _own_digit_pattern(language: str) -> re.Pattern[str]:
+    """A pattern for a digit of the language's own set. With no such set it matches nothing."""
+    digits = "".join(map(chr, _own_digits(language).values()))
+    return re.compile(f"[{digits}]" if digits else r"[^\s\S]")

@@ -1,9 +1,9 @@
 """A sentence's translation while it is worked on, with the links between its words and the source's."""
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from tonle.text.edits import Edit, Span, shift, splice
 
@@ -18,20 +18,21 @@ class AlignmentLink(NamedTuple):
     weight: float
 
 
-@dataclass(slots=True)
-class Draft:
+class Draft(Struct):
     """A translation that may still be edited or extended."""
 
     text: str
-    links: list[AlignmentLink] = field(default_factory=list)
+    links: list[AlignmentLink] = []
     score: float = 0.0
-    alternatives: list[str] = field(default_factory=list)
-    failures: list[tuple[Span, str]] = field(default_factory=list)  # stretches of the source left as they were, and why
+    alternatives: list[str] = []
+    failures: list[tuple[Span, str]] = []  # stretches of the source left as they were, and why
 
     def edit(self, edits: list[Edit]) -> None:
         """Apply the edits to the text, and keep the links on their words."""
-        if edits:
-            self.text = splice(self.text, edits)
+        if not edits:
+            return
+        self.text = splice(self.text, edits)
+        if self.links:
             targets = shift((link.target for link in self.links), edits)
             self.links = [link._replace(target=target) for link, target in zip(self.links, targets, strict=True)]
 

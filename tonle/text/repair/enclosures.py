@@ -22,11 +22,13 @@ _STOPS = ".!?។"
 
 def mend_enclosures(source: str, translation: str) -> list[Edit]:
     """Make each mark that has no partner in the sentence come back once, as it was written."""
-    if not _ANY.search(source):
+    signs = "".join(_ANY.findall(source))
+    if not signs:
         return []
     edits = []
     for kind in _KINDS:
-        edits += _mend(kind, source, translation)
+        if kind.search(signs):
+            edits += _mend(kind, source, translation)
     edits.sort()
     not_overlapping = edits[:1]
     for previous, edit in pairwise(edits):

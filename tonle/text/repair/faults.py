@@ -18,7 +18,7 @@ REASONS: dict[Fault, str] = {
 }
 
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
-_ORDINARY_WORD = re.compile(r"\b[a-z]{3,}\b")
+_ORDINARY_WORD = re.compile(r"[a-z](?<!\w.)[a-z]{2,}\b")  # \b[a-z]{3,}\b, but quick to pass over other scripts
 _NOT_TEXT = re.compile(r"[⁇{}\ufffd\ufffc\n\r\t]")  # signs for the unknown, and what a format would read as syntax
 _REPEATED = re.compile(r"([^\W\d].{1,80}?)\1{2,}")  # a phrase three times or more: "no no no "
 _PAUSE = re.compile(r"[\s,.!?។]+")
@@ -37,13 +37,13 @@ def find_fault(source: str, translation: str) -> Fault | None:
     """The first fault that shows in the translation's signs, its length or its repeating itself."""
     if not _LETTER_OR_DIGIT.search(translation):
         return "empty"
-    if any(sign not in source for sign in _NOT_TEXT.findall(translation)):
-        return "garbled"
+    for sign in _NOT_TEXT.findall(translation):
+        if sign not in source:
+            return "garbled"
     # Scripts differ in density, so a sound translation need only pass in characters or in bytes.
-    fault_in_characters = _length_fault(len(source), len(translation))
-    fault_in_bytes = _length_fault(len(source.encode()), len(translation.encode()))
-    if fault_in_characters and fault_in_characters == fault_in_bytes:
-        return fault_in_characters
+    fault = _length_fault(len(source), len(translation))
+    if fault and fault == _length_fault(len(source.encode()), len(translation.encode())):
+        return fault
     if _may_loop(translation):
         repeats = _most_repeats(translation)
         if repeats > _SOUND_REPEATS and repeats > _most_repeats(source) + 1:
@@ -53,10 +53,12 @@ def find_fault(source: str, translation: str) -> Fault | None:
 
 def copied_share(source: str, translation: str) -> float:
     """How much of the source's ordinary words, names aside, has come through untranslated."""
+    translated_words = set(_ORDINARY_WORD.findall(translation))
+    if not translated_words:
+        return 0
     words = _ORDINARY_WORD.findall(source)
     if len(words) <= 1:
         return 0
-    translated_words = set(_ORDINARY_WORD.findall(translation))
     copied = [word for word in words if word in translated_words]
     return len(copied) / len(words)
 

@@ -1,14 +1,19 @@
 """Small corrections to a sound translation: how it ends, its spacing, and the letter case of copied words."""
 
+import re
+
 import regex
 
 from tonle.text import khmer
+from tonle.text.characters import has_any
 from tonle.text.edits import Edit
 from tonle.text.scripts import is_spaced
 
 _ENDING = regex.compile(r"""(?P<stop>\ ?[.។៕!?…,;:៖]*)[\s"'”’»)\]]*$""", regex.REVERSE)
-_KHMER = regex.compile(khmer.LETTER)
+_KHMER = re.compile(khmer.LETTER)
 _KHMER_RUN = regex.compile(f"{khmer.LETTER}+")
+# Spacing can only be wrong at one of these signs, and is right at a last ។ that follows no space.
+_MAY_BE_MISSPACED = re.compile(r"[។៕៖«»“”\u200b](?!(?<=[^ ]។)\Z)")
 _STRAY_SPACE = regex.compile(
     r" +(?=[។៕៖»”])"  # before a stop or a closing quote
     r"|(?<=[«“]) +"  # after an opening quote
@@ -20,6 +25,8 @@ _MISSING_SPACE = regex.compile(r"(?<=[។៕៖])(?=[\w«“(])(?!ល ?។)")  #
 _MAY_TOUCH = regex.compile(r"[\p{Khmr}\p{Thai}\p{Laoo}\p{Mymr}\p{Hani}\p{Hira}\p{Kana}\u200b。！？.!?]")
 _ENDS_WORD = regex.compile(r"""[\w\p{Cs}.!?,;:។៕៖"”»)]""")
 _STARTS_WORD = regex.compile(r"""[\w\p{Cs}"“„«(]""")
+_LATIN_LETTER = regex.compile(r"\p{Latin}")
+_ASCII_WORD = re.compile("[A-Za-z]+")
 _LATIN_WORD = regex.compile(r"\p{Latin}+")
 
 
@@ -62,6 +69,8 @@ def mend_stop_spaces(source: str, translation: str) -> list[Edit]:
 
 def mend_khmer_spaces(translation: str) -> list[Edit]:
     """Space Khmer punctuation as it is written: nothing before a stop or inside quotes, and a space after a stop."""
+    if not _MAY_BE_MISSPACED.search(translation):
+        return []
     stray = [Edit(*match.span(), "") for match in _STRAY_SPACE.finditer(translation)]
     missing = [Edit(*match.span(), " ") for match in _MISSING_SPACE.finditer(translation)]
     return sorted(stray + missing)
@@ -81,17 +90,18 @@ def mark_khmer_words(translation: str) -> list[Edit]:
 
 def restore_case(source: str, translation: str) -> list[Edit]:
     """Give copied Latin words the source's capitals, which a model that reads lower case can only guess."""
-    copied = list(_LATIN_WORD.finditer(translation))
-    if not copied:
+    if not has_any(translation, _LATIN_LETTER):
         return []
-    spellings: dict[str, list[str]] = {}
-    for word in _LATIN_WORD.findall(source):
-        spellings.setdefault(word.lower(), []).append(word)
+    words = _ASCII_WORD.findall(source) if source.isascii() else _LATIN_WORD.findall(source)
+    spelled_alike = set(words)
+    others = [match for match in _LATIN_WORD.finditer(translation) if match[0] not in spelled_alike]
+    if not others:
+        return []
+    first_spellings = {word.lower(): word for word in reversed(words)}
     edits = []
-    for match in copied:
-        known = spellings.get(match[0].lower())
-        if known and match[0] not in known:
-            edits.append(Edit(*match.span(), known[0]))
+    for match in others:
+        if spelling := first_spellings.get(match[0].lower()):
+            edits.append(Edit(*match.span(), spelling))
     return edits
 
 

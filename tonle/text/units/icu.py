@@ -25,12 +25,17 @@ class _Argument(NamedTuple):
     branches: list[Span]
 
 
+def is_icu_message(text: str) -> bool:
+    """Whether the text has a plural or select argument."""
+    return "{" in text and _HEAD.search(text) is not None
+
+
 def with_icu(translate: Translate) -> Translate:
     """Wrap `translate` so that it is given the branches of an ICU message one by one, and none of its syntax."""
 
     def translate_unit(unit: Unit, where: str) -> Unit:
         for part in unit:
-            if isinstance(part, str) and "{" in part and _HEAD.search(part):
+            if isinstance(part, str) and is_icu_message(part):
                 return merge(_translate_message(_characters(unit), translate, where, in_plural=False, depth=0))
         return translate(unit, where)
 

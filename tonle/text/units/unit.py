@@ -1,7 +1,6 @@
 """A unit: a paragraph, cell or message, as text with its inline markup reduced to tags."""
 
 from collections.abc import Callable, Iterable
-from itertools import groupby
 from typing import Literal, NamedTuple
 
 TagKind = Literal["open", "close", "object", "anchor", "break"]
@@ -30,9 +29,17 @@ Translate = Callable[[Unit, str], Unit]
 def merge(parts: Iterable[str | Tag]) -> Unit:
     """Join neighbouring texts, and drop empty ones."""
     unit: Unit = []
-    for is_text, run in groupby(filter(None, parts), lambda part: isinstance(part, str)):
-        together = list(run)
-        unit += ["".join(map(str, together))] if is_text else together
+    texts: list[str] = []  # since the last tag
+    for part in parts:
+        if not isinstance(part, str):
+            if texts:
+                unit.append("".join(texts))
+                texts = []
+            unit.append(part)
+        elif part:
+            texts.append(part)
+    if texts:
+        unit.append("".join(texts))
     return unit
 
 
