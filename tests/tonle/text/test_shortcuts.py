@@ -5,7 +5,7 @@ import sys
 
 import pytest
 import regex
-from hypothesis import given, seed, settings
+from hypothesis import example, given, seed, settings
 from hypothesis import strategies as st
 
 from tonle.text.characters import has_any
@@ -39,7 +39,8 @@ def test_letters_and_digits_of_python_are_those_of_regex_too():
 
 @seed(0)
 @settings(max_examples=500)
-@given(texts(WORDS, WORDS, " ", ",.;:?!\"“”'’-\u200b", EXAMPLES))
+@given(texts(WORDS, WORDS, " ", ",.;:?!()«»\"“”'’-\u200b", EXAMPLES))
+@example("1,023 555 0147")
 def test_no_rule_matches_in_plain_words(text):
     expected = [match.span() for match in RULES_ALONE.finditer(text)]
     assert [match.span() for match in PROTECTED.finditer(text)] == expected

@@ -255,13 +255,14 @@ SYMBOL_RULES = [
 # A new rule that can match here must be excluded from this pattern, which `re` reads too.
 PLAIN_WORDS = rf"""
     (?: [A-Za-z][a-z]{{0,30}}+[ ]                          # the commonest case: a word and a space
-      | [{_KHMER}\u200b]++\ ?                             # ភាសាខ្មែរ។
-      | ["“]?
-        (?: (?: [A-Z]{{2,10}}+ | [A-Za-z][a-z]{{0,30}}+ )  # NATO
-            (?: ['’-][a-z]{{1,30}}+ )?                    # don't, well-known
-          | [1-9][0-9]{{0,5}}+ (?:[.,][0-9]{{1,3}}+)?     # 1,204
+      | [{_KHMER}\u200b ,;)"“”«»]++                        # ភាសាខ្មែរ។ and signs that start no rule
+      | \( (?![0-9])                                       # but not the bracket of a phone number
+      | (?: (?: [A-Z]{{2,10}}+ | [A-Za-z][a-z]{{0,30}}+ )  # NATO
+            (?: ['’-][a-z]{{1,30}}+ )?                     # don't, well-known
+          | [1-9][0-9]{{0,5}}+                             # 2027
+            (?: [.,] (?:000|[1-9][0-9]{{0,2}}+) )?         # 1,204, but a phone number may start in 1,023
         )
-        [,.;:?!]? ["”]? (?:\ |\Z)
+        [,.;:?!]? (?: [ )"”] | \Z )
     )++
 """
 
