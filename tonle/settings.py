@@ -5,6 +5,7 @@ from typing import Any
 
 MB = 1 << 20
 QUANTIZATIONS = ("int8", "int8_float16", "float16", "float32")
+COMPUTE_TYPES = ("int8", "int8_float16", "int8_bfloat16", "float16", "bfloat16", "float32")
 MOST_PREPARERS = 32  # of one kind. More would supply more than one engine process can batch (docs/benchmarks.md)
 PREPARERS_HELP = "API processes, and as many for jobs' chunks. -1 has as many as the models need, and 0 has none."
 
@@ -16,7 +17,9 @@ def _setting(default: object, meaning: str, choices: tuple[str, ...] = ()) -> An
 @dataclass(frozen=True)
 class Hardware:
     device: str = _setting("auto", "auto, cpu, cuda (every GPU) or cuda:N.")
-    compute_type: str = _setting("auto", "auto is int8 on a CPU and float16 on a GPU.", ("auto", *QUANTIZATIONS))
+    compute_type: str = _setting(
+        "auto", "auto is int8 on a CPU. On a GPU it suits the model.", ("auto", *COMPUTE_TYPES)
+    )
     replicas: int = _setting(0, "Batches that run at once. 0 is one for each usable CPU, or two for each GPU.")
     threads: int = _setting(1, "Threads of each CPU replica. More replicas usually do better.")
     preparers: int = _setting(-1, PREPARERS_HELP)

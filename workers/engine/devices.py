@@ -10,13 +10,15 @@ import ctranslate2
 import loky
 
 from tonle.errors import ModelError
-from tonle.settings import Hardware
+from tonle.settings import COMPUTE_TYPES, Hardware
 from workers.engine.tuning import tune_process
 
 log = logging.getLogger(__name__)
 _CUBLAS = "libcublas.so.12"  # what CTranslate2's wheel loads
 _BATCH_TOKENS = {"cpu": 1536, "cuda": 16384}  # the CPU's was tuned on Netra's shape; the GPU's is an estimate
-_REPLICAS_A_GPU = 2  # so that the device has one batch to work on while the host searches in the other
+_REPLICAS_A_GPU = 2  # an estimate: the device has one batch to work on while the host searches in the other
+# What `auto` tries on a GPU, best first. Every card has float32.
+_GPU_TYPES = ("float16", "bfloat16", "float32")
 # A preparer handles some 2,500 single requests a second, and a core with Netra 200 (docs/benchmarks.md).
 _CORES_A_PREPARER = 8
 _PREPARERS_A_GPU = 16  # for an estimated 40,000 sentences a second
@@ -30,6 +32,7 @@ class Placement:
     replicas_each: int
     batch_tokens: int
     threads: int = 1
+    choices: tuple[str, ...] = ()  # the compute types that a model may have, best first, if that was left to Tonle
 
     @property
     def replicas(self) -> int:
@@ -50,15 +53,27 @@ def place(hardware: Hardware) -> Placement:
     device = "cuda" if gpus else "cpu"
     indices = gpus or [0]
     compute_type = hardware.compute_type
-    if compute_type == "auto":
-        compute_type = "float16" if gpus else "int8"
-    if compute_type not in ctranslate2.get_supported_compute_types(device, indices[0]):
-        raise ModelError(f"This {device} cannot compute in {compute_type}. Give --compute-type int8 or float32.")
+    supported = _supported_types(device, indices)
+    choices: tuple[str, ...] = ()
+    if compute_type == "auto" and gpus:
+        choices = tuple(name for name in _GPU_TYPES if name in supported)
+        compute_type = choices[0]
+    elif compute_type == "auto":
+        compute_type = "int8"
+    if compute_type not in supported:
+        remedy = " or ".join(supported)
+        raise ModelError(f"This {device} cannot compute in {compute_type}. Give --compute-type {remedy}.")
     cpus = loky.cpu_count()  # it counts affinity and container quotas
     threads = max(hardware.threads, 1)
     replicas = hardware.replicas or (_REPLICAS_A_GPU if gpus else max(cpus // threads, 1))
     batch_tokens = hardware.batch_tokens or _BATCH_TOKENS[device]
-    return Placement(device, indices, compute_type, replicas, batch_tokens, threads)
+    return Placement(device, indices, compute_type, replicas, batch_tokens, threads, choices)
+
+
+def _supported_types(device: str, indices: list[int]) -> list[str]:
+    """The compute types that every one of the devices has."""
+    by_device = [ctranslate2.get_supported_compute_types(device, index) for index in indices]
+    return [name for name in COMPUTE_TYPES if all(name in types for types in by_device)]
 
 
 def _chosen_gpus(device: str) -> list[int]:

@@ -6,7 +6,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from math import ceil
+from math import ceil, inf
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,9 @@ from workers.engine.shortlist import Shortlist
 
 log = logging.getLogger(__name__)
 
+NOT_FINITE = "NonFiniteScore"  # the error of a segment for which the model computed NaN or infinity
+# The lowest float16. On a GPU, CTranslate2's top-k gives its type's lowest number in place of NaN (ops/topk_gpu.cu).
+_OVERFLOWED_SCORE = -65504.0
 _MOST_SAMPLED = 1024  # CTranslate2's limit for top-p sampling on a GPU
 # These are judgements.
 _SPARE_OUTPUT_TOKENS = 16  # a very short source may need many times its length
@@ -67,9 +70,9 @@ class Engine:
             self._shortlist = None
 
     def check(self) -> None:
-        """Translate a word, which raises if the model cannot run."""
+        """Translate a word, which raises if the model cannot run or its scores are not finite."""
         for decoding in self._probes:
-            self.translate(["Hello"], decoding)
+            require_finite(self.translate(["Hello"], decoding))
 
     def translate(self, texts: list[str], decoding: DecodingOptions) -> list[Hypothesis]:
         """Translate texts as one batch, in this thread. It is for checking the model: callers go through a batcher."""
@@ -92,7 +95,10 @@ class Engine:
             self._result(len(tokens), each, first_row, frame, decoding)
             for tokens, each, first_row in zip(batch, found, first_rows, strict=True)
         ]
-        target_tokens = sum([len(result.outputs[0]) for result in results])
+        lengths = [len(result.outputs[0]) for result in results if not result.error]
+        if len(lengths) < len(results):
+            log.error("%s computed NaN or infinity in %s", self.manifest.name, self.placement.compute_type)
+        target_tokens = sum(lengths)
         self._metrics.count_batch(list(map(len, batch)), target_tokens, time.perf_counter() - started)
         return results
 
@@ -155,6 +161,8 @@ class Engine:
         """Rank what CTranslate2 found for one segment, and keep what its sender needs."""
         outputs = found.hypotheses
         scores = found.scores
+        if not _OVERFLOWED_SCORE < scores[0] < inf:  # NaN fails every comparison
+            return SearchResult([], error=NOT_FINITE)
         ranking = self._rank(outputs, scores) if len(outputs) > 1 else [0]
         best = ranking[0]
         kept = [outputs[index] for index in ranking] if decoding.alternatives else [outputs[best]]
@@ -181,9 +189,15 @@ class Engine:
         costs = [
             (-scores[index] / (offset + len(tokens)) ** penalty, index)
             for index, tokens in enumerate(outputs)
-            if tokens[-1] == end
+            if tokens[-1] == end and _OVERFLOWED_SCORE < scores[index] < inf
         ]
         return [index for _, index in sorted(costs)]
+
+
+def require_finite(hypotheses: list[Hypothesis]) -> None:
+    """Raise if the model computed NaN or infinity for any of these."""
+    if Hypothesis(NOT_FINITE, "failed") in hypotheses:
+        raise ModelError("it computes NaN or infinity")
 
 
 def _as_bytes(attention: np.ndarray) -> bytes:
@@ -208,11 +222,16 @@ def _load(folder: Path, placement: Placement, shortlist: Shortlist | None) -> An
                 Path(scratch, file.name).symlink_to(file)
         if shortlist:
             Path(scratch, "vmap.txt").write_bytes(shortlist.rules())
-        return ctranslate2.Translator(
-            scratch,
-            placement.device,
-            device_index=placement.indices,
-            compute_type=placement.compute_type,
-            inter_threads=placement.replicas_each,
-            intra_threads=placement.threads,
-        )
+        try:
+            return ctranslate2.Translator(
+                scratch,
+                placement.device,
+                device_index=placement.indices,
+                compute_type=placement.compute_type,
+                inter_threads=placement.replicas_each,
+                intra_threads=placement.threads,
+            )
+        except ValueError as error:
+            if "different Compute Capabilities" in str(error):  # CTranslate2 has no way to ask beforehand
+                raise ModelError(f"{error}. Choose one with --device cuda:N.") from error
+            raise

@@ -19,6 +19,7 @@ from tonle.settings import Hardware
 from workers.batcher import Batcher
 from workers.engine.devices import place
 from workers.engine.engine import Engine
+from workers.models.placing import load_engine
 from workers.models.publishing import model_folder
 
 log = logging.getLogger(__name__)
@@ -70,12 +71,12 @@ class EmbeddedBackend:
         return self.batchers[call.model].submit(call.segments, call.decoding, call.bulk)
 
     def _load_engine(self, source: Source) -> Engine:
-        folder = model_folder(source, self.placement.compute_type)
+        # A GPU's compute type is chosen after conversion, and any can be made from float32.
+        quantization = "float32" if self.placement.device == "cuda" else self.placement.compute_type
+        folder = model_folder(source, quantization)
         is_converted = source.path and is_model_folder(source.path)
         name = read_manifest(folder).name if is_converted else source.name
-        engine = Engine(folder, self.placement, self._unused_name(name))
-        engine.warm_up()
-        return engine
+        return load_engine(folder, self.placement, self._unused_name(name))
 
     def _unused_name(self, wanted: str) -> str:
         taken = {batcher.manifest.name for batcher in self.batchers}
@@ -87,7 +88,7 @@ class EmbeddedBackend:
         self.batchers.append(batcher)
         self.catalog.models.append(TokenizingModel(engine.codec, batcher))
         name = engine.manifest.name
-        placement = self.placement
+        placement = engine.placement
         metrics.workers.labels(name).set(1)
         log.info("Loaded %s: %s on %s, %d replicas", name, placement.compute_type, placement.device, placement.replicas)
 
