@@ -44,14 +44,24 @@ x-worker: &worker
   depends_on:
     convert: {condition: service_completed_successfully}
 
+x-convert: &convert
+  <<: *tonle
+  restart: "no"
+  environment: {HOME: /tmp, HF_HOME: /models/.downloads}
+  volumes: ["models:/models", "./deploy/models:/import:ro"]
+
 services:
   convert:
-    <<: *tonle
+    <<: *convert
     build: {context: ., dockerfile: deploy/Dockerfile, target: cpu}
-    restart: "no"
     command: [/app/bin/prepare-model, "${TONLE_MODEL:-netra}", /import, /models]
-    environment: {HOME: /tmp, HF_HOME: /models/.downloads}
-    volumes: ["models:/models", "./deploy/models:/import:ro"]
+
+  gpu-convert:
+    <<: *convert
+    profiles: [gpu]
+    command: [/app/bin/prepare-gpu-model, "${TONLE_MODEL:-netra}", /import, /models]
+    depends_on:
+      convert: {condition: service_completed_successfully}
 
   setup:
     <<: *tonle
@@ -90,9 +100,12 @@ services:
     build: {context: ., dockerfile: deploy/Dockerfile, target: gpu}
     environment:
       <<: *worker-environment
+      TONLE_MODEL: /models/.gpu/${TONLE_MODEL:-netra}
       TONLE_DEVICE: cuda # not auto, which would fall back to the CPU
       CUDA_CACHE_PATH: /kernels
     volumes: ["models:/models:ro", "kernels:/kernels"]
+    depends_on:
+      gpu-convert: {condition: service_completed_successfully}
     deploy:
       resources:
         reservations:

@@ -103,7 +103,7 @@ class Stack(ExitStack):
         """Set TONLE_MODEL, having put the folder in deploy/models under that name."""
         if folder:
             shutil.copytree(folder, self.volume("import") / model)
-        self.services = compose(TONLE_MODEL=model)
+        self.services = compose("--profile", "gpu", TONLE_MODEL=model)
 
     def start(self, name):
         self.containers.append(self.enter_context(Container(self, name)))

@@ -1,7 +1,11 @@
+import os
 import re
+import shutil
 import tomllib
+from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from service.cli.main import cli
 from tests.deploy.stack import DEPLOY, ROOT, compose, host_names, scrape_config
@@ -18,8 +22,8 @@ def services():
 
 def test_no_variable_is_needed_and_one_switch_adds_gpu_workers(services):
     on_cpus = compose()
-    assert services == on_cpus | {"gpu-worker": services["gpu-worker"]}
-    assert "gpu-worker" not in on_cpus
+    assert services == on_cpus | {name: services[name] for name in ("gpu-convert", "gpu-worker")}
+    assert on_cpus.keys().isdisjoint(["gpu-convert", "gpu-worker"])
     assert not any(service.get("deploy") for service in on_cpus.values())
 
 
@@ -91,3 +95,47 @@ def test_a_carried_checkpoint_wins_over_a_download_and_is_converted_once(stack, 
     stack.run("convert")
     assert read_manifest(stack.volume("models") / "netra").name == "netra"
     assert "Keeping" in stack.run("convert").log
+
+
+def gpu_manifest(stack):
+    """Run the GPU's conversion, and read the folder that its worker is given."""
+    folder = stack.run("gpu-convert").local(stack.services["gpu-worker"]["environment"]["TONLE_MODEL"])
+    return read_manifest(Path(folder))
+
+
+def test_the_gpu_worker_waits_for_both_conversions(services):
+    assert services["gpu-worker"]["depends_on"]["gpu-convert"]["condition"] == "service_completed_successfully"
+    assert services["gpu-convert"]["depends_on"]["convert"]["condition"] == "service_completed_successfully"
+
+
+def test_a_volume_gains_a_float16_folder_of_the_same_model_and_keeps_it(stack):
+    stack.choose("v2/netra", RELEASE)
+    stack.run("convert")
+    on_cpus = read_manifest(stack.volume("models") / "v2/netra")
+    assert on_cpus.quantization == "int8"
+    assert gpu_manifest(stack) == replace(on_cpus, quantization="float16")
+    shutil.rmtree(stack.volume("import"))
+    assert gpu_manifest(stack).quantization == "float16"
+
+
+def test_a_carried_model_folder_serves_the_gpu_as_it_is(stack, standin):
+    stack.choose("netra", standin)
+    stack.run("convert")
+    assert gpu_manifest(stack) == read_manifest(standin)
+
+
+def test_the_gpu_shares_the_cpu_s_folder_until_its_checkpoint_is_back(stack, standin, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    shutil.copytree(standin, stack.volume("models") / "standin")
+    stack.choose("standin")
+    assert gpu_manifest(stack).quantization == "int8"
+    stack.choose("standin", RELEASE)
+    assert gpu_manifest(stack).quantization == "float16"
+    assert {*os.listdir(stack.volume("models") / "standin")} == {*os.listdir(standin)}
+
+
+def test_the_gpu_never_gets_other_weights_than_the_cpu(stack, standin):
+    folder = shutil.copytree(standin, stack.volume("models") / "netra")
+    replace(read_manifest(folder), fingerprint="0123456789abcdef").save(folder)
+    stack.choose("netra", RELEASE)
+    assert gpu_manifest(stack).fingerprint == "0123456789abcdef"
