@@ -21,6 +21,8 @@ from tonle.languages import base_code, by_code
 from tonle.settings import Hardware
 from workers.engine.devices import place
 from workers.engine.engine import Engine
+from workers.engine.weights import is_t5
+from workers.models.device_check import check_on_device
 from workers.models.publishing import publish
 
 pytestmark = [pytest.mark.pytorch, pytest.mark.filterwarnings("ignore")]
@@ -91,6 +93,18 @@ def assert_same(original, out, texts, targets):
 def test_tokens_and_log_probabilities_equal_the_original_s(made, name):
     original, _, out = made[name]
     assert_same(original, out, VARIED, [original.learned[0][1], originals.KHMER[7]])
+
+
+@pytest.mark.parametrize("name", MAKERS)
+def test_it_passes_the_device_check_in_a_coarse_type(made, name):
+    _, _, out = made[name]
+    check_on_device(Engine(out, place(Hardware("cpu", "int8", replicas=1))), out)
+
+
+@pytest.mark.parametrize("name", MAKERS)
+def test_its_folder_shows_whether_it_is_a_t5(made, name):
+    _, _, out = made[name]
+    assert is_t5(out) == (name in ("madlad", "dhivehi"))
 
 
 @pytest.mark.parametrize("name", MAKERS)
