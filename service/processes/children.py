@@ -121,4 +121,5 @@ async def keep_running(wanted: Callable[[], int], run_one: Callable[[int], Await
 
 async def _measure(child: Child) -> None:
     with suppress(PeerError, TimeoutError):
-        child.readings = await asyncio.wait_for(child.channel.call(Measure(), list[Reading]), _MEASURE_TIMEOUT)
+        async with asyncio.timeout(_MEASURE_TIMEOUT):
+            child.readings = await child.channel.call(Measure(), list[Reading])

@@ -1,10 +1,12 @@
 """What is kept in Redis, and under which keys. All of it can be rebuilt."""
 
+import asyncio
 from typing import Any
 from urllib.parse import urlsplit
 
 import redis.asyncio
 from msgspec import Struct
+from redis.asyncio.connection import AbstractConnection
 from redis.asyncio.retry import Retry as AsyncRetry
 from redis.backoff import NoBackoff
 from redis.retry import Retry
@@ -82,12 +84,28 @@ def answers_key(sender: str) -> str:
     return f"{PREFIX}:answers:{sender}"
 
 
+class _KeepsCancellations(AbstractConnection):
+    """redis-py sends under asyncio.wait_for, which in Python 3.11 loses a cancellation that comes as the send ends."""
+
+    async def send_packed_command(self, command: Any, check_health: bool = True) -> None:
+        task = asyncio.current_task()
+        assert task
+        cancellations = task.cancelling()
+        await super().send_packed_command(command, check_health)
+        if task.cancelling() > cancellations:
+            await self.disconnect(nowait=True)  # or the next command would read this one's reply
+            raise asyncio.CancelledError
+
+
 def connect(url: str, **settings: Any) -> Any:
     """A client that fails fast. Its one retry replaces a connection that a restart of Redis has closed."""
     try:
-        return redis.asyncio.Redis.from_url(url, protocol=2, retry=AsyncRetry(NoBackoff(), 1), **_TIMEOUTS, **settings)
+        client = redis.asyncio.from_url(url, protocol=2, retry=AsyncRetry(NoBackoff(), 1), **_TIMEOUTS, **settings)
     except ValueError as error:
         raise BadRequest("--redis takes a URL such as redis://localhost:6379.") from error
+    pool = client.connection_pool  # whose class of connection the URL has chosen
+    pool.connection_class = type("Connection", (_KeepsCancellations, pool.connection_class), {})
+    return client
 
 
 def connect_blocking(url: str) -> redis.Redis:

@@ -69,7 +69,7 @@ def test_another_job_worker_helps_and_its_death_loses_nothing(redis, standin, tm
             wait_for(is_helping)
             helper.stop(signal.SIGKILL)
         assert api.result(id) == expected
-        assert [path.name for path in (tmp_path / "jobs" / id).glob("attempts/*")] in ([], ["1"])
+        assert not (tmp_path / "jobs" / id / "attempts/2").exists()  # its owner never lost it
         assert "Traceback" not in owner.log
 
 
