@@ -19,8 +19,18 @@ def tune_process() -> None:
     """Apply the settings. Call it before the first model is loaded."""
     if __cpu_features__.get("AVX512_SKX"):
         os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")  # CTranslate2 has these kernels, but stops at AVX2
-    if platform.libc_ver()[0] == "glibc" and not any(name.startswith("MALLOC_") for name in os.environ):
+    if _has_glibc() and not any(name.startswith("MALLOC_") for name in os.environ):
         # By default every large tensor goes back to the kernel, and faulting it in again takes a fifth of the time.
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 * MB)  # the most that glibc allows
         libc.mallopt(_M_TRIM_THRESHOLD, 128 * MB)
+
+
+def release_free_memory() -> None:
+    """Give back what loading a model has used and freed, which the allocator's settings would keep."""
+    if _has_glibc():
+        ctypes.CDLL(None).malloc_trim(0)
+
+
+def _has_glibc() -> bool:
+    return platform.libc_ver()[0] == "glibc"

@@ -19,6 +19,7 @@ from tonle.settings import Hardware
 from workers.batcher import Batcher
 from workers.engine.devices import place
 from workers.engine.engine import Engine
+from workers.engine.tuning import release_free_memory
 from workers.models.placing import load_engine
 from workers.models.publishing import model_folder
 
@@ -47,6 +48,7 @@ class EmbeddedBackend:
         if not self.batchers:
             other = "" if "t5-small" in self._models else ", or try --model t5-small (English to German and French)"
             raise ModelError(f"No model could be loaded. Mend the cause above{other}.")
+        release_free_memory()
         self.catalog.started = True
 
     async def run(self) -> None:
