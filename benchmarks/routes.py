@@ -29,7 +29,7 @@ def medians(calls: dict[str, Callable[[int], object]], rounds: int) -> dict[str,
     return {name: statistics.median(times) * 1000 for name, times in seconds.items()}
 
 
-def routes(server: Server) -> list[tuple[str, str, str]]:
+def routes(server: Server, threaded: Server) -> list[tuple[str, str, str]]:
     def post(path: str, **request: object) -> dict:
         return server.http.post(path, **request).raise_for_status().json()
 
@@ -52,6 +52,7 @@ def routes(server: Server) -> list[tuple[str, str, str]]:
 
         return {
             "/v1/translate": lambda n: post("/v1/translate", json=own | {"text": texts(n)}),
+            "on a server with `--threads 2`": lambda n: threaded.translate(texts(n), "km", cache=False),
             "with a stored glossary of 10,000 terms": lambda n: post(
                 "/v1/translate", json=own | {"text": texts(n), "glossary": stored}
             ),
@@ -98,8 +99,11 @@ def main() -> None:
         widen(RELEASE, release)
         lines.write_text(TEXTS[0])
         commands = medians({"`tonle convert`": lambda _: tonle("convert", release, "--out", model, check=True)}, 1)
-        with Server("--model", model, "--cache-bytes", 0) as server:
-            rows = routes(server)
+        with (
+            Server("--model", model, "--cache-bytes", 0) as server,
+            Server("--model", model, "--threads", 2) as threaded,
+        ):
+            rows = routes(server, threaded)
             calls = {
                 "`tonle --help`": ["--help"],
                 "`tonle keys list`": ["keys", "list", "--data", folder],
