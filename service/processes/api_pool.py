@@ -81,7 +81,7 @@ class ApiPool:
                 await child.channel.serve(self._handlers(child.channel))
             finally:
                 del self._by_number[number]
-                self._admission.forget(number)
+        self._admission.forget(number)  # only now can it write there no more
 
     def _handlers(self, child: Channel) -> Handlers:
         wiring = self._wiring
