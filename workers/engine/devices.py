@@ -15,8 +15,8 @@ from workers.engine.tuning import tune_process
 
 log = logging.getLogger(__name__)
 _CUBLAS = "libcublas.so.12"  # what CTranslate2's wheel loads
-# The CPU's was tuned on Netra's shape: more is no faster, and takes two cores past 600 MB. The GPU's is an estimate.
-_BATCH_TOKENS = {"cpu": 1152, "cuda": 16384}
+# The CPU's was tuned on Netra's shape: more gains little, and takes two cores past 600 MB. The GPU's is an estimate.
+_BATCH_TOKENS = {"cpu": 1024, "cuda": 16384}
 _REPLICAS_A_GPU = 2  # an estimate: the device has one batch to work on while the host searches in the other
 # What `auto` tries on a GPU, best first. Every card has float32.
 _GPU_TYPES = ("float16", "bfloat16", "float32")
