@@ -10,8 +10,9 @@ MOST_PREPARERS = 32  # of one kind. More would supply more than one engine proce
 PREPARERS_HELP = "API processes, and as many for jobs' chunks. -1 has as many as the models need, and 0 has none."
 
 
-def _setting(default: object, meaning: str, choices: tuple[str, ...] = ()) -> Any:
-    return field(default=default, metadata={"help": meaning, "choices": choices})
+def _setting(default: object, meaning: str, choices: tuple[str, ...] = (), most: int = 10**9) -> Any:
+    """`most` bounds a float, which could otherwise be infinite."""
+    return field(default=default, metadata={"help": meaning, "choices": choices, "most": most})
 
 
 @dataclass(frozen=True)
@@ -49,5 +50,5 @@ class DocumentLimits:
     max_loaded_bytes: int = _setting(100 * MB, "Bytes in a file of a format that is held in memory.")
     max_unpacked_bytes: int = _setting(1024 * MB, "Bytes that an archive may unpack to.")
     document_memory_bytes: int = _setting(4096 * MB, "Memory for reading and writing one file.")
-    keep_days: float = _setting(7.0, "Days for which a finished job is kept.")
+    keep_days: float = _setting(7.0, "Days for which a finished job is kept.", most=10**6)  # dates end in 9999
     jobs: int = _setting(2, "Jobs that one process runs at once.")

@@ -52,7 +52,7 @@ def _type_of(field: Field[Any]) -> Any:
     if field.type is int:
         return click.IntRange(min=-1 if field.default == -1 else 0)  # -1 leaves the choice to Tonle
     if field.type is float:
-        return click.FloatRange(min=0)
+        return click.FloatRange(min=0, max=field.metadata["most"])
     return field.type
 
 

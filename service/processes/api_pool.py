@@ -3,7 +3,6 @@
 import asyncio
 import socket
 from collections.abc import Callable, Coroutine
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -49,9 +48,8 @@ class ApiPool:
 
     async def wait_until_ready(self) -> None:
         await self._wiring.backend.catalog.wait_until_ready()
-        while len(self._by_number) < self._wanted():
+        while len(self._by_number) < self._wanted() or not await self._call_all(WaitUntilReady()):
             await asyncio.sleep(0.02)
-        await self._call_all(WaitUntilReady())
 
     async def drain(self) -> None:
         """Take no more connections, wait for the requests in progress, and end the children."""
@@ -62,11 +60,10 @@ class ApiPool:
         self._running.cancel()
         await asyncio.wait([self._running])
 
-    async def _call_all(self, call: Drain | WaitUntilReady) -> None:
+    async def _call_all(self, call: Drain | WaitUntilReady) -> bool:
+        """Wait for each child to answer or die, and say whether all answered."""
         replies: list[asyncio.Future[None]] = [child.channel.call(call) for child in self._by_number.values()]
-        for reply in replies:
-            with suppress(PeerError):
-                await reply
+        return not any(await asyncio.gather(*replies, return_exceptions=True))
 
     async def _run_child(self, number: int) -> None:
         if self._draining:

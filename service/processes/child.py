@@ -2,6 +2,7 @@
 
 import logging
 import os
+import pickle
 import socket
 import sys
 
@@ -9,13 +10,11 @@ from tonle.processes.lifetime import follow_parent
 
 
 async def _work(data: bytes) -> None:
-    import msgspec
-
     from service import logs
     from service.processes.roles import ApiRole, Assignment
     from tonle.processes.channel import Channel
 
-    assignment = msgspec.json.decode(data, type=Assignment, dec_hook=lambda kind, value: kind(value))
+    assignment: Assignment = pickle.loads(data)
     logs.configure(assignment.log_format)
     parent = await Channel.open(socket.socket(fileno=assignment.channel))
     status = 0

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-import os
+import pickle
 import socket
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 from functools import cache
 
 import loky
-import msgspec
 import prometheus_client
 
 from service import logs
@@ -75,7 +74,7 @@ class Children:
         try:
             assert process.stdin
             # Not as an argument, where others could read Redis's password.
-            process.stdin.write(msgspec.json.encode(assignment, enc_hook=os.fspath))
+            process.stdin.write(pickle.dumps(assignment))
             process.stdin.close()
             yield child
         finally:

@@ -22,7 +22,7 @@ class ApiSettings:
     document_limits: DocumentLimits
 
 
-class ApiRole(Struct, tag=True):
+class ApiRole(Struct):
     name: ClassVar[str] = "api"
     settings: ApiSettings
     number: int
@@ -31,7 +31,7 @@ class ApiRole(Struct, tag=True):
     admission: int
 
 
-class ChunkRole(Struct, tag=True):
+class ChunkRole(Struct):
     name: ClassVar[str] = "chunks"
     data: Path
     limits: DocumentLimits

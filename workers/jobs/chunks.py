@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, NamedTuple, Protocol
 
@@ -38,6 +39,7 @@ class ChunkTask(Call):
     signature: _FileName
     source: str
     models: list[str]  # fingerprints, in the order of preference. No file mixes two models
+    routes: dict[str, str]
 
 
 class ChunkPool(Protocol):
@@ -94,10 +96,12 @@ class ChunkTranslator:
 
     def _pipeline(self, task: ChunkTask, job: Job, glossary: Glossary | None) -> Pipeline:
         """A pipeline on exactly the task's models. One that has departed fails only the sentences that need it."""
-        known = {model.manifest.fingerprint: model for model in (*self._catalog.departed, *self._catalog.models)}
-        if not known.keys() >= set(task.models):
+        known = (*self._catalog.models, *self._catalog.departed)
+        # Two quantizations of a checkpoint share a fingerprint, and keep their order.
+        models = [model for wanted in task.models for model in known if model.manifest.fingerprint == wanted]
+        if {model.manifest.fingerprint for model in models} != set(task.models):
             raise Unavailable("A model that the job began with is not running.")
-        catalog = Catalog([known[fingerprint] for fingerprint in task.models], routes=job.record.routes, started=True)
+        catalog = replace(self._catalog, models=models, routes=task.routes)
         pipeline = Pipeline(catalog, job.record.options, glossary, self._cache, owner=job.id, bulk=True)
         pipeline.source = task.source
         return pipeline

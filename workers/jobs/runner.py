@@ -108,8 +108,9 @@ class JobRunner:
                 plan = await asyncio.to_thread(_make_plan, job, extraction, pipeline)
                 await asyncio.to_thread(lease.save_plan, msgspec.json.encode(plan))
                 models = pipeline.preferences()
+                routes = self._routes_among(models, job)
                 tasks = [
-                    ChunkTask(job.id, lease.number, index, name, plan.signature, plan.source, models)
+                    ChunkTask(job.id, lease.number, index, name, plan.signature, plan.source, models, routes)
                     for index, name in enumerate(extraction.chunk_names)
                 ]
                 await self._translate_patiently(job, plan, tasks, chunks_to_fill(pipeline))
@@ -152,6 +153,13 @@ class JobRunner:
 
         at_once = max(fewest_at_once, await pool.width())
         await all_of([work() for _ in range(at_once)])
+
+    def _routes_among(self, fingerprints: list[str], job: Job) -> dict[str, str]:
+        """The job's routes, without those to other loaded models, which a chunk's pipeline would think unavailable."""
+        manifests = [model.manifest for model in self._catalog.models]
+        taking_part = {manifest.name for manifest in manifests if manifest.fingerprint in fingerprints}
+        others = {manifest.name for manifest in manifests} - taking_part
+        return {pair: name for pair, name in job.record.routes.items() if name not in others}
 
     def _pipeline(self, job: Job) -> Pipeline | None:
         """A pipeline on the models that the job began with, if they are still there. None while none has its pair."""

@@ -73,3 +73,9 @@ def test_translate_reads_standard_input_in_a_folder_with_its_own_modules(standin
         (tmp_path / f"{name}.py").write_text("raise SystemExit('the wrong module')")
     run = tonle("translate", "--to", "km", "--model", standin, input=f"{LOVE[0]}\n\n  {LOVE[0]}\n", cwd=tmp_path)
     assert run.stdout == f"{LOVE[1]}\n\n  {LOVE[1]}\n"
+
+
+@pytest.mark.parametrize("option", [("--keep-days", "inf"), ("--keep-days", "1e9"), ("--request-timeout", "inf")])
+def test_a_time_that_no_date_can_hold_is_refused(option):
+    run = tonle("serve", *option)
+    assert (run.returncode, "not in the range" in run.stderr) == (2, True)

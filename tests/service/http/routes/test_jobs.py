@@ -1,5 +1,7 @@
 import io
+import json
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -44,6 +46,25 @@ def test_a_job_from_upload_to_deletion(server):
     assert server.http.post(f"/v1/jobs/{id}/cancel").json()["status"] == "done"
     assert server.http.delete(f"/v1/jobs/{id}").status_code == 204
     assert server.http.get(f"/v1/jobs/{id}").status_code == 404
+
+
+def test_a_job_chooses_among_several_models_as_a_request_does(standin, tmp_path):
+    german = shutil.copytree(standin, tmp_path / "german")
+    manifest = json.loads((german / "tonle.json").read_text())
+    directions = [manifest["directions"][0] | {"target": "de", "shortlist": False}]
+    manifest |= {"name": "german", "fingerprint": "0123456789abcdef", "directions": directions}
+    (german / "tonle.json").write_text(json.dumps(manifest))
+    twin = shutil.copytree(standin, tmp_path / "twin")  # with the same fingerprint, as another quantization has
+    with Server("--model", standin, "--model", twin, "--model", german, "--route", "en:*=german") as server:
+        for fields, model in (
+            ({}, "standin"),
+            ({"model": "standin"}, "standin"),
+            ({"model": "standin-2"}, "standin-2"),
+        ):
+            before = server.metric("tonle_sentences_total", model=model)
+            id = server.upload("a.txt", LOVE[0].encode(), "km", **fields).json()["id"]
+            assert server.result(id, 30).decode() == LOVE[1]
+            assert server.metric("tonle_sentences_total", model=model) == before + 1
 
 
 def test_a_table_says_which_columns_it_chose_and_warnings_give_the_row(server):
