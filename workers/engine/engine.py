@@ -72,7 +72,9 @@ class Engine:
     def check(self) -> None:
         """Translate a word, which raises if the model cannot run or its scores are not finite."""
         for decoding in self._probes:
-            require_finite(self.translate(["Hello"], decoding))
+            frame = self.codec.frame(decoding.source, decoding.target)
+            segment = EncodedSegment(self.codec.tokens_of("hello", frame), "")  # preparing would load Khmer's model
+            require_finite(self.codec.decode(["hello"], {0: segment}, self.search([segment], decoding), decoding))
 
     def translate(self, texts: list[str], decoding: DecodingOptions) -> list[Hypothesis]:
         """Translate texts as one batch, in this thread. It is for checking the model: callers go through a batcher."""
