@@ -19,6 +19,7 @@ import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 TONLE = Path(sys.executable).with_name("tonle")
+SANDBOX = "tonle.documents.sandbox.child"  # the last word of its command
 
 
 def free_port() -> int:
@@ -95,7 +96,7 @@ class Process:
         return total
 
     def children(self, role: str) -> list[psutil.Process]:
-        """The running children whose command ends with this word, such as api or chunks."""
+        """The running children whose command ends with this word, such as api, chunks or SANDBOX."""
         found = []
         for child in psutil.Process(self.process.pid).children():
             with suppress(psutil.NoSuchProcess):

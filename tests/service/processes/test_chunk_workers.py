@@ -7,7 +7,7 @@ import rq
 from redis import Redis
 from rq.serializers import JSONSerializer
 
-from tests.harness.processes import JobWorker, Server, Worker, tonle, wait_for
+from tests.harness.processes import SANDBOX, JobWorker, Server, Worker, tonle, wait_for
 from tests.standin.pairs import lines
 
 LONG, LONG_IN_KHMER = lines(5000)
@@ -37,7 +37,7 @@ def test_cancelling_stops_the_children(split):
     before = split.metric("tonle_sentences_total")
     id = start_long(split)
     assert split.http.post(f"/v1/jobs/{id}/cancel").json()["status"] == "cancelled"
-    wait_for(lambda: not split.children("tonle.documents.sandbox.child") and not split.metric("tonle_queue_depth"))
+    wait_for(lambda: not split.children(SANDBOX) and not split.metric("tonle_queue_depth"))
     assert split.metric("tonle_sentences_total") - before < 5000
     assert split.result(split.upload("a.txt", lines(1000)[0], "km").json()["id"]) == lines(1000)[1]
     assert split.job(id)["status"] == "cancelled"

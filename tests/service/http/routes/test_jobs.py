@@ -13,7 +13,7 @@ import psutil
 import pytest
 from redis import Redis
 
-from tests.harness.processes import JobWorker, Server, Worker, tonle, wait_for
+from tests.harness.processes import SANDBOX, JobWorker, Server, Worker, tonle, wait_for
 from tests.standin.pairs import lines
 from tonle.options import Options
 from tonle.settings import DocumentLimits
@@ -80,7 +80,7 @@ def test_progress_has_an_estimate_and_cancelling_is_final(server):
     assert (progress["total"], progress["seconds_left"] is None) == (6000, False)
     assert server.http.get(f"/v1/jobs/{id}/result").status_code == 409
     assert server.http.post(f"/v1/jobs/{id}/cancel").json()["status"] == "cancelled"
-    wait_for(lambda: not psutil.Process(server.process.pid).children())
+    wait_for(lambda: not server.children(SANDBOX))
     assert server.job(id)["progress"]["done"] < 6000
     assert (server.job(id)["status"], server.http.get(f"/v1/jobs/{id}/result").status_code) == ("cancelled", 409)
 
@@ -88,7 +88,7 @@ def test_progress_has_an_estimate_and_cancelling_is_final(server):
 def test_a_running_job_that_is_deleted_stays_deleted(server):
     id = start_long(server)
     server.http.delete(f"/v1/jobs/{id}")
-    wait_for(lambda: not psutil.Process(server.process.pid).children())
+    wait_for(lambda: not server.children(SANDBOX))
     wait_for(lambda: not list((server.folder / "data").rglob(f"*{id}*")))
     assert "Traceback" not in server.log
 
@@ -175,7 +175,7 @@ def test_a_job_resumes_from_its_progress_after_its_server_stops(standin, tmp_pat
 def test_a_file_that_keeps_crashing_its_reader_fails_with_a_reason(server):
     id = server.upload("crash.txt", LONG, "km").json()["id"]
     while (job := server.job(id))["status"] != "failed":
-        for child in psutil.Process(server.process.pid).children():
+        for child in server.children(SANDBOX):
             with suppress(psutil.NoSuchProcess):
                 child.kill()
         time.sleep(0.01)
@@ -226,7 +226,7 @@ def test_a_job_survives_every_fault_on_the_redis_side(redis, standin, tmp_path):
                 wait_for((tmp_path / "jobs" / id / "attempts/2").exists)
                 goes_on()
                 first.process.send_signal(signal.SIGCONT)  # it has lost the lease, and must stop
-                wait_for(lambda: not psutil.Process(first.process.pid).children())
+                wait_for(lambda: not first.children(SANDBOX))
                 second.stop(signal.SIGKILL)
             goes_on()
             client.flushall()
