@@ -40,7 +40,7 @@ def test_the_first_model_with_the_pair_is_the_default(standin):
 
 def test_it_listens_on_loopback_and_a_taken_port_is_a_clear_error(server, standin, tmp_path):
     listening = [each.laddr for each in psutil.Process(server.process.pid).net_connections() if each.status == "LISTEN"]
-    assert [address.ip for address in listening] == ["127.0.0.1"]
+    assert {address.ip for address in listening} == {"127.0.0.1"}
     assert "--port" in tonle("serve", "--model", standin, "--port", listening[0].port, cwd=tmp_path).stderr
 
 
