@@ -9,7 +9,7 @@ import regex
 from tonle.text import khmer
 from tonle.text.edits import Span
 from tonle.text.segmenting.sentences import split_sentences
-from tonle.text.units.unit import Tag, Unit, merge
+from tonle.text.units.unit import Unit, characters_and_tags, merge
 
 # A format must give the same units before and after the source language is known.
 ANY_LANGUAGE = "en"
@@ -58,7 +58,7 @@ def wrap(unit: Unit, shares: Sequence[int], whole_pairs: bool = False) -> list[U
     """
     if len(shares) == 1:
         return [unit]
-    items = _characters_and_tags(unit)
+    items = characters_and_tags(unit)
     text = "".join(item if isinstance(item, str) else _STAND_INS[item.kind] for item in items)
     lines = []
     position = 0
@@ -67,16 +67,6 @@ def wrap(unit: Unit, shares: Sequence[int], whole_pairs: bool = False) -> list[U
         position = end
     lines.append(merge(items[position:]))
     return lines + [[] for _ in shares[len(lines) :]]
-
-
-def _characters_and_tags(unit: Unit) -> list[str | Tag]:
-    items: list[str | Tag] = []
-    for part in unit:
-        if isinstance(part, str):
-            items.extend(part)
-        else:
-            items.append(part)
-    return items
 
 
 def _choose_cuts(text: str, gaps: list[Span], shares: Sequence[int]) -> Iterator[Span]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tonle.text.edits import Span
-from tonle.text.units.unit import Tag, Translate, Unit, merge
+from tonle.text.units.unit import Tag, Translate, Unit, characters_and_tags, merge
 
 _HEAD = re.compile(r"\{\s*[\w.]+\s*,\s*(?P<kind>plural|select|selectordinal)\s*,")  # {count, plural,
 _BRACE = re.compile(r"'[{}][^'\n]{0,40}'|[{}]")  # a quoted brace, as in '{', is text
@@ -36,20 +36,10 @@ def with_icu(translate: Translate) -> Translate:
     def translate_unit(unit: Unit, where: str) -> Unit:
         for part in unit:
             if isinstance(part, str) and is_icu_message(part):
-                return merge(_translate_message(_characters(unit), translate, where, in_plural=False, depth=0))
+                return merge(_translate_message(characters_and_tags(unit), translate, where, in_plural=False, depth=0))
         return translate(unit, where)
 
     return translate_unit
-
-
-def _characters(unit: Unit) -> _Characters:
-    characters: _Characters = []
-    for part in unit:
-        if isinstance(part, str):
-            characters.extend(part)
-        else:
-            characters.append(part)
-    return characters
 
 
 class _Message:

@@ -57,3 +57,14 @@ def translate_if_changed(unit: Unit, translate: Translate, where: str) -> Unit |
     """The translation of a merged unit, or None if it is no different: the source can then stay as it was written."""
     translation = merge(translate(list(unit), where))
     return None if translation == unit else translation
+
+
+def characters_and_tags(unit: Unit) -> list[str | Tag]:
+    """The unit with its text cut into single characters."""
+    items: list[str | Tag] = []
+    for part in unit:
+        if isinstance(part, str):
+            items.extend(part)
+        else:
+            items.append(part)
+    return items
