@@ -36,6 +36,14 @@ def wait_for(condition: Callable[[], Any], seconds: float = 60, what: str = "a c
     return value
 
 
+def has_ended(process: psutil.Process) -> bool:
+    """Whether it has closed its files. A killed process is a zombie already while its other threads still hold them."""
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() == 1
+    except psutil.NoSuchProcess:
+        return True
+
+
 def tonle(*arguments: object, env: dict[str, str] | None = None, **options: Any) -> subprocess.CompletedProcess[str]:
     """Run a command to its end."""
     command = [TONLE, *map(str, arguments)]

@@ -12,7 +12,7 @@ import httpx
 import psutil
 import pytest
 
-from tests.harness.processes import TONLE, Server, Worker, add_key, tonle, wait_for
+from tests.harness.processes import TONLE, Server, Worker, add_key, has_ended, tonle, wait_for
 from tests.standin.pairs import pairs
 from tonle.storage.keys import Keys
 
@@ -42,8 +42,7 @@ def texts_of(response):
 
 
 def have_ended(processes):
-    _, alive = psutil.wait_procs(processes, timeout=0)
-    return all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+    return all(map(has_ended, processes))
 
 
 @pytest.fixture(scope="module")
