@@ -20,7 +20,8 @@ from tonle.models.backend import Catalog
 from tonle.models.routing import loaded_languages
 from tonle.options import Options
 from tonle.pipeline.cache import Cache
-from tonle.pipeline.pipeline import Pipeline, Rewrite, Translation, rewrite_plain
+from tonle.pipeline.pipeline import Pipeline, Translation
+from tonle.pipeline.rewriting import Rewrite, rewrite_plain
 from tonle.settings import Limits
 from tonle.storage.glossaries import Glossaries
 from tonle.storage.keys import Key

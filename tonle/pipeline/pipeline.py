@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator
 from itertools import chain
-from operator import attrgetter
 from typing import TypeVar
 
 from msgspec import Struct
@@ -11,25 +10,21 @@ from msgspec import Struct
 from tonle import metrics
 from tonle.errors import Unavailable
 from tonle.glossary.matching import Glossary
-from tonle.languages import base_code
 from tonle.models.backend import Catalog, DecodingOptions, Hypothesis, InferenceClock, Model
 from tonle.models.routing import PIVOT, Router
 from tonle.options import Options
 from tonle.pipeline.cache import Cache
-from tonle.pipeline.passage import KeptSpan, Passage, SentenceSpan
-from tonle.pipeline.route import Origin, Route
+from tonle.pipeline.passage import Passage, SentenceSpan
+from tonle.pipeline.planner import Planner
+from tonle.pipeline.rewriting import PlacedUnit, Rewrite, rewrite_plain, rewritten, units_of
+from tonle.pipeline.route import Origin
 from tonle.pipeline.sentence import SegmentRequest, SentenceTranslator, Steps, together
 from tonle.pipeline.warnings import MORE_STRETCHES, PIVOTED, locate, warnings_about
 from tonle.tasks import all_of, off_loop
-from tonle.text import detection
-from tonle.text.scripts import has_letters
-from tonle.text.units.icu import is_icu_message
-from tonle.text.units.passes import recording, replaying
-from tonle.text.units.unit import Translate, Unit, text_of, translate_text
+from tonle.text.units.unit import Unit
 from tonle.warning_list import WarningList
 
 T = TypeVar("T")
-Rewrite = Callable[[str, Translate], str]  # a format: it passes a text's units through `translate`
 
 # A window is the sentences that are requested at once. Its sizes are judgements.
 _SMALLEST_WINDOW = 128
@@ -53,15 +48,6 @@ class UnitTranslation(Struct):
     pivoted: bool
 
 
-class _PlacedUnit(Struct):
-    unit: Unit
-    where: str
-
-
-def rewrite_plain(text: str, translate: Translate) -> str:
-    return translate_text(text, translate, "")
-
-
 class Pipeline:
     def __init__(
         self,
@@ -76,27 +62,18 @@ class Pipeline:
         self.options = options
         self.clock = InferenceClock()
         self._router = Router(catalog, options.target, options.model)
-        self._glossary = glossary
         self._bulk = bulk
         self._ranks = range(options.alternatives + 1)  # 0 is the best translation
         uses_cache = options.cache and options.mode != "sample"
         self._translator = SentenceTranslator(options, cache if uses_cache else None, owner)
         self.counts = self._translator.counts
         self._reported: dict[str, int] = {}
-        self._routes: dict[str, Route] = {}
-
-        self.target = self._router.target
-        self._languages = tuple(dict.fromkeys([*self._router.sources, self.target]))
-        source = base_code(options.source or "auto")
-        self._source_is_stated = source != "auto"
-        self.source = source if self._source_is_stated else None
-        if self.source and self.source != self.target:
-            self._route(self.source)
+        self.planner = Planner(self._router, options, glossary, self.counts)
 
     async def translate_texts(self, texts: list[str], rewrite: Rewrite = rewrite_plain) -> list[Translation]:
         """Translate whole texts, plain or marked up."""
         size = sum(map(len, texts)) + _ITEM_CHARACTERS * len(texts)
-        by_text = await off_loop(size, lambda: [_units_of(text, rewrite) for text in texts])
+        by_text = await off_loop(size, lambda: [units_of(text, rewrite) for text in texts])
         results = await self.translate_units([placed.unit for units in by_text for placed in units])
 
         def put_together() -> list[Translation]:
@@ -112,7 +89,7 @@ class Pipeline:
 
     async def translate_units(self, units: list[Unit]) -> list[UnitTranslation]:
         size = sum(map(len, chain.from_iterable(units))) + _ITEM_CHARACTERS * len(units)
-        passages, spans = await off_loop(size, _timed, "plan", self._plan, units)
+        passages, spans = await off_loop(size, _timed, "plan", self.planner.plan, units)
         step = self.window_size()
         windows = (spans[start : start + step] for start in range(0, len(spans), step))
         # While one window's hypotheses are checked, the other keeps the replicas busy.
@@ -122,11 +99,6 @@ class Pipeline:
         results = await off_loop(size, _timed, "assemble", lambda: list(map(self._assemble, passages)))
         self._report_counts()
         return results
-
-    def decide_source(self, texts: list[str]) -> str:
-        """Settle the source language, once for all that this pipeline translates."""
-        self.source = self.source or detection.choose(texts, self._router.sources)
-        return self.source
 
     def preferences(self) -> list[str]:
         """The fingerprints of the models that may take part, in the order of preference."""
@@ -140,38 +112,6 @@ class Pipeline:
         """How many sentences to request at once: enough for every replica, and no more, so that retries start early."""
         capacity = max([model.capacity for model in self._router.models()])
         return max(capacity // _SENTENCE_TOKENS, _SMALLEST_WINDOW)
-
-    def _route(self, source: str) -> Route:
-        if source not in self._routes:
-            model = self._router.model(source)
-            self._routes[source] = Route(model, self.options.decoding(model.manifest, source, self.target))
-        return self._routes[source]
-
-    def _plan(self, units: list[Unit]) -> tuple[list[Passage], list[SentenceSpan]]:
-        """Take the units apart. Give their passages, and all the sentences to translate, the longest first."""
-        passages = [Passage(unit, self._glossary) for unit in units]
-        source = self.decide_source([passage.blanked for passage in passages])
-        for passage in passages:
-            for start, end in passage.sentences(source):
-                self._plan_sentence(passage, start, end, source)
-        spans = [span for passage in passages for span in passage.spans]
-        # Sentences of a length batch well together, and equal ones are then requested once.
-        spans.sort(key=attrgetter("sentence.text"))
-        spans.sort(key=lambda span: span.end - span.start, reverse=True)
-        return passages, spans
-
-    def _plan_sentence(self, passage: Passage, start: int, end: int, source: str) -> None:
-        """Give a sentence the route from its own language, or keep it as it is."""
-        blanked = passage.blanked[start:end]
-        is_text = has_letters(blanked)
-        language: str | None = source
-        if is_text:
-            language = detection.language_of(blanked, source, self._languages, self._source_is_stated)
-        if language and language != self.target:
-            passage.add(start, end, self._route(language))
-        elif is_text:
-            passage.kept.append(KeptSpan(start, end, language))
-            self.counts["already_target" if language else "unknown_script"] += 1
 
     async def _translate_windows(self, windows: Iterator[list[SentenceSpan]]) -> None:
         for window in windows:
@@ -238,14 +178,15 @@ class Pipeline:
         return UnitTranslation(versions, characters, warnings_about(passage), pivoted)
 
     def _translation(
-        self, text: str, rewrite: Rewrite, units: list[_PlacedUnit], results: list[UnitTranslation]
+        self, text: str, rewrite: Rewrite, units: list[PlacedUnit], results: list[UnitTranslation]
     ) -> Translation:
         """Write a text again with its units' translations."""
-        best = _rewritten(text, rewrite, results, 0)
+        best, *others = [
+            rewritten(text, rewrite, [result.versions[rank] for result in results]) for rank in self._ranks
+        ]
         source, model = self._main_origin(results)
         translation = Translation(best, source, model, [])
         if self.options.alternatives:
-            others = [_rewritten(text, rewrite, results, rank) for rank in self._ranks[1:]]
             translation.alternatives = [other for other in dict.fromkeys(others) if other != best]
         has_warnings = False
         for result in results:
@@ -268,10 +209,10 @@ class Pipeline:
                 characters[origin] = characters.get(origin, 0) + count
         if translated:
             return max(translated, key=translated.__getitem__)
-        source = self.decide_source([])
+        source = self.planner.decide_source([])
         language = max(kept, key=kept.__getitem__).language if kept else source
         readable_source = source if source in self._router.sources else self._router.sources[0]
-        return Origin(language, self._route(readable_source).model.manifest.name)
+        return Origin(language, self.planner.route(readable_source).model.manifest.name)
 
     def _report_counts(self) -> None:
         counts = dict(self.counts)  # a copy, since another call's thread may be counting
@@ -281,27 +222,7 @@ class Pipeline:
         self._reported = counts
 
 
-def _is_one_unit(text: str, rewrite: Rewrite) -> bool:
-    """Whether the text is its own unit, so that no format need be run on it."""
-    return rewrite is rewrite_plain and not is_icu_message(text)
-
-
-def _units_of(text: str, rewrite: Rewrite) -> list[_PlacedUnit]:
-    if _is_one_unit(text, rewrite):
-        return [_PlacedUnit([text], "")]
-    units: list[_PlacedUnit] = []
-    rewrite(text, recording(lambda unit, where: units.append(_PlacedUnit(unit, where))))
-    return units
-
-
-def _rewritten(text: str, rewrite: Rewrite, results: list[UnitTranslation], rank: int) -> str:
-    """The text with one version of each unit's translation."""
-    if _is_one_unit(text, rewrite):
-        return text_of(results[0].versions[rank])
-    return rewrite(text, replaying(result.versions[rank] for result in results))
-
-
-def _located_warnings(units: list[_PlacedUnit], results: list[UnitTranslation]) -> list[str]:
+def _located_warnings(units: list[PlacedUnit], results: list[UnitTranslation]) -> list[str]:
     warnings = WarningList(summary=MORE_STRETCHES)
     for placed, result in zip(units, results, strict=True):
         for warning in result.warnings:

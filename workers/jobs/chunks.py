@@ -103,7 +103,7 @@ class ChunkTranslator:
             raise Unavailable("A model that the job began with is not running.")
         catalog = replace(self._catalog, models=models, routes=task.routes)
         pipeline = Pipeline(catalog, job.record.options, glossary, self._cache, owner=job.id, bulk=True)
-        pipeline.source = task.source
+        pipeline.planner.source = task.source
         return pipeline
 
 

@@ -174,7 +174,7 @@ class JobRunner:
 
 
 def _make_plan(job: Job, extraction: Extraction, pipeline: Pipeline) -> Plan:
-    source = pipeline.decide_source(extraction.sample)
+    source = pipeline.planner.decide_source(extraction.sample)
     fingerprints = pipeline.fingerprints()
     settings = msgspec.json.encode((job.record.options, job.record.glossary, source, fingerprints))
     signature = hashlib.sha256(settings).hexdigest()[:16]

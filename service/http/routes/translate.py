@@ -12,7 +12,8 @@ from tonle.documents.markup.html import rewrite_html
 from tonle.documents.markup.xml import rewrite_xml
 from tonle.glossary.matching import Glossary, load_glossary
 from tonle.options import Options
-from tonle.pipeline.pipeline import Rewrite, Translation, rewrite_plain
+from tonle.pipeline.pipeline import Translation
+from tonle.pipeline.rewriting import Rewrite, rewrite_plain
 from tonle.tasks import off_loop
 
 REWRITES: dict[str, Rewrite] = {"text": rewrite_plain, "html": rewrite_html, "xml": rewrite_xml}

@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import httpx
-import psutil
 import pytest
 
 from tests.harness.processes import TONLE, Server, Worker, add_key, has_ended, tonle, wait_for

@@ -10,7 +10,8 @@ from tonle.models.backend import Catalog, Hypothesis, ModelOutput
 from tonle.models.manifest import Direction, Manifest, Search, TokenizerInfo, Tokens
 from tonle.models.tokenizer import load_tokenizer
 from tonle.options import Options
-from tonle.pipeline.pipeline import Pipeline, rewrite_plain
+from tonle.pipeline.pipeline import Pipeline
+from tonle.pipeline.rewriting import rewrite_plain
 
 TOKENIZER = load_tokenizer("sentencepiece", (RELEASE / "spm_32k.model").read_bytes())
 

@@ -17,7 +17,7 @@ from service.http.gateway import AnyRequest, departure, gateway_of, owner_of
 from tonle.documents.io.wrapping import ANY_LANGUAGE
 from tonle.documents.markup import html, xml
 from tonle.errors import BadRequest
-from tonle.pipeline.pipeline import rewrite_plain
+from tonle.pipeline.rewriting import rewrite_plain
 from tonle.tasks import first_of
 from tonle.text.segmenting.sentences import split_sentences
 from tonle.text.units.unit import Translate, Unit
