@@ -24,6 +24,7 @@ class ReplayingTranslator:
     def __init__(self, *arguments: Any, **options: Any) -> None:
         self._translator = _RealTranslator(*arguments, **options)
         self._recordings: dict[object, dict[str, Recorded]] = {}
+        self._scorings: dict[str, Any] = {}
 
     def translate_batch(self, batch: list[list[str]], *prefixes: Any, **options: Any) -> list[Recorded]:
         way = tuple(options.get(name) for name in ("beam_size", "no_repeat_ngram_size", "return_attention", "use_vmap"))
@@ -37,6 +38,12 @@ class ReplayingTranslator:
             for source, result in zip(sources, results, strict=True):
                 recorded[source] = Recorded(result.hypotheses, result.scores, result.attention)
             return [recorded[source] for source in sources]
+
+    def score_batch(self, sources: list[list[str]], targets: list[list[str]], **options: Any) -> list[Any]:
+        keys = ["".join(source + target) for source, target in zip(sources, targets, strict=True)]
+        if not all(key in self._scorings for key in keys):
+            self._scorings.update(zip(keys, self._translator.score_batch(sources, targets, **options), strict=True))
+        return [self._scorings[key] for key in keys]
 
 
 if __name__ == "__main__":

@@ -23,6 +23,8 @@ queue_age = Gauge("tonle_queue_age_seconds", "How long the oldest waiting work h
 cache = Counter("tonle_cache_lookups", "Look-ups of segments.", ["result"])
 repairs = Counter("tonle_repairs", "What the pipeline did about a model's output.", ["kind"])
 warnings = Counter("tonle_warnings", "Stretches of text that were returned untranslated.", ["kind"])
+returned = Counter("tonle_returned_sentences", "Sentences of requests and jobs, translated or not.")
+doubtful = Counter("tonle_doubtful_sentences", "Those of them whose confidence was under 0.5.")
 
 # From wherever a model runs.
 replicas = Gauge("tonle_replicas", "Batches that can run at once.", ["model"])
@@ -39,8 +41,11 @@ stages = {
 }
 
 _OF_COUNT = {f"cache_{result}": cache.labels(result) for result in ("hit", "miss")}
-_OF_COUNT |= {kind: warnings.labels(kind) for kind in ("untranslated", "already_target", "unknown_script")}
-_OF_COUNT |= {kind: repairs.labels(kind) for kind in ("number_repaired", "around", "cut")}
+_OF_COUNT |= {"sentences": returned, "doubtful": doubtful}
+_OF_COUNT |= {
+    kind: warnings.labels(kind) for kind in ("untranslated", "already_target", "unsupported_language", "unknown_script")
+}
+_OF_COUNT |= {kind: repairs.labels(kind) for kind in ("number_repaired", "relabelled", "around", "cut")}
 
 
 def add_counts(counts: Mapping[str, int]) -> None:

@@ -1,6 +1,23 @@
-"""A list of warnings that cannot grow with the size of a file."""
+"""The codes of warnings, and a list of them that cannot grow with the size of a file."""
 
 from collections.abc import Iterable
+from typing import Literal
+
+# Programs act on these, so one is never renamed. docs/api.md says what each means.
+WarningCode = Literal[
+    "invented",
+    "wrong_language",
+    "copied",
+    "broken_output",
+    "changed_number",
+    "lost_protected_text",
+    "too_long",
+    "already_in_target",
+    "unsupported_language",
+    "pivoted",
+    "more_warnings",
+    "other",
+]
 
 # A judgement, not a measurement: nobody reads more, and a reply stays a few kilobytes.
 MOST_WARNINGS = 50
@@ -13,15 +30,17 @@ class WarningList(list[str]):
         self, warnings: Iterable[str] = (), *, limit: int = MOST_WARNINGS, summary: str = "There are more warnings."
     ) -> None:
         super().__init__()
+        self.codes: list[WarningCode] = []  # one for each warning
         self._limit = limit
         self._summary = summary
         self._omitted = 0
         for warning in warnings:
             self.add(warning)
 
-    def add(self, warning: str) -> None:
+    def add(self, warning: str, code: WarningCode = "other") -> None:
         if len(self) < self._limit:
             self.append(warning)
+            self.codes.append(code)
         else:
             self.omit(1)
 
@@ -30,3 +49,4 @@ class WarningList(list[str]):
         if count:
             self._omitted += count
             self[self._limit :] = [self._summary.format(count=self._omitted)]
+            self.codes[self._limit :] = ["more_warnings"]

@@ -80,4 +80,4 @@ def test_panels_and_alerts_name_only_metrics_that_exist(query):
 
 def test_the_dashboard_has_a_row_for_each_question():
     rows = [panel["title"] for panel in PANELS if panel["type"] == "row"]
-    assert rows == ["Is it healthy?", "Is it keeping up?", "Do I need another worker?"]
+    assert rows == ["Is it healthy?", "Is it keeping up?", "Do I need another worker?", "Can I trust the output?"]

@@ -17,8 +17,9 @@ from tonle.models.tokenizer import Tokenizer
 from tonle.text.edits import Span
 
 # too_long: nothing was translated. unfinished: the output hit its length cap. garbled: it held control tokens.
+# invented: the model would have written much the same with no source.
 # failed: the engine raised an error on this segment, which `text` names.
-HypothesisStatus = Literal["ok", "too_long", "unfinished", "garbled", "failed"]
+HypothesisStatus = Literal["ok", "too_long", "unfinished", "garbled", "invented", "failed"]
 
 
 class DecodingOptions(Struct, frozen=True, array_like=True):
@@ -33,6 +34,7 @@ class DecodingOptions(Struct, frozen=True, array_like=True):
     align: bool = False
     no_repeats: bool = False  # forbid repeating a phrase, to get out of a loop
     full_vocabulary: bool = False
+    label: str = ""  # put before the source and its translation, and taken off again, to get out of a stock sentence
 
     @property
     def width(self) -> int:
@@ -56,12 +58,12 @@ class Alignment(Struct, frozen=True, array_like=True):
 
 
 class Hypothesis(Struct, frozen=True, array_like=True):
-    """A model's best translation of a segment, not yet checked."""
+    """A model's translation of a segment, not yet checked."""
 
     text: str
     status: HypothesisStatus = "ok"
     score: float = 0.0  # mean log-probability of a token
-    alternatives: tuple[str, ...] = ()
+    alternatives: tuple["Hypothesis", ...] = ()  # the next best that are sound
     alignment: Alignment | None = None
 
 
@@ -79,8 +81,9 @@ class SearchResult(Struct, array_like=True, gc=False):
     """What an engine found for one segment."""
 
     outputs: list[list[str]]  # the best, and then any alternatives
-    score: float = 0.0  # the best one's mean log-probability of a token
-    attention: bytes = b""  # a row for each token of its text, with a byte for each of the source's
+    scores: list[float] = []  # each one's mean log-probability of a token
+    invented: tuple[int, ...] = ()  # the ranks of those that do not come from the source
+    attention: bytes = b""  # a row for each token of the best one's text, with a byte for each of the source's
     error: str = ""  # the type of what the engine raised, in which case there is no output
 
 

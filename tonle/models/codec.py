@@ -45,7 +45,9 @@ def control_tokens(vocabulary: list[str]) -> list[str]:
 
 def uses_shortlist(direction: Direction, decoding: DecodingOptions) -> bool:
     """Whether the output may have only the target's script, and what spells the source's own words."""
-    return bool(direction.shortlist) and not decoding.full_vocabulary and not decoding.temperature
+    # A label is forced on the output, which CTranslate2 garbles when the list changes between calls.
+    needs_every_token = decoding.full_vocabulary or decoding.temperature or decoding.label
+    return bool(direction.shortlist) and not needs_every_token
 
 
 class Codec:
@@ -60,7 +62,7 @@ class Codec:
     def encode(self, texts: list[str], decoding: DecodingOptions) -> dict[int, EncodedSegment]:
         """The segments by their positions, without those that are too long for the model."""
         started = time.perf_counter()
-        frame = self.frame(decoding.source, decoding.target)
+        frame = self.frame(decoding.source, decoding.target, decoding.label)
         limited_to = script_of(decoding.target) if uses_shortlist(frame.direction, decoding) else None
         most_tokens = self.manifest.max_tokens
         most_characters = most_tokens * _MOST_CHARACTERS_A_TOKEN
@@ -83,7 +85,7 @@ class Codec:
     ) -> list[Hypothesis]:
         """A hypothesis for each text, given the segments that `encode` made of them and the engine's results."""
         started = time.perf_counter()
-        frame = self.frame(decoding.source, decoding.target)
+        frame = self.frame(decoding.source, decoding.target, decoding.label)
         hypotheses = [_TOO_LONG] * len(texts)
         for (position, segment), result in zip(segments.items(), results, strict=True):
             hypotheses[position] = self._hypothesis(texts[position], segment, result, frame, decoding)
@@ -118,18 +120,25 @@ class Codec:
             return Hypothesis(result.error, "failed")
         best = result.outputs[0]
         text, status = self.text_of(best, frame)
-        alternatives: tuple[str, ...] = ()
-        if decoding.alternatives:
-            decoded = (self.text_of(other, frame) for other in result.outputs[1:])
-            distinct = dict.fromkeys(other for other, other_status in decoded if other_status == "ok" and other != text)
-            alternatives = tuple(distinct)[: decoding.alternatives]
+        if result.invented and result.invented[0] == 0 and status == "ok":
+            status = "invented"
+        alternatives = self._alternatives(text, result, frame)[: decoding.alternatives] if decoding.alternatives else ()
         alignment = None
         if result.attention and status == "ok":
             source_tokens = segment.tokens[len(frame.head) : len(segment.tokens) - len(frame.tail)]
             alignment = align(source, source_tokens, text, best[len(frame.forced) : -1], result.attention)
-        return Hypothesis(text, status, result.score, alternatives, alignment)
+        return Hypothesis(text, status, result.scores[0], alternatives, alignment)
 
-    def _frame(self, source: str, target: str) -> Frame:
+    def _alternatives(self, best: str, result: SearchResult, frame: Frame) -> tuple[Hypothesis, ...]:
+        """The other outputs that are sound, each text once."""
+        distinct: dict[str, Hypothesis] = {}
+        for rank in range(1, len(result.outputs)):
+            text, status = self.text_of(result.outputs[rank], frame)
+            if status == "ok" and rank not in result.invented and text != best:
+                distinct.setdefault(text, Hypothesis(text, score=result.scores[rank]))
+        return tuple(distinct.values())
+
+    def _frame(self, source: str, target: str, label: str = "") -> Frame:
         direction = self.manifest.direction(source, target)
         source_token = self.manifest.languages.get(source, "")
         target_token = self.manifest.languages.get(target, "")
@@ -137,11 +146,18 @@ class Codec:
         def fill(template: str) -> str:
             return template.replace("{source}", source_token).replace("{target}", target_token)
 
-        prefix = fill(direction.prefix)
-        if direction.prefix and self.manifest.tokenizer.kind == "bytes":
-            prefix += " "  # SentencePiece marks this space on the next word. Bytes need it spelled out
-        head = [*map(fill, direction.before), *self.tokenizer.encode(prefix)]
-        return Frame(direction, head, [*map(fill, direction.after)], [*map(fill, direction.forced)])
+        head = [*map(fill, direction.before), *self._leading_tokens(fill(direction.prefix))]
+        head += self._leading_tokens(prepare(label, direction.prepare))
+        forced = [*map(fill, direction.forced), *self._leading_tokens(label)]
+        return Frame(direction, head, [*map(fill, direction.after)], forced)
+
+    def _leading_tokens(self, text: str) -> list[str]:
+        """The tokens of a text that a space parts from what follows."""
+        if not text:
+            return []
+        if self.manifest.tokenizer.kind == "bytes":
+            text += " "  # SentencePiece marks this space on the next word. Bytes need it spelled out
+        return self.tokenizer.encode(text)
 
 
 class TokenizingModel:

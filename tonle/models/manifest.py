@@ -55,6 +55,19 @@ class Search(Struct, frozen=True, forbid_unknown_fields=True):
     adaptive_below: float = -0.55
 
 
+class Calibration(Struct, frozen=True):
+    """What tells a model's invented translations from its true ones, in one direction.
+
+    The defaults are for a direction that has not been measured. They are judgements, and let more through.
+    """
+
+    most_unexplained: float = 0.5  # an output's score over its prior, past which it is taken for invented
+    usual_prior: float = -3.5  # a true translation's mean log-probability of a token, given an empty source
+
+
+_UNCALIBRATED = Calibration()
+
+
 class Tokens(Struct, frozen=True, forbid_unknown_fields=True):
     start: str = "<s>"
     end: str = "</s>"
@@ -81,6 +94,7 @@ class Manifest(Struct, frozen=True, kw_only=True, dict=True):
     languages: dict[str, str] = {}  # a code, and the model's token for it
     keymap: dict[str, str] = {}  # characters that the model writes in place of others
     search: Search
+    calibration: dict[str, Calibration] | None = None  # by "source:target". None if it is yet to be measured
 
     @cached_property
     def sources(self) -> dict[str, dict[str, Direction]]:
@@ -98,6 +112,9 @@ class Manifest(Struct, frozen=True, kw_only=True, dict=True):
 
     def direction(self, source: str, target: str) -> Direction:
         return self.sources[target][source]
+
+    def calibration_of(self, source: str, target: str) -> Calibration:
+        return (self.calibration or {}).get(f"{source}:{target}", _UNCALIBRATED)
 
     def load_tokenizer(self, data: bytes) -> Tokenizer:
         return load_tokenizer(self.tokenizer.kind, data, self.tokenizer.missing)

@@ -9,6 +9,7 @@ from tonle.models.backend import DecodingOptions, Hypothesis
 
 # Estimates of what Python needs: for an entry's objects, and for each of its characters.
 _ENTRY_BYTES = 600
+_ALTERNATIVE_BYTES = 150
 _CHARACTER_BYTES = 2
 _ALIGNED_CHARACTER_BYTES = 32  # each span of an alignment is a tuple of its own
 
@@ -40,6 +41,6 @@ class Cache:
 
 
 def _size(segment: str, hypothesis: Hypothesis) -> int:
-    characters = len(segment) + len(hypothesis.text) + sum(map(len, hypothesis.alternatives))
+    characters = len(segment) + len(hypothesis.text) + sum(len(other.text) for other in hypothesis.alternatives)
     character_bytes = _ALIGNED_CHARACTER_BYTES if hypothesis.alignment else _CHARACTER_BYTES
-    return _ENTRY_BYTES + characters * character_bytes
+    return _ENTRY_BYTES + _ALTERNATIVE_BYTES * len(hypothesis.alternatives) + characters * character_bytes

@@ -14,15 +14,16 @@ from tonle.models.backend import Catalog, DecodingOptions, Hypothesis, Inference
 from tonle.models.routing import PIVOT, Router
 from tonle.options import Options
 from tonle.pipeline.cache import Cache
+from tonle.pipeline.confidence import DOUBTFUL_BELOW, Confidence, SentenceTranslation, confidences_of, sentences_of
 from tonle.pipeline.passage import Passage, SentenceSpan
 from tonle.pipeline.planner import Planner
 from tonle.pipeline.rewriting import PlacedUnit, Rewrite, rewrite_plain, rewritten, units_of
 from tonle.pipeline.route import Origin
 from tonle.pipeline.sentence import SegmentRequest, SentenceTranslator, Steps, together
-from tonle.pipeline.warnings import MORE_STRETCHES, PIVOTED, locate, warnings_about
+from tonle.pipeline.warnings import MORE_STRETCHES, PIVOTED, CodedWarning, add_located, warnings_about
 from tonle.tasks import all_of, off_loop
 from tonle.text.units.unit import Unit
-from tonle.warning_list import WarningList
+from tonle.warning_list import WarningCode, WarningList
 
 T = TypeVar("T")
 
@@ -36,16 +37,22 @@ class Translation(Struct, omit_defaults=True):
     text: str
     source: str
     model: str
+    confidence: Confidence  # that of its weakest sentence
     warnings: list[str]
+    warning_codes: list[WarningCode]  # one for each warning
     alternatives: list[str] | None = None
+    segments: list[SentenceTranslation] | None = None
     via: str | None = None  # the language that it passed through, if no one model has the pair
 
 
 class UnitTranslation(Struct):
     versions: list[Unit]  # the translation, then its alternatives
     characters: dict[Origin, int]
-    warnings: list[str]
+    warnings: list[CodedWarning]
     pivoted: bool
+    confidence: float
+    doubtful: int  # sentences
+    sentences: list[SentenceTranslation] | None  # if they were asked for
 
 
 class Pipeline:
@@ -62,6 +69,7 @@ class Pipeline:
         self.options = options
         self.clock = InferenceClock()
         self._router = Router(catalog, options.target, options.model)
+        self.target = self._router.target
         self._bulk = bulk
         self._ranks = range(options.alternatives + 1)  # 0 is the best translation
         uses_cache = options.cache and options.mode != "sample"
@@ -70,11 +78,13 @@ class Pipeline:
         self._reported: dict[str, int] = {}
         self.planner = Planner(self._router, options, glossary, self.counts)
 
-    async def translate_texts(self, texts: list[str], rewrite: Rewrite = rewrite_plain) -> list[Translation]:
-        """Translate whole texts, plain or marked up."""
+    async def translate_texts(
+        self, texts: list[str], rewrite: Rewrite = rewrite_plain, by_sentence: bool = False
+    ) -> list[Translation]:
+        """Translate whole texts, plain or marked up. With `by_sentence`, each translation also lists its sentences."""
         size = sum(map(len, texts)) + _ITEM_CHARACTERS * len(texts)
         by_text = await off_loop(size, lambda: [units_of(text, rewrite) for text in texts])
-        results = await self.translate_units([placed.unit for units in by_text for placed in units])
+        results = await self.translate_units([placed.unit for units in by_text for placed in units], by_sentence)
 
         def put_together() -> list[Translation]:
             translations = []
@@ -82,12 +92,16 @@ class Pipeline:
             for text, units in zip(texts, by_text, strict=True):
                 start = end
                 end += len(units)
-                translations.append(self._translation(text, rewrite, units, results[start:end]))
+                own = results[start:end]
+                translation = self._translation(text, rewrite, units, own)
+                if by_sentence:
+                    translation.segments = [sentence for result in own for sentence in result.sentences or ()]
+                translations.append(translation)
             return translations
 
         return await off_loop(size, put_together)
 
-    async def translate_units(self, units: list[Unit]) -> list[UnitTranslation]:
+    async def translate_units(self, units: list[Unit], by_sentence: bool = False) -> list[UnitTranslation]:
         size = sum(map(len, chain.from_iterable(units))) + _ITEM_CHARACTERS * len(units)
         passages, spans = await off_loop(size, _timed, "plan", self.planner.plan, units)
         step = self.window_size()
@@ -95,8 +109,11 @@ class Pipeline:
         # While one window's hypotheses are checked, the other keeps the replicas busy.
         at_once = 2 if len(spans) > step else 1
         await all_of([self._translate_windows(windows) for _ in range(at_once)])
-        results: list[UnitTranslation]
-        results = await off_loop(size, _timed, "assemble", lambda: list(map(self._assemble, passages)))
+
+        def assemble() -> list[UnitTranslation]:
+            return [self._assemble(passage, by_sentence) for passage in passages]
+
+        results: list[UnitTranslation] = await off_loop(size, _timed, "assemble", assemble)
         self._report_counts()
         return results
 
@@ -162,7 +179,7 @@ class Pipeline:
         by_text = dict(zip(sent, output.hypotheses, strict=True))
         return [by_text[text] for text in texts]
 
-    def _assemble(self, passage: Passage) -> UnitTranslation:
+    def _assemble(self, passage: Passage, by_sentence: bool) -> UnitTranslation:
         characters: dict[Origin, int] = {}
         pivoted = False
         for span in passage.spans:
@@ -175,7 +192,16 @@ class Pipeline:
         versions = []
         for rank in self._ranks:
             versions.append(passage.assemble(rank, self.counts))
-        return UnitTranslation(versions, characters, warnings_about(passage), pivoted)
+        confidences = confidences_of(passage, self.target)
+        weakest = min(confidences, default=1.0)
+        doubtful = 0
+        if weakest < DOUBTFUL_BELOW:
+            doubtful = len([confidence for confidence in confidences if confidence < DOUBTFUL_BELOW])
+            self.counts["doubtful"] += doubtful
+        self.counts["sentences"] += len(confidences)
+        warnings = warnings_about(passage, self.target)
+        sentences = sentences_of(passage, self.target) if by_sentence else None
+        return UnitTranslation(versions, characters, warnings, pivoted, weakest, doubtful, sentences)
 
     def _translation(
         self, text: str, rewrite: Rewrite, units: list[PlacedUnit], results: list[UnitTranslation]
@@ -185,18 +211,24 @@ class Pipeline:
             rewritten(text, rewrite, [result.versions[rank] for result in results]) for rank in self._ranks
         ]
         source, model = self._main_origin(results)
-        translation = Translation(best, source, model, [])
+        translation = Translation(best, source, model, 1.0, [], [])
         if self.options.alternatives:
             translation.alternatives = [other for other in dict.fromkeys(others) if other != best]
         has_warnings = False
         for result in results:
             has_warnings = has_warnings or bool(result.warnings)
+            translation.confidence = min(translation.confidence, result.confidence)
             if result.pivoted:
                 translation.via = PIVOT
         if has_warnings:
-            translation.warnings = _located_warnings(units, results)
+            warnings = WarningList(summary=MORE_STRETCHES)
+            for placed, result in zip(units, results, strict=True):
+                add_located(warnings, placed.where, result.warnings)
+            translation.warnings += warnings
+            translation.warning_codes += warnings.codes
         if translation.via:
             translation.warnings.append(PIVOTED)
+            translation.warning_codes.append("pivoted")
         return translation
 
     def _main_origin(self, results: list[UnitTranslation]) -> Origin:
@@ -220,14 +252,6 @@ class Pipeline:
             return
         metrics.add_counts({name: count - self._reported.get(name, 0) for name, count in counts.items()})
         self._reported = counts
-
-
-def _located_warnings(units: list[PlacedUnit], results: list[UnitTranslation]) -> list[str]:
-    warnings = WarningList(summary=MORE_STRETCHES)
-    for placed, result in zip(units, results, strict=True):
-        for warning in result.warnings:
-            warnings.add(locate(placed.where, warning))
-    return list(warnings)
 
 
 def _timed(stage: str, function: Callable[..., T], *arguments: object) -> T:

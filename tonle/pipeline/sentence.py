@@ -7,6 +7,7 @@ advances many sentences together, so that their retries share batches too.
 from collections import Counter
 from collections.abc import Generator, Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import TypeVar
 
 from msgspec import Struct, structs
@@ -25,7 +26,7 @@ from tonle.text.numbers.digits import convert_digits, has_native_digits
 from tonle.text.repair import polish
 from tonle.text.repair.draft import AlignmentLink, Draft, links_of
 from tonle.text.repair.enclosures import mend_enclosures
-from tonle.text.repair.faults import REASONS, Fault, copied_share, find_fault
+from tonle.text.repair.faults import Fault, copied_share, find_fault, is_copy
 from tonle.text.scripts import has_letters
 from tonle.text.segmenting.clauses import cut
 from tonle.text.segmenting.phrases import between_protected, short_phrases
@@ -41,6 +42,13 @@ _MORE_HYPOTHESES = 7  # how many others are looked at
 _RETRY_BEAM_SIZE = 4  # T5's own, and enough to get round a forbidden repeat
 
 _DEGENERATE = ("unfinished", "loop", "runaway", "empty", "garbled")
+_STRAYED = ("invented", "wrong_language", "copied")
+
+# A label before a sentence makes it look like a line of a report or a law, and not like the crawled pages whose stock
+# sentences a model has learnt. Of thirteen that were tried on t5-small and t5-base, these repaired the most.
+_LABELS = ("[17]", "(b)", "(Reuters) -", "Anna:")
+_NEXT_LABEL = dict(pairwise(["", *_LABELS]))
+_LABELLED_ALTERNATIVES = 1
 
 
 class SegmentRequest(Struct):
@@ -49,6 +57,7 @@ class SegmentRequest(Struct):
     text: str
 
 
+Reviewed = Draft | Fault
 Steps = Generator[list[SegmentRequest], list[Hypothesis], T]
 
 
@@ -96,20 +105,27 @@ class SentenceTranslator:
         attempt = _Attempt(decoding, sentence.protected)
         while True:
             masked = Masked(text, attempt.protected, "number" if attempt.numeric_masks else "letter")
-            result = yield from self._request(sentence, masked, attempt.decoding)
+            result, *others = yield from self._request(sentence, masked, attempt.decoding)
             if wider := self._with_beams(route, attempt, result):
                 attempt = wider
-            elif isinstance(result, Draft):
-                if attempt.decoding.temperature or _doubt(route, blanked, result) < _DOUBTFUL:
-                    return result
-                return (yield from self._least_doubtful(sentence, blanked, masked, attempt.decoding, result))
-            elif retry := self._retry(sentence, blanked, attempt, result):
-                attempt = retry
-            else:
+                continue
+            if attempt.decoding.label:
+                result = _first_sound(sentence, blanked, result, others)
+            elif isinstance(result, Draft) and _doubt(route, blanked, result) >= _DOUBTFUL:
+                result, others = yield from self._least_doubtful(sentence, blanked, masked, attempt.decoding, result)
+            if isinstance(result, Draft):
+                if attempt.decoding.label:
+                    self.counts["relabelled"] += 1
+                if others and self.options.alternatives:
+                    result.alternatives = _alternatives(route, blanked, result, others)[: self.options.alternatives]
+                return result
+            retry = self._retry(sentence, blanked, attempt, result)
+            if not retry:
                 return (yield from self._divide(sentence, blanked, attempt.protected, result))
+            attempt = retry
 
-    def _request(self, sentence: Sentence, masked: Masked, decoding: DecodingOptions) -> Steps[Draft | Fault]:
-        """Get a hypothesis from the cache or the model, and review it."""
+    def _request(self, sentence: Sentence, masked: Masked, decoding: DecodingOptions) -> Steps[list[Reviewed]]:
+        """Get a hypothesis from the cache or the model. Review it, and then each of its alternatives."""
         model = sentence.route.model
         key = (self.owner, model.manifest.fingerprint, decoding, masked.text)
         cached = None
@@ -117,19 +133,15 @@ class SentenceTranslator:
             cached = self.cache.get(key)
             self.counts["cache_hit" if cached else "cache_miss"] += 1
         hypothesis = cached or (yield [SegmentRequest(model, decoding, masked.text)])[0]
-        result = self._review(sentence, masked, hypothesis, self.counts)
-        if isinstance(result, Draft):
-            for text in hypothesis.alternatives:
-                other = self._review(sentence, masked, Hypothesis(text), Counter())
-                if isinstance(other, Draft):
-                    result.alternatives.append(other.text)
-            if self.cache and not cached:
-                self.cache.put(key, hypothesis)
-        return result
+        results = [self._review(sentence, masked, hypothesis, self.counts)]
+        for other in hypothesis.alternatives:
+            results.append(self._review(sentence, masked, other, Counter()))
+        # An invention is kept too, so that a repeated sentence goes straight on to its repair.
+        if self.cache and not cached and (isinstance(results[0], Draft) or results[0] == "invented"):
+            self.cache.put(key, hypothesis)
+        return results
 
-    def _review(
-        self, sentence: Sentence, masked: Masked, hypothesis: Hypothesis, counts: Counter[str]
-    ) -> Draft | Fault:
+    def _review(self, sentence: Sentence, masked: Masked, hypothesis: Hypothesis, counts: Counter[str]) -> Reviewed:
         """Make a hypothesis a draft, with its protected spans restored and its slips mended, or name its fault."""
         if hypothesis.status != "ok":
             return "garbled" if hypothesis.status == "failed" else hypothesis.status
@@ -178,7 +190,7 @@ class SentenceTranslator:
             if self.options.word_breaks:
                 draft.edit(polish.mark_khmer_words(draft.text))
 
-    def _with_beams(self, route: Route, attempt: _Attempt, result: Draft | Fault) -> _Attempt | None:
+    def _with_beams(self, route: Route, attempt: _Attempt, result: Reviewed) -> _Attempt | None:
         """In adaptive mode, the attempt that follows a poor greedy one."""
         if self.options.mode != "adaptive":
             return None
@@ -197,30 +209,31 @@ class SentenceTranslator:
             return structs.replace(attempt, protected=self._with_numbers(sentence, blanked), numbers_masked=True)
         if fault == "masks" and not attempt.numeric_masks:
             return structs.replace(attempt, numeric_masks=True)
-        if fault in _DEGENERATE and not attempt.decoding.no_repeats:
-            beam_size = max(attempt.decoding.beam_size, _RETRY_BEAM_SIZE)
-            careful = structs.replace(
-                attempt.decoding, no_repeats=True, full_vocabulary=True, temperature=0.0, beam_size=beam_size
-            )
-            return structs.replace(attempt, decoding=careful)
+        beam_size = max(attempt.decoding.beam_size, _RETRY_BEAM_SIZE)
+        careful = structs.replace(attempt.decoding, full_vocabulary=True, temperature=0.0, beam_size=beam_size)
+        if fault in _DEGENERATE and not careful.no_repeats:
+            return structs.replace(attempt, decoding=structs.replace(careful, no_repeats=True))
+        if (fault in _STRAYED or careful.label) and careful.label in _NEXT_LABEL:
+            alternatives = max(self.options.alternatives, _LABELLED_ALTERNATIVES)
+            labelled = structs.replace(careful, label=_NEXT_LABEL[careful.label], alternatives=alternatives)
+            return structs.replace(attempt, decoding=labelled)
         return None
 
     def _least_doubtful(
         self, sentence: Sentence, blanked: str, masked: Masked, decoding: DecodingOptions, draft: Draft
-    ) -> Steps[Draft]:
-        """Look through more hypotheses for one that is really in the target language."""
+    ) -> Steps[tuple[Reviewed, list[Reviewed]]]:
+        """Look through more hypotheses for one that is really in the target language. Give it, and the others."""
         self.counts["second_opinion"] += 1
-        wider = yield from self._request(sentence, masked, structs.replace(decoding, alternatives=_MORE_HYPOTHESES))
-        others = []
-        if isinstance(wider, Draft):
-            # Alternatives come with no score. A poor one has their language checked.
-            others = [wider, *(Draft(text, score=-1) for text in wider.alternatives)]
-        best = min([draft, *others], key=lambda candidate: _doubt(sentence.route, blanked, candidate))
-        if best.text == sentence.text:
-            self.counts["untranslated"] += 1
-            best.failures = [((0, len(best.text)), "the model left it as it was")]
-        best.alternatives = [other.text for other in others if other.text != best.text][: decoding.alternatives]
-        return best
+        route = sentence.route
+        wider = structs.replace(decoding, alternatives=max(_MORE_HYPOTHESES, decoding.alternatives))
+        others = yield from self._request(sentence, masked, wider)
+        drafts = [draft, *(other for other in others if isinstance(other, Draft))]
+        best = min(drafts, key=lambda candidate: _doubt(route, blanked, candidate, check_language=True))
+        if best.text == sentence.text or (route.reads_latin and is_copy(blanked, best.text)):
+            return "copied", []
+        if _is_in_another_language(route, best):
+            return "wrong_language", []
+        return best, others
 
     def _divide(self, sentence: Sentence, blanked: str, protected: list[Edit], fault: Fault) -> Steps[Draft]:
         """The last resorts: translate the clauses, or else the text around the protected spans, or else give up."""
@@ -230,11 +243,11 @@ class SentenceTranslator:
         if len(clauses) > 1 and not lost_one_of_few:
             self.counts["cut"] += 1
             return (yield from self._in_parts(sentence, sentence.protected, clauses))
-        if protected:
+        if protected and fault not in _STRAYED:
             self.counts["around"] += 1
             return (yield from self._in_parts(sentence, protected, between_protected(blank(text, protected))))
         self.counts["untranslated"] += 1
-        return Draft(text, failures=[((0, len(text)), REASONS[fault])])
+        return Draft(text, failures=[((0, len(text)), fault)])
 
     def _in_parts(self, sentence: Sentence, protected: list[Edit], spans: list[Span]) -> Steps[Draft]:
         """Translate each span alone, and keep what lies between them."""
@@ -277,16 +290,39 @@ class SentenceTranslator:
         return convert_digits(text, target, native)
 
 
-def _doubt(route: Route, blanked: str, draft: Draft) -> float:
+def _doubt(route: Route, blanked: str, draft: Draft, check_language: bool = False) -> float:
     """How likely it is, from 0 to 1, that the draft is not in the target language.
 
     Unlike a fault, this may be right: some words are the same in both languages.
     """
-    if draft.score < _SURE_SCORE and route.is_in_another_language(draft.text):
+    if route.is_in_another_language(draft.text) if check_language else _is_in_another_language(route, draft):
         return 1
     if not route.reads_latin:
         return 0  # its Latin words are terms that should be copied
     return copied_share(blanked, draft.text)
+
+
+def _is_in_another_language(route: Route, draft: Draft) -> bool:
+    return draft.score < _SURE_SCORE and route.is_in_another_language(draft.text)
+
+
+def _sound(route: Route, blanked: str, results: list[Reviewed]) -> list[Draft]:
+    """Those that have no fault, and are plainly in the target language."""
+    drafts = [result for result in results if isinstance(result, Draft)]
+    return [draft for draft in drafts if _doubt(route, blanked, draft, check_language=True) < _DOUBTFUL]
+
+
+def _first_sound(sentence: Sentence, blanked: str, best: Reviewed, others: list[Reviewed]) -> Reviewed:
+    """The first sound one of a repair's results, or else the fault of the best."""
+    for draft in _sound(sentence.route, blanked, [best, *others]):
+        if draft.text.lower() != sentence.text.lower():  # a label makes a model likelier to copy
+            return draft
+    return "copied" if isinstance(best, Draft) else best
+
+
+def _alternatives(route: Route, blanked: str, best: Draft, others: list[Reviewed]) -> list[str]:
+    texts = dict.fromkeys(other.text for other in _sound(route, blanked, others))
+    return [text for text in texts if text != best.text]
 
 
 def _kept(sentence: Sentence, protected: list[Edit], start: int, end: int) -> Draft:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import regex
 
 from tonle.languages import language_name
-from tonle.pipeline.passage import Passage
+from tonle.pipeline.passage import KeptSpan, Passage, SentenceSpan
+from tonle.text.repair.faults import Fault
 from tonle.text.scripts import has_letters
-from tonle.warning_list import WarningList
+from tonle.warning_list import WarningCode, WarningList
 
 PIVOTED = "No model has this pair of languages, so the text was translated through English."
 MORE_STRETCHES = "{count} more stretches were not translated."
@@ -18,43 +19,94 @@ _MOST_A_UNIT = 20
 _LAYOUT = regex.compile(r"[\s\p{Cs}]+")  # white space, and the characters that stand for objects
 
 
-class _Stretch(NamedTuple):
+class _Reason(NamedTuple):
+    code: WarningCode
+    wording: str
+
+
+_REASONS: dict[Fault, _Reason] = {
+    "too_long": _Reason("too_long", "it is too long for the model"),
+    "unfinished": _Reason("broken_output", "the model did not stop"),
+    "garbled": _Reason("broken_output", "the model wrote signs that are not text"),
+    "empty": _Reason("broken_output", "the model wrote nothing"),
+    "runaway": _Reason("broken_output", "the model wrote far too much"),
+    "short": _Reason("broken_output", "the model left most of it out"),
+    "loop": _Reason("broken_output", "the model repeated itself"),
+    "masks": _Reason("lost_protected_text", "the model lost a protected span"),
+    "numbers": _Reason("changed_number", "the model changed a number"),
+    "invented": _Reason("invented", "the model wrote something that does not come from it"),
+    "wrong_language": _Reason("wrong_language", "the model wrote in another language"),
+    "copied": _Reason("copied", "the model left it as it was"),
+}
+
+
+class Stretch(NamedTuple):
+    """A part of a passage that has stayed as it was."""
+
     start: int
     end: int
-    reason: str
+    reason: _Reason
 
 
-def warnings_about(passage: Passage) -> list[str]:
+class CodedWarning(NamedTuple):
+    message: str
+    code: WarningCode
+
+
+def warnings_about(passage: Passage, target: str) -> list[CodedWarning]:
     """One warning for each stretch of a translated passage that has stayed as it was."""
-    stretches = _untranslated(passage)
+    stretches = [kept_stretch(kept, target) for kept in passage.kept]
+    for span in passage.spans:
+        stretches += failed_stretches(span)
     if not stretches:
         return []
     stretches = _join_neighbours(passage.text, sorted(stretches))
     shown = stretches[:_MOST_A_UNIT]
-    worded = (_worded(passage.text, stretch) for stretch in shown)
-    warnings = WarningList(worded, limit=_MOST_A_UNIT, summary=MORE_STRETCHES)
-    warnings.omit(len(stretches) - len(shown))
+    warnings = [worded(stretch, passage.text) for stretch in shown]
+    if omitted := len(stretches) - len(shown):
+        warnings.append(CodedWarning(MORE_STRETCHES.format(count=omitted), "more_warnings"))
     return warnings
 
 
-def locate(where: str, warning: str) -> str:
-    """The warning, with its unit's place in the document if it has one."""
-    return f"{where}: {warning}" if where else warning
+def add_located(warnings: WarningList, where: str, own: list[CodedWarning]) -> None:
+    """Add a unit's warnings, each with the unit's place in the document if it has one."""
+    for message, code in own:
+        warnings.add(f"{where}: {message}" if where else message, code)
 
 
-def _untranslated(passage: Passage) -> list[_Stretch]:
-    stretches = []
-    for span in passage.spans:
-        assert span.draft
-        for (start, end), reason in span.draft.failures:
-            stretches.append(_Stretch(span.start + start, span.start + end, reason))
-    for start, end, language in passage.kept:
-        reason = f"it is already in {language_name(language)}" if language else "no model reads its script"
-        stretches.append(_Stretch(start, end, reason))
-    return stretches
+def failed_stretches(span: SentenceSpan) -> list[Stretch]:
+    assert span.draft
+    return [
+        Stretch(span.start + start, span.start + end, _REASONS[fault]) for (start, end), fault in span.draft.failures
+    ]
 
 
-def _join_neighbours(text: str, stretches: list[_Stretch]) -> list[_Stretch]:
+def kept_stretch(kept: KeptSpan, target: str) -> Stretch:
+    if kept.language == target:
+        reason = _Reason("already_in_target", f"it is already in {language_name(target)}")
+    elif kept.language:
+        pair = f"{language_name(kept.language)} into {language_name(target)}"
+        reason = _Reason("unsupported_language", f"no loaded model translates {pair}")
+    else:
+        reason = _Reason("unsupported_language", "no model reads its script")
+    return Stretch(kept.start, kept.end, reason)
+
+
+def worded(stretch: Stretch, text: str, origin: int = 0) -> CodedWarning:
+    """The warning about a stretch. `origin` is where `text` starts in the passage, if it is only a part of it."""
+    start = stretch.start - origin
+    end = stretch.end - origin
+    excerpt = _LAYOUT.sub(" ", text[start : min(end, start + _EXCERPT_LENGTH)])
+    if end - start > _EXCERPT_LENGTH:
+        excerpt += "…"
+    place = f"characters {start} to {end}"
+    if "\n" in text:
+        line = text.count("\n", 0, start) + 1
+        place = f"line {line}, {place}"
+    return CodedWarning(f'"{excerpt}" ({place}) was not translated: {stretch.reason.wording}.', stretch.reason.code)
+
+
+def _join_neighbours(text: str, stretches: list[Stretch]) -> list[Stretch]:
     """Make one of stretches that have the same reason and no word between them."""
     joined = stretches[:1]
     for stretch in stretches[1:]:
@@ -64,15 +116,3 @@ def _join_neighbours(text: str, stretches: list[_Stretch]) -> list[_Stretch]:
         else:
             joined.append(stretch)
     return joined
-
-
-def _worded(text: str, stretch: _Stretch) -> str:
-    start, end, reason = stretch
-    excerpt = _LAYOUT.sub(" ", text[start : min(end, start + _EXCERPT_LENGTH)])
-    if end - start > _EXCERPT_LENGTH:
-        excerpt += "…"
-    place = f"characters {start} to {end}"
-    if "\n" in text:
-        line = text.count("\n", 0, start) + 1
-        place = f"line {line}, {place}"
-    return f'"{excerpt}" ({place}) was not translated: {reason}.'

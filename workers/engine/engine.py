@@ -20,6 +20,7 @@ from tonle.models.backend import DecodingOptions, EncodedSegment, Hypothesis, Se
 from tonle.models.codec import Codec, Frame, control_tokens, uses_shortlist
 from tonle.models.manifest import read_manifest
 from workers.engine.devices import Placement
+from workers.engine.invention import PriorScorer, limit_for
 from workers.engine.shortlist import Shortlist
 
 log = logging.getLogger(__name__)
@@ -54,6 +55,7 @@ class Engine:
                 f"Cannot load {folder}: {error}. If it is damaged, delete it and convert again."
             ) from error
         self.codec = Codec(self.manifest, tokenizer, control_tokens(self.vocabulary))
+        self._scorer = PriorScorer(self._translator, placement.batch_tokens, manifest.tokens.unknown)
         self._metrics = metrics.EngineMetrics(self.manifest.name)
         self._probes = [DecodingOptions(source, target) for source, target in self.manifest.pairs[:2]]
 
@@ -85,7 +87,7 @@ class Engine:
     def search(self, segments: list[EncodedSegment], decoding: DecodingOptions) -> list[SearchResult]:
         """Run one batch."""
         started = time.perf_counter()
-        frame = self.codec.frame(decoding.source, decoding.target)
+        frame = self.codec.frame(decoding.source, decoding.target, decoding.label)
         batch = [segment.tokens for segment in segments]
         keys = []
         if self._shortlist and uses_shortlist(frame.direction, decoding):
@@ -97,12 +99,35 @@ class Engine:
             self._result(len(tokens), each, first_row, frame, decoding)
             for tokens, each, first_row in zip(batch, found, first_rows, strict=True)
         ]
+        self._mark_invented(results, frame, decoding)
         lengths = [len(result.outputs[0]) for result in results if not result.error]
         if len(lengths) < len(results):
             log.error("%s computed NaN or infinity in %s", self.manifest.name, self.placement.compute_type)
         target_tokens = sum(lengths)
         self._metrics.count_batch(list(map(len, batch)), target_tokens, time.perf_counter() - started)
         return results
+
+    def priors(self, outputs: list[list[str]], decoding: DecodingOptions) -> list[float]:
+        """Each finished output's mean log-probability of a token, given an empty source."""
+        labelled = self.codec.frame(decoding.source, decoding.target, decoding.label)
+        texts = [output[len(labelled.forced) : -1] for output in outputs]
+        return self._scorer.priors(texts, self.codec.frame(decoding.source, decoding.target))
+
+    def _mark_invented(self, results: list[SearchResult], frame: Frame, decoding: DecodingOptions) -> None:
+        limit = limit_for(self.manifest, decoding)
+        end = self.manifest.tokens.end
+        suspects = [
+            (result, rank)
+            for result in results
+            for rank, output in enumerate(result.outputs)
+            if limit.suspects(result.scores[rank], len(output) - len(frame.forced)) and output[-1] == end
+        ]
+        if not suspects:
+            return
+        priors = self.priors([result.outputs[rank] for result, rank in suspects], decoding)
+        for (result, rank), prior in zip(suspects, priors, strict=True):
+            if limit.rejects(result.scores[rank], prior):
+                result.invented += (rank,)
 
     def _shortlist_works(self, shortlist: Shortlist, decoding: DecodingOptions) -> bool:
         """Whether lists that name every piece change nothing. If they do, this CTranslate2 reads them otherwise."""
@@ -167,8 +192,11 @@ class Engine:
             return SearchResult([], error=NOT_FINITE)
         ranking = self._rank(outputs, scores) if len(outputs) > 1 else [0]
         best = ranking[0]
-        kept = [outputs[index] for index in ranking] if decoding.alternatives else [outputs[best]]
-        result = SearchResult(kept, scores[best] / len(outputs[best]))
+        result = SearchResult([], [])
+        for index in ranking if decoding.alternatives else [best]:
+            result.outputs.append(outputs[index])
+            # CTranslate2 adds nothing to the score for a forced token.
+            result.scores.append(scores[index] / (len(outputs[index]) - len(frame.forced)))
         if decoding.align:
             attention = found.attention[best]
             attention[0] = first_row or attention[0]

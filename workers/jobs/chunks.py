@@ -15,12 +15,13 @@ from tonle.glossary.matching import Glossary, compile_glossary
 from tonle.models.backend import Catalog
 from tonle.pipeline.cache import Cache
 from tonle.pipeline.pipeline import Pipeline
-from tonle.pipeline.warnings import PIVOTED, locate
+from tonle.pipeline.warnings import PIVOTED, add_located
 from tonle.processes.channel import Call
 from tonle.settings import MB
 from tonle.storage.data_folder import write_once
 from tonle.storage.jobs.job import Job
 from tonle.storage.jobs.store import JobStore
+from tonle.warning_list import WarningList
 
 # These are judgements.
 _CACHE_BYTES = 4 * MB  # a cache for jobs alone catches repeated rows, and leaves the interactive one to its callers
@@ -118,9 +119,8 @@ def _read_chunk(path: Path) -> Chunk:
 
 async def _translate_chunk(chunk: Chunk, pipeline: Pipeline) -> TranslatedChunk:
     results = await pipeline.translate_units(chunk.units)
-    warnings = []
+    warnings = WarningList(limit=10**9)
     for where, result in zip(chunk.places, results, strict=True):
-        if result.warnings:
-            warnings += [locate(where, warning) for warning in result.warnings]
+        add_located(warnings, where, result.warnings)
     notes = [PIVOTED] if any(result.pivoted for result in results) else []
-    return TranslatedChunk([result.versions[0] for result in results], warnings, notes)
+    return TranslatedChunk([result.versions[0] for result in results], list(warnings), notes)

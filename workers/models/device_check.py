@@ -79,4 +79,5 @@ def _falls_short(text: str, found: Hypothesis, score: float) -> bool:
 
 
 def _is_sound(text: str, hypothesis: Hypothesis) -> bool:
-    return hypothesis.status == "ok" and not find_fault(text, hypothesis.text)
+    """Whether it is whole and reads as text. To invent is the model's fault, and not the device's."""
+    return hypothesis.status in ("ok", "invented") and not find_fault(text, hypothesis.text)

@@ -20,8 +20,9 @@ from workers.batcher import Batcher
 from workers.engine.devices import place
 from workers.engine.engine import Engine
 from workers.engine.tuning import release_free_memory
+from workers.models.calibration import ensure_calibrated
 from workers.models.placing import load_engine
-from workers.models.publishing import model_folder
+from workers.models.publishing import cache_folder, model_folder
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -78,7 +79,9 @@ class EmbeddedBackend:
         folder = model_folder(source, quantization)
         is_converted = source.path and is_model_folder(source.path)
         name = read_manifest(folder).name if is_converted else source.name
-        return load_engine(folder, self.placement, self._unused_name(name))
+        engine = load_engine(folder, self.placement, self._unused_name(name))
+        ensure_calibrated(engine, cache_folder())
+        return engine
 
     def _unused_name(self, wanted: str) -> str:
         taken = {batcher.manifest.name for batcher in self.batchers}

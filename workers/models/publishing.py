@@ -17,11 +17,15 @@ from converters.checkpoint import Checkpoint
 from converters.sources import BUILT_IN, NETRA, Source, fetch
 from tonle.errors import ModelError
 from tonle.models.manifest import FILENAME, FORMAT, is_model_folder
-from workers.models.sanity import check_netra, choose_shortlists
+from workers.models.sanity import check_netra, choose_shortlists, save_calibration
 
 log = logging.getLogger(__name__)
 _MODEL_FILES = {FILENAME, "model.bin", "config.json", "tokenizer.model", "tokenizer.json"}
 _MODEL_FILES |= {f"{side}_vocabulary.json" for side in ("shared", "source", "target")}
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("TONLE_CACHE") or platformdirs.user_cache_dir("tonle"))
 
 
 def model_folder(source: Source, quantization: str) -> Path:
@@ -36,8 +40,7 @@ def model_folder(source: Source, quantization: str) -> Path:
         checkpoint = Checkpoint.find(path)
         content = checkpoint.digest()
     key = hashlib.sha256(f"{content} {FORMAT} {version('tonle')}".encode()).hexdigest()[:16]
-    cache = Path(os.environ.get("TONLE_CACHE") or platformdirs.user_cache_dir("tonle"))
-    folder = cache / "models" / f"{key}-{quantization}"
+    folder = cache_folder() / "models" / f"{key}-{quantization}"
     if not is_model_folder(folder):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
@@ -64,6 +67,7 @@ def publish(source: Source, checkpoint: Checkpoint, out: Path, quantization: str
         if source.repository == NETRA.repository:
             check_netra(new)
         choose_shortlists(new)
+        save_calibration(new)
         _swap(new, out, Path(scratch))
 
 

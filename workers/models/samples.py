@@ -1,6 +1,9 @@
-"""Model-written sentences in English and Khmer, with which a converted model is checked."""
+"""Model-written sentences in English and Khmer, with which a converted model is checked and calibrated."""
 
+from difflib import SequenceMatcher
 from typing import NamedTuple
+
+_FAIR_SIMILARITY = 0.5  # A judgement: Netra's real weights have not been run
 
 
 class PlainSample(NamedTuple):
@@ -37,3 +40,66 @@ _WITH_NAMES = [
 
 ALL = [{language: text for language, (text, _) in sample.items()} for sample in PLAIN]
 ALL += [{"en": english, "km": khmer} for english, khmer in _WITH_NAMES]
+
+# Harder ones, as in news, notices, forms and chat, so that thresholds are not set on easy sentences alone.
+_HARDER = [
+    (
+        "Officials said on Monday that the floods had forced thousands of families to leave their homes.",
+        "មន្ត្រីបាននិយាយកាលពីថ្ងៃចន្ទថា ទឹកជំនន់បានបង្ខំឱ្យគ្រួសាររាប់ពាន់ចាកចេញពីផ្ទះរបស់ពួកគេ។",
+    ),
+    (
+        "Critics argue that the new law will do little to bring down the cost of living.",
+        "អ្នករិះគន់អះអាងថា ច្បាប់ថ្មីនេះនឹងមិនជួយកាត់បន្ថយថ្លៃរស់នៅបានច្រើនទេ។",
+    ),
+    (
+        "The coach admitted that his players had run out of energy late in the game.",
+        "គ្រូបង្វឹកបានសារភាពថា កីឡាកររបស់គាត់បានអស់កម្លាំងនៅចុងការប្រកួត។",
+    ),
+    (
+        "Police are looking for a driver who fled after hitting a parked truck.",
+        "ប៉ូលិសកំពុងស្វែងរកអ្នកបើកបរម្នាក់ដែលបានរត់គេចខ្លួន បន្ទាប់ពីបុករថយន្តដឹកទំនិញដែលចតទុក។",
+    ),
+    (
+        "Exports of rice slowed sharply as buyers turned to cheaper suppliers.",
+        "ការនាំចេញអង្ករបានធ្លាក់ចុះយ៉ាងខ្លាំង ដោយសារអ្នកទិញងាកទៅរកអ្នកផ្គត់ផ្គង់ដែលថោកជាង។",
+    ),
+    (
+        "She told reporters that she had no plans to step down.",
+        "លោកស្រីបានប្រាប់អ្នកយកព័ត៌មានថា លោកស្រីមិនមានគម្រោងចុះចេញពីតំណែងទេ។",
+    ),
+    (
+        "If the fever lasts or the child stops drinking, go to the nearest health centre.",
+        "ប្រសិនបើគ្រុនក្តៅនៅតែបន្ត ឬកុមារឈប់ផឹកទឹក សូមទៅមណ្ឌលសុខភាពដែលនៅជិតបំផុត។",
+    ),
+    (
+        "The tenant shall keep the building in good repair at his own expense.",
+        "អ្នកជួលត្រូវថែរក្សាអគារឱ្យស្ថិតក្នុងស្ថានភាពល្អ ដោយចំណាយផ្ទាល់ខ្លួន។",
+    ),
+    (
+        "Applications that arrive after the deadline will be turned down.",
+        "ពាក្យសុំដែលមកដល់ក្រោយកាលកំណត់ នឹងត្រូវបដិសេធ។",
+    ),
+    (
+        "Does anyone in your household grow vegetables for sale?",
+        "តើមាននរណាម្នាក់ក្នុងគ្រួសាររបស់អ្នកដាំបន្លែសម្រាប់លក់ដែរឬទេ?",
+    ),
+    ("Stir the soup gently and let it cool down.", "កូរស៊ុបថ្នមៗ ហើយទុកឱ្យវាត្រជាក់។"),
+    ("The battery runs down too quickly.", "ថ្មឆាប់អស់ពេក។"),
+    ("Your changes could not be saved.", "មិនអាចរក្សាទុកការផ្លាស់ប្តូររបស់អ្នកបានទេ។"),
+    ("Show hidden folders", "បង្ហាញថតដែលបានលាក់"),
+    ("Sorry, I am stuck in traffic and running late.", "សុំទោស ខ្ញុំជាប់ស្ទះចរាចរណ៍ ហើយនឹងមកយឺត។"),
+    ("I am not sure what you mean by that.", "ខ្ញុំមិនច្បាស់ថាអ្នកចង់មានន័យដូចម្តេចទេ។"),
+    ("We had to wait ages for the bus.", "យើងត្រូវរង់ចាំឡានក្រុងយូរណាស់។"),
+    ("Let me know when you get there.", "ប្រាប់ខ្ញុំផង ពេលអ្នកទៅដល់។"),
+]
+
+FOR_CALIBRATION = ALL + [{"en": english, "km": khmer} for english, khmer in _HARDER]
+
+
+def similarity(translation: str, reference: str) -> float:
+    """From 0 to 1, by the characters that they share in order."""
+    return SequenceMatcher(None, translation, reference).ratio()
+
+
+def is_fair(translation: str, reference: str) -> bool:
+    return similarity(translation, reference) >= _FAIR_SIMILARITY

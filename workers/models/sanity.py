@@ -1,7 +1,6 @@
 """Checks of a converted model on its real weights. A wrong conversion raises no error, it only writes nonsense."""
 
 import logging
-from difflib import SequenceMatcher
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -13,12 +12,12 @@ from tonle.settings import Hardware
 from tonle.text.repair.faults import find_fault
 from workers.engine.devices import place
 from workers.engine.engine import Engine
-from workers.models.samples import ALL, PLAIN
+from workers.models.calibration import calibrate
+from workers.models.samples import ALL, PLAIN, is_fair, similarity
 
 log = logging.getLogger(__name__)
 
-# These are judgements: Netra's real weights have not been run. Similarity is difflib's, from 0 to 1.
-_FAIR_SIMILARITY = 0.5  # a translation less like its reference than this is too poor to be made worse
+# These are judgements: Netra's real weights have not been run.
 _NOTICEABLE_LOSS = 0.02  # of similarity: about one character of a sentence
 _FEWEST_UNCHANGED = 1 / 3  # the share of the samples that a shortlist must leave as they were
 
@@ -53,6 +52,12 @@ def choose_shortlists(folder: Path) -> None:
     _with_shortlists(manifest, chosen).save(folder)
 
 
+def save_calibration(folder: Path) -> None:
+    """Measure the thresholds for invented translations, and write them into the manifest."""
+    engine = _engine(folder)
+    replace(engine.manifest, calibration=calibrate(engine)).save(folder)
+
+
 def _engine(folder: Path) -> Engine:
     return Engine(folder, place(Hardware(device="cpu", replicas=1)))
 
@@ -77,12 +82,12 @@ def _is_harmless(engine: Engine, direction: Direction) -> bool:
         for sample in ALL:  # one at a time, since a batch would lend each sentence the others' words
             (full,) = engine.translate([sample[source]], replace(limited, full_vocabulary=True))
             (short,) = engine.translate([sample[source]], limited)
-            before = SequenceMatcher(None, full.text, sample[target]).ratio()
-            after = SequenceMatcher(None, short.text, sample[target]).ratio()
+            before = similarity(full.text, sample[target])
+            after = similarity(short.text, sample[target])
             trials += 1
             if full.text == short.text:
                 unchanged += 1
-            elif before >= _FAIR_SIMILARITY and after < before - _NOTICEABLE_LOSS:
+            elif is_fair(full.text, sample[target]) and after < before - _NOTICEABLE_LOSS:
                 harmed += 1
     harmless = not harmed and unchanged >= trials * _FEWEST_UNCHANGED
     log.info(

@@ -52,7 +52,7 @@ def test_output_that_hits_its_cap_is_marked_unfinished(standin, beam_size):
 
 def test_alternatives_are_distinct(t5_engine):
     hypothesis = t5_engine.translate(["The market opens early."], DecodingOptions("en", "de", 4, alternatives=5))[0]
-    assert len({hypothesis.text, *hypothesis.alternatives}) == 6
+    assert len({each.text for each in (hypothesis, *hypothesis.alternatives)}) == 6
 
 
 def test_sampling_varies_and_a_small_top_p_does_not(t5_engine):

@@ -83,6 +83,9 @@ def gpu(monkeypatch):
                 raise RuntimeError(self.fault)
             return self.translator.translate_batch(*arguments, **options)
 
+        def score_batch(self, *arguments, **options):
+            return self.translator.score_batch(*arguments, **options)
+
     def load(folder, device, **options):
         return OnGpu(folder, options["compute_type"]) if device == "cuda" else translator(folder, device, **options)
 

@@ -1,12 +1,15 @@
 """A sentence's translation while it is worked on, with the links between its words and the source's."""
 
+from math import exp
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
 from tonle.text.edits import Edit, Span, shift, splice
+from tonle.text.repair.faults import Fault
 
+_CONFIDENCE_DIGITS = 3  # further ones vary with the batch
 _LEAST_WEIGHT = 8  # of 255. A judgement: weaker attention is noise
 
 
@@ -23,9 +26,14 @@ class Draft(Struct):
 
     text: str
     links: list[AlignmentLink] = []
-    score: float = 0.0
+    score: float = 0.0  # a token's mean log-probability, in the weakest of its parts
     alternatives: list[str] = []
-    failures: list[tuple[Span, str]] = []  # stretches of the source left as they were, and why
+    failures: list[tuple[Span, Fault]] = []  # stretches of the source left as they were, and why
+
+    @property
+    def confidence(self) -> float:
+        """From 0 to 1: the model's probability of a token, as a geometric mean. 0 if any of the source was left."""
+        return 0.0 if self.failures else round(exp(min(self.score, 0)), _CONFIDENCE_DIGITS)
 
     def edit(self, edits: list[Edit]) -> None:
         """Apply the edits to the text, and keep the links on their words."""
@@ -47,11 +55,12 @@ class Draft(Struct):
         ranks = range(1, max(len(self.alternatives), len(other.alternatives)) + 1)
         self.alternatives = [self.version(rank) + other.version(rank) for rank in ranks]
         self.text += other.text
+        self.score = min(self.score, other.score)
         self.links += [
             AlignmentLink(_moved(source, offset), _moved(target, length), weight)
             for source, target, weight in other.links
         ]
-        self.failures += [(_moved(span, offset), reason) for span, reason in other.failures]
+        self.failures += [(_moved(span, offset), fault) for span, fault in other.failures]
 
 
 def links_of(sources: list[Span], targets: list[Span], attention: bytes) -> list[AlignmentLink]:

@@ -3,23 +3,28 @@
 import re
 from typing import Literal
 
-Fault = Literal["too_long", "unfinished", "garbled", "empty", "runaway", "short", "loop", "masks", "numbers"]
-
-REASONS: dict[Fault, str] = {
-    "too_long": "it is too long for the model",
-    "unfinished": "the model did not stop",
-    "garbled": "the model wrote signs that are not text",
-    "empty": "the model wrote nothing",
-    "runaway": "the model wrote far too much",
-    "short": "the model left most of it out",
-    "loop": "the model repeated itself",
-    "masks": "the model lost a protected span",
-    "numbers": "the model changed a number",
-}
+Fault = Literal[
+    "too_long",
+    "unfinished",
+    "garbled",
+    "empty",
+    "runaway",
+    "short",
+    "loop",
+    "masks",
+    "numbers",
+    "invented",
+    "wrong_language",
+    "copied",
+]
 
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _ORDINARY_WORD = re.compile(r"[a-z](?<!\w.)[a-z]{2,}\b")  # \b[a-z]{3,}\b, but quick to pass over other scripts
-_NOT_TEXT = re.compile(r"[⁇{}\ufffd\ufffc\n\r\t]")  # signs for the unknown, and what a format would read as syntax
+_NOT_TEXT = re.compile(
+    r"[⁇\ufffd\ufffc"  # signs for the unknown
+    r"{}\u2028\u2029"  # what a format would read as syntax, or as a line's end
+    r"\x00-\x1f\x7f-\x9f\ufffe\uffff]"  # control characters, and those that XML cannot hold
+)
 _REPEATED = re.compile(r"([^\W\d].{1,80}?)\1{2,}")  # a phrase three times or more: "no no no "
 _PAUSE = re.compile(r"[\s,.!?។]+")
 
@@ -29,6 +34,8 @@ _LONGEST_MARGIN = 30
 _SHORTEST_RATIO = 0.45
 _SHORTEST_MARGIN = 15
 _SOUND_REPEATS = 2  # as in "very very"
+_FEWEST_COPIED_WORDS = 4
+_COPIED_SHARE = 0.8
 _PROBE_LENGTH = 8  # characters: few stretches this long come three times in a sound sentence
 _SHORTEST_PROBED = 48  # characters: a shorter text is quick to search, and its loop may be too short for the probes
 
@@ -61,6 +68,12 @@ def copied_share(source: str, translation: str) -> float:
         return 0
     copied = [word for word in words if word in translated_words]
     return len(copied) / len(words)
+
+
+def is_copy(source: str, translation: str) -> bool:
+    """Whether so many words have come through that they cannot all be the same in both languages."""
+    is_long = len(_ORDINARY_WORD.findall(source)) >= _FEWEST_COPIED_WORDS
+    return is_long and copied_share(source, translation) >= _COPIED_SHARE
 
 
 def _length_fault(source_length: int, translation_length: int) -> Fault | None:

@@ -30,9 +30,8 @@ def test_t5_small_gives_german(german):
 
 def test_the_reply_is_a_list_with_timings(server):
     response = server.post(LOVE, "KM-kh", source="en_US", cache=False)
-    assert response.json() == {
-        "translations": [{"text": IN_KHMER[LOVE], "source": "en", "model": "standin", "warnings": []}]
-    }
+    translation = {"text": IN_KHMER[LOVE], "source": "en", "model": "standin", "warnings": [], "warning_codes": []}
+    assert response.json() == {"translations": [translation | {"confidence": pytest.approx(0.95, abs=0.05)}]}
     timings = dict(part.split(";dur=") for part in response.headers["server-timing"].split(", "))
     assert float(timings["inference"]) > 0 <= float(timings["queue"])
     assert server.translate([], "km") == []
@@ -49,12 +48,10 @@ def test_sentences_are_split_and_the_layout_is_kept(server):
 
 @pytest.mark.parametrize("mode", ["beam", "greedy", "sample"])
 def test_alternatives_differ_from_the_translation(german, mode):
-    reply = german.post(
-        "The market opens early, and we like to walk there before work.", "de", mode=mode, alternatives=3
-    ).json()
-    translation = reply["translations"][0]
-    assert 1 <= len(translation["alternatives"]) <= 3
-    assert translation["text"] not in translation["alternatives"]
+    texts = ["The market opens early, and we like to walk there before work."] * 8  # a sample may fail its checks
+    translations = german.post(texts, "de", mode=mode, alternatives=3, temperature=0.7).json()["translations"]
+    assert 1 <= max(len(each["alternatives"]) for each in translations) <= 3
+    assert [each for each in translations if each["text"] in each["alternatives"]] == []
 
 
 @pytest.mark.parametrize(
