@@ -9,6 +9,9 @@ import unicodedata
 
 import regex
 
+from tonle.text import khmer_spelling
+from tonle.text.khmer_spelling import BASE, COENG, MARKS
+
 # A judgement: room for a whole sentence. It also bounds the text that a search compares at each token.
 MAX_TERM_LENGTH = 500
 # Closes each spelled token, so that "cat" is no prefix of "category".
@@ -19,12 +22,10 @@ _INVISIBLE = "\u00ad\u17b4\u17b5\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
 _SPACES = " \u00a0\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000"
 BLANKS = _SPACES + _INVISIBLE
 
-_KHMER_BASE = "[\u1780-\u17b3]"  # a consonant or an independent vowel: ក, ឯ
-_COENG = "\u17d2"  # makes a subscript of the base after it: ខ្ម
-_KHMER_SUBSCRIPT = f"{_COENG}[{_INVISIBLE}]*+{_KHMER_BASE}"
-_KHMER_MARK = f"[\u17b6-\u17d3\u17dd{_INVISIBLE}]"  # a dependent vowel or a sign: កា, កំ
+_KHMER_SUBSCRIPT = f"{COENG}[{_INVISIBLE}]*+{BASE}"
+_KHMER_MARK = f"[{MARKS}{_INVISIBLE}]"
 # "ខ្មែ". It takes in the spaces around it, which makes them optional.
-_KHMER_CLUSTER = f"[{BLANKS}]*+{_KHMER_BASE}(?:{_KHMER_SUBSCRIPT}|{_KHMER_MARK})*+[{BLANKS}]*+"
+_KHMER_CLUSTER = f"[{BLANKS}]*+{BASE}(?:{_KHMER_SUBSCRIPT}|{_KHMER_MARK})*+[{BLANKS}]*+"
 
 # A letter or a digit of a script that puts spaces between its words.
 _WORD_CHARACTER = r"[\w--[\u1780-\u17dd\p{Thai}\p{Lao}\p{Myanmar}\p{Han}\p{Hiragana}\p{Katakana}ʼ]]"
@@ -38,7 +39,7 @@ _OTHER_CHARACTER = rf".[\p{{M}}{_INVISIBLE}]*+"  # with its accents: "?", "猫",
 _TOKEN = regex.compile(f"{_KHMER_CLUSTER}|{_GAP}|{_WORD}|{_OTHER_CHARACTER}", regex.V1 | regex.DOTALL)
 
 # For a token: whether it is a Khmer cluster (`match`), and whether it is one with no space after it (`fullmatch`).
-CLUSTER = re.compile(f"[{BLANKS}]*{_KHMER_BASE}")
+CLUSTER = re.compile(f"[{BLANKS}]*{BASE}")
 UNSPACED_CLUSTER = re.compile(f"{CLUSTER.pattern}[^{_SPACES}]*")
 
 _LOOK_ALIKES = str.maketrans(
@@ -47,12 +48,8 @@ _LOOK_ALIKES = str.maketrans(
     | dict.fromkeys("“”", '"')
     | dict.fromkeys("\u2010\u2011", "-")
     | {"\u0326": "\u0327"}  # a comma below and a cedilla: Romanian ș and ş
-    | {"\u17a3": "អ", "\u17a4": "អា", "ឲ": "ឱ"}
     | {TOKEN_END: "\n"}  # a line break is in no term
 )
-_SUBSCRIPT = re.compile(f"{_COENG}{_KHMER_BASE}")
-_VOWELS_ABOVE = frozenset("ិីឹឺើ")
-_REGISTER_SHIFTERS = "៉៊"
 
 # Decomposing a character makes at most four of it, so a longer token is in no term.
 _LONGEST_TOKEN = 4 * MAX_TERM_LENGTH
@@ -103,44 +100,4 @@ def _spell_new_token(token: str) -> str:
     if len(stripped) > _LONGEST_TOKEN:
         return "\n"  # matches nothing. Normalising a pile of accents would take quadratic time
     plain = unicodedata.normalize("NFD", stripped).translate(_LOOK_ALIKES)
-    if CLUSTER.match(plain):
-        return _spell_cluster(plain)
-    return plain or " "
-
-
-def _spell_cluster(cluster: str) -> str:
-    """One spelling for all the key sequences that draw a Khmer cluster."""
-    base = cluster[0]
-    # The subscripts of ដ and ត are drawn alike, and so is a subscript that is typed twice.
-    subscripts = dict.fromkeys(_SUBSCRIPT.findall(cluster.replace("្ដ", "្ត")))
-    marks = set(_SUBSCRIPT.sub("", cluster[1:])) - {_COENG}
-    marks = _join_split_vowels(marks)
-    marks = _restore_register_shifter(base, marks)
-    subscripts_with_ro_last = sorted(subscripts, key=lambda subscript: subscript == "្រ")
-    marks_with_shifters_first = sorted(marks, key=lambda mark: (mark not in _REGISTER_SHIFTERS, mark))
-    return "".join([base, *subscripts_with_ro_last, *marks_with_shifters_first])
-
-
-def _join_split_vowels(marks: set[str]) -> set[str]:
-    """Replace a vowel that was typed as its two halves: េ and ា for ោ."""
-    for second_half, vowel in ("ា", "ោ"), ("ី", "ើ"):
-        halves = {"េ", second_half}
-        if marks >= halves:
-            marks = (marks - halves) | {vowel}
-    return marks
-
-
-def _restore_register_shifter(base: str, marks: set[str]) -> set[str]:
-    """Replace a ុ that stands for a register shifter. Under a vowel that is written above, they are drawn alike."""
-    has_vowel_above = bool(marks & _VOWELS_ABOVE) or marks >= set("ាំ")
-    if not has_vowel_above:
-        return marks
-    if base in "សហអ":
-        shifter = "៊"
-        look_alikes = {"ុ", "៉"}
-    else:
-        shifter = "៉"
-        look_alikes = {"ុ"}
-    if marks & look_alikes:
-        return (marks - look_alikes) | {shifter}
-    return marks
+    return khmer_spelling.normalize(plain) or " "

@@ -18,11 +18,18 @@ _SEGMENTATION_SPACE = regex.compile(  # It starts with the space, which is quick
              | (?<=[(\[«“]\ )
              | (?<=\d\ ?\.\ )(?=\d)  # 47. 7
              | (?<=\d\ ?:\ )(?=\d\d\b)  # 5: 30
+             | (?<=\b[A-Za-z]\ ?\.\ )(?=[A-Za-z](?![A-Za-z\d]))  # U. N. but not J. Smith
              | (?<=។\ )(?=ល\ ?។)  # ។ ល ។
            )""",
     regex.VERBOSE,
 )
+_LATIN_PUNCTUATION = str.maketrans("។៕៖", "..:")
 _STRAIGHT_QUOTATION = regex.compile(r'" ?([^"]*?) ?"')
+
+
+def with_latin_punctuation(text: str) -> str:
+    """The text with full stops and colons for Khmer's own. Positions stay the same."""
+    return text.translate(_LATIN_PUNCTUATION)
 
 
 def cut_words(texts: list[str]) -> list[list[str]]:
@@ -37,13 +44,8 @@ def words(text: str) -> list[str]:
     return _mend_numbers(text, cut_words([text])[0])
 
 
-def separate_words(text: str) -> str:
-    """Put one space between words, as a model trained on segmented Khmer expects."""
-    return separate_words_of([text])[0]
-
-
-def separate_words_of(texts: list[str]) -> list[str]:
-    """Do what `separate_words` does to many texts, which costs less for each."""
+def separate_words(texts: list[str]) -> list[str]:
+    """Put one space between the words of each text, as a model trained on segmented Khmer expects."""
     texts = [text.replace(ZERO_WIDTH_SPACE, "") for text in texts]
     words_by_text = map(_mend_numbers, texts, cut_words(texts))
     return [" ".join(" ".join(text_words).split()) for text_words in words_by_text]

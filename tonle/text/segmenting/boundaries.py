@@ -95,7 +95,8 @@ def _ends_at_unspaced_mark(before: str, after: str, next_word: str) -> bool:
 def _lacks_only_a_space(before: str, word: str, after: str, next_word: str) -> bool:
     """Whether a dot with no space after it ends a sentence ("rose.The road"), and is not in a number or a name."""
     last_letters = word[-2:]
-    if not (last_letters.isascii() and last_letters.isalpha()) or _ends_in_address(before):
+    is_initial = len(word) == 1  # "A.I funding"
+    if is_initial or not (last_letters.isascii() and last_letters.isalpha()) or _ends_in_address(before):
         return False
     khmer_follows = "ក" <= after[0] <= "ឳ"
     sentence_follows = khmer_follows or (after.startswith(f"{next_word} ") and _is_first_word(next_word))

@@ -14,12 +14,22 @@ _LINE = re.compile(rf"[^{_BREAKS}]+")
 _CELL = re.compile(r"[^\t]+")
 _BLANK = re.compile(r"[\s\u200b\ufeff]*")
 _ONE_PLAIN_SENTENCE = re.compile(
-    r"[^\W\d](?!\w{0,4}[.)])"  # It starts with a letter, but not with a list marker such as "iv." or "a)".
+    r"[^\W\d](?!\w{0,4}\u200b? ?[-–/៖។.)])"  # It starts with a letter, but with no list marker: "iv.", "ក-".
     rf"[^{STOPS}{_BREAKS}\t]*+"
     rf"(?<![\s\u200b\ufeff])[{STOPS}]?"  # It ends in at most one stop, and in no space.
 )
+_KHMER_COUNTER = r"(?: [០-៩]{1,3} (?:\.[០-៩]{1,2}){0,5} | [ក-អ] ) \u200b?"  # ២, ១.២, ក
+_COUNTER = rf"(?: {_KHMER_COUNTER} | \d{{1,3}} | [IVX]{{1,5}} | [a-d] )"
+_BEFORE_KHMER = r"""(?= [\ \u200b]{0,9} [«“"(]? [ក-ឳ] )"""
+_KHMER_MARKER = rf"""
+      {_COUNTER} \ ? (?: [-–/] | \.- | /\. ) {_BEFORE_KHMER}                     # ក- 2/ IV- but not ២-៣ or ១/២
+    | {_KHMER_COUNTER} (?: [-–/៖។] | \ [.)] ) (?= \u200b? (?: \t | \ \D ) )      # "២- Word", "ក៖ ", "១។ "
+    | (?: \(? {_COUNTER} \) | [០-៩]{{1,2}} (?:\.[០-៩]{{1,2}}){{1,5}} \. | [-–+] ) {_BEFORE_KHMER}  # (ក)សៀវភៅ -សៀវភៅ
+    | [ក-អ] \. (?= \u200b? [ក-ឳ][ក-៓]{{4}} )                                     # ក.សៀវភៅ but not គ.ស.
+"""
 _LIST_MARKER = re.compile(
-    r"""[•◦▪‣●○■□＊・※] | \d{1,3}\.(?=\u200b?[ក-ឳ])            # These need no space after them.
+    _KHMER_MARKER
+    + r"""| [•◦▪‣●○■□＊・※] | \d{1,3}\.(?=\u200b?[ក-ឳ])            # These need no space after them.
     | (?: [-*+–—] | >{1,9} | \#{1,6} | \[[ xX]\]       # Markdown's bullets, quotations, headings and check boxes.
         | \(? (?: \d{1,3} | [a-zA-Zក-អ] | [ivx]{2,5} | [IVX]{2,5} ) \)   # 1) (a) iv)
         | (?: \d{1,3} (?:\.\d\d?){0,5} | [ivx]{2,5} | [IVX]{2,5} ) \.    # 1. 1.2. iv.

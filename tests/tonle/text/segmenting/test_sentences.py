@@ -15,6 +15,7 @@ EXAMPLES = {
         '"Why?" he asked.',
         '"It is late.| Go home. "',
         "Yahoo! is a company.",
+        "We fund A.I research.",
         "It was cheap (!) and good.",
         "Dr. Sok met Mrs. Lim at No. 5 in the U.S. embassy.| The meeting was short.",
         "Ms. Dvořák and Mr. So read J. K. Rowling, e.g. The Ickabog.",
