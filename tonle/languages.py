@@ -7,6 +7,7 @@ from functools import lru_cache
 from babel import Locale
 from babel.core import get_global
 
+from tonle.text.language_codes import match_code
 from tonle.text.scripts import script_of
 
 # CLDR takes these for other languages, but models tell them apart.
@@ -33,6 +34,7 @@ def language_name(code: str) -> str:
     """The English name for a base code, such as "Chinese (Traditional)". The code itself if CLDR has none."""
     english = Locale("en")
     language, _, script = code.partition("-")
+    language = match_code(language, english.languages)
     if language not in english.languages:
         return code
     name = str(english.languages[language])

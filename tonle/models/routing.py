@@ -1,11 +1,14 @@
 """Which model takes a pair of languages: the operator's choice, the first that has it, or two by way of English."""
 
+from itertools import product
+
 from msgspec.structs import replace
 
 from tonle.errors import BadRequest, Unavailable
 from tonle.languages import base_code, english_first
 from tonle.models.backend import Catalog, DecodingOptions, Hypothesis, Model, ModelOutput
 from tonle.models.manifest import ANY, Direction
+from tonle.text.language_codes import synonyms
 from tonle.text.preparation import prepare
 
 PIVOT = "en"
@@ -89,7 +92,6 @@ class Router:
         """Raises unless some language can be translated into the target."""
         if not catalog.started or not (catalog.models or catalog.failures):
             raise Unavailable(catalog.remedy)
-        self.target = base_code(target)
         self._routes = {} if model_name else catalog.routes
         self._models = [model for model in catalog.models if model_name in (None, model.manifest.name)]
         self._failures = [failure for failure in catalog.failures if model_name in (None, failure.name)]
@@ -99,6 +101,7 @@ class Router:
             names = ", ".join(model.manifest.name for model in catalog.models)
             raise BadRequest(f"There is no model {model_name[:80]!r}. The models are: {names}.")
 
+        self.target = self._target_code(base_code(target))
         sources = self._sources_of(self.target)
         if PIVOT in sources:
             sources += [code for code in self._sources_of(PIVOT) if code != self.target]
@@ -123,6 +126,10 @@ class Router:
             model for model in self._models if self.target in model.manifest.sources or PIVOT in model.manifest.sources
         ]
 
+    def _target_code(self, code: str) -> str:
+        """The code by which the models know a target language, such as pbt for ps."""
+        return next((synonym for synonym in synonyms(code) if self._sources_of(synonym)), code)
+
     def _sources_of(self, target: str) -> list[str]:
         return [source for model in self._models for source in model.manifest.sources.get(target, ())]
 
@@ -142,8 +149,8 @@ class Router:
 
     def _chosen_by_operator(self, able: list[Model], source: str, target: str) -> Model | None:
         """The model of the most particular --route that fits."""
-        for pair in (f"{source}:{target}", f"{source}:{ANY}", f"{ANY}:{target}", f"{ANY}:{ANY}"):
-            if not (name := self._routes.get(pair)):
+        for route_source, route_target in product([*synonyms(source), ANY], [*synonyms(target), ANY]):
+            if not (name := self._routes.get(f"{route_source}:{route_target}")):
                 continue
             for model in able:
                 if model.manifest.name == name:

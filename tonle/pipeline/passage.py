@@ -3,6 +3,8 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
+from copy import copy
+from functools import cached_property
 from itertools import pairwise
 from operator import itemgetter
 from typing import NamedTuple
@@ -18,7 +20,8 @@ from tonle.text.khmer import ZERO_WIDTH_SPACE
 from tonle.text.masking.protection import BLANK, blank, find_protected, find_unspellable, overlay
 from tonle.text.repair.draft import Draft
 from tonle.text.repair.placement import PlacedTags, place_tags
-from tonle.text.repair.polish import joiner
+from tonle.text.repair.polish import drop_word_breaks, joiner
+from tonle.text.scripts import has_letters
 from tonle.text.segmenting.clauses import cut
 from tonle.text.segmenting.sentences import split_sentences
 from tonle.text.units.unit import Tag, Unit, merge
@@ -44,7 +47,7 @@ class SentenceSpan(Struct):
 
 
 class KeptSpan(NamedTuple):
-    """A sentence that goes to no model: it is in the target language, or (None) in a script that no model reads."""
+    """Text that goes to no model. Its language is the target, one that no model translates, or (None) unknown."""
 
     start: int
     end: int
@@ -84,14 +87,18 @@ class Passage:
                 if start < end:
                     yield start, end
 
-    def add(self, start: int, end: int, route: Route) -> None:
-        """Plan a sentence's translation, in parts if it is too long for the model."""
+    def can_cut_at(self, position: int) -> bool:
+        """False inside a glossary term or a protected span."""
+        return self._blanked_with_terms[position - 1 : position + 1] != BLANK * 2
+
+    def add(self, start: int, end: int, route: Route, partial: bool = False) -> None:
+        """Plan the translation of a sentence, or of a `partial` one, in parts if it is too long for the model."""
         whole = self._blanked_with_terms[start:end]
         if part_length := route.part_length(whole):
             for first, last in cut(whole, part_length):
-                self._add_span(start + first, start + last, route, partial=start + last < end)
+                self._add_span(start + first, start + last, route, partial or start + last < end)
         else:
-            self._add_span(start, end, route, partial=False)
+            self._add_span(start, end, route, partial)
 
     def assemble(self, rank: int, counts: Counter[str]) -> Unit:
         """The translated unit: the best for rank 0, and an alternative for a higher rank."""
@@ -100,8 +107,6 @@ class Passage:
         first = self.spans[0]
         is_bare_sentence = not self._tags and first.end - first.start == len(self.text)
         parts: Unit = [_version(first, rank).text] if is_bare_sentence else self._in_layout(rank, counts)
-        if first.sentence.route.decoding.target != "km":  # Khmer that stays as it is keeps its word breaks
-            parts = [part.replace(ZERO_WIDTH_SPACE, "") if isinstance(part, str) else part for part in parts]
         return merge(self._with_objects(parts) if self._objects else parts)
 
     def _in_layout(self, rank: int, counts: Counter[str]) -> Unit:
@@ -112,16 +117,41 @@ class Passage:
         for span in self.spans:
             draft = _version(span, rank)
             tags_before = self._tags[next_tag : span.tags.start]
-            parts += _with_tags(self.text, position, span.start, tags_before)
-            if previous_translation and self._touch(position, span.start, tags_before):
-                meeting = self.text[position - 1 : position] + span.sentence.text[0]
-                parts.append(joiner(meeting, previous_translation, draft.text))
+            parts += self._between(position, span.start, tags_before, previous_translation, draft.text)
             parts += _with_tags(draft.text, 0, len(draft.text), self._placed_tags(span, draft, counts))
             position = span.end
             next_tag = span.tags.stop
             previous_translation = draft.text
-        parts += _with_tags(self.text, position, len(self.text), self._tags[next_tag:])
+        parts += self._between(position, len(self.text), self._tags[next_tag:], previous_translation, "")
         return parts
+
+    def _between(self, start: int, end: int, tags: PlacedTags, before: str, after: str) -> Unit:
+        """What stands between two translations, with a space where either would run into a word.
+
+        At the passage's edges, `before` or `after` is empty.
+        """
+        text = self.text[start:end]
+        parts = _with_tags(self.text, start, end, tags)
+        visible = text.strip(ZERO_WIDTH_SPACE)
+        if ZERO_WIDTH_SPACE in text and self._is_only_layout(start, end) and self._drops_word_breaks:
+            parts = [part.replace(ZERO_WIDTH_SPACE, "") if isinstance(part, str) else part for part in parts]
+        if any(tag.kind == "break" for _, tag in tags):
+            return parts
+        at_start = self.text[start - 1 : start + 1]
+        at_end = self.text[end - 1 : end + 1]
+        if not visible:
+            return [*parts, joiner(at_start[:1] + at_end[-1:], before, after)]
+        return [joiner(at_start, before, visible), *parts, joiner(at_end, visible, after)]
+
+    def _is_only_layout(self, start: int, end: int) -> bool:
+        blanked = self.blanked[start:end]
+        return BLANK not in blanked and not has_letters(blanked)
+
+    @cached_property
+    def _drops_word_breaks(self) -> bool:
+        """Whether the zero-width spaces between sentences go. They stay in Khmer, and around text that failed."""
+        has_failures = any(span.draft and span.draft.failures for span in self.spans)
+        return not has_failures and self.spans[0].sentence.route.decoding.target != "km"
 
     def _take_tags_out(self, unit: Unit) -> str:
         """Note where each tag stands, and return the text."""
@@ -153,12 +183,24 @@ class Passage:
     def _add_span(self, start: int, end: int, route: Route, partial: bool) -> None:
         protected = within(self._protected, start, end)
         readable = route.with_readable_signs(self._blanked_with_terms[start:end])
+        if target_words := route.find_target_words(self.blanked[start:end]):
+            protected = self._with_kept(protected, start, target_words)
+            readable = blank(readable, protected)
         if not route.can_spell(readable):
             protected = sorted(protected + find_unspellable(readable, route.decoding.source, route.can_spell))
         tags = self._inner_tags(start, end) if self._tags else _NO_TAGS
         sentence = Sentence(self.text[start:end], protected, route, align=bool(tags), partial=partial)
         earlier = self._sentences.setdefault(sentence.text, sentence)
         self.spans.append(SentenceSpan(start, end, tags, earlier if earlier == sentence else sentence))
+
+    def _with_kept(self, protected: list[Edit], offset: int, spans: list[Span]) -> list[Edit]:
+        """A sentence's protected spans, and these too. One that has a glossary term is left to the glossary."""
+        kept = []
+        for start, end in spans:
+            place = slice(offset + start, offset + end)
+            if self.blanked[place] == self._blanked_with_terms[place]:
+                kept.append(Edit(start, end, self.text[place]))
+        return overlay(protected, kept)
 
     def _inner_tags(self, start: int, end: int) -> range:
         """The tags that must move with the words. Those around the whole sentence or beside it stay where they are."""
@@ -179,11 +221,6 @@ class Passage:
         return range(
             bisect_left(self._tags, position, key=_POSITION), bisect_right(self._tags, position, key=_POSITION)
         )
-
-    def _touch(self, end: int, start: int, tags_between: PlacedTags) -> bool:
-        """Whether nothing visible parts a sentence's start from the end of the one before it."""
-        gap = self.text[end:start].strip(ZERO_WIDTH_SPACE)
-        return not gap and all(tag.kind != "break" for _, tag in tags_between)
 
     def _placed_tags(self, span: SentenceSpan, draft: Draft, counts: Counter[str]) -> PlacedTags:
         """A sentence's inner tags, at their places in its translation."""
@@ -208,7 +245,18 @@ class Passage:
 def _version(span: SentenceSpan, rank: int) -> Draft:
     """A sentence's best draft for rank 0, and an alternative for a higher rank."""
     assert span.draft
-    return Draft(span.draft.version(rank)) if rank else span.draft
+    draft = Draft(span.draft.version(rank)) if rank else span.draft
+    if ZERO_WIDTH_SPACE in draft.text and span.sentence.route.decoding.target != "km":
+        draft = copy(draft)
+        draft.edit(drop_word_breaks(draft.text, _verbatim(span)))
+    return draft
+
+
+def _verbatim(span: SentenceSpan) -> list[str]:
+    """What a sentence's translation has from elsewhere than the model: protected spans, and stretches that failed."""
+    assert span.draft
+    failed = [span.sentence.text[start:end] for (start, end), *_ in span.draft.failures]
+    return failed + [edit.text for edit in span.sentence.protected]
 
 
 def _character_for(tag: Tag) -> str:

@@ -1,6 +1,7 @@
 """Takes units apart into sentences, and gives each the route from its own language."""
 
 from collections import Counter
+from itertools import chain
 from operator import attrgetter
 
 from tonle.glossary.matching import Glossary
@@ -9,8 +10,10 @@ from tonle.models.routing import Router
 from tonle.options import Options
 from tonle.pipeline.passage import KeptSpan, Passage, SentenceSpan
 from tonle.pipeline.route import Route
-from tonle.text import detection
-from tonle.text.scripts import has_letters
+from tonle.text import detection, mixing
+from tonle.text.edits import Span
+from tonle.text.language_codes import match_code
+from tonle.text.scripts import has_letters, script_of
 from tonle.text.units.unit import Unit
 
 
@@ -24,7 +27,7 @@ class Planner:
         self._routes: dict[str, Route] = {}
         self._target = router.target
         self._languages = tuple(dict.fromkeys([*router.sources, self._target]))
-        source = base_code(options.source or "auto")
+        source = match_code(base_code(options.source or "auto"), self._languages)
         self._source_is_stated = source != "auto"
         self.source = source if self._source_is_stated else None
         if self.source and self.source != self._target:
@@ -35,8 +38,10 @@ class Planner:
         passages = [Passage(unit, self._glossary) for unit in units]
         source = self.decide_source([passage.blanked for passage in passages])
         for passage in passages:
-            for start, end in passage.sentences(source):
-                self._plan_sentence(passage, start, end, source)
+            sentences = list(passage.sentences(source))
+            own_source = self._source_of(passage, source) if len(sentences) > 1 else source
+            for start, end in sentences:
+                self._plan_sentence(passage, start, end, own_source)
         spans = [span for passage in passages for span in passage.spans]
         # Sentences of a length batch well together, and equal ones are then requested once.
         spans.sort(key=attrgetter("sentence.text"))
@@ -45,7 +50,7 @@ class Planner:
 
     def decide_source(self, texts: list[str]) -> str:
         """Settle the source language, once for all that is planned here."""
-        self.source = self.source or detection.choose(texts, self._router.sources)
+        self.source = self.source or self._choose(texts)
         return self.source
 
     def route(self, source: str) -> Route:
@@ -54,15 +59,60 @@ class Planner:
             self._routes[source] = Route(model, self._options.decoding(model.manifest, source, self._target))
         return self._routes[source]
 
+    def _source_of(self, passage: Passage, source: str) -> str:
+        """The language to assume in a passage. A paragraph that no model reads so keeps its shortest sentences too."""
+        if self._source_is_stated or not self._is_translated(source):
+            return source
+        language = self._choose([passage.blanked])
+        return source if self._is_translated(language) or script_of(language) != script_of(source) else language
+
+    def _choose(self, texts: list[str]) -> str:
+        return match_code(detection.choose(texts, self._router.sources), self._languages)
+
     def _plan_sentence(self, passage: Passage, start: int, end: int, source: str) -> None:
-        """Give a sentence the route from its own language, or keep it as it is."""
+        """Give a sentence the route from its own language, or keep it as it is. One in two scripts may be divided."""
         blanked = passage.blanked[start:end]
-        is_text = has_letters(blanked)
-        language: str | None = source
-        if is_text:
-            language = detection.language_of(blanked, source, self._languages, self._source_is_stated)
-        if language and language != self._target:
-            passage.add(start, end, self.route(language))
-        elif is_text:
-            passage.kept.append(KeptSpan(start, end, language))
-            self._counts["already_target" if language else "unknown_script"] += 1
+        if not has_letters(blanked):
+            if self._is_translated(source):
+                passage.add(start, end, self.route(source))
+            return
+        language = self._language_of(blanked, source)
+        parts = self._divide(blanked, language) if language else []
+        parts = [(start + first, start + last) for first, last in parts]
+        if not parts or not all(map(passage.can_cut_at, chain(*parts))):
+            self._plan_part(passage, start, end, language, partial=False)
+            return
+        for first, last in parts:
+            own_language = self._language_of(passage.blanked[first:last], source)
+            self._plan_part(passage, first, last, own_language, partial=True)
+
+    def _plan_part(self, passage: Passage, start: int, end: int, language: str | None, partial: bool) -> None:
+        if language and self._is_translated(language):
+            passage.add(start, end, self.route(language), partial)
+            return
+        passage.kept.append(KeptSpan(start, end, language))
+        if language == self._target:
+            self._counts["already_target"] += 1
+        else:
+            self._counts["unsupported_language" if language else "unknown_script"] += 1
+
+    def _divide(self, sentence: str, language: str) -> list[Span]:
+        """The parts that must go their own ways for all to end in the target language. Most sentences have none."""
+        apart = []
+        for stretch in mixing.foreign_stretches(sentence, script_of(language)):
+            # In a sentence that is kept, even a name or a quotation would never reach a model.
+            own_language = self._language_of(sentence[slice(*stretch)], language)
+            is_stranded = language == self._target and self._is_translated(own_language)
+            if is_stranded or mixing.stands_alone(sentence, stretch):
+                apart.append(stretch)
+        return list(mixing.parts_around(sentence, apart)) if apart else []
+
+    def _language_of(self, text: str, source: str) -> str | None:
+        assumed = source
+        if not self._source_is_stated and not self._is_translated(source):
+            assumed = detection.leaning(text, source, self._router.sources)
+        return detection.language_of(text, assumed, self._languages, self._source_is_stated)
+
+    def _is_translated(self, language: str | None) -> bool:
+        """Whether text in this language goes to a model."""
+        return language in self._router.sources

@@ -9,11 +9,12 @@ from tonle.models.backend import DecodingOptions, Model
 from tonle.models.manifest import ANY
 from tonle.models.routing import Pivot
 from tonle.models.tokenizer import Tokenizer
-from tonle.text import detection
+from tonle.text import detection, khmer, khmer_spelling, mixing
+from tonle.text.edits import Span
 from tonle.text.masking.protection import BLANK
 from tonle.text.masking.signs import keyboard_forms
 from tonle.text.preparation import prepare
-from tonle.text.scripts import script_of
+from tonle.text.scripts import is_all_in, script_of
 
 # These are judgements, not measurements.
 _COMFORTABLE_TOKENS = 128  # models are trained on sentences, and start to drop clauses well before their hard limit
@@ -37,17 +38,22 @@ class Route:
         self.decoding = decoding
         self.origin = Origin(decoding.source, manifest.name)
         self.is_pivoted = isinstance(model, Pivot)
-        self.reads_latin = script_of(decoding.source) == "Latn"
+        self._source_script = script_of(decoding.source)
+        self._target_script = script_of(decoding.target)
+        self.reads_latin = self._source_script == "Latn"
         self.phrase_words = direction.phrase_words
-        self.loses_case = "lowercase" in direction.prepare and script_of(decoding.target) != "Latn"
+        self.loses_case = "lowercase" in direction.prepare and self._target_script != "Latn"
         self._steps = direction.prepare
-        self._known = _known_characters(model.tokenizer, self._steps)
+        reads_khmer = self._source_script == "Khmr"
+        self._known = _known_characters(model.tokenizer, self._steps, reads_khmer)
         self._most_tokens = min(_COMFORTABLE_TOKENS, manifest.max_tokens // 2)
         self._to_keyboard_forms = _keyboard_converter(model.tokenizer, self._steps)
         self._other_targets = _other_targets(model, decoding)
 
     def punctuate(self, text: str) -> str:
-        """Give text that stays between phrases the target's own punctuation, where the model has a keymap."""
+        """Give text that stays between phrases the target's own punctuation: not Khmer's, and by the model's keymap."""
+        if self._target_script == "Latn":
+            text = khmer.with_latin_punctuation(text)
         keymap = self.model.manifest.keymap
         if not keymap:
             return text
@@ -63,6 +69,25 @@ class Route:
             return False
         confidences = dict(detection.rank(translation, (self.decoding.target, *self._other_targets)))
         return confidences.get(self.decoding.target, 1) < _STRAY_CONFIDENCE
+
+    def find_target_words(self, text: str) -> list[Span]:
+        """The names and clauses that are already in the target's script, which a model would drop or garble.
+
+        Latin terms are not among them: every script borrows them, so models have learned to copy them as a rule.
+        """
+        if self._source_script == self._target_script:
+            return []
+        return [
+            (start, end)
+            for start, end in mixing.foreign_stretches(text, self._source_script)
+            if is_all_in(text[start:end], self._target_script)
+        ]
+
+    def find_lost_names(self, text: str, translation: str) -> list[Span]:
+        """The Latin names that a model failed to copy into a Latin-script target. They need a mask."""
+        if self.reads_latin or self._target_script != "Latn":
+            return []
+        return mixing.lost_names(text, translation, self._source_script)
 
     def can_spell(self, text: str) -> bool:
         """Whether the model's tokenizer has every character of the text."""
@@ -109,9 +134,12 @@ def _other_targets(model: Model, decoding: DecodingOptions) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=64)
-def _known_characters(tokenizer: Tokenizer, steps: tuple[str, ...]) -> set[str]:
-    """The characters that a model is known to read. All requests share the set, and fill it as they meet them."""
-    return {BLANK}
+def _known_characters(tokenizer: Tokenizer, steps: tuple[str, ...], reads_khmer: bool) -> set[str]:
+    """The characters that a model is known to read. All requests share the set, and fill it as they meet them.
+
+    A Khmer letter that the tokenizer lacks is respelled, or read as unknown. A mask would leave its word in Khmer.
+    """
+    return {BLANK, *khmer_spelling.ALPHABET} if reads_khmer else {BLANK}
 
 
 @lru_cache(maxsize=64)

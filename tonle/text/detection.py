@@ -1,109 +1,127 @@
-"""Which language a text is in: by its script where that settles it, and otherwise by py3langid."""
+"""Which language a text is in: by its script where that settles it, and otherwise by its words.
+
+`languages` are those of the loaded models. They are favoured, but a text that is clearly in another gets its own.
+"""
 
 import math
 import random
-import re
-import threading
+from collections import Counter
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
-from itertools import islice
+from functools import lru_cache
+from itertools import islice, starmap
 from operator import itemgetter
 
-from tonle.text.scripts import QUOTATION, has_words, is_all_in, main_scripts, script_of
+from tonle.text import evidence, likelihoods
+from tonle.text.scripts import has_words, is_all_in, main_scripts, script_of
+
+Ranking = list[tuple[str, float]]  # languages, the best first, each with a confidence from 0 to 1
 
 # These three are judgements. They bound the time that detection takes, however large the input.
 _SAMPLE_LENGTH = 400  # characters
 _MAX_SAMPLES = 32  # read from one list or document
 _MAX_DRAWS = 32 * _MAX_SAMPLES  # looked at to find those, since most of a table may have no words
-# These two are judgements in py3langid's unit, the logarithm of a likelihood.
-_HEAD_START = 7.0  # for the first language, which so wins on weak evidence
-_STRONG_LEAD = 30.0  # overrules the assumed language
-_FEWEST_WORDS = 4  # A judgement: with fewer ordinary words than this, a text is a label or a name.
-_ONLY_ENGLISH = re.compile(r" (?:the|and|that|with|this|from|you|they|which|were|would|said|his|its|their) ")
-_loading = threading.Lock()
+# These two are judgements too.
+_UNLOADED_HANDICAP = 15.0  # in a ranking, so that a hundred unlikely languages do not drain a label's confidence
+_LEAST_CONFIDENCE = 0.01  # of a language in the ranking that callers see
 
 
 def warm(languages: tuple[str, ...]) -> None:
-    """Do the slow loading now. py3langid is needed only if two of the languages share a script."""
+    """Load py3langid now if two of the languages share a script. Otherwise the first doubtful text loads it."""
     share_a_script = len(_by_script(languages)) < len(set(languages))
     if share_a_script or len(_candidates("漢", languages)) > 1:  # Chinese, Japanese and Korean share only Han
-        _scores("a", languages)
+        likelihoods.scores("a", languages)
 
 
-def rank(text: str, languages: tuple[str, ...]) -> list[tuple[str, float]]:
-    """The languages that the text may be in, best first, each with a confidence from 0 to 1."""
-    return _rank([text], languages)
+def identify(text: str, languages: tuple[str, ...]) -> Ranking:
+    """The languages that the text may be in, loaded or not. Empty if it has no words of a known script."""
+
+    def judge(samples: list[str], candidates: tuple[str, ...]) -> Ranking:
+        return _open_confidences(" ".join(samples), _language_of_all(samples, candidates, languages), languages)
+
+    ranking = _shares(_grouped([text], languages, _open_candidates), judge)
+    return ranking[:1] + [entry for entry in ranking[1:] if entry[1] >= _LEAST_CONFIDENCE]
+
+
+def rank(text: str, languages: tuple[str, ...]) -> Ranking:
+    """Which of these languages the text is in, if it must be in one."""
+    groups = _grouped([text], languages, _candidates)
+    return _shares(groups, lambda samples, candidates: _confidences(" ".join(samples), candidates))
 
 
 def choose(texts: Iterable[str], languages: tuple[str, ...]) -> str:
-    """The one language of a list or a document."""
-    ranking = _rank(list(texts), languages) if len(languages) > 1 else []
-    return ranking[0][0] if ranking else languages[0]
+    """The main language of a list or a document, loaded or not."""
+    lengths: Counter[str] = Counter()
+    for candidates, samples in _grouped(list(texts), languages, _open_candidates).items():
+        lengths[_language_of_all(samples, candidates, languages)] += sum(map(len, samples))
+    return max(lengths, key=lengths.__getitem__, default=languages[0])
 
 
 def language_of(sentence: str, assumed: str, languages: tuple[str, ...], trust: bool) -> str | None:
-    """The language of one sentence, in a text that is assumed to be in `assumed`.
+    """The language of one sentence, loaded or not, in a text that is assumed to be in `assumed`.
 
-    Another script overrules the assumption, and without `trust` so does strong evidence from the words.
-    None if the sentence is in a script that none of the languages uses.
+    Another script overrules the assumption, and without `trust` so does clear evidence from the words.
+    None if the sentence is in a script of no known language.
     """
     script = script_of(assumed)
     sample = sentence[:_SAMPLE_LENGTH]
     if is_all_in(sentence, script):
-        candidates = _by_script(languages).get(script, ())
+        loaded = _by_script(languages).get(script, ())
     elif has_words(sample):
-        candidates = _candidates(sample, languages)
-        if assumed not in candidates and not main_scripts(sample, [script]):
-            return _likeliest(sample, candidates)
+        loaded = _candidates(sample, languages)
+        if assumed not in loaded and not main_scripts(sample, [script]):
+            candidates = _open_candidates(sample, languages)
+            return _language_of_all([sample], candidates, languages) if candidates else None
     else:
         return assumed
-    if trust or not candidates or candidates == (assumed,):
-        return assumed
-    if assumed == "en" and _ONLY_ENGLISH.search(sentence):
-        return assumed
-    return _overrule(sample, assumed, candidates)
+    return assumed if trust else evidence.overrule([sample], assumed, loaded)
 
 
-def _likeliest(text: str, candidates: tuple[str, ...]) -> str | None:
-    if not candidates:
-        return None
+def leaning(sentence: str, unread: str, languages: tuple[str, ...]) -> str:
+    """What to assume of a sentence in a text whose language no model reads: any of `languages` that fits it better.
+
+    An English label in a French list is so translated, on evidence that would be too weak to keep a text.
+    """
+    sample = sentence[:_SAMPLE_LENGTH]
+    loaded = _by_script(languages).get(script_of(unread), ())
+    if not loaded:
+        return unread
+    best = _likeliest(sample, loaded)
+    return best if evidence.leans_to(sample, best, unread) else unread
+
+
+def _language_of_all(samples: list[str], candidates: tuple[str, ...], languages: tuple[str, ...]) -> str:
+    """The one language of samples in one script."""
+    likeliest = _likeliest(" ".join(samples), candidates)
+    loaded = candidates if likeliest in languages else ()
+    return evidence.overrule(samples, likeliest, loaded)
+
+
+def _likeliest(text: str, candidates: tuple[str, ...]) -> str:
     language, _ = _confidences(text, candidates)[0]
     return language
 
 
-def _overrule(sentence: str, assumed: str, candidates: tuple[str, ...]) -> str:
-    """The candidate that has a strong lead over `assumed`, or else `assumed`."""
-    words = _ordinary_words(sentence)
-    if len(words) < _FEWEST_WORDS:
-        return assumed
-    scores = _scores(" ".join(words), (assumed, *candidates))
-    best = max(scores, key=scores.__getitem__)
-    lead = scores[best] - scores[assumed]
-    return best if lead > _STRONG_LEAD else assumed
-
-
-def _ordinary_words(sentence: str) -> list[str]:
-    """The words outside names and quotations, which say nothing of the sentence around them."""
-    unwrapped = sentence.strip().lstrip('"“„«(')  # a sentence that is a quotation as a whole still counts
-    words = QUOTATION.sub(" ", unwrapped).split()
-    not_names = words[:1] + [word for word in words[1:] if not word[0].isupper()]
-    return [word for word in not_names if word[0].isalpha()]
-
-
-def _rank(texts: list[str], languages: tuple[str, ...]) -> list[tuple[str, float]]:
-    """Rank the languages of several texts. Each script's samples are judged together, and weigh by their length."""
-    text_by_candidates: dict[tuple[str, ...], str] = {}
+def _grouped(
+    texts: list[str], languages: tuple[str, ...], candidates_of: Callable[[str, tuple[str, ...]], tuple[str, ...]]
+) -> dict[tuple[str, ...], list[str]]:
+    """Samples of the texts, by the languages that their script allows."""
+    groups: dict[tuple[str, ...], list[str]] = {}
     for sample in _samples(texts):
-        candidates = _candidates(sample, languages)
-        if candidates in text_by_candidates:
-            text_by_candidates[candidates] += " " + sample
-        elif candidates:
-            text_by_candidates[candidates] = sample
-    total_length = sum(map(len, text_by_candidates.values()))
+        if candidates := candidates_of(sample, languages):
+            groups.setdefault(candidates, []).append(sample)
+    return groups
+
+
+def _shares(
+    groups: dict[tuple[str, ...], list[str]], judge: Callable[[list[str], tuple[str, ...]], Ranking]
+) -> Ranking:
+    """Rank the languages of all the groups. Each group's samples are judged together, and weigh by their length."""
+    lengths = {candidates: sum(map(len, samples)) for candidates, samples in groups.items()}
+    total_length = sum(lengths.values())
     shares: dict[str, float] = {}
-    for candidates, text in text_by_candidates.items():
-        for language, confidence in _confidences(text, candidates):
-            share = confidence * len(text) / total_length
+    for candidates, samples in groups.items():
+        for language, confidence in judge(samples, candidates):
+            share = confidence * lengths[candidates] / total_length
             shares[language] = min(1.0, shares.get(language, 0.0) + share)
     return _best_first(shares)
 
@@ -113,17 +131,34 @@ def _samples(texts: list[str]) -> Iterable[str]:
     places = [(text, start) for text in texts for start in range(0, len(text), _SAMPLE_LENGTH)]
     if len(places) > _MAX_SAMPLES:  # drawn by lot, because an even stride can fall on one column of a table
         places = random.Random(0).sample(places, min(len(places), _MAX_DRAWS))
-    samples = (text[start : start + _SAMPLE_LENGTH] for text, start in places)
-    return islice(filter(has_words, samples), _MAX_SAMPLES)
+    return islice(filter(has_words, starmap(_sample, places)), _MAX_SAMPLES)
 
 
+def _sample(text: str, start: int) -> str:
+    """A text's last sample reaches back, since a scrap would tell little."""
+    end = min(start + _SAMPLE_LENGTH, len(text))
+    return text[max(end - _SAMPLE_LENGTH, 0) : end]
+
+
+@lru_cache(maxsize=64)  # a text is read as a whole, and again as a sentence
 def _candidates(text: str, languages: tuple[str, ...]) -> tuple[str, ...]:
     """Those of the languages whose script the text is written in."""
     by_script = _by_script(languages)
+    if "Latn" in by_script and is_all_in(text, "Latn"):
+        return by_script["Latn"]
     scripts = main_scripts(text, by_script)
     if len(scripts) == 1:
         return by_script.get(scripts[0], ())
     return tuple(language for language in languages if script_of(language) in scripts)
+
+
+def _open_candidates(text: str, languages: tuple[str, ...]) -> tuple[str, ...]:
+    """The loaded languages of the text's script, or else those that are most used in it."""
+    if loaded := _candidates(text, languages):
+        return loaded
+    if main_scripts(text, ["Latn"]):
+        return ("en",)  # as where a model reads it, since so many labels are English
+    return _candidates(text, likelihoods.WIDELY_USED)
 
 
 @lru_cache(maxsize=256)
@@ -135,12 +170,29 @@ def _by_script(languages: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
     return by_script
 
 
-def _confidences(text: str, candidates: tuple[str, ...]) -> list[tuple[str, float]]:
-    """The candidates, best first, with confidences that add up to 1."""
+def _confidences(text: str, candidates: tuple[str, ...]) -> Ranking:
+    """The candidates, with confidences that add up to 1."""
     if len(candidates) == 1:
         return [(candidates[0], 1.0)]
-    scores = _scores(text, candidates)
-    scores[candidates[0]] += _HEAD_START
+    scores = likelihoods.scores(text, candidates)
+    scores[candidates[0]] += likelihoods.HEAD_START
+    return _as_confidences(scores, text)
+
+
+def _open_confidences(text: str, chosen: str, languages: tuple[str, ...]) -> Ranking:
+    """The chosen language and then the others of its script, with confidences that add up to 1."""
+    loaded = _candidates(text[:_SAMPLE_LENGTH], languages)
+    unloaded = _by_script(likelihoods.others_than((chosen, *loaded))).get(script_of(chosen), ())
+    if not unloaded and len(loaded) <= 1:
+        return [(chosen, 1.0)]
+    scores = likelihoods.scores(text, (chosen, *loaded))
+    for language, score in likelihoods.scores(text, unloaded).items():
+        scores[language] = score - (_UNLOADED_HANDICAP if chosen in loaded else evidence.LESS_USED_HANDICAP)
+    scores[chosen] = max(scores[chosen] + likelihoods.HEAD_START, *scores.values())
+    return _as_confidences(scores, text)
+
+
+def _as_confidences(scores: dict[str, float], text: str) -> Ranking:
     best = max(scores.values())
     # Features overlap, so raw scores are overconfident, and more so the longer the text.
     temperature = math.sqrt(len(text))
@@ -149,34 +201,5 @@ def _confidences(text: str, candidates: tuple[str, ...]) -> list[tuple[str, floa
     return _best_first({language: odds[language] / total for language in odds})
 
 
-def _best_first(confidences: dict[str, float]) -> list[tuple[str, float]]:
+def _best_first(confidences: dict[str, float]) -> Ranking:
     return sorted(confidences.items(), key=itemgetter(1), reverse=True)
-
-
-def _scores(text: str, languages: tuple[str, ...]) -> dict[str, float]:
-    """py3langid's log-likelihood of the text in each language."""
-    with _loading:
-        ranker = _ranker()
-    by_label = dict(ranker(text))  # best first
-    if min(by_label.values()) == max(by_label.values()):  # no features: the scores are a huge filler value
-        return dict.fromkeys(languages, 0.0)
-    # A language that py3langid lacks is likely when the text looks most like none of the others.
-    labels = set(map(_label, languages))
-    best_of_the_rest = next((score for label, score in by_label.items() if label not in labels), 0.0)
-    score_if_lacking = best_of_the_rest - _HEAD_START
-    return {language: by_label.get(_label(language), score_if_lacking) for language in languages}
-
-
-@lru_cache(maxsize=1024)
-def _label(language: str) -> str:
-    """py3langid's name for a language. It knows each only in its usual script, and has no such name as dv-Latn."""
-    base = re.split("[-_]", language)[0]
-    in_usual_script = script_of(base)[:3] == script_of(language)[:3]  # Hans and Hant count as one
-    return base if in_usual_script else language
-
-
-@cache
-def _ranker() -> Callable[[str], list[tuple[str, float]]]:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    return LanguageIdentifier.from_model_file(MODEL_FILE).rank  # type: ignore[no-any-return]

@@ -28,7 +28,7 @@ _OTHER_WORD = regex.compile(
 _NAME = regex.compile(r"\b[A-Z]\p{Latn}*(?:(?: [a-z]{1,4}){0,2} [A-Z]\p{Latn}*)*")
 _OTHER_STOP = regex.compile("[។៕。！？।؟။]")
 # English words that hold a sentence together, and that other languages do not borrow.
-_GRAMMAR_WORD = re.compile(
+GRAMMAR_WORD = re.compile(
     "an?|the|and|or|but|of|to|in|on|at|by|for|from|with|as|is|are|was|were|be|ha[sd]|have|do|does|did|will|can|not"
     "|i|you|he|she|it|we|they|my|your|his|her|our|their|this|that|what|how|who|where|please|means?|says?|said"
 )
@@ -56,7 +56,7 @@ def script_of(language: str) -> str:
     likely_tags = get_global("likely_subtags")
     with_region = "_".join([base, *map(str.upper, subtags)])
     alias = get_global("language_aliases").get(base, "")
-    for name in (with_region, base, alias):
+    for name in (with_region, base, alias, alias.partition("_")[0]):  # prs stands for fa_AF
         if name in likely_tags:
             return str(likely_tags[name]).split("_")[1]  # of a tag such as km_Khmr_KH
     return "Latn"
@@ -72,7 +72,7 @@ def is_all_in(text: str, script: str) -> bool:
     """Whether no letter belongs to another script."""
     if script == "Latn" and text.isascii():
         return True
-    return not has_any(text, _foreign_letter(script))
+    return not has_any(text, foreign_letter(script))
 
 
 def foreign_words(text: str, script: str) -> list[str]:
@@ -90,6 +90,11 @@ def has_letters(text: str) -> bool:
 def has_words(text: str) -> bool:
     """Whether there is a word of any script. A lone Greek letter is none."""
     return bool(_ASCII_WORD.search(text) or _OTHER_WORD.search(text) or _LATIN_WORD.search(text))
+
+
+def count_other_words(text: str) -> int:
+    """About how many words the text has in scripts other than Latin."""
+    return len(_OTHER_WORD.findall(text))
 
 
 def main_scripts(text: str, scripts: Collection[str]) -> list[str]:
@@ -135,7 +140,7 @@ def _evidence_for_latin(text: str, first_other_word: int) -> float:
     opening_words = _LATIN_WORD.findall(text[:first_other_word])
     later_words = _LATIN_WORD.findall(_NAME.sub(" ", text[first_other_word:]))
     words = opening_words + later_words
-    grammar_count = len([word for word in words if _GRAMMAR_WORD.fullmatch(word.lower())])
+    grammar_count = len([word for word in words if GRAMMAR_WORD.fullmatch(word.lower())])
     from_grammar = _GRAMMAR_WEIGHT * grammar_count
     from_lower_case = _LOWER_CASE_WEIGHT * len([word for word in words if word.islower()])
     if opening_words:
@@ -144,10 +149,10 @@ def _evidence_for_latin(text: str, first_other_word: int) -> float:
 
 
 @lru_cache(maxsize=256)
-def _foreign_letter(script: str) -> regex.Pattern[str]:
+def foreign_letter(script: str) -> regex.Pattern[str]:
     """A pattern for any letter that belongs to another script."""
     own = "".join(rf"\p{{sc={part}}}" for part in _PARTS.get(script, script).split())
     try:
         return regex.compile(rf"[^{own}\P{{L}}\p{{Zyyy}}]")
     except regex.error:  # a private or unencoded script
-        return _foreign_letter("Latn")
+        return foreign_letter("Latn")

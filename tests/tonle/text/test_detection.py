@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tonle.text.detection import choose, language_of, rank
+from tonle.text import likelihoods
+from tonle.text.detection import choose, identify, language_of, rank
 
 PAIR = ("en", "km")
 EUROPE = ("en", "de", "fr", "ro")
@@ -31,8 +32,9 @@ KHMER = "ខ្ញុំចូលចិត្តអានសៀវភៅ។"
         ("Welcome to ភ្នំពេញ", "en"),
         ("She wrote “ខ្ញុំចូលចិត្តអានសៀវភៅនៅពេលយប់។” twice.", "en"),
         ("Angle θ", "en"),
-        ("Мы купили новый iPhone вчера.", None),
-        ("สวัสดีครับ", None),
+        ("Мы купили новый iPhone вчера.", "ru"),
+        ("สวัสดีครับ", "th"),
+        ("ᏣᎳᎩ ᎦᏬᏂᎯᏍᏗ", None),
     ],
 )
 def test_the_script_that_carries_a_sentence_decides(sentence, language, assumed):
@@ -78,7 +80,7 @@ def test_weak_evidence_goes_to_the_first_language(text):
     assert rank(text, MANY)[0][0] == "en"
 
 
-@pytest.mark.parametrize("text", ["", "12 + 3", "Привет всем"])
+@pytest.mark.parametrize("text", ["", "12 + 3", "ᏣᎳᎩ"])
 def test_nothing_is_ranked_without_letters_of_a_known_script(text):
     assert rank(text, PAIR) == []
     assert choose([text], PAIR) == "en"
@@ -94,7 +96,8 @@ def test_a_list_is_judged_as_a_whole():
 def test_py3langid_is_not_imported_when_scripts_settle_it():
     code = (
         "import sys; from tonle.text.detection import *; pair = ('en', 'km'); warm(pair); rank('Hi there', pair);"
-        "language_of('It is a long way home.', 'km', pair, False); assert 'py3langid' not in sys.modules;"
+        "choose(['Save'], pair);"
+        "language_of('This is a long way home.', 'km', pair, False); assert 'py3langid' not in sys.modules;"
         "warm(('en', 'de')); assert 'py3langid' in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
@@ -107,5 +110,32 @@ def test_any_text_gets_an_answer_among_the_languages(text, languages, trust):
     assert set(ranking) <= set(languages)
     assert list(ranking.values()) == sorted(ranking.values(), reverse=True)
     assert not ranking or sum(ranking.values()) == pytest.approx(1)
-    assert choose([text], languages) in languages
-    assert language_of(text, languages[-1], languages, trust) in (*languages, None)
+    known = (*languages, *likelihoods.WIDELY_USED, *likelihoods.LESS_USED)
+    assert choose([text], languages) in known
+    assert language_of(text, languages[-1], languages, trust) in (*known, None)
+    assert all(language in known and 0 < confidence <= 1 for language, confidence in identify(text, languages))
+
+
+@pytest.mark.parametrize("languages", [PAIR, EUROPE])
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("La casa es muy pequeña y no tiene jardín.", "es"),
+        ("Le chat est noir.", "fr"),
+        ("Ngôi nhà rất nhỏ và không có vườn.", "vi"),
+        ("Rumah itu sangat kecil dan tidak punya kebun.", "id"),
+        ("Будинок дуже малий і не має саду.", "uk"),
+        ("これは私の本です。", "ja"),
+        ("Save file", "en"),
+        (KHMER, "km"),
+    ],
+)
+def test_identify_names_a_language_whether_or_not_it_is_loaded(text, language, languages):
+    (best, confidence), *_ = identify(text, languages)
+    assert best == language
+    assert confidence > 0.6
+
+
+def test_py3langid_knows_every_language_that_can_be_named():
+    labels = likelihoods._scores_by_label("the").keys()
+    assert set(likelihoods._labels(likelihoods.WIDELY_USED + likelihoods.LESS_USED)) <= labels

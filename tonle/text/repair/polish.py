@@ -88,6 +88,13 @@ def mark_khmer_words(translation: str) -> list[Edit]:
     return edits
 
 
+def drop_word_breaks(translation: str, verbatim: list[str]) -> list[Edit]:
+    """Remove the zero-width spaces that were left between a source's words, but none inside the verbatim texts."""
+    kept = sorted({text for text in verbatim if khmer.ZERO_WIDTH_SPACE in text}, key=len, reverse=True)
+    pattern = "|".join([*map(re.escape, kept), f"({khmer.ZERO_WIDTH_SPACE})"])
+    return [Edit(*match.span(), "") for match in re.finditer(pattern, translation) if match[1]]
+
+
 def restore_case(source: str, translation: str) -> list[Edit]:
     """Give copied Latin words the source's capitals, which a model that reads lower case can only guess."""
     if not has_any(translation, _LATIN_LETTER):
@@ -113,6 +120,7 @@ def joiner(source_boundary: str, left: str, right: str) -> str:
     sources_touch = source_boundary.strip() == source_boundary
     if not (sources_touch and _MAY_TOUCH.search(source_boundary)):
         return ""
+    left = left.rstrip(khmer.ZERO_WIDTH_SPACE)
     if not (_ENDS_WORD.match(left[-1:]) and _STARTS_WORD.match(right)):
         return ""
     return " " if is_spaced(left[-1]) or is_spaced(right[0]) else ""
