@@ -1,4 +1,4 @@
-"""Plain text: line by line, but for fenced code, very long lines and prose that is plainly hard-wrapped."""
+"""Plain text: line by line, but for code, very long lines and prose that is plainly hard-wrapped."""
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
@@ -9,6 +9,7 @@ import regex
 from tonle.documents.document import Document
 from tonle.documents.io.text_files import open_text, write_text
 from tonle.documents.io.wrapping import ANY_LANGUAGE, ends_sentence, starts_in_lower_case, wrap
+from tonle.text.markup.blocks import find_blocks
 from tonle.text.repair.polish import joiner
 from tonle.text.scripts import has_letters
 from tonle.text.segmenting.clauses import cut
@@ -37,6 +38,7 @@ class _Line(NamedTuple):
     indent: str
     text: str
     end: str  # trailing white space, with the line end
+    is_code: bool = False  # or a part of a displayed formula
 
     @property
     def source(self) -> str:
@@ -51,7 +53,7 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     with open_text(document) as source, write_text(document, out) as target:
         last_source_char = "\n"
         last_written = ""
-        for paragraph in _paragraphs(_lines(source)):
+        for paragraph in _paragraphs(_with_code_marked(_lines(source))):
             for lines in _unit_lines(paragraph):
                 text = _translated(lines, translate)
                 # The parts of a long line may have no space between them in Khmer, and need one in translation.
@@ -117,6 +119,33 @@ def _read_to_closing_fence(source: str, following: Iterator[str]) -> str:
     return source
 
 
+def _with_code_marked(lines: Iterator[_Line]) -> Iterator[_Line]:
+    """Mark the lines that are code, which only their neighbours can tell."""
+    while window := _next_window(lines):
+        blocks = find_blocks("".join(line.source for line in window))
+        blocks.reverse()
+        position = 0
+        for line in window:
+            while blocks and blocks[-1][1] <= position:
+                blocks.pop()
+            position += len(line.source)
+            is_code = bool(blocks) and blocks[-1][0] < position
+            yield line._replace(is_code=True) if is_code else line
+
+
+def _next_window(lines: Iterator[_Line]) -> list[_Line]:
+    """The next lines to look for code in. If it can, the window ends with a sentence that is not indented."""
+    window = []
+    length = 0
+    for line in lines:
+        window.append(line)
+        length += len(line.source)
+        may_end = not line.indent and line.text.endswith(".")
+        if length >= (_LONGEST_CODE if may_end else 2 * _LONGEST_CODE):
+            break
+    return window
+
+
 def _paragraphs(lines: Iterable[_Line]) -> Iterator[list[_Line]]:
     """Group the lines that are laid out like one paragraph."""
     paragraph: list[_Line] = []
@@ -132,6 +161,8 @@ def _paragraphs(lines: Iterable[_Line]) -> Iterator[list[_Line]]:
 def _continues(paragraph: list[_Line], line: _Line) -> bool:
     """Whether a line looks like more of a paragraph, whose last line had no room for it."""
     last = paragraph[-1]
+    if last.is_code or line.is_code:
+        return False
     if last.width not in _FULL_WIDTHS or line.width >= _FULL_WIDTHS.stop or len(paragraph) == _LONGEST_PARAGRAPH:
         return False
     if line.indent != last.indent:
@@ -180,7 +211,8 @@ def _is_hard_wrapped(paragraph: list[_Line]) -> bool:
 def _translated(lines: list[_Line], translate: Translate) -> str:
     """Translate lines as one text, and wrap the result into as many, with the same indents and ends."""
     text = _unwrap(lines)
-    translation = translate([text], f"line {lines[0].number}") if has_letters(text) else None
+    is_prose = has_letters(text) and not lines[0].is_code
+    translation = translate([text], f"line {lines[0].number}") if is_prose else None
     if translation is None or translation == [text]:
         return "".join(line.source for line in lines)
     shares = wrap(translation, [len(line.text) for line in lines])

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
-from tonle.text.units.icu import is_icu_message
-from tonle.text.units.passes import recording, replaying
+from tonle.text.units.passes import has_inner_syntax, recording, replaying
 from tonle.text.units.unit import Translate, Unit, text_of, translate_text
 
 Rewrite = Callable[[str, Translate], str]  # a format: it passes a text's units through `translate`
@@ -38,4 +37,4 @@ def rewritten(text: str, rewrite: Rewrite, translations: Iterable[Unit]) -> str:
 
 def _is_one_unit(text: str, rewrite: Rewrite) -> bool:
     """Whether the text is its own unit, so that no format need be run on it."""
-    return rewrite is rewrite_plain and not is_icu_message(text)
+    return rewrite is rewrite_plain and not has_inner_syntax(text)

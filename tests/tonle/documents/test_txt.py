@@ -18,8 +18,8 @@ def texts(folder, content):
 
 def test_layout_is_kept_and_units_know_their_line(tmp_path):
     text, units = rewritten(tmp_path, "a.txt", "  One \r\n\r\n123\r> two\n```\ncode\n```\nend")
-    assert text == "  ONE \r\n\r\n123\r> TWO\n```\nCODE\n```\nEND"
-    assert units == [(["One"], "line 1"), (["two"], "line 4"), (["```\ncode\n```"], "line 5"), (["end"], "line 8")]
+    assert text == "  ONE \r\n\r\n123\r> TWO\n```\ncode\n```\nEND"
+    assert units == [(["One"], "line 1"), (["two"], "line 4"), (["end"], "line 8")]
 
 
 @pytest.mark.parametrize("indent", ["", "    ", "> "])

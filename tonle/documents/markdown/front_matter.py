@@ -1,10 +1,10 @@
 """The YAML or TOML at the top of a Markdown file. Only its title, description and summary are translated."""
 
 import json
+from collections.abc import Callable
 
 import regex
 
-from tonle.documents.document import Document
 from tonle.text.scripts import has_words
 from tonle.text.units.unit import Translate, translate_text
 
@@ -45,17 +45,17 @@ def find_front_matter(text: str) -> str:
     return found[0] if found else ""
 
 
-def rewrite_front_matter(document: Document, front_matter: str, translate: Translate) -> str:
-    return _FIELD.sub(lambda field: field["key"] + _rewrite_value(document, field["rest"], translate), front_matter)
+def rewrite_front_matter(front_matter: str, translate: Translate, warn: Callable[[str], None]) -> str:
+    return _FIELD.sub(lambda field: field["key"] + _rewrite_value(field["rest"], translate, warn), front_matter)
 
 
-def _rewrite_value(document: Document, source: str, translate: Translate) -> str:
+def _rewrite_value(source: str, translate: Translate, warn: Callable[[str], None]) -> str:
     """Translate a field's value, keeping the comment after it."""
     found = _ONE_LINE_VALUE.fullmatch(source)
     text = _unquote(found["value"]) if found else None
     if found is None or text is None:
         if has_words(source):
-            document.warn(_NOT_ONE_LINE)
+            warn(_NOT_ONE_LINE)
         return source
     if not has_words(text) or text in ("true", "false", "null"):
         return source

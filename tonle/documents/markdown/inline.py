@@ -9,9 +9,10 @@ import regex
 from tonle.documents.markdown.parser import Event
 from tonle.documents.markdown.writing import EMPHASIS, Inline, write
 from tonle.documents.markup.html import VERBATIM, rewrite_html
+from tonle.text.markup.html_names import ASKS_NO_TRANSLATION
 from tonle.text.masking.placeholders import TEMPLATE_TAG
 from tonle.text.scripts import has_words
-from tonle.text.units.builder import UnitBuilder
+from tonle.text.units.builder import UnitBuilder, without_empty_pairs
 from tonle.text.units.unit import TagKind, Translate, translate_if_changed
 
 # What site generators read, though the parser takes it for text, and escapes that are there for a reason.
@@ -43,7 +44,7 @@ _DIRECTIVE = regex.compile(
 )
 _LINE_PREFIX = regex.compile(rb"[ \t>]*")  # indentation, and the marks of block quotes
 _HTML_TAG = regex.compile(r"<(?P<end>/?)(?P<name>[\w-]*)")
-_ASKS_NO_TRANSLATION = regex.compile(r"""translate=["']?no|notranslate""")
+_ASKS_NO_TRANSLATION = regex.compile(ASKS_NO_TRANSLATION)
 _UNESCAPED_PIPE = regex.compile(r"(?<!\\)\|")
 _VOID_HTML: dict[str, TagKind] = {"br": "break", "img": "object", "input": "object", "wbr": "anchor"}
 
@@ -180,6 +181,7 @@ class Prose:
         translation = translate_if_changed(unit, self._translate, self._where)
         if translation is None:
             return _source_of(inlines)
+        translation = without_empty_pairs(translation, lambda tag: builder.markup[tag].source == "<sup>")
         return write(translation, builder, inlines, self._block, self._labels)
 
 

@@ -1,6 +1,6 @@
 """Markdown files. The parser says where the prose is, and translations are spliced in at those places."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import BinaryIO
 
@@ -23,14 +23,20 @@ _INNER_LINE_END = regex.compile(r"\n(?!\Z)")
 
 
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
-    with open_text(document) as source, write_text(document, out) as target:
-        text = source.read()
-        front_matter = find_front_matter(text)
-        target.write(rewrite_front_matter(document, front_matter, translate))
-        body = text.removeprefix(front_matter)
-        first_line = front_matter.count("\n") + 1
-        with as_unreadable(document.name):
-            target.writelines(_rewrite_body(body, first_line, translate))
+    with open_text(document) as source, write_text(document, out) as target, as_unreadable(document.name):
+        target.writelines(_rewrite(source.read(), translate, document.warn))
+
+
+def rewrite_markdown(text: str, translate: Translate) -> str:
+    """Translate a request's Markdown, as a file's is. Only a file has warnings of its own."""
+    return "".join(_rewrite(text, translate, warn=lambda warning: None))
+
+
+def _rewrite(text: str, translate: Translate, warn: Callable[[str], None]) -> Iterator[str]:
+    front_matter = find_front_matter(text)
+    yield rewrite_front_matter(front_matter, translate, warn)
+    first_line = front_matter.count("\n") + 1
+    yield from _rewrite_body(text.removeprefix(front_matter), first_line, translate)
 
 
 def _rewrite_body(text: str, line: int, translate: Translate) -> Iterator[str]:

@@ -9,8 +9,8 @@ import regex
 from tonle.documents.io.escaping import references_for
 from tonle.documents.io.wrapping import wrap
 from tonle.documents.markdown.parser import PARSER
-from tonle.documents.markup.html import BLOCKS
 from tonle.documents.markup.html_tokens import RAW
+from tonle.text.markup.html_names import BLOCKS
 from tonle.text.units.builder import UnitBuilder
 from tonle.text.units.unit import Tag, TagKind, Unit, merge
 

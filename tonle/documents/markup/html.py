@@ -7,25 +7,12 @@ from babel import Locale, UnknownLocaleError
 
 from tonle.documents.markup.html_tokens import RAW, StartTag, tokens
 from tonle.documents.markup.inline import Fragment, FragmentKind, rewrite_unit, shows_letters
-from tonle.documents.markup.outline import CODE, OpenElement, Outline
+from tonle.documents.markup.outline import OpenElement, Outline
+from tonle.text.markup.html_names import BLOCKS, CODE, ENDS_PARAGRAPH, HEADINGS, LIKE_CODE
+from tonle.text.markup.html_names import names as names
 from tonle.text.units.unit import Translate
 
-
-def names(text: str) -> frozenset[str]:
-    """The set of the names in a text, which has spaces between them."""
-    return frozenset(text.split())
-
-
-_HEADINGS = names("h1 h2 h3 h4 h5 h6")
-_ENDS_PARAGRAPH = _HEADINGS | names(
-    "address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption figure footer form "
-    "header hgroup hr li listing main menu nav ol p pre search section summary table ul xmp"
-)
-BLOCKS = _ENDS_PARAGRAPH | names(
-    "audio body button canvas caption colgroup datalist frameset head html legend noscript object optgroup option "
-    "select tbody td template tfoot th thead title tr video"
-)
-VERBATIM = CODE | (RAW - {"title"}) | names("kbd listing math samp svg tt var")  # not translated, unless they ask
+VERBATIM = CODE | LIKE_CODE | (RAW - {"title"})  # not translated, unless they ask
 
 # The elements that have no end tag, and what each is inside a unit.
 VOID: dict[str, FragmentKind] = {"br": "break", "hr": "break", "img": "object", "input": "object", "embed": "object"}
@@ -95,7 +82,7 @@ def _read_start_tag(outline: Outline, tag: StartTag, raw_text: str, translate: T
     name = tag.name
     if name in _IMPLIED_ENDS:
         _close_implied(outline, *_IMPLIED_ENDS[name])
-    if name in _ENDS_PARAGRAPH:
+    if name in ENDS_PARAGRAPH:
         _close_implied(outline, ["p"], _PARAGRAPH_SCOPE)
 
     classes = (tag.keyword("class") or "").split()
@@ -166,7 +153,7 @@ def _close_implied(outline: Outline, ended: Collection[str], scope: Collection[s
 
 
 def _read_end_tag(outline: Outline, name: str, source: str) -> None:
-    depth = outline.innermost(_HEADINGS if name in _HEADINGS else [name])  # any heading's end tag ends any other
+    depth = outline.innermost(HEADINGS if name in HEADINGS else [name])  # any heading's end tag ends any other
     has_open_children = depth < len(outline.stack) - 1
     if not depth:
         outline.add(_kind_of_stray_end_tag(name), source)

@@ -9,9 +9,11 @@ from typing import Literal
 import regex
 
 from tonle.documents.io.escaping import references_for
+from tonle.text.markup.blocks import find_blocks
 from tonle.text.masking.placeholders import TEMPLATE_TAG
 from tonle.text.scripts import has_letters
-from tonle.text.units.builder import UnitBuilder
+from tonle.text.units.builder import UnitBuilder, without_empty_pairs
+from tonle.text.units.soft_breaks import across_soft_breaks
 from tonle.text.units.unit import TagKind, Translate, Unit, translate_if_changed
 
 FragmentKind = Literal["text", "boundary"] | TagKind  # no unit crosses a boundary, such as <p>
@@ -34,6 +36,7 @@ _REFERENCE = regex.compile(
 )
 _NUMERIC_NAME = regex.compile(r"#[0-9]{1,8}|#[xX][0-9a-fA-F]{1,8}")
 _TEMPLATE_TAG = regex.compile(f"({TEMPLATE_TAG})")  # the group makes `split` keep the tags
+_LAYOUT = regex.compile(r"\n[ \t\r]*+(?:\n|[-*|] |#++ |[0-9]++\. )")  # a blank line, an item, a row or a heading
 
 
 @dataclass(slots=True)
@@ -94,9 +97,12 @@ def rewrite_unit(fragments: list[Fragment], translate: Translate, entities: Enti
     if not any(isinstance(part, str) and has_letters(part) for part in unit):
         return original
 
+    line_breaks = {tag for tag, source in builder.markup.items() if tag.kind == "break" and "<br" in source.lower()}
+    translate = across_soft_breaks(translate, line_breaks)
     translation = translate_if_changed(unit, translate, f"line {_first_visible_line(fragments[0])}")
     if translation is None:
         return original
+    translation = without_empty_pairs(translation, lambda tag: builder.markup[tag] == "<sup>")  # an ordinal's
     return before + builder.write(translation, fragments[0].in_cdata) + after
 
 
@@ -135,6 +141,11 @@ def _move_space_into_breaks(fragments: list[Fragment], sources: list[str]) -> No
             sources[index] += space
 
 
+def _is_laid_out(text: str) -> bool:
+    """Whether a text's line breaks matter, because it has paragraphs, a list, a table or code."""
+    return "\n" in text and bool(_LAYOUT.search(text) or find_blocks(text))
+
+
 class _MarkupBuilder(UnitBuilder[str]):
     """Builds a unit from fragments, and writes its translation with the spellings that the source used."""
 
@@ -151,7 +162,7 @@ class _MarkupBuilder(UnitBuilder[str]):
         if fragment.kind != "text":
             self.add_tag(fragment.kind, source)
             return
-        if not fragment.keeps_space:
+        if not fragment.keeps_space and not (fragment.in_cdata and _is_laid_out(source)):
             source = _WHITE_SPACE_RUN.sub(" ", source)
         if fragment.in_cdata:
             self.add_text(source)

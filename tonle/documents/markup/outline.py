@@ -17,7 +17,6 @@ from tonle.text.masking.protection import takes_exponent
 from tonle.text.units.unit import Translate
 
 MAX_DEPTH = 256  # libxml2's default limit, which the XML parts of archives are held to as well
-CODE = frozenset({"code", "pre", "script", "style"})
 
 # A construct that is never closed runs to the end of the text, or gives up at the next of its kind.
 # So no stretch of text is searched over and over.

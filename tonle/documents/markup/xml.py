@@ -5,8 +5,9 @@ from collections.abc import Collection
 import regex
 
 from tonle.documents.markup.inline import CDATA, CDATA_END
-from tonle.documents.markup.outline import CODE, COMMENT, DOCTYPE, INSTRUCTION, OpenElement, Outline
+from tonle.documents.markup.outline import COMMENT, DOCTYPE, INSTRUCTION, OpenElement, Outline
 from tonle.errors import BadRequest
+from tonle.text.markup.html_names import CODE
 from tonle.text.units.unit import Translate
 
 _ENTITIES = {"amp;": "&", "lt;": "<", "gt;": ">", "quot;": '"', "apos;": "'"}

@@ -20,6 +20,7 @@ from tonle.documents.office.runs import (
 )
 from tonle.text.scripts import has_words
 from tonle.text.units.builder import Enclosed, UnitBuilder, nest
+from tonle.text.units.soft_breaks import across_soft_breaks
 from tonle.text.units.unit import Tag, Translate, Unit, translate_if_changed
 
 WriteRuns = Callable[[Element, str], list[Element]]  # makes the runs for a text, formatted like a template run
@@ -43,7 +44,8 @@ def translate_runs(paragraph: RunGroup, translate: Translate, where: str, write:
     """Replace a paragraph's runs with those of its translation. If that is no different, leave them and give False."""
     builder: UnitBuilder[_RunMarkup] = UnitBuilder()
     template = _add_group(paragraph, builder)
-    translation = translate_if_worded(builder.unit(), translate, where)
+    line_breaks = {tag for tag, markup in builder.markup.items() if tag.kind == "break" and _is_line_break(markup)}
+    translation = translate_if_worded(builder.unit(), across_soft_breaks(translate, line_breaks), where)
     if translation is None:
         return False
     elements = _write_parts(nest(translation), template, builder.markup, write)
@@ -56,6 +58,14 @@ def translate_if_worded(unit: Unit, translate: Translate, where: str) -> Unit | 
     if any(isinstance(part, str) and has_words(part) for part in unit):
         return translate_if_changed(unit, translate, where)
     return None
+
+
+def _is_line_break(markup: _RunMarkup) -> bool:
+    """Whether a break only starts a new line, and is no tab, page break or part of a field."""
+    if not isinstance(markup, InlineMark) or len(markup.source) != 1:
+        return False
+    element = markup.source[0].element
+    return name_of(element) in ("br", "cr", "line-break") and {"page", "column"}.isdisjoint(element.values())
 
 
 def _add_group(group: RunGroup, builder: UnitBuilder[_RunMarkup]) -> Element | None:

@@ -9,5 +9,8 @@ PRINTF_CONVERSION = (
     r"[A-Za-z@]"
 )
 
+# `git status`. A backtick also serves as an apostrophe (don`t) and as an opening quotation mark (`this' and `that').
+INLINE_CODE = r"(?!(?<=[A-Za-z])`(?:s|t|d|m|re|ve|ll)\b) ``? [^`\n]{1,300}+ (?!(?<=\s)`+\w) ``?"
+
 # {{ name }} and {% tag %}, as in Jinja, Liquid and Handlebars.
 TEMPLATE_TAG = r"\{[{%][^{}]{1,200}[}%]\}"

@@ -45,9 +45,10 @@ def _without_punctuation(matched: str) -> str:
     return matched.rstrip(_PUNCTUATION) or matched
 
 
-def takes_exponent(text: str) -> bool:
-    """Whether a raised number after this text is a power (10², m²), which must stay with it, and not a footnote."""
-    return bool(_ENDS_IN_BASE.search(text[-_BASE_REACH:]))
+def takes_exponent(text: str, end: int | None = None) -> bool:
+    """Whether a raised number at the text's end is a power (10², m²), which must stay with it, and not a footnote."""
+    end = len(text) if end is None else end
+    return bool(_ENDS_IN_BASE.search(text[max(end - _BASE_REACH, 0) : end]))
 
 
 def find_unspellable(text: str, language: str, can_spell: Callable[[str], bool]) -> list[Edit]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import regex
 
-from tonle.text.masking.placeholders import PRINTF_CONVERSION
+from tonle.text.masking.placeholders import INLINE_CODE, PRINTF_CONVERSION
 
 
 class ProtectionRule(NamedTuple):
@@ -63,7 +63,7 @@ WORD_RULES = [
         "Windows path",
         r"C:\Program Files (x86)\App\run.exe",
         rf"""
-        (?: [A-Za-z]: | \\ | {_FILE_NAME} ) \\                       # a drive, a server or a folder
+        (?: [A-Za-z]: | \\ | {_FILE_NAME} ) \\ (?![%&_\#$*{{}}])     # a drive, a server or a folder
         (?: {_FILE_NAME} (?:\ \(?{_FILE_NAME}\)?){{0,3}} \\ )*+      # folders, whose names may have spaces
         (?:{_FILE_NAME})?
         """,
@@ -177,6 +177,7 @@ WORD_RULES = [
         "10\ud800",
         rf"{EXPONENT_BASE} \p{{Cs}}",
     ),
+    ProtectionRule("power", "x^2", rf"[{_ID}]{{1,4}}+ \^ (?: -?[{_ID}]{{1,4}}+ | [({{][^(){{}}\n]{{1,40}}+[)}}] )"),
     ProtectionRule(
         "superscript or fraction",  # A tokenizer would turn 10² into 102.
         "10²",
@@ -187,7 +188,7 @@ WORD_RULES = [
 # These are tried everywhere, also inside a word.
 SYMBOL_RULES = [
     ProtectionRule("fenced code", "```\nx = 1\n```", r"```(?s:.{0,20000}?)```"),
-    ProtectionRule("inline code", "`git status`", r"``? [^`\n]{1,300}+ ``?"),
+    ProtectionRule("inline code", "`git status`", INLINE_CODE),
     ProtectionRule(
         "placeholder in braces",
         "${name}",
@@ -213,17 +214,39 @@ SYMBOL_RULES = [
         "tag",
         '<a href="x">',
         r"""
-        < [/%?!|]?
-        (?: [A-Za-z_=|-][^<>\n]{0,300}+
-          | [0-9]\w{0,20}+  # <0>
-        ) >
+        < (?: [/%?!|@\#:=-] [^<>\n]{1,300}+                      # </a>, <?php ?>, and in chats <@U12> or <:wave:34>
+            | [A-Za-z_] [^\s<>]{0,300}+                         # <name>
+              (?: \ (?= [^<>\n]{0,300}? (?:=|/>) ) [^<>\n]{1,300}+  # with attributes, unlike <call me back>
+                | (?<=,) \ [A-Z] [\w\ ,]{0,80}+                  # Map<String, Integer>
+                | \ (?:hidden|open|controls|disabled|selected) )?
+            | [0-9]\w{0,20}+ (?:\ ?/)?                          # <0>
+          ) >
         """,
     ),
     ProtectionRule("character reference", "&amp;", r"& \#? [A-Za-z0-9]{1,30}+ ;"),
-    ProtectionRule("backslash escape", r"\n", r"\\[a-z]"),
+    ProtectionRule(
+        "colour code",  # of a terminal, or of a game's chat
+        "\x1b[1;31m",
+        r"(?:\x1b|\\(?:e|033|x1[bB]|u001[bB])) \[[0-9;]{0,20}+[mK] | §[0-9a-fk-or](?=[A-Za-z§]{2}) | §r",
+    ),
+    ProtectionRule(
+        "backslash command or escape",
+        r"\frac{a}{b}",
+        rf"""
+        \\ (?: u[0-9a-fA-F]{{4}} | x[0-9a-fA-F]{{2}}                                   # \u2022
+             | [A-Za-z]{{1,40}}+ (?: (?:\[[^\[\]\n]{{0,80}}+\])? {_nested_braces(2)} )*+  # \section, \cite[p. 5]{{key}}
+             | [%&_\#$*{{}}\\]                                                         # \%
+           )
+        """,
+    ),
     ProtectionRule("placeholder in double brackets", "[[name]]", r"\[\[ [^\[\]\n]{1,80}+ \]\]"),
     ProtectionRule(
-        "placeholder or emoji name after a colon", ":smile:", r"""(?<![^\s("“]) :[a-z][a-z0-9_]{1,40}+ :?"""
+        "placeholder, emoji or icon after a colon",
+        ":material-arrow-right:",
+        r"""
+          (?<![^\s("“:]) : (?: [a-z0-9+-][a-z0-9_+-]{1,60}+ (?<![0-9]{2}) : | 100: | [a-z][a-z0-9_]{1,40}+ :? )
+        | (?<=[\p{L}.,!?]) :[a-z][a-z0-9_-]{1,60}+: (?!\w)  # Thanks:tada:
+        """,
     ),
     ProtectionRule(
         "emphasis mark, as typed in chat",

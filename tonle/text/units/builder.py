@@ -41,6 +41,18 @@ class UnitBuilder(Generic[Markup]):
         return [write_text(part) if isinstance(part, str) else self.markup[part] for part in translation]
 
 
+def without_empty_pairs(translation: Unit, needs_words: Callable[[Tag], object]) -> Unit:
+    """Drop the pairs that are left with nothing in them, if `needs_words` is true of their opening tags."""
+    parts: Unit = []
+    for part in translation:
+        opening = Tag("open", part.id) if isinstance(part, Tag) and part.kind == "close" else None
+        if opening and parts[-1] == opening and needs_words(opening):
+            parts.pop()
+        else:
+            parts.append(part)
+    return merge(parts)
+
+
 class Enclosed(NamedTuple):
     """A pair of tags, with what lies between them."""
 

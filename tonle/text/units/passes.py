@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable
 
-from tonle.text.units.icu import with_icu
+from tonle.text.markup.reading import may_have_markup, with_markup
+from tonle.text.units.icu import is_icu_message, with_icu
+from tonle.text.units.ordinals import has_raised_letters, with_ordinals
 from tonle.text.units.unit import Translate, Unit
 
 
@@ -13,10 +15,20 @@ def recording(record: Callable[[Unit, str], object]) -> Translate:
         record(unit, where)
         return unit
 
-    return with_icu(note)
+    return with_inner_syntax(note)
 
 
 def replaying(translations: Iterable[Unit]) -> Translate:
     """The second pass: answers with the translations, in the order that their units were recorded."""
     remaining = iter(translations)
-    return with_icu(lambda unit, where: next(remaining))
+    return with_inner_syntax(lambda unit, where: next(remaining))
+
+
+def with_inner_syntax(translate: Translate) -> Translate:
+    """Wrap `translate` so that it sees only the prose of a unit whose text has a syntax of its own, in any format."""
+    return with_icu(with_markup(with_ordinals(translate)))
+
+
+def has_inner_syntax(text: str) -> bool:
+    """False if `with_inner_syntax` would pass this text on as it is."""
+    return is_icu_message(text) or may_have_markup(text) or has_raised_letters(text)

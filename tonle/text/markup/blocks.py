@@ -1,0 +1,136 @@
+"""Finds the lines of a plain text that are code, fenced or not, or a displayed formula."""
+
+import re
+from typing import NamedTuple
+
+from tonle.text.edits import Span
+from tonle.text.markup.code_lines import LineKind, kind_of_line
+from tonle.text.markup.formulas import DISPLAYED, is_formula
+
+_LINE = re.compile(r"(?P<indent>[ \t]*+)(?P<text>[^\r\n]*+)(?:\r\n?|\n|\Z)")
+_FENCE = re.compile(r"(?:[-*>] |\d\d?\. )?(?P<signs>```++(?!.*`)|~~~++(?=\w*$))")
+_STARTS_DISPLAY = ("$$", "\\[", "\\begin{")
+_LIST_ITEM = re.compile(r"(?:[-*•]|\d\d?[.)]) ")
+_INVISIBLE_TAG = "\ufffa"  # stands for a tag of the file's own format, such as the colour of a keyword
+# What opens a string or a comment of several lines, and what closes it.
+_LONG_QUOTES = {'"""': '"""', "'''": "'''", "/*": "*/"}
+_LONGEST_QUOTE = 100  # lines. A judgement: longer than most docstrings.
+
+
+class _Line(NamedTuple):
+    start: int  # after the indent
+    end: int
+    indent: int
+    text: str
+    after_blank: bool
+
+
+def find_blocks(text: str) -> list[Span]:
+    """The stretches of whole lines that must stay as they are, without the first one's indent."""
+    lines = _lines_with_text(text)
+    kinds = [kind_of_line(line.text) for line in lines]
+    blocks: list[Span] = []
+    index = 0
+    first_free = 0  # the line after the last block
+    while index < len(lines):
+        first = index
+        stop = _end_of_fence(lines, index) or _end_of_display(text, lines, index)
+        if not stop and _starts_code(lines, kinds, index):
+            first = _start_of_code(lines, kinds, index, first_free)
+            stop = _end_of_code(lines, kinds, index)
+        if stop:
+            blocks.append((lines[first].start, lines[stop - 1].end))
+            first_free = stop
+        index = stop or index + 1
+    return blocks
+
+
+def _lines_with_text(text: str) -> list[_Line]:
+    lines = []
+    after_blank = False
+    for line in _LINE.finditer(text):
+        content = line["text"].replace(_INVISIBLE_TAG, "").strip()
+        if content:
+            lines.append(_Line(*line.span("text"), len(line["indent"].expandtabs(4)), content, after_blank))
+        after_blank = not content
+    return lines
+
+
+def _end_of_fence(lines: list[_Line], index: int) -> int | None:
+    """The line after the fenced code that starts here. A fence that names its language may run to the end."""
+    fence = _FENCE.match(lines[index].text)
+    if not fence:
+        return None
+    for last in range(index + 1, len(lines)):
+        if lines[last].text.removeprefix("> ").startswith(fence["signs"]) or lines[last].text.endswith(fence["signs"]):
+            # A row of tildes is more often a rule between paragraphs.
+            is_rule = fence["signs"].startswith("~~~~")
+            return None if is_rule else last + 1
+    names_language = lines[index].text[fence.end() :].isalnum()
+    return len(lines) if names_language else None
+
+
+def _end_of_display(text: str, lines: list[_Line], index: int) -> int | None:
+    """The line after the formula that starts here, if it has its lines to itself."""
+    if not lines[index].text.startswith(_STARTS_DISPLAY):
+        return None
+    formula = DISPLAYED.match(text, lines[index].start)
+    if not formula or not is_formula(formula[0]):
+        return None
+    while lines[index].end < formula.end():
+        index += 1
+    has_words_after = any(map(str.isalpha, text[formula.end() : lines[index].end]))
+    return None if has_words_after else index + 1
+
+
+def _starts_code(lines: list[_Line], kinds: list[LineKind], index: int) -> bool:
+    if kinds[index] == "header" and index + 1 < len(lines):
+        return lines[index + 1].indent > lines[index].indent and kinds[index + 1] != "prose"
+    return kinds[index] == "code"
+
+
+def _start_of_code(lines: list[_Line], kinds: list[LineKind], index: int, first_free: int) -> int:
+    """The first of the comments and doubtful lines that stand right above a line of code."""
+    while index > first_free and kinds[index - 1] != "prose":
+        if lines[index].after_blank and kinds[index - 1] == "comment" and lines[index - 1].text.startswith("# "):
+            break  # a heading
+        index -= 1
+    return index
+
+
+def _end_of_code(lines: list[_Line], kinds: list[LineKind], first: int) -> int:
+    """The line after the code that starts here: it takes in what is indented under it, and what is doubtful."""
+    margin = lines[first].indent
+    index = _after_statement(lines, first)
+    while index < len(lines):
+        line = lines[index]
+        if _FENCE.match(line.text):
+            break
+        if line.indent > margin:
+            goes_on = kinds[index] != "prose" or not (line.after_blank and _reads_as_paragraph(line.text))
+        elif kinds[index] == "prose":
+            goes_on = lines[index - 1].text.endswith((" \\", "(", "{", "[")) or line.text.startswith('"""')
+        else:
+            is_above_prose = kinds[index + 1 : index + 2] == ["prose"]
+            goes_on = not (line.after_blank and line.text.startswith("# ") and is_above_prose)  # a heading
+        if not goes_on:
+            break
+        margin = min(margin, line.indent)
+        index = _after_statement(lines, index)
+    return index
+
+
+def _reads_as_paragraph(text: str) -> bool:
+    return _LIST_ITEM.match(text) is not None or (text[0].isupper() and text.endswith((".", ":")))
+
+
+def _after_statement(lines: list[_Line], index: int) -> int:
+    """The next line, or the one after the docstring or comment that this one leaves open."""
+    text = lines[index].text
+    for opening, closing in _LONG_QUOTES.items():
+        before, found, rest = text.partition(opening)
+        if found and closing not in rest and before[-1:] in " (=rf":
+            for last in range(index + 1, min(index + _LONGEST_QUOTE, len(lines))):
+                if closing in lines[last].text:
+                    return last + 1
+    return index + 1
