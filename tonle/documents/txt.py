@@ -126,10 +126,12 @@ def _with_code_marked(lines: Iterator[_Line]) -> Iterator[_Line]:
         blocks.reverse()
         position = 0
         for line in window:
-            while blocks and blocks[-1][1] <= position:
-                blocks.pop()
+            start = position + len(line.source) - len(line.source.lstrip())
+            end = position + line.width
             position += len(line.source)
-            is_code = bool(blocks) and blocks[-1][0] < position
+            while blocks and blocks[-1][1] < end:
+                blocks.pop()
+            is_code = bool(blocks) and blocks[-1][0] <= start
             yield line._replace(is_code=True) if is_code else line
 
 

@@ -8,7 +8,7 @@ from tonle.text.markup.code_lines import LineKind, kind_of_line
 from tonle.text.markup.formulas import DISPLAYED, is_formula
 
 _LINE = re.compile(r"(?P<indent>[ \t]*+)(?P<text>[^\r\n]*+)(?:\r\n?|\n|\Z)")
-_FENCE = re.compile(r"(?:[-*>] |\d\d?\. )?(?P<signs>```++(?!.*`)|~~~++(?=\w*$))")
+_FENCE = re.compile(r"```++|^~~~(?=\w*$)")  # a longer row of tildes is more often a rule between paragraphs
 _STARTS_DISPLAY = ("$$", "\\[", "\\begin{")
 _LIST_ITEM = re.compile(r"(?:[-*•]|\d\d?[.)]) ")
 _INVISIBLE_TAG = "\ufffa"  # stands for a tag of the file's own format, such as the colour of a keyword
@@ -26,21 +26,22 @@ class _Line(NamedTuple):
 
 
 def find_blocks(text: str) -> list[Span]:
-    """The stretches of whole lines that must stay as they are, without the first one's indent."""
+    """The stretches that must stay as they are. They are whole lines, but for an indent or the words beside a fence."""
     lines = _lines_with_text(text)
     kinds = [kind_of_line(line.text) for line in lines]
     blocks: list[Span] = []
     index = 0
     first_free = 0  # the line after the last block
     while index < len(lines):
-        first = index
-        stop = _end_of_fence(lines, index) or _end_of_display(text, lines, index)
-        if not stop and _starts_code(lines, kinds, index):
+        if stop := _end_of_fence(lines, index):
+            blocks.append(_between_fences(text, lines[index], lines[stop - 1]))
+        elif stop := _end_of_display(text, lines, index):
+            blocks.append((lines[index].start, lines[stop - 1].end))
+        elif _starts_code(lines, kinds, index):
             first = _start_of_code(lines, kinds, index, first_free)
             stop = _end_of_code(lines, kinds, index)
-        if stop:
             blocks.append((lines[first].start, lines[stop - 1].end))
-            first_free = stop
+        first_free = stop or first_free
         index = stop or index + 1
     return blocks
 
@@ -56,18 +57,30 @@ def _lines_with_text(text: str) -> list[_Line]:
     return lines
 
 
+def _opening_fence(line: _Line) -> re.Match[str] | None:
+    """The fence that a line leaves open."""
+    fences = list(_FENCE.finditer(line.text))
+    return fences[-1] if len(fences) % 2 == 1 else None
+
+
 def _end_of_fence(lines: list[_Line], index: int) -> int | None:
     """The line after the fenced code that starts here. A fence that names its language may run to the end."""
-    fence = _FENCE.match(lines[index].text)
+    fence = _opening_fence(lines[index])
     if not fence:
         return None
     for last in range(index + 1, len(lines)):
-        if lines[last].text.removeprefix("> ").startswith(fence["signs"]) or lines[last].text.endswith(fence["signs"]):
-            # A row of tildes is more often a rule between paragraphs.
-            is_rule = fence["signs"].startswith("~~~~")
-            return None if is_rule else last + 1
-    names_language = lines[index].text[fence.end() :].isalnum()
+        if fence[0] in lines[last].text:
+            return last + 1
+    names_language = fence.start() == 0 and lines[index].text[fence.end() :].isalnum()
     return len(lines) if names_language else None
+
+
+def _between_fences(text: str, first: _Line, last: _Line) -> Span:
+    """Fenced code with its fences, but without any words before the first or after the last."""
+    openings = list(_FENCE.finditer(text, first.start, first.end))
+    start = openings[-1].start() if openings else first.start
+    before_words = text.rfind("``` ", last.start, last.end) if last != first else -1
+    return start, last.end if before_words < 0 else before_words + len("```")
 
 
 def _end_of_display(text: str, lines: list[_Line], index: int) -> int | None:
@@ -104,7 +117,7 @@ def _end_of_code(lines: list[_Line], kinds: list[LineKind], first: int) -> int:
     index = _after_statement(lines, first)
     while index < len(lines):
         line = lines[index]
-        if _FENCE.match(line.text):
+        if _opening_fence(line):
             break
         if line.indent > margin:
             goes_on = kinds[index] != "prose" or not (line.after_blank and _reads_as_paragraph(line.text))

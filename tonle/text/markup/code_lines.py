@@ -34,7 +34,7 @@ _KEYWORDS |= names("in is not and or as of new lambda none null nil true false e
 # Programs whose names are no words, those that take a subcommand, and those that are also words.
 _PROGRAMS = names(
     "sudo cd ls mkdir rmdir rm cp mv chmod chown grep sed awk wget ssh scp rsync pwd npx pytest gcc g++ javac cmake "
-    "xargs ln df du ps"
+    "xargs ln df"
 )
 _TOOLS = names(
     "git pip pip3 npm pnpm yarn apt apt-get yum dnf brew conda cargo docker docker-compose kubectl helm systemctl uv "
@@ -42,7 +42,7 @@ _TOOLS = names(
 )
 _WORD_PROGRAMS = names(
     "cat find echo touch kill sort head tail export source python python3 node java ruby perl php bash sh curl tar "
-    "unzip zip ping"
+    "unzip zip ping read date diff printf wc du ps"
 )
 _SUBCOMMANDS = names(
     "install uninstall add remove update upgrade init run build test start stop restart enable status clone commit "
@@ -68,13 +68,14 @@ _READS_AS_PROSE = re.compile(
     r"(?<![\w.$/-])(?:[Tt]he|your|you|[Pp]lease|are|was|were|should|must|cannot|could|does|which|that) [\w\"%]"
     r"|[^\W\d_a-zA-Z]{2}"  # a word of another script
     r"|\d (?!then|else|desc|asc|end|and)[a-z]{3,}$"  # 18 apples
-    r"|[^\s=]  [a-z]++ [a-z]"  # the column that explains an option
+    r"|^--?[a-z]|[^\s=]  ++[a-z]++ \w"  # an option, or the column that explains one
+    r"|^\w++\(\) [a-z]"  # open() failed
     r"|[\w)\"%][.?!]$"  # a sentence's end
 )
 _COMMON_WORD = re.compile(
     r" (?:an?|is|to|of|in|on|for|with|and|or|not|it|my|me|this|has|can|will|but|if|when|from|failed|fails)(?: |$)"
 )
-_OPTION_OR_PATH = re.compile(r""" (?:--?[A-Za-z]|[.~]{0,2}/\w|[\w/-]++\.[a-z]|\$[\w({]|[A-Z_]++=|\w++://|\. |"")""")
+_OPTION_OR_PATH = re.compile(r" (?:--?[A-Za-z]|[.~]{0,2}/\w|\.(?: |$)|[\w/-]++\.[a-z]|\$[\w({]|[A-Z_]++=|\w++://)")
 
 _NAME = r"[A-Za-z_$][\w$]*+"
 _MEMBER = rf"{_NAME}(?:(?:\.|->|::){_NAME}|\[[^\[\]]*+\])*+"  # self.rows[0]
@@ -106,18 +107,21 @@ _STATEMENT = re.compile(
     | (?!\w++\((?:e?s|ren)\)) (?:await\ |return\ |new\ )?                  # a call, but not file(s) or Price(USD)
       (?: {_NAME}(?:\.|->|::){_MEMBER} | [a-z]++[A-Z_]\w*+ | print\w*+ | [a-z]\w*+(?=\(.*(?:""|[,=(\[]|\(\))) )
       \((?:.*[)(,{{\[])?$
-    | (?![A-Z][a-z]++[\ ,=]) {_MEMBER} (?:,\ ?{_MEMBER})*+ (?::\ [\w\[\]]++)?  # total += 1, but not Profit = sales - costs
-      \ ?(?:[-+*/%|&:]?=|<-)\ ?(?![A-Za-z]++$|%|\d[\d.,]*+\ [A-Za-z]{{2}}(?<!if)|[=>]) \S
+    | (?![A-Z][a-z]++[\ ,=]) {_MEMBER} (?:,\ ?{_MEMBER})*+ (?::\ [\w\[\]]++(?=\ ))?  # n += 1, but not Profit = a - b
+      \ ?(?:[-+*/%|&:]?=|<-)\ ?(?![A-Za-z\ ]++$|%|\d[\d.,]*+\ [A-Za-z]{{2}}(?<!if)|[=>]) \S
     | [\[{{]\ ?[\[{{]?\ ?""\ ?[:,\]]                                       # {{"name": 1}}
     | return\ .*(?:\w[.(\[][a-z]\w|\ (?:==|[-+*/])\ )                      # return a + b
     | Dim\ \w++\ As\ | (?:Public\ |Private\ )?(?:Sub|Function)\ \w++\(     # Dim n As Integer
     | ""\ ?(?::|=>)\ ?(?:""|[-\d.]++|true|false|null|[\[{{].*),?$                 # "name": 1,
     | (?:[.\#]?[\w-]++[,:]?\ ?){{1,6}}+ \{{\ ?[a-z-]++:[^;{{}}]++;.*\}}$   # p {{ color: red; }}
-    | (?:if|while|for)\ .*;\ (?:then|do)\b                                 # if [ -f a ]; then
+    | (?:echo|printf?|puts|require)\ ""                                    # echo "Hello"
+    | \w++\ ::\ .*(?:->|IO)                                                # size :: [a] -> Int
+    | [\[{{] (?=.*[(*=:]) .*\ for\ [\w,\ ]+?\ in\ .*[\]}}]$                # [n * n for n in numbers]
     """,
     re.VERBOSE,
 )
-_ENDS_LIKE_C = re.compile(r"(?:(?<!&[a-z]{2})(?<!&[a-z]{3})(?<!&[a-z]{4});|(?<!\{)\{|;\ ?\}+)$")  # but not &amp;
+_ENDS_LIKE_C = re.compile(r"(?:(?<!&[a-z]{2})(?<!&[a-z]{3})(?<!&[a-z]{4});|(?<![{\\])\{|;\ ?\}+)$")  # but not &amp;
+_SHELL_BLOCK = re.compile(r"(?:if|while|for) .*; (?:then|do)(?:$| .*(?:fi|done)$)")  # if [ -f a ]; then
 _SIGN_OF_C = re.compile(r"""=|\w\((?!(?:e?s|ren)\))|\+\+|<<|>>|::|\w\[|^(?:if|for|while|switch) \(|\{$""")
 _DECLARATION = re.compile(
     rf"(?:(?:{_TYPES.replace(' ', '|')}|public|private|static) )++[\w<>*, ]++;$(?<![a-z]{{4}};)"  # int n;
@@ -139,7 +143,7 @@ _SIGN_OF_QUERY = re.compile(
     r"\*|\w_\w|;$|\($|(?i:where) \S++ ?[=<>]"
     r"|^[A-Z]{4,} .*\b(?:FROM|INTO|SET|TABLE) [A-Z]?[a-z]"  # capitals for the keywords alone
 )
-_SELECTION = re.compile(r"SELECT(?: DISTINCT)? (?:\*|[A-Z]++\(|[A-Z]?[a-z][\w.]*+(?:,|$| AS ))")
+_SELECTION = re.compile(r"SELECT(?: DISTINCT)? (?:\*|[A-Z_]++\(|[A-Z]?[a-z][\w.]*+(?:,|$| AS ))")
 _DOUBTFUL = re.compile(
     r"""
       [\]\[(){}]++[;,]?$ | [)}\]]\ ?(?:else|catch|finally|while|from)\b | ""[,;]?$
@@ -152,17 +156,23 @@ _DOUBTFUL = re.compile(
 )
 _ERROR = re.compile(r"[\w.]{1,200}(?:Error|Exception)(?::|$)")  # the last line of a stack trace
 _FIRST_WORD = re.compile(r"[\w+-]*+")
-_SIGN_OF_CODE = re.compile(r"[=;{}\[\]#@/\"$*<>]|\((?<! \()|\($|\)$|Error|Exception")
-_FIRST_WORDS = _KEYWORDS | _COMMANDS | names("at module Dim End Traceback")
+_FIRST_SIGNS = ("#", "@", "/", "./", "$ ", ">>>", "-- ", "<?", "<!", "...", ")", "}", "]")
+_SIGN_OF_CODE = re.compile(r"[=;{\[(:<|]")
+_SENTENCE_ENDS = (".", "?", "!", '."', "”", "។")
+_FIRST_WORDS = _KEYWORDS | _COMMANDS | names("at module require Dim End File Exception")
 _LONGEST_LINE = 2000  # A judgement: only data and minified code have longer lines, and their start shows what they are.
 
 
 def may_be_code(line: str) -> bool:
-    """A quick test that most prose fails."""
-    first_word, _, _ = line.lstrip().partition(" ")
-    if first_word.rstrip(":") in _FIRST_WORDS or (first_word.isupper() and first_word.lower() in _SQL):
+    """A quick test that most prose fails. The line has no white space at its ends."""
+    first_word, _, _ = line.partition(" ")
+    if first_word in _FIRST_WORDS or first_word.startswith(_FIRST_SIGNS):
         return True
-    return _SIGN_OF_CODE.search(line) is not None
+    if line.endswith(_SENTENCE_ENDS):  # the sentence may be a comment, or an error's message
+        return "#" in line or "//" in line or first_word.endswith(("Error:", "Exception:"))
+    if first_word.isupper() and first_word.lower() in _SQL:
+        return True
+    return _SIGN_OF_CODE.search(line) is not None or line.startswith('"')
 
 
 def kind_of_line(line: str) -> LineKind:
@@ -188,6 +198,8 @@ def _kind_of_syntax(syntax: str) -> LineKind:
     words_in_a_row = _most_words_in_a_row(syntax)
     if words_in_a_row <= 2:  # a type and a name, or a table and its alias
         if _ENDS_LIKE_C.search(syntax) and (_SIGN_OF_C.search(syntax) or _DECLARATION.match(syntax)):
+            return "code"
+        if _SHELL_BLOCK.match(syntax):
             return "code"
         if _SELECTION.match(syntax) or (_QUERY.match(syntax) and _SIGN_OF_QUERY.search(syntax)):
             return "code"
@@ -228,11 +240,13 @@ def _is_command(syntax: str) -> bool:
     has_prompt = command != syntax and program[:1].islower()
     if program.startswith("./") or (has_prompt and program in _COMMANDS):
         return True
-    if (has_prompt or program in _COMMANDS) and _OPTION_OR_PATH.search(command):
+    # After a word such as "sort", an option must come soon.
+    searched = " ".join([program, *arguments[:_MOST_BARE_ARGUMENTS]]) if program in _WORD_PROGRAMS else command
+    if (has_prompt or program in _COMMANDS) and _OPTION_OR_PATH.search(searched):
         return True
     if program in _TOOLS and program not in ("go", "make"):
         subcommand, *rest = arguments or [""]
         return subcommand == "install" or (subcommand in _SUBCOMMANDS and len(rest) <= _MOST_BARE_ARGUMENTS)
     if program == "sudo" and arguments and arguments[0] in _COMMANDS:
         return True
-    return program in _PROGRAMS and program not in ("ps", "du") and len(arguments) <= _MOST_BARE_ARGUMENTS
+    return program in _PROGRAMS and len(arguments) <= _MOST_BARE_ARGUMENTS

@@ -7,6 +7,9 @@ import re
 from functools import cached_property
 from html import unescape
 
+from tonle.text.edits import Span
+from tonle.text.masking.protection import blank
+
 # The next three are in the verbose syntax.
 ESCAPE = r"""\\['"] | \\u[0-9a-fA-F]{4} | &\#?[A-Za-z0-9]{2,8};"""
 _ENDING = r"(?i:s|t|d|m|re|ve|ll|clock)\b"
@@ -32,8 +35,10 @@ def read_escape(source: str) -> str | None:
 class Spellings:
     """Reads a text's escapes, and spells its translation in the same way."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, marked: list[Span]) -> None:
+        """`marked` are the places of its escapes and of its other markup."""
         self._text = text
+        self._marked = marked
         self._escapes: dict[int, str] = {}  # for `str.translate`
         self._inner_apostrophe = ""  # its escape, if the text escapes only those inside words
         self._has_typed_apostrophe = False
@@ -41,7 +46,7 @@ class Spellings:
     @cached_property
     def _unescaped(self) -> set[str]:
         """The characters that the text has as they are."""
-        return set(re.sub(ESCAPE, "", self._text, flags=re.VERBOSE))
+        return set(blank(self._text, self._marked))
 
     @cached_property
     def _contractions(self) -> dict[str, str]:
@@ -57,8 +62,9 @@ class Spellings:
             self._has_typed_apostrophe = True
             return character
         if character not in self._unescaped:
-            self._escapes.setdefault(ord(character), source)
-        elif character == "'" and self._text[start - 1 : start].isalpha() and self._text[end : end + 1].isalpha():
+            is_spelled_alike = self._escapes.setdefault(ord(character), source) == source
+            return character if is_spelled_alike or character.isalpha() else None
+        if character == "'" and self._text[start - 1 : start].isalpha() and self._text[end : end + 1].isalpha():
             self._inner_apostrophe = source
         elif not character.isalpha():
             return None

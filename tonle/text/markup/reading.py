@@ -10,14 +10,16 @@ from tonle.text.units.unit import Tag, TagKind, Translate, Unit, merge
 
 # The characters that stand for a format's own tags while the text is searched.
 _STAND_INS = {"open": "\ufffa", "close": "\ufffa", "anchor": "\ufffa", "object": "\ufffc", "break": "\n"}
-_SIGN_OF_MARKUP = re.compile(r"[\\_~`´|\n]|''|: [a-z]")  # besides those of code
+_SIGN_OF_MARKUP = re.compile(r"[\\*_~`´|<\[{=\n]")
 # Markup that shows as noise, or does nothing, with no words in it.
 _NEEDS_WORDS = re.compile(r"[*_~|']+|<sup>")
 
 
 def may_have_markup(text: str) -> bool:
     """A quick test that most prose fails."""
-    return may_be_code(text) or _SIGN_OF_MARKUP.search(text) is not None
+    if _SIGN_OF_MARKUP.search(text) or may_be_code(text.strip(" \t\r\ufffa")):
+        return True
+    return text.count("$") > 1 or ("&" in text and ";" in text) or "''" in text or "SELECT " in text
 
 
 def with_markup(translate: Translate) -> Translate:
@@ -31,8 +33,8 @@ def with_markup(translate: Translate) -> Translate:
         marks = find_marks(text, own_tags)
         if not marks:
             return translate(unit, where)
-        marked = _MarkedText(text, own_tags)
-        source = marked.read(marks)
+        marked = _MarkedText(text, own_tags, marks)
+        source = marked.read()
         translation = merge(translate(list(source), where))
         return unit if translation == source else marked.write(translation)
 
@@ -52,21 +54,22 @@ def _tags_by_position(unit: Unit) -> dict[int, Tag]:
 
 
 class _MarkedText:
-    """A unit's text, with a character for each of the format's own tags."""
+    """A unit's text, with a character for each of the format's own tags, and its marks."""
 
-    def __init__(self, text: str, own_tags: dict[int, Tag]) -> None:
+    def __init__(self, text: str, own_tags: dict[int, Tag], marks: list[Mark]) -> None:
         self._text = text
         self._own_tags = list(reversed(own_tags.items()))  # those that are still to be read, the next one last
         self._next_id = max([0, *(tag.id + 1 for tag in own_tags.values())])
         self._open_ids: list[int] = []
         self._sources: dict[Tag, str] = {}
-        self._spellings = Spellings(text)
+        self._marks = marks
+        self._spellings = Spellings(text, [(mark.start, mark.end) for mark in marks])
 
-    def read(self, marks: list[Mark]) -> Unit:
+    def read(self) -> Unit:
         """The unit with a tag for each mark."""
         parts: Unit = []
         previous = Mark(0, 0, "break")
-        for mark in marks:
+        for mark in self._marks:
             parts += self._parts(previous.end, mark.start)
             if self._would_join_words(previous, mark):
                 parts.append(self._tag("break", ""))

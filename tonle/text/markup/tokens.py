@@ -50,6 +50,7 @@ _COMMAND_LIKE_ESCAPE = re.compile(
 )
 _CAN_OPEN = re.compile(rf"(?<![{_LATIN}%\\/])(?:\*{{1,3}}+|_{{1,3}}+|~~?+|\|\||'{{2,5}}+)(?=[^\s.,;:)/=]|[.:]\w++[*:])")
 _CAN_CLOSE = re.compile(rf"(?<=[^\s\\/(])(?:\*{{1,3}}+|_{{1,3}}+|~~?+|\|\||'{{2,5}}+)(?![{_LATIN}])")
+_STARS = re.compile(r"\*{1,3}")
 _NAME_IN_UNDERSCORES = re.compile(r"__(?P<name>[A-Za-z0-9]\w{0,60}?)__(?!\w)")
 _AFTER_WORD = re.compile(r"""(?<=[a-z,] )|(?<=["'(])""")
 _BEFORE_WORD = re.compile(r""" [a-z]|[.,"')](?!\w)""")
@@ -201,7 +202,19 @@ def _read_delimiter(match: re.Match[str]) -> Token | None:
         return None
     if can_open and can_close:
         return Token(*match.span(), "either", match[0])
-    return Token(*match.span(), "open" if can_open else "close", match[0])
+    key = _first_of_three_stars(match, opens=bool(can_open)) if match[0] == "***" else match[0]
+    return Token(match.start(), match.start() + len(key), "open" if can_open else "close", key)
+
+
+def _first_of_three_stars(match: re.Match[str], opens: bool) -> str:
+    """Three stars may be two delimiters, as in **very *old*** and ***very* old**. The nearest others tell which."""
+    start, end = _line_around(match)
+    if opens:
+        inner = _STARS.search(match.string, match.end(), end)
+        return "***".removesuffix(inner[0]) if inner and inner[0] != "***" else "***"
+    last_star = match.string.rfind("*", start, match.start())
+    inner = _STARS.search(match.string, max(last_star - 2, 0), last_star + 1)
+    return inner[0] if inner else "***"
 
 
 def _fixed(role: Role, key: str = "", paired: Paired = "inline") -> Token:

@@ -18,7 +18,7 @@ _INCHES_OR_APOSTROPHE = re.compile(
     r"|(?<=\s)['‘’](?=\d)"  # the '90s
 )
 _STOPS = ".!?។"
-_UNPADDED = '"“”„'
+_SPACE_BEFORE_LAST_QUOTE = re.compile(r'(?<=[.!?…]) (?=["“”]\.?$)')
 
 
 def mend_enclosures(source: str, translation: str) -> list[Edit]:
@@ -48,7 +48,7 @@ def _mend(kind: re.Pattern[str], source: str, translation: str) -> list[Edit]:
         opening, closing = source_marks
         return [Edit(0, 0, opening[0]), _add_at_end(closing, translation)]
     if len(source_marks) % 2 == 0:
-        return _without_padding(source_marks, marks)
+        return _without_last_space(source, translation) if kind is _QUOTE else []
     if any(_INCHES_OR_APOSTROPHE.match(source, mark.start()) for mark in source_marks):
         return []
 
@@ -65,25 +65,12 @@ def _mend(kind: re.Pattern[str], source: str, translation: str) -> list[Edit]:
     return []
 
 
-def _without_padding(source_marks: list[re.Match[str]], marks: list[re.Match[str]]) -> list[Edit]:
-    """Drop a space that the model has put inside a pair, as in "Why? ". Only guillemets take one."""
-    if len(marks) != len(source_marks):
+def _without_last_space(source: str, translation: str) -> list[Edit]:
+    """Drop the space that a model puts between a stop and the closing mark, as in "Why? ". Only guillemets take one."""
+    padded = _SPACE_BEFORE_LAST_QUOTE.search(translation)
+    if not padded or _SPACE_BEFORE_LAST_QUOTE.search(source):
         return []
-    edits = []
-    for source_mark, mark in zip(source_marks, marks, strict=True):
-        opens = _opens(source_mark)
-        is_padded_in_source = _replace(source_mark, opens, "")[:2] != source_mark.span()
-        edit = _replace(mark, opens, mark[0])
-        if mark[0] in _UNPADDED and edit[:2] != mark.span() and not is_padded_in_source and _is_at_edge(mark, opens):
-            edits.append(edit)
-    return edits
-
-
-def _is_at_edge(mark: re.Match[str], opens: bool) -> bool:
-    """Whether no word touches a mark's outer side. If one does, the mark faces the other way."""
-    start, end = mark.span()
-    outside = mark.string[start - 1 : start] if opens else mark.string[end : end + 1]
-    return not outside.isalnum()
+    return [Edit(*padded.span(), "")]
 
 
 def _is_pair_around_all(marks: list[re.Match[str]], text: str) -> bool:

@@ -6,7 +6,7 @@ A model that gets half a sentence completes it, or drops its verb. So such a bre
 import re
 from collections.abc import Collection
 
-from tonle.text.units.unit import Tag, Translate, Unit, merge
+from tonle.text.units.unit import Tag, Translate, Unit, merge, text_of
 
 # English words that cannot end a sentence or a line of an address. A judgement.
 _UNFINISHED = re.compile(r"[\w,] (?:a|an|the|and|or|of|for|with|from|into|to|their|its|our|your|&)\Z")
@@ -35,6 +35,23 @@ def across_soft_breaks(translate: Translate, line_breaks: Collection[Tag]) -> Tr
         return unit if translation == source else _with_breaks(translation, soft)
 
     return translate_unit if line_breaks else translate
+
+
+def across_soft_line_ends(translate: Translate) -> Translate:
+    """The same for a unit of one text whose line ends are such breaks, as those in a spreadsheet's cell are."""
+
+    def translate_unit(unit: Unit, where: str) -> Unit:
+        first, *lines = text_of(unit).split("\n")
+        with_breaks: Unit = [first]
+        for number, line in enumerate(lines):
+            with_breaks += (Tag("break", number), line)
+        line_breaks = {Tag("break", number) for number in range(len(lines))}
+        if not lines or not _soft_breaks(with_breaks, line_breaks):
+            return translate(unit, where)
+        translation = across_soft_breaks(translate, line_breaks)(merge(with_breaks), where)
+        return merge(part if isinstance(part, str) else "\n" for part in translation)
+
+    return translate_unit
 
 
 def _soft_breaks(unit: Unit, line_breaks: Collection[Tag]) -> set[int]:

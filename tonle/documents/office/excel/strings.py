@@ -20,6 +20,7 @@ from tonle.documents.office.runs import (
 )
 from tonle.text.scripts import has_words
 from tonle.text.units.builder import UnitBuilder
+from tonle.text.units.soft_breaks import across_soft_line_ends
 from tonle.text.units.unit import Translate, text_of, translate_if_changed
 
 _ESCAPED = re.compile("_x(00[0-9A-Fa-f]{2})_")  # such as _x000D_
@@ -96,7 +97,7 @@ def translate_string(
 
 
 def _translate_plain_string(string: Element, plain: Element, translate: Translate, where: str) -> bool:
-    text = translate_stored(plain.text, translate, where)
+    text = translate_stored(plain.text, across_soft_line_ends(translate), where)
     if text is None:
         return False
     set_text(plain, text)

@@ -1,0 +1,77 @@
+"""Code with no fence, and prose that looks like it. The examples are model-written."""
+
+import pytest
+
+from tests.tonle.documents.rewriting import rewritten
+from tests.tonle.pipeline.fakes import Fake
+
+CODE = [
+    "for item in items:\n    if item is not None:\n        return item",
+    '# Add them up\ndef add(a, b):\n    """Give the sum.\n\n    It is exact.\n    """\n    return a + b',
+    "import numpy as np\nfrom math import floor",
+    "total = price * count  # with the tax",
+    'print("Open the door.")',
+    "const total = items.map(item => item.price);",
+    "function greet(name) {\n  // say it\n  return name;\n}",
+    "/*\n * Starts the program.\n */\n#include <stdio.h>\nint main() {\n  int count;\n}",
+    "public class Door {\n    private boolean open;\n}",
+    "def greet\n  puts name\nend",
+    "SELECT name FROM users WHERE age > 18 ORDER BY name;",
+    "select name from users where age > 18",
+    "SELECT name, age\nFROM users\nORDER BY age",
+    "body {\n  color: dark red;\n}",
+    '{"city": "New York", "unit": "degrees of heat"}',
+    '{\n  "note": "Open the door."\n}',
+    'git commit -m "Open the door"',
+    "pip install requests",
+    "$ make install",
+    "while read line; do\n  echo $line\ndone",
+    'Traceback (most recent call last):\n  File "a.py", line 3, in main\n    open it\nValueError: the door is shut',
+    "java.io.IOException: the door is shut\n\tat org.app.Door.open(Door.java:3)",
+    "~~~\nopen the door\n~~~",
+    "\\[\nwide = long\n\\]",
+]
+PROSE = [
+    "import duties on cars",
+    "import contacts",
+    "for use in schools:\n    books and pens",
+    "if necessary:\n    call a doctor",
+    "return home",
+    "select one from the list;",
+    "Select a name from the list",
+    "delete from history",
+    "(a) food and shelter;",
+    "the child(ren) and parent(s);",
+    "n = number of people",
+    "Profit = sales - costs",
+    "git is hard to learn",
+    "make tea",
+    "find my keys",
+    "# A heading",
+    "    An indented remark",
+    "open() failed with error (5)",
+]
+
+
+@pytest.mark.parametrize("code", CODE)
+def test_code_is_kept_and_the_prose_around_it_is_translated(tmp_path, code):
+    text = f"Try this:\n{code}\nIt works well."
+    expected = f"TRY THIS:\n{code}\nIT WORKS WELL."
+    assert Fake(str.upper)(text).text == expected
+    assert rewritten(tmp_path, "a.txt", text)[0] == expected
+    assert Fake(str.upper)(code).text == code
+
+
+@pytest.mark.parametrize("prose", PROSE)
+def test_prose_that_looks_like_code_is_translated(tmp_path, prose):
+    assert rewritten(tmp_path, "a.txt", prose)[0] == prose.upper()
+
+
+def test_a_heading_beside_code_is_no_comment():
+    text = "# First steps\n\nimport os\n\n# Next steps\n\nRead on."
+    assert Fake(str.upper)(text).text == "# FIRST STEPS\n\nimport os\n\n# NEXT STEPS\n\nREAD ON."
+
+
+def test_words_beside_a_fence_are_translated_in_a_file(tmp_path):
+    _, units = rewritten(tmp_path, "a.txt", "Like this: ```\nx = 1\n```\nThe end.")
+    assert [unit[0][:9] for unit, _ in units] == ["Like this", "The end."]
