@@ -1,6 +1,7 @@
 """Finds the lines of a plain text that are code, fenced or not, or a displayed formula."""
 
 import re
+from bisect import bisect
 from typing import NamedTuple
 
 from tonle.text.edits import Span
@@ -28,7 +29,7 @@ class _Line(NamedTuple):
 def find_blocks(text: str) -> list[Span]:
     """The stretches that must stay as they are. They are whole lines, but for an indent or the words beside a fence."""
     lines = _lines_with_text(text)
-    kinds = [kind_of_line(line.text) for line in lines]
+    kinds = _kinds_of(text, lines)
     blocks: list[Span] = []
     index = 0
     first_free = 0  # the line after the last block
@@ -55,6 +56,18 @@ def _lines_with_text(text: str) -> list[_Line]:
             lines.append(_Line(*line.span("text"), len(line["indent"].expandtabs(4)), content, after_blank))
         after_blank = not content
     return lines
+
+
+def _kinds_of(text: str, lines: list[_Line]) -> list[LineKind]:
+    """What each line is by itself. One that lies in a formula is not code, though it may read "a = b"."""
+    kinds = [kind_of_line(line.text) for line in lines]
+    if "code" in kinds and any(opening in text for opening in _STARTS_DISPLAY):
+        starts = [line.start for line in lines]
+        for formula in DISPLAYED.finditer(text):
+            first, stop = bisect(starts, formula.start()), bisect(starts, formula.end())
+            if is_formula(formula[0]):
+                kinds[first:stop] = ["prose"] * (stop - first)
+    return kinds
 
 
 def _opening_fence(line: _Line) -> re.Match[str] | None:

@@ -68,14 +68,17 @@ _READS_AS_PROSE = re.compile(
     r"(?<![\w.$/-])(?:[Tt]he|your|you|[Pp]lease|are|was|were|should|must|cannot|could|does|which|that) [\w\"%]"
     r"|[^\W\d_a-zA-Z]{2}"  # a word of another script
     r"|\d (?!then|else|desc|asc|end|and)[a-z]{3,}$"  # 18 apples
+    r"|\S\$[,.:]? [A-Za-z]"  # $x = 5$ holds
+    r"| is (?!not |null)[a-z]{3}"
     r"|^--?[a-z]|[^\s=]  ++[a-z]++ \w"  # an option, or the column that explains one
     r"|^\w++\(\) [a-z]"  # open() failed
     r"|[\w)\"%][.?!]$"  # a sentence's end
 )
+# No command has these outside quotation marks.
 _COMMON_WORD = re.compile(
     r" (?:an?|is|to|of|in|on|for|with|and|or|not|it|my|me|this|has|can|will|but|if|when|from|failed|fails)(?: |$)"
 )
-_OPTION_OR_PATH = re.compile(r" (?:--?[A-Za-z]|[.~]{0,2}/\w|\.(?: |$)|[\w/-]++\.[a-z]|\$[\w({]|[A-Z_]++=|\w++://)")
+_OPTION_OR_PATH = re.compile(r" (?:--?[A-Za-z]|[.~]{0,2}/\w|\.(?: |$)|[\w/-]++\.[a-z]|\$[\w({]|[A-Z_]++=|\w++://|&& )")
 
 _NAME = r"[A-Za-z_$][\w$]*+"
 _MEMBER = rf"{_NAME}(?:(?:\.|->|::){_NAME}|\[[^\[\]]*+\])*+"  # self.rows[0]
@@ -103,13 +106,16 @@ _STATEMENT = re.compile(
     | import\ (?: (?:{_MODULES})\b | \w++\.[\w.*]++(?:;|$|\ as\ ) | \w++\ as\ \w\w$ )  # but not "import contacts"
     | import\ (?: .*from\ "" | "" | \($ )
     | package\ main$
+    | FROM\ [a-z][\w/.-]*+:\w | (?:CMD|ENTRYPOINT)\ \[                     # a Dockerfile
     | (?:const|let|var|val)\ (?:mut\ )? (?:{_NAME}(?::\ [\w<>\[\]]++)?|[\[{{].*[\]}}])\ ?=  # let total = 0
     | (?!\w++\((?:e?s|ren)\)) (?:await\ |return\ |new\ )?                  # a call, but not file(s) or Price(USD)
       (?: {_NAME}(?:\.|->|::){_MEMBER} | [a-z]++[A-Z_]\w*+ | print\w*+ | [a-z]\w*+(?=\(.*(?:""|[,=(\[]|\(\))) )
       \((?:.*[)(,{{\[])?$
     | (?![A-Z][a-z]++[\ ,=]) {_MEMBER} (?:,\ ?{_MEMBER})*+ (?::\ [\w\[\]]++(?=\ ))?  # n += 1, but not Profit = a - b
-      \ ?(?:[-+*/%|&:]?=|<-)\ ?(?![A-Za-z\ ]++$|%|\d[\d.,]*+\ [A-Za-z]{{2}}(?<!if)|[=>]) \S
-    | [\[{{]\ ?[\[{{]?\ ?""\ ?[:,\]]                                       # {{"name": 1}}
+      \ ?(?:[-+*/%|&:]?=|<-)\ ?
+      (?! (?!(?:[Tt]rue|[Ff]alse|None|null)$) [A-Za-z\ ]++$ )              # nor n = number of people
+      (?!%|\d[\d.,]*+\ [A-Za-z]{{2}}(?<!if)|[=>]) \S
+    | [\[{{]\ ?[\[{{]?\ ?""\ ?[:,\]](?!\()                                    # {{"name": 1}}
     | return\ .*(?:\w[.(\[][a-z]\w|\ (?:==|[-+*/])\ )                      # return a + b
     | Dim\ \w++\ As\ | (?:Public\ |Private\ )?(?:Sub|Function)\ \w++\(     # Dim n As Integer
     | ""\ ?(?::|=>)\ ?(?:""|[-\d.]++|true|false|null|[\[{{].*),?$                 # "name": 1,
@@ -120,11 +126,13 @@ _STATEMENT = re.compile(
     """,
     re.VERBOSE,
 )
+# A statement or a block of C, Java or JavaScript ends in ; or { and has a sign that the item of a list lacks.
 _ENDS_LIKE_C = re.compile(r"(?:(?<!&[a-z]{2})(?<!&[a-z]{3})(?<!&[a-z]{4});|(?<![{\\])\{|;\ ?\}+)$")  # but not &amp;
 _SHELL_BLOCK = re.compile(r"(?:if|while|for) .*; (?:then|do)(?:$| .*(?:fi|done)$)")  # if [ -f a ]; then
-_SIGN_OF_C = re.compile(r"""=|\w\((?!(?:e?s|ren)\))|\+\+|<<|>>|::|\w\[|^(?:if|for|while|switch) \(|\{$""")
+_SIGN_OF_C = re.compile(r"""=|\b[A-Za-z_]\w*+\((?!(?:e?s|ren)\))|\+\+|<<|>>|::|\w\[|^(?:if|for|while|switch) \(|\{$""")
 _DECLARATION = re.compile(
     rf"(?:(?:{_TYPES.replace(' ', '|')}|public|private|static) )++[\w<>*, ]++;$(?<![a-z]{{4}};)"  # int n;
+    r"|(?:return(?: (?:null|true|false|-?\d++|\w))?|break|continue);$"
     r"|(?:using|package|import) (?:namespace std|System|\w++\.[\w.*]++);$"
 )
 _HEADER = re.compile(
@@ -132,6 +140,7 @@ _HEADER = re.compile(
     r"|(?:def|class|module) \w++$|for \w++ in \S++(?: do)?$|.* do(?: \|[\w, ]++\|)$"  # Ruby's have no colon
 )
 _SIGN_IN_HEADER = re.compile(r"\w[(\[_](?!e?s\))|[=!<>]=|\w\.[a-z]{2}|\b(?:None|True|False)\b")
+# How a statement of SQL starts. "Select one from these" does too, so a query also needs one of the signs below.
 _QUERY = re.compile(
     r"""
       select\ .+\ from\ \S | insert\ into\ \S++\ ?(?:\(|values|select) | update\ \S++\ set\ .+=
@@ -143,7 +152,9 @@ _SIGN_OF_QUERY = re.compile(
     r"\*|\w_\w|;$|\($|(?i:where) \S++ ?[=<>]"
     r"|^[A-Z]{4,} .*\b(?:FROM|INTO|SET|TABLE) [A-Z]?[a-z]"  # capitals for the keywords alone
 )
+# SELECT name, age
 _SELECTION = re.compile(r"SELECT(?: DISTINCT)? (?:\*|[A-Z_]++\(|[A-Z]?[a-z][\w.]*+(?:,|$| AS ))")
+# A closing bracket, a decorator, a chained call, a clause of SQL, or any other assignment or call.
 _DOUBTFUL = re.compile(
     r"""
       [\]\[(){}]++[;,]?$ | [)}\]]\ ?(?:else|catch|finally|while|from)\b | ""[,;]?$
@@ -156,10 +167,10 @@ _DOUBTFUL = re.compile(
 )
 _ERROR = re.compile(r"[\w.]{1,200}(?:Error|Exception)(?::|$)")  # the last line of a stack trace
 _FIRST_WORD = re.compile(r"[\w+-]*+")
-_FIRST_SIGNS = ("#", "@", "/", "./", "$ ", ">>>", "-- ", "<?", "<!", "...", ")", "}", "]")
+_FIRST_SIGNS = ("#", "@", "/", "./", "$", ">>>", "--", "<?", "<!", "...", ")", "}", "]")
 _SIGN_OF_CODE = re.compile(r"[=;{\[(:<|]")
 _SENTENCE_ENDS = (".", "?", "!", '."', "”", "។")
-_FIRST_WORDS = _KEYWORDS | _COMMANDS | names("at module require Dim End File Exception")
+_FIRST_WORDS = _KEYWORDS | _COMMANDS | names("at module require Dim End RUN File Exception")
 _LONGEST_LINE = 2000  # A judgement: only data and minified code have longer lines, and their start shows what they are.
 
 
@@ -170,7 +181,7 @@ def may_be_code(line: str) -> bool:
         return True
     if line.endswith(_SENTENCE_ENDS):  # the sentence may be a comment, or an error's message
         return "#" in line or "//" in line or first_word.endswith(("Error:", "Exception:"))
-    if first_word.isupper() and first_word.lower() in _SQL:
+    if first_word.isupper() and first_word.lower() in _KEYWORDS:
         return True
     return _SIGN_OF_CODE.search(line) is not None or line.startswith('"')
 
@@ -233,6 +244,7 @@ def _most_words_in_a_row(syntax: str) -> int:
 
 def _is_command(syntax: str) -> bool:
     """Whether this is a line for a shell, and no remark such as "git is slow" or "make tea"."""
+    syntax = syntax.removeprefix("RUN ")
     command = syntax.removeprefix("$ ")
     program, *arguments = command.split() or [""]
     if _COMMON_WORD.search(command) or ": " in command:

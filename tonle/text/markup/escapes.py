@@ -10,7 +10,7 @@ from html import unescape
 from tonle.text.edits import Span
 from tonle.text.masking.protection import blank
 
-# The next three are in the verbose syntax.
+# ESCAPE and TYPED_APOSTROPHE are in the verbose syntax.
 ESCAPE = r"""\\['"] | \\u[0-9a-fA-F]{4} | &\#?[A-Za-z0-9]{2,8};"""
 _ENDING = r"(?i:s|t|d|m|re|ve|ll|clock)\b"
 TYPED_APOSTROPHE = rf"(?<=[A-Za-z]) [`´] (?={_ENDING})"
@@ -44,9 +44,13 @@ class Spellings:
         self._has_typed_apostrophe = False
 
     @cached_property
+    def _prose(self) -> str:
+        return blank(self._text, self._marked)
+
+    @cached_property
     def _unescaped(self) -> set[str]:
-        """The characters that the text has as they are."""
-        return set(blank(self._text, self._marked))
+        """The characters that the prose has as they are."""
+        return set(self._prose)
 
     @cached_property
     def _contractions(self) -> dict[str, str]:
@@ -64,7 +68,7 @@ class Spellings:
         if character not in self._unescaped:
             is_spelled_alike = self._escapes.setdefault(ord(character), source) == source
             return character if is_spelled_alike or character.isalpha() else None
-        if character == "'" and self._text[start - 1 : start].isalpha() and self._text[end : end + 1].isalpha():
+        if character == "'" and self._prose[start - 1 : start].isalpha() and self._prose[end : end + 1].isalpha():
             self._inner_apostrophe = source
         elif not character.isalpha():
             return None

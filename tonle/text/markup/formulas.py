@@ -19,6 +19,8 @@ _INLINE = r"""
       \\\( (?:[^\\]|\\[^()])++ \\\)                                 # \( a = b \)
     | (?<![A-Za-z0-9$\\]) \$ (?:[^$\\\n]|\\.)++ \$                  # $a = b$, but not US$5
       (?! [0-9{(_] | (?!th\b|s\b)[A-Za-z] )                         # $n$th, but not $5 or $6, nor $HOME/$USER
+    | (?<![$\\]) \$ (?= _ | [^$\n]*? (?:\^|\\[a-z]{2}) )            # what is surely LaTeX may touch a word: H$_2$O
+      (?:[^$\\\n]|\\.)++ \$ (?![0-9])
 """
 FORMULA = f"{_DISPLAYED} | {_INLINE}"  # in the verbose syntax
 DISPLAYED = re.compile(_DISPLAYED, re.VERBOSE)
@@ -30,7 +32,8 @@ EQUATION = rf"(?<!\S) (?=[-+*/^=()0-9. ]{{0,40}}+[A-Za-z]\b) {_TERMS} (?: \ ?=\ 
 
 _TEXT_IN_FORMULA = re.compile(r"\\(?:text\w*|mathrm|mbox|operatorname) ?\{[^{}]*+\}")
 _WORD = re.compile(r"(?<![\\\w{])(?!(?:sin|cos|tan|log|ln|exp|min|max|mod|lim|d[a-z])\b)[^\W\d_]{2,}+(?![\w({^])")
-_SIGN_OF_MATHS = re.compile(r"\\[A-Za-z]|[=^_]")
+_SIGN_OF_MATHS = re.compile(r"[=^_+<>]")
+_COMMAND = re.compile(r"\\(?![nrt][A-Z])[A-Za-z]{2}")  # but no escaped line end
 _SENTENCE = re.compile(r"(?:(?<![\\\w])[a-z]{2,}+,? ){3}")
 
 
@@ -41,10 +44,17 @@ def is_formula(source: str) -> bool:
     inside = source.strip("$") if source.startswith("$") else source[2:-2]
     inside = _TEXT_IN_FORMULA.sub(r"\\text", inside)
     is_between_dollars = source.startswith("$") and not source.startswith("$$")
+    has_command = _COMMAND.search(inside) is not None
+    if has_command and not is_between_dollars:
+        return True
+    if source.startswith("$") and _SENTENCE.search(inside):
+        return False
+    if has_command:
+        return not (inside[0].isdigit() and inside[-1].isspace())
     if is_between_dollars and inside[0].isdigit() and inside[-1] in " =+-*/(~–":  # $5+$ 6, or $5 = $<<5>>
         return False
     if _SIGN_OF_MATHS.search(inside):
-        return not (is_between_dollars and _SENTENCE.search(inside))
+        return True
     if is_between_dollars and inside != inside.strip():
         return False
     if source.startswith("\\[") and inside.isalpha() and len(inside) > 1:  # \[sic\]

@@ -21,6 +21,8 @@ _RULES = {
     "typed_apostrophe": TYPED_APOSTROPHE,
     # {b}, {/b}, {color=red}, {{#link}} and %{link_start}
     "brace_tag": rf"[%$]? (?: \{{\{{ {_BRACE_TAG} \}}\}} | \{{ {_BRACE_TAG} \}} )",
+    "rst_link": r"`(?=\w[^`<>\n]{0,300}+(?<=\ )<[^\s<>`]{1,2000}+>`_)",  # `label <https://example.org>`_
+    "rst_link_end": r"\ <[^\s<>`]{1,2000}+>`__?",
     # No markup is looked for inside these. The pipeline protects them.
     "passed": rf"""
           ```[^`]{{1,20000}}+``` | {INLINE_CODE}
@@ -42,10 +44,11 @@ _RULES = {
     "definition": r"^\ {0,3}\[[^\[\]\n]{1,99}+\]:\ (?:https?://|[./\#])\S++",  # [id]: https://example.org
     "slack_link": r"<(?:https?://|mailto:)[^\s<>|]{1,2000}+\|(?=[^<>\n]{1,300}+>)",  # <https://example.org|
     "tag": r"""
-        <(?P<tag_end>/?) (?P<tag_name>\w[\w.:-]{0,60}+)
-        (?: (?: (?=\s[^<>=]{0,99}+=)\s | = ) (?:[^<>"]|"[^"<]{0,2000}+"){0,2000}+   # <a href="x">, <color=red>
+        (?:<|&lt;) (?P<tag_end>/?) (?P<tag_name>\w[\w.:-]{0,60}+)
+        (?: (?: (?=\s[^<>=]{0,99}+=)\s | = )                                # <a href="x">, <color=red>
+            (?: (?!&[lg]t;)[^<>"] | "[^"<]{0,2000}+" ){0,2000}+
           | \ (?:hidden|open|controls|disabled|selected) | \ ?/
-        )?>
+        )? (?:>|&gt;)
         | </>
         """,
     "remark": r"(?<![\w<])<(?=[^\W\d_]++[,'’]?[^\W\d_]*+\ [^<>=\n]{1,300}+(?<![\s/-])>)",  # <call me back>
@@ -64,6 +67,7 @@ _RULES = {
     "link_end": rf"\] (?: {_TARGET} | \[[0-9]{{1,3}}\] )",
     "bare_link_end": r"\]",
     "command": rf"\\(?:{_TEXT_COMMANDS}|href\{{[^{{}}]{{1,2000}}+\}})\{{",  # \textbf{
+    "switch": r"\{\\(?:bf|it|em|sl|sc|bfseries|itshape)\ ",  # {\bf
     "brace": r"\{",
     "brace_end": r"\}",
     "layout_command": r"\\(?:begin|end)\{[\w*]{1,30}+\}(?:\[\w{1,9}\]|\{[lcr|\ ]{1,40}+\})? | \\(?:item|hline)\b",
@@ -91,7 +95,7 @@ def _any_of(rules: dict[str, str]) -> str:
     return "|".join(f"(?P<{name}>{rule})" for name, rule in rules.items())
 
 
-_AT_A_SIGN = r"(?=[`´:\\{}%$<>\[\]!&=*_~|']|^\ )" + f"(?:{_any_of(_RULES)})"
+_AT_A_SIGN = r"(?=[`´:\\{}%$<>\[\]!&=*_~|']|^\ |\ <)" + f"(?:{_any_of(_RULES)})"
 _TOKEN = re.compile(_AT_A_SIGN, re.VERBOSE | re.MULTILINE)
 _TOKEN_IN_WORDS = re.compile(f"{_AT_A_SIGN}|{_any_of(_RULES_IN_WORDS)}", re.VERBOSE | re.MULTILINE)
 

@@ -27,7 +27,9 @@ class Token(NamedTuple):
     paired: Paired = "inline"  # what it is if it has one
 
 
-_BBCODE_BLOCKS = names("quote list olist ul ol li table tr td th center left right indent hr br p h1 h2 h3 h4 h5 h6")
+_BBCODE_BLOCKS = names(
+    "quote list olist ul ol li table tr td th cell center left right indent hr br p h1 h2 h3 h4 h5 h6"
+)
 _BBCODE_VERBATIM = names("code icode php html pre noparse img email youtube video media attach tex math")
 _BBCODE_WITH_VALUE = names("url link color size font quote list spoiler align code")
 # Rich's, which need no end tag.
@@ -44,12 +46,15 @@ _SPECIAL_NAMES = names(
 _BEFORE_EMPHASIS = re.compile(r"\b(?:the|an?|is|are|was|were|be|do|not|very) $", re.IGNORECASE)
 _LATIN = "A-Za-z0-9À-ɏ"  # in scripts with no spaces, a delimiter touches letters on both sides
 _NAMED_END = re.compile(r"(?P<name>\w*?(?:link|strong|bold|italic|code))_?(?P<end>start|open|end|close)")
+# LaTeX's commands that start as \n, \r or \t do.
 _COMMAND_LIKE_ESCAPE = re.compile(
     r"\\(?:n(?:abla|eq?|eg|ot|otin|u|ew(?:line|page|command)|oindent)|r(?:ef|ho|ight\w*|angle|enewcommand)"
     r"|t(?:imes|heta|au|an|o|op|ilde|ext[a-z]++|oday|ableofcontents))\b|\\[nrt][a-z]++\{"
 )
-_CAN_OPEN = re.compile(rf"(?<![{_LATIN}%\\/])(?:\*{{1,3}}+|_{{1,3}}+|~~?+|\|\||'{{2,5}}+)(?=[^\s.,;:)/=]|[.:]\w++[*:])")
-_CAN_CLOSE = re.compile(rf"(?<=[^\s\\/(])(?:\*{{1,3}}+|_{{1,3}}+|~~?+|\|\||'{{2,5}}+)(?![{_LATIN}])")
+_DELIMITER = r"(?:\*{1,3}+|_{1,3}+|~~?+|\|\||'{2,5}+)"
+# A delimiter opens before a word, and closes after one. In %*d, */ and \* it is a part of something else.
+_CAN_OPEN = re.compile(rf"(?<![{_LATIN}%\\/]){_DELIMITER}(?=[^\s.,;:)/=]|[.:]\w++[*:])")
+_CAN_CLOSE = re.compile(rf"(?<=[^\s\\/(]){_DELIMITER}(?![{_LATIN}])|(?<=\w[:.!?])\*\*(?!\*)")
 _STARS = re.compile(r"\*{1,3}")
 _NAME_IN_UNDERSCORES = re.compile(r"__(?P<name>[A-Za-z0-9]\w{0,60}?)__(?!\w)")
 _AFTER_WORD = re.compile(r"""(?<=[a-z,] )|(?<=["'(])""")
@@ -97,13 +102,14 @@ def _is_mentioned(match: re.Match[str]) -> bool:
 
 
 def _read_tag(match: re.Match[str]) -> Token | None:
-    if match[0] == "</>":
+    source = match[0].replace("&lt;", "<").replace("&gt;", ">")
+    if source == "</>":
         return Token(*match.span(), "close", "<")
     name = match["tag_name"].lower()
     is_layout = name in _LAYOUT
-    is_surely_layout = name in _LAYOUT_ALONE or (is_layout and match[0] != f"<{name}>")
+    is_surely_layout = name in _LAYOUT_ALONE or (is_layout and source != f"<{name}>")
     alone: Alone = "break" if is_surely_layout and not _is_mentioned(match) else "text"
-    if match[0].endswith("/>"):
+    if source.endswith("/>"):
         return Token(*match.span(), "break") if alone == "break" else None
     token = Token(*match.span(), "close" if match["tag_end"] else "open", f"<{name}", alone)
     if name in _VERBATIM or _ASKS_NO_TRANSLATION.search(match[0]):
@@ -154,7 +160,7 @@ def _line_around(match: re.Match[str]) -> Span:
     """The line of a match, or as much of it as is near."""
     text = match.string
     earliest = max(match.start() - _LINE_REACH, 0)
-    latest = min(match.end() + _LINE_REACH, len(text))
+    latest = min(match.end() + _LINE_REACH, match.endpos)
     end = text.find("\n", match.end(), latest)
     return max(text.rfind("\n", earliest, match.start()) + 1, earliest), latest if end < 0 else end
 
@@ -238,9 +244,12 @@ _FIXED = {
     "wiki_link_end": _fixed("close", "]]"),
     "link": _fixed("open", ")"),
     "link_end": _fixed("close", ")"),
+    "rst_link": _fixed("open", "`"),
+    "rst_link_end": _fixed("close", "`"),
     "bare_link": _fixed("open", "]"),
     "bare_link_end": _fixed("close", "]"),
     "command": _fixed("open", "}"),
+    "switch": _fixed("open", "}"),
     "brace": _fixed("open", "}", "text"),
     "brace_end": _fixed("close", "}"),
 }

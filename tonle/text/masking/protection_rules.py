@@ -63,7 +63,8 @@ WORD_RULES = [
         "Windows path",
         r"C:\Program Files (x86)\App\run.exe",
         rf"""
-        (?: [A-Za-z]: | \\ | {_FILE_NAME} ) \\ (?![%&_\#$*{{}}])     # a drive, a server or a folder
+        (?: [A-Za-z]: | \\ | {_FILE_NAME} ) \\                       # a drive, a server or a folder
+        (?! [%&_\#$*{{}}] | [a-z]{{1,40}}+\{{ )                      # but no LaTeX: 5\%, Figure~\ref{{a}}
         (?: {_FILE_NAME} (?:\ \(?{_FILE_NAME}\)?){{0,3}} \\ )*+      # folders, whose names may have spaces
         (?:{_FILE_NAME})?
         """,
@@ -88,7 +89,8 @@ WORD_RULES = [
         "print(x, y)",
         rf"""
         [a-z_][{_ID}.]{{0,60}}+
-        (?: \( (?!e?s\)|[A-Z]) (?:[^()\s]|(?<=,)\ ){{0,80}}+ \)  # but not file(s) or city(Paris)
+        (?: \( (?!e?s\)|[A-Z])                                   # but not file(s) or city(Paris)
+            (?: "[^"\n]{{0,80}}+" | '[^'\n]{{0,80}}+' | [^()\s] | (?<=,)\ ){{0,80}}+ \)
           | \[[^\[\]\s]{{0,40}}+\]                               # rows[0]
         )++
         """,

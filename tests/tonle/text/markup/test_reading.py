@@ -30,7 +30,17 @@ PAIRS = r"""
 """
 
 
-@pytest.mark.parametrize("pair", [*PAIRS.split(), '<a href="/a?b>c">…</a>', "[bold red]…[/bold red]"])
+@pytest.mark.parametrize(
+    "pair",
+    [
+        *PAIRS.split(),
+        '<a href="/a?b>c">…</a>',
+        "[bold red]…[/bold red]",
+        r"{\bf …}",
+        "&lt;b&gt;…&lt;/b&gt;",
+        "`… <a.html>`_",
+    ],
+)
 def test_a_pair_moves_with_its_words(pair):
     text = f"Open the {pair.replace('…', 'blue')} door."
     assert seen(text) == "Open the ⟨blue⟩ door."
@@ -45,6 +55,7 @@ def test_a_pair_moves_with_its_words(pair):
         ("It is **very *old*** news", "It is ⟨very ⟨old⟩⟩ news"),
         ("It is ***very* old** news", "It is ⟨⟨very⟩ old⟩ news"),
         ("បើក**ទ្វារ**នេះ", "បើក⟨ទ្វារ⟩នេះ"),
+        ("**Note:**Go home", "⟨Note:⟩Go home"),
         ("He wrote <call me back> here", "He wrote ⟨call me back⟩ here"),
         ("<b>One <i>two</b> three</i>", "⟨One <i>two⟩ three</i>"),
         ("<p>One</p><p>Two<br>Three</p>", "¦One¦¦Two¦Three¦"),
@@ -62,6 +73,10 @@ def test_a_pair_moves_with_its_words(pair):
         (r"Take $5 \text{ red apples } + x$ now", "Take @ now"),
         ("So\n$$\na = b\n$$\nand \\begin{cases}a \\\\ b\\end{cases} too", "So\n¦\nand @ too"),
         (r"\begin{itemize}\item One \item Two\end{itemize}", "¦¦ One ¦ Two¦"),
+        ("So: \\[\nx = y + 1\n\\]", "So: @"),
+        ("Boil H$_2$O if $x + yi$ is real", "Boil H@O if @ is real"),
+        ("$x = 5$ holds", "@ holds"),
+        (r"It is $5.\nThe tip is $ 2", "It is $5.¦The tip is $ 2"),
         ("We know that a = 2(b + c) here", "We know that @ here"),
         ("She sold <<48/2=24>>24 clips", "She sold @ clips"),
         ("Use SELECT name FROM users WHERE age > 18 for adults", "Use @ for adults"),
@@ -134,6 +149,7 @@ def test_emphasis_that_is_left_with_no_words_is_dropped():
         "<@U123>",
         "<1/>",
         "x^2",
+        'log("good morning")',
         "\x1b[31m",
     ],
 )
@@ -154,6 +170,7 @@ TEXTS = st.lists(st.sampled_from(PIECES), max_size=10).map("".join)
 @seed(0)
 @settings(max_examples=200)
 @example("", "", "", r"```\'```\'")
+@example("", "", "", "Run: x = 1;\ry = 2;")
 @given(TEXTS, TEXTS, TEXTS, TEXTS)
 def test_markup_nests_with_the_tags_of_a_format_and_is_all_written_back(first, second, third, fourth):
     unit = merge([first, Tag("open", 0), second, Tag("object", 1), third, Tag("close", 0), fourth])
