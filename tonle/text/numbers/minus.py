@@ -5,7 +5,7 @@ from collections import Counter
 
 from tonle.text.edits import Edit
 from tonle.text.numbers.pairing import Counterparts
-from tonle.text.numbers.readings import Number
+from tonle.text.numbers.readings import CURRENCY_SIGNS, Number
 
 MINUS = re.compile(
     r"[-−–]"
@@ -13,7 +13,6 @@ MINUS = re.compile(
     r"(?<![\d%°]\s.)"  # not in a range: 5% -10%
     r"[$€£¥]?(?=\d)"  # -$5
 )
-_CURRENCY_SIGNS = ("$", "€", "£", "¥")
 _DASH_BEFORE = re.compile(r"[-−–—‑] ?[$€£¥]? ?$")  # anything that might be meant as a minus
 _DASH_REACH = 4  # the longest match of that
 _MINUS_WORD = re.compile(r"minus|moins|menos|n[eé]gativ|below|unter null|sous zéro|sub zero|ដក|អវិជ្ជមាន|ក្រោមសូន្យ", re.I)
@@ -48,6 +47,6 @@ def _follows_dash(text: str, number: Number) -> bool:
 
 def _add_minus(text: str, number: Number) -> Edit:
     position = number.start
-    if text.endswith(_CURRENCY_SIGNS, 0, position):
+    if text.endswith(CURRENCY_SIGNS, 0, position):
         position -= 1
     return Edit(position, position, "-")

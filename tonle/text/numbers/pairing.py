@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from typing import NamedTuple
 
 from tonle.text.numbers.readings import Number
 from tonle.text.numbers.words import named_months, spelled_numbers
@@ -13,6 +14,15 @@ _SEPARATOR = re.compile(r"\s?[.,]\s?|\s")
 _MAX_FRAGMENTS = 6  # A judgement: the most numbers that a model breaks one into. It keeps the search linear.
 
 
+class Sides(NamedTuple):
+    """A source and its translation, both with Latin digits."""
+
+    source: str
+    output: str
+    source_language: str
+    target_language: str
+
+
 def pair_numbers(wanted: list[Number], found: list[Number]) -> tuple[list[Counterparts], list[Number], list[Number]]:
     """Pair the source's numbers with the translation's: first those written alike, and then those of one value.
 
@@ -20,10 +30,15 @@ def pair_numbers(wanted: list[Number], found: list[Number]) -> tuple[list[Counte
     """
     partners: dict[Number, Number] = {}
     spare = dict.fromkeys(found)  # a set that keeps its order
+    _pair_by(_spelling_and_scale, wanted, spare, partners)
     _pair_by(_spelling, wanted, spare, partners)
     _pair_by(_values, wanted, spare, partners)
     missing = [number for number in wanted if number not in partners]
     return list(partners.items()), missing, list(spare)
+
+
+def _spelling_and_scale(number: Number) -> Iterable[Hashable]:
+    return [(amount, number.power) for amount in number.amounts] if number.power else []
 
 
 def _spelling(number: Number) -> Iterable[Hashable]:
@@ -82,7 +97,7 @@ def pair_garbled(missing: list[Number], spare: list[Number], found: list[Number]
             has_unmatched = has_unmatched or fragment in unmatched
             same_digits = waiting.get((digits, fragment.power))
             if has_unmatched and same_digits:
-                pairs.append((same_digits.pop(), Number(first.start, end, digits)))
+                pairs.append((same_digits.pop(), Number(first.start, end, digits, fragment.power)))
                 paired_until = end
                 break
     return pairs
@@ -92,7 +107,7 @@ def not_in_words(numbers: list[Number], text: str, language: str) -> list[Number
     """Those of the numbers that the text neither spells out nor names as a month."""
     if not numbers:
         return []
-    spelled: Counter[Hashable] = Counter(spelled_numbers(text, language).elements())
+    spelled: Counter[Hashable] = Counter(spelled_numbers(text, language))
     months: Counter[Hashable] = Counter()
     if any(number.may_be_month for number in numbers):
         months.update(named_months(text, language).elements())
@@ -106,7 +121,7 @@ def not_in_words(numbers: list[Number], text: str, language: str) -> list[Number
 
 def _take_one(available: Counter[Hashable], number: Number) -> bool:
     """Use up one of the number's values, if any is left."""
-    for value in number.values:
+    for value in number.amounts if number.power else number.values:
         if available[value]:
             available[value] -= 1
             return True

@@ -15,6 +15,7 @@ NUMBER = re.compile(
     r"\d(?:\d{0,2}(?:[ \u00a0\u2009\u202f'’]\d{3}(?!\d))+|\d*)"  # 10 000, 10'000 or 10000
     r"(?:[.,:٫٬]\d+)*"  # and the rest of 1,204.50 or 7:30
 )
+CURRENCY_SIGNS = ("$", "€", "£", "¥", "៛", "₹")
 _PLAIN_SEPARATORS = str.maketrans("\u00a0\u2009\u202f'’٬٫", "      .")
 _QUANTITY = re.compile(
     r"(?P<whole>\d+"  # 1204
@@ -22,8 +23,9 @@ _QUANTITY = re.compile(
     r"(?:(?:\d{3}(?P=comma))*|(?:\d\d(?P=comma))*)\d{3})"  # 1,204,000, or as in India 12,04,000
     r"(?:(?!(?P=comma))(?P<point>[.,])(?P<fraction>\d+))?"  # .50, after another separator than that of the groups
 )
-_AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1.716 is a fraction to some, and over a thousand to others
-_REST_OF_RANGE = re.compile(r" ?(?:[-–]|to|and|bis|und|à|et|និង|ទៅ|ដល់) ?\d[\d.,:]{0,12}")  # the " to 7" of "5 to 7"
+AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1.716 is a fraction to some, and over a thousand to others
+_RANGE_WORD = "[-–]|to|and|or|bis|auf|und|oder|à|et|ou|la|până la|[șş]i|sau|និង|ទៅ|ដល់|ឬ"
+_REST_OF_RANGE = re.compile(rf"\s?(?:{_RANGE_WORD})\s?[$€£¥]?\d(?:[\d.,:]{{0,12}}\d)?")  # the " to 7" of "5 to 7"
 _CLOCK = re.compile(r"(?P<hour>[01]?\d|2[0-4])(?:[.:](?P<minute>[0-5]\d))?(?::00)?")  # 7, 7.30, 19:30:00
 _HOUR_AFTER = re.compile(r"\s?(?:(?P<am>a\.?m\b)|p\.?m\b|uhr|h(?![a-z])|heures|o.clock)", re.IGNORECASE)
 _HOUR_BEFORE = re.compile(r"(?:ម៉ោង|\bor(?:a|ei|ele)|\bat)\s?$")  # Khmer, Romanian and English
@@ -53,6 +55,9 @@ class Number:
     may_be_month: bool = False  # whether it stands in what looks like a date
     values: set[Hashable] = field(default_factory=set)  # amounts, times as (hour, minute), or else the text
     parts: list["Number"] = field(default_factory=list)  # if it may also be several numbers: a date, a score, a list
+    amounts: set[Decimal] = field(default_factory=set)  # those of the values that count its scale word, if that is sure
+    scale_end: int = 0  # where its own scale word ends, or else its digits
+    is_time: bool = False  # whether it is surely a time of day
 
     @property
     def digits(self) -> str:
@@ -78,6 +83,8 @@ def split_quantity(text: str, language: str) -> tuple[list[str], str] | None:
     """
     if len(text) > _LONGEST:
         return None
+    if text.isdigit():
+        return [text], ""
     match = _QUANTITY.fullmatch(text)
     if not match:
         return None
@@ -98,12 +105,16 @@ def read_numbers(text: str, language: str) -> list[Number]:
         # In "2-3 million" and "5 to 7pm", the last word is about both numbers.
         rest_of_range = _REST_OF_RANGE.match(text, end)
         range_end = rest_of_range.end() if rest_of_range else end
-        power, scale_end = scale_at(text, range_end, language)
+        scale = scale_at(text, range_end, language)
+        power = scale.power
         may_be_month = bool(_IN_DATE.match(text, start))
         number = Number(start, end, match[0].translate(_PLAIN_SEPARATORS), power, may_be_month)
+        number.scale_end = end if rest_of_range else scale.end
 
         before = text[max(0, start - _REACH_BEFORE) : start]
-        _read_as_amount(number, language)
+        is_money = before.endswith(CURRENCY_SIGNS)  # so the m of £5m is no metre
+        may_be_unscaled = bool(rest_of_range) or (scale.is_doubtful and not is_money)
+        _read_as_amount(number, language, may_be_unscaled)
         _read_as_time(number, before, text[range_end : range_end + _HOUR_REACH])
         _read_as_year(number, before, text[end : end + _DECADE_REACH])
 
@@ -112,7 +123,7 @@ def read_numbers(text: str, language: str) -> list[Number]:
             numbers[-1] = _sum_of(numbers[-1], number)
         else:
             numbers.append(number)
-        previous_end = scale_end
+        previous_end = scale.end
     return numbers
 
 
@@ -120,7 +131,8 @@ def _sum_of(larger: Number, smaller: Number) -> Number:
     """One number for two with falling scale words, as in "2 million 500 thousand" and Khmer's 2 ម៉ឺន 5 ពាន់."""
     total = _largest_amount(larger) + _largest_amount(smaller)
     earlier_parts = larger.parts or [larger]
-    return Number(larger.start, smaller.end, "", smaller.power, values={total}, parts=[*earlier_parts, smaller])
+    parts = [*earlier_parts, smaller]
+    return Number(larger.start, smaller.end, "", smaller.power, False, {total}, parts, {total}, smaller.scale_end)
 
 
 def _largest_amount(number: Number) -> Decimal:
@@ -128,24 +140,23 @@ def _largest_amount(number: Number) -> Decimal:
     return max(amounts, default=Decimal(0))
 
 
-def _read_as_amount(number: Number, language: str) -> None:
-    """Set the number's values, with and without its scale word, and its parts."""
+def _read_as_amount(number: Number, language: str, may_be_unscaled: bool) -> None:
+    """Set the number's values, with and without its scale word, its amounts and its parts."""
     text = number.text
-    if text.isdigit() and len(text) <= _LONGEST:
-        amount = Decimal(text)
-        number.values = {amount, amount.scaleb(number.power)}
-        return
     amounts = []
     quantity = split_quantity(text, language)
     if quantity:
         groups, fraction = quantity
         amounts.append(Decimal("".join(groups) + "." + fraction))
-    if _AMBIGUOUS.fullmatch(text):
+    if AMBIGUOUS.fullmatch(text):
         amounts.append(Decimal(number.digits))
         if not text.endswith("0"):  # or 100,000 could become 100
             amounts.append(Decimal(text.replace(",", ".")))
     scaled = [amount.scaleb(number.power) for amount in amounts]
     number.values = {*amounts, *scaled} if amounts else {text}
+    number.amounts = {*amounts, *scaled} if may_be_unscaled else set(scaled)
+    if text.isdigit():
+        return
 
     digit_runs = re.split(r"\D", text)
     if len(digit_runs) > 1 and _may_be_several(text, quantity, language):
@@ -180,6 +191,7 @@ def _read_as_time(number: Number, before: str, after: str) -> None:
             number.values.add((hour, minute))
         return
 
+    number.is_time = True
     hours: set[Hashable] = {hour}
     if marker and marker["am"]:
         hours.add(hour % 12)

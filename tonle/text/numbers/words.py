@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -36,7 +37,15 @@ _SCALES = {
     "ro": {"sută/sute": 2, "mie/mii": 3, "milion/milioane": 6, "miliard": 9, "trilion/trilioane": 12},
     "km": {"រយ": 2, "ពាន់": 3, "ម៉ឺន/មុឺន": 4, "សែន": 5, "លាន": 6, "កោដិ": 7, "ប៊ីលាន": 9, "ទ្រីលាន": 12},
 }
-_ABBREVIATIONS = {"k": 3, "tsd": 3, "m": 6, "mn": 6, "mio": 6, "mil": 6, "b": 9, "bn": 9, "mrd": 9, "md": 9, "tn": 12}
+_ABBREVIATIONS = {
+    "k": 3, "tsd": 3, "m": 6, "mn": 6, "mio": 6, "mil": 6, "mill": 6, "mln": 6,
+    "b": 9, "bn": 9, "bln": 9, "mrd": 9, "mld": 9, "md": 9, "mds": 9, "tn": 12, "trn": 12, "bio": 12,
+}  # fmt: skip
+# These may be something else: 5m in metres, flat 5b, 50 cents, French "milles" for miles.
+_DOUBTFUL_SCALE = re.compile(r"\W?(?:k|m|b|mill?|md|tn|bio|cents?|milles)", re.IGNORECASE)
+FRACTION_WORD = re.compile(
+    r"half|quarter|halb|hälfte|viertel|demi|moitié|quart|jumătate|sfert|កន្លះ|ពាក់កណ្[តដ]ាល", re.IGNORECASE
+)
 # What may follow the last word of a number, so that "tenant" and "Achtung" hold none.
 _ENDINGS = {
     "en": r"(?:th|fold)?s?\b",
@@ -61,6 +70,14 @@ class _NumberWords(NamedTuple):
     run: re.Pattern[str]  # several in a row. Its group is empty where a lookalike matched.
 
 
+class Scale(NamedTuple):
+    """The words after a number that multiply it, such as "million"."""
+
+    power: int  # of ten
+    end: int
+    is_doubtful: bool
+
+
 def is_known(language: str) -> bool:
     """Whether the language's number words can be read."""
     return language in _COUNTING
@@ -81,27 +98,29 @@ def scales(language: str) -> dict[str, int]:
     return powers
 
 
-def _any_of(words: dict[str, int]) -> str:
+def any_of(words: Iterable[str]) -> str:
     """A pattern for any of the words, longest first. With no words it matches nothing."""
     return "|".join(map(re.escape, sorted(words, key=len, reverse=True))) or "(?!)"
 
 
 @lru_cache(maxsize=256)
 def _scale_pattern(language: str) -> re.Pattern[str]:
-    word = rf"(?:[ \u00a0\u200b]?(?:de )?({_any_of(scales(language))})(?:en|e|s|n)?)"  # " Millionen", " de milioane"
+    word = (
+        rf"(?:[ \u00a0\u202f\u200b-]?(?:de )?({any_of(scales(language))})(?:en|e|s|n)?)"  # " Millionen", " de milioane"
+    )
     in_words = rf"{word}{word}?(?![a-zៈ])"  # " hundred thousand"
-    abbreviated = rf"\s?(?P<abbreviation>{_any_of(_ABBREVIATIONS)})\b"  # "bn"
+    abbreviated = rf"\s?(?P<abbreviation>{any_of(_ABBREVIATIONS)})\b"  # "bn"
     return re.compile(f"{in_words}|{abbreviated}", re.IGNORECASE)
 
 
-def scale_at(text: str, position: int, language: str) -> tuple[int, int]:
-    """The power of ten that the words after a number multiply it by, and where they end."""
+def scale_at(text: str, position: int, language: str) -> Scale:
+    """The scale of the number that ends at the position. Its power is 0 if it has none."""
     match = _scale_pattern(language).match(text, position)
     if not match:
-        return 0, position
+        return Scale(0, position, False)
     powers = _ABBREVIATIONS if match["abbreviation"] else scales(language)
     power = sum(powers.get(word.lower(), 0) for word in match.groups() if word)
-    return power, match.end()
+    return Scale(power, match.end(), bool(_DOUBTFUL_SCALE.fullmatch(match[0])))
 
 
 @lru_cache(maxsize=8)
@@ -109,24 +128,23 @@ def _number_words(language: str) -> _NumberWords:
     counting = zip(_COUNTING[language].split(), _COUNTING_VALUES, strict=True)
     values = {word: value for forms, value in counting for word in forms.split("/")}
     values |= {word: 10**power for word, power in scales(language).items()}
-    word = _any_of(values)
+    word = any_of(values)
     start = f"{_LOOKALIKES}|" if language == "km" else r"\b"
     further_word = rf"(?:e|en|s)?{_JOINER}(?:{word})"
     run = rf"{start}((?:{word})(?:{further_word}){{0,12}}){_ENDINGS[language]}"
     return _NumberWords(values, re.compile(word), re.compile(run))
 
 
-def spelled_numbers(text: str, language: str) -> Counter[int]:
-    """How often each value is spelled out, in words or in Roman numerals."""
-    found = Counter(10 * len(tens) + _ROMAN_UNITS.index(units) for tens, units in _ROMAN.findall(text))
+def spelled_numbers(text: str, language: str) -> list[int]:
+    """The values that are spelled out: first those in Roman numerals, and then those in words, in their order."""
+    found = [10 * len(tens) + _ROMAN_UNITS.index(units) for tens, units in _ROMAN.findall(text)]
     if not is_known(language):
         return found
     lexicon = _number_words(language)
     runs = lexicon.run.findall(text.lower().translate(_COMMAS_FOR_CEDILLAS))
     for run in filter(None, runs):
         values = [lexicon.values[word] for word in lexicon.word.findall(run)]
-        for number in _add_up(values, language):
-            found[number] += 1
+        found += _add_up(values, language)
     return found
 
 
@@ -163,10 +181,22 @@ def _continues(before: int, value: int, language: str) -> bool:
 
 def named_months(text: str, language: str) -> Counter[int]:
     """How often each month, from 1 to 12, is named in full or in short."""
-    text = text.lower()
-    names = locale_of(language).months["format"]
-    counts = {}
-    for month in range(1, 13):
-        forms = {names[width][month].lower().rstrip(".") for width in ("wide", "abbreviated")}
-        counts[month] = max(map(text.count, forms))
-    return Counter(counts)
+    months = month_names(language)
+    return Counter(months[name] for name in _month_pattern(language).findall(text.lower()))
+
+
+@lru_cache(maxsize=256)
+def month_names(language: str) -> dict[str, int]:
+    """Each month's number, by its full and short names in lower case."""
+    names = locale_of(language).months
+    return {
+        name.lower().rstrip("."): month
+        for context in ("format", "stand-alone")
+        for width in ("wide", "abbreviated")
+        for month, name in names[context][width].items()
+    }
+
+
+@lru_cache(maxsize=256)
+def _month_pattern(language: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-z])({any_of(month_names(language))})t?(?![a-z])")  # the t of "Sept"
