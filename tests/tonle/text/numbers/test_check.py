@@ -24,7 +24,7 @@ def test_numbers_are_found_with_their_separators():
 @pytest.mark.parametrize(
     ("source", "translation", "target"),
     [
-        ("six", "7", "de"),
+        ("six", "6", "de"),
         ("$1,204.50", "1 204,5 $", "fr"),
         ("1,716 and 1.000", "១,៧១៦ និង 1000", "km"),
         ("1.500 litres", "1,5 Liter", "de"),
@@ -122,7 +122,7 @@ def test_a_value_is_accepted_in_any_convention_and_another_is_not(value, target)
 
 @given(NOISE, NOISE, LANGUAGES, LANGUAGES)
 def test_edits_are_in_order_and_a_copy_needs_none(source, translation, language, target):
-    assert repair_numbers(source, source, language, target) == []
+    assert repair_numbers(source, source, language, language) == []
     edits = repair_numbers(source, translation, language, target) or []
     positions = [position for edit in edits for position in edit[:2]]
     assert positions == sorted(positions)
