@@ -1,11 +1,14 @@
 """What an entry of a glossary must be, and collecting entries from rows."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from tonle.errors import BadRequest
 from tonle.glossary.spelling import BLANKS, MAX_TERM_LENGTH
 
+# A judgement: several pages, where a legal notice would be the longest that is really used.
+MAX_TRANSLATION_LENGTH = 10_000
 # Control characters, line and paragraph separators, surrogates, and the object replacement character.
 _CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffc]")
 
@@ -18,7 +21,31 @@ class Terms(NamedTuple):
 
 
 def entry_fault(term: str, translation: str) -> str | None:
-    """What keeps an entry out of a glossary, if anything."""
+    """What keeps an entry out of a new glossary, if anything."""
+    if len(translation) > MAX_TRANSLATION_LENGTH:
+        return f"the translation is longer than {MAX_TRANSLATION_LENGTH:,} characters"
+    return _form_fault(term, translation)
+
+
+def check_lengths(entries: Mapping[str, str]) -> None:
+    """Refuse new entries with a translation that is too long. A glossary that is stored already may have one."""
+    for term, translation in entries.items():
+        if len(translation) > MAX_TRANSLATION_LENGTH:
+            raise _refusal(term, entry_fault(term, translation))
+
+
+def check_forms(entries: Mapping[str, str]) -> None:
+    """Refuse entries that cannot be searched for, or inserted."""
+    for term, translation in entries.items():
+        if cause := _form_fault(term, translation):
+            raise _refusal(term, cause)
+
+
+def _refusal(term: str, cause: str | None) -> BadRequest:
+    return BadRequest(f"In the glossary entry {term[:60]!r}, {cause}. Correct or remove the entry.")
+
+
+def _form_fault(term: str, translation: str) -> str | None:
     for side, text in ("term", term), ("translation", translation):
         if not text.strip(BLANKS):
             return f"the {side} is empty"

@@ -1,32 +1,39 @@
-"""Finding a glossary's terms in a text, and the cache that spares compiling a glossary again.
+"""Finding a glossary's terms in a text.
 
 Terms and texts are cut into the same tokens, each put in one spelling (see spelling.py). A term's key is its spelling
 with the case folded. A search among the sorted keys finds those that the text continues with, however many there are.
+A plural is found by searching again with its singular in its place.
 """
 
+import sys
 import threading
-from bisect import bisect_right
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from contextlib import nullcontext
 from functools import lru_cache
 from itertools import accumulate
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
 
 import regex
-from cachetools import LRUCache, cached
-from cachetools.keys import hashkey
 
 from tonle.errors import BadRequest
-from tonle.glossary.entries import entry_fault
+from tonle.glossary.cache import GlossaryCache
+from tonle.glossary.entries import check_forms, check_lengths
+from tonle.glossary.plurals import AFTER_HEAD, singulars
 from tonle.glossary.spelling import (
     BLANKS,
     CLUSTER,
     TOKEN_END,
     UNSPACED_CLUSTER,
+    spell_term,
     spell_terms,
     spell_token,
     spell_tokens,
     split_tokens,
 )
+from tonle.settings import MB
 from tonle.text import khmer
 from tonle.text.edits import Edit
 
@@ -39,8 +46,19 @@ _CONTEXT_CLUSTERS = 3  # on each side of a boundary
 _LONGEST_CLUSTER = 16  # characters; only a pile of marks has more
 _CACHED_BOUNDARIES = 16_384
 
-# A judgement: the few that a server's callers use at one time.
-_CACHED_GLOSSARIES = 16
+_PLURAL_REACH = 8  # characters: more than a plural adds to its singular
+_PLURAL_TOKENS = 15  # A judgement: a plural is looked for in the first eight words of a term, which bounds the search.
+_KHMER_PLURAL = "ៗ"  # repeats the word before it
+
+# Both are judgements. A glossary of 10,000 terms takes about 3 MB.
+_CACHE_BYTES = 128 * MB
+_MANY_TERMS = 50_000  # Larger glossaries are compiled one at a time, which bounds the memory that it takes.
+
+
+class _Match(NamedTuple):
+    term: str  # its spelling
+    found: str  # the text's spelling of it, in the singular
+    end: int  # the index of the next token
 
 
 class Glossary:
@@ -48,43 +66,72 @@ class Glossary:
 
     def __init__(self, terms: Mapping[str, str]) -> None:
         self._translations = _translations_by_spelling(terms)
-        self._spellings_by_key: dict[str, tuple[str, ...]] = {}
+        # Most terms are their own keys, and take no room here.
+        self._other_spellings: dict[str, tuple[str, ...]] = {}
+        keys = []
         for spelled in self._translations:
             key = spelled.casefold()
-            self._spellings_by_key[key] = (*self._spellings_by_key.get(key, ()), spelled)
-        self._first_tokens = {key[: key.index(TOKEN_END)] for key in self._spellings_by_key}
+            if key == spelled:
+                keys.append(spelled)
+            else:
+                self._other_spellings[key] = (*self._other_spellings.get(key, ()), spelled)
+        keys += [key for key in self._other_spellings if key not in self._translations]
+        self._first_tokens = {key[: key.index(TOKEN_END)] for key in keys}
         # Every text begins with the empty key, which ends each search.
-        self._keys = ["", *sorted(self._spellings_by_key)]
+        self._keys = ["", *sorted(keys)]
         self._longest_key = max(map(len, self._keys))
         # For each key, the index of the longest other key that it begins with.
-        self._prefixes = [0]
+        self._prefixes = array("i", [0])
         for previous_index, key in enumerate(self._keys[1:]):
             self._prefixes.append(self._longest_prefix(key, previous_index))
 
-    def find(self, text: str) -> list[Edit]:
-        """The leftmost and then longest terms in a text, each with its translation."""
+    def size(self) -> int:
+        """The bytes of memory that it holds."""
+        searching = _size_of(self._first_tokens) + sys.getsizeof(self._keys) + sys.getsizeof(self._prefixes)
+        return _size_of_dict(self._translations) + _size_of_dict(self._other_spellings) + searching
+
+    def find(self, text: str, language: str = "en") -> list[Edit]:
+        """The leftmost and then longest terms in a text, each with its translation. The language's plurals match."""
+        return list(self.matches(text, language))
+
+    def matches(self, text: str, language: str) -> Iterator[Edit]:
+        """The same as `find`, one at a time."""
         tokens = split_tokens(text)
-        folded = spell_tokens(tokens).casefold()
+        spelled = spell_tokens(tokens)
+        folded = spelled.casefold()
         folded_tokens = folded.split(TOKEN_END)
-        candidates = [index for index, token in enumerate(folded_tokens) if token in self._first_tokens]
-        if not candidates:
-            return []
+        first_tokens = self._first_tokens_in(set(spelled.split(TOKEN_END)), language)
+        if not first_tokens:
+            return
         text_offsets = _offsets(tokens)
         folded_offsets = _offsets(folded_tokens)
-        edits = []
         next_free = 0
-        for first in candidates:
-            if first < next_free:
+        for first, token in enumerate(folded_tokens):
+            if first < next_free or token not in first_tokens:
                 continue
             position = folded_offsets[first] + first  # each earlier token also has its TOKEN_END
-            match = self._longest_term(tokens, first, folded[position : position + self._longest_key])
+            rest = folded[position : position + self._longest_key + _PLURAL_REACH]
+            match = self._longest_term(tokens, first, rest)
+            for plural in self._plural_terms(tokens, first, rest, language):
+                if not match or plural.end > match.end:
+                    match = plural
             if match:
-                term, found, next_free = match
-                edits.append(self._edit(text, text_offsets[first], text_offsets[next_free], term, found))
-        return edits
+                next_free = match.end
+                if folded_tokens[next_free] == _KHMER_PLURAL:
+                    next_free += 1
+                yield self._edit(text, text_offsets[first], text_offsets[next_free], match.term, match.found)
 
-    def _longest_term(self, tokens: list[str], first: int, folded: str) -> tuple[str, str, int] | None:
-        """The longest term at the token `first`: its spelling, the text's spelling, and the index of the next token."""
+    def _first_tokens_in(self, words: set[str], language: str) -> set[str]:
+        """Those of the spelled words that may start a term, as they are or in the singular, with their case folded."""
+        found = self._first_tokens.intersection(map(str.casefold, words))
+        for word in words:
+            for singular in singulars(word, language):
+                if singular.casefold() in self._first_tokens:
+                    found.add(word.casefold())
+        return found
+
+    def _longest_term(self, tokens: list[str], first: int, folded: str) -> _Match | None:
+        """The longest term that is written at the token `first`. `folded` is the text from there on."""
         for key in self._keys_beginning(folded):
             if not _is_word_boundary(tokens, first):
                 return None
@@ -92,8 +139,46 @@ class Glossary:
             found = spell_tokens(tokens[first:end])
             term = self._choose_by_case(key, found)
             if term and _is_word_boundary(tokens, end):
-                return term, found, end
+                return _Match(term, found, end)
         return None
+
+    def _plural_terms(self, tokens: list[str], first: int, folded: str, language: str) -> Iterator[_Match]:
+        """The terms at the token `first` that have their last word in the plural, or the one before "of"."""
+        start = 0  # of the token in `folded`
+        for index in range(first, min(first + _PLURAL_TOKENS, len(tokens))):
+            end = folded.find(TOKEN_END, start)
+            if end < 0 or not self._begins_a_key(folded[:start]):
+                return
+            for singular in singulars(spell_token(tokens[index]), language):
+                in_singular = folded[:start] + singular.casefold() + folded[end:]
+                if match := self._term_with_singular(tokens, first, in_singular, index, singular):
+                    yield match
+            start = end + 1
+
+    def _term_with_singular(
+        self, tokens: list[str], first: int, folded: str, plural: int, singular: str
+    ) -> _Match | None:
+        """The longest term at the token `first`, if the singular stood in place of the token `plural`."""
+        for key in self._keys_beginning(folded):
+            end = first + key.count(TOKEN_END)
+            if end <= plural:
+                return None
+            after = tokens[plural + 1 : end]
+            if after and not _follows_head(after):
+                continue
+            found = spell_tokens([*tokens[first:plural], singular, *after])
+            term = self._choose_by_case(key, found)
+            if term and not self._is_kept_name(term):
+                return _Match(term, found, end)
+        return None
+
+    def _is_kept_name(self, term: str) -> bool:
+        """Whether the entry only keeps a name as it is. In place of "Roberts", "Robert" would be another."""
+        return term.istitle() and spell_term(self._translations[term]) == term
+
+    def _begins_a_key(self, text: str) -> bool:
+        index = bisect_left(self._keys, text)
+        return index < len(self._keys) and self._keys[index].startswith(text)
 
     def _edit(self, text: str, start: int, end: int, term: str, found: str) -> Edit:
         """Replace a term with its translation, leaving the blanks that its tokens took in."""
@@ -122,7 +207,9 @@ class Glossary:
         """Among terms that differ only in case: the one written as found, or else the nearest to lower case."""
         if found in self._translations:
             return found
-        terms = self._spellings_by_key[key]
+        terms = self._other_spellings.get(key, ())
+        if key in self._translations:
+            terms = (key, *terms)
         if found.isupper():
             return max(terms)
         # Folding makes "Maße" and "Masse" one, which they are only in capitals.
@@ -132,9 +219,7 @@ class Glossary:
 
 def _translations_by_spelling(terms: Mapping[str, str]) -> dict[str, str]:
     """Each translation by its term's spelling. Refuses a faulty entry, and one term with two translations."""
-    for term, translation in terms.items():
-        if cause := entry_fault(term, translation):
-            raise BadRequest(f"In the glossary entry {term[:60]!r}, {cause}. Correct or remove the entry.")
+    check_forms(terms)
     spellings = spell_terms(list(terms))
     translations: dict[str, str] = {}
     for spelled, (term, translation) in zip(spellings, terms.items(), strict=True):
@@ -147,6 +232,19 @@ def _translations_by_spelling(terms: Mapping[str, str]) -> dict[str, str]:
                 f"{terms[first]!r} and {translation!r}. Keep one of them."
             )
     return translations
+
+
+def _follows_head(tokens: list[str]) -> bool:
+    """Whether the tokens are the rest of a phrase after its main word: " of health", "-in-law"."""
+    return len(tokens) > 1 and tokens[1].lower() in AFTER_HEAD
+
+
+def _size_of(items: Collection[object]) -> int:
+    return sys.getsizeof(items) + sum(map(sys.getsizeof, items))
+
+
+def _size_of_dict(items: Mapping[str, object]) -> int:
+    return _size_of(items) + _size_of(items.values())
 
 
 def _offsets(tokens: list[str]) -> list[int]:
@@ -215,27 +313,48 @@ class LoadedGlossary(NamedTuple):
     compiled: Glossary
 
 
-# `compile_glossary` keeps a Glossary under its terms, and `load_glossary` a LoadedGlossary under its source.
-_cache: LRUCache[Hashable, Any] = LRUCache(_CACHED_GLOSSARIES)
-_cache_lock = threading.Lock()
+_cache = GlossaryCache(_CACHE_BYTES)
+_compiling_many = threading.Lock()
 
 
-def _terms_key(terms: Mapping[str, str]) -> Hashable:
-    return hashkey(tuple(terms), tuple(terms.values()))
-
-
-@cached(_cache, key=_terms_key, lock=_cache_lock)
 def compile_glossary(terms: Mapping[str, str]) -> Glossary:
-    """The glossary of these terms, built once however many requests bring it."""
-    return Glossary(terms)
+    """The glossary of these terms, built once however many jobs bring it."""
+
+    def build() -> tuple[Glossary, int]:
+        glossary = _compile(terms)
+        return glossary, glossary.size() + _size_of_dict(terms)
+
+    return _cache.get((tuple(terms), tuple(terms.values())), build)
 
 
-@cached(_cache, key=lambda source, read_entries: source, lock=_cache_lock)
 def load_glossary(source: Hashable, read_entries: Callable[[], dict[str, str]]) -> LoadedGlossary:
-    """The glossary in a source that never changes, such as a stored file or a request's bytes. It is read once."""
-    entries = read_entries()
-    # Not through `compile_glossary`, with which one glossary would take two of the cache's places.
-    key = _terms_key(entries)
-    with _cache_lock:
-        compiled = _cache.get(key)
-    return LoadedGlossary(entries, compiled or Glossary(entries))
+    """The glossary that a request sends. It is read once for each source, such as the request's bytes."""
+
+    def build() -> tuple[LoadedGlossary, int]:
+        entries = read_entries()
+        check_lengths(entries)
+        glossary = _compile(entries)
+        return LoadedGlossary(entries, glossary), glossary.size() + _size_of_dict(entries) + sys.getsizeof(source)
+
+    return _cache.get(source, build)
+
+
+def stored_glossary(path: Path, read_entries: Callable[[], dict[str, str]]) -> Glossary:
+    """The glossary in a file that never changes. It is read once."""
+
+    def build() -> tuple[Glossary, int]:
+        forget_deleted()
+        glossary = _compile(read_entries())
+        return glossary, glossary.size()
+
+    return _cache.get(path, build)
+
+
+def forget_deleted() -> None:
+    """Free the memory of stored glossaries whose files are gone."""
+    _cache.drop_deleted()
+
+
+def _compile(terms: Mapping[str, str]) -> Glossary:
+    with _compiling_many if len(terms) > _MANY_TERMS else nullcontext():
+        return Glossary(terms)

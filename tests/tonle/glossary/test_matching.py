@@ -86,11 +86,6 @@ def test_sixteen_sources_are_each_read_once():
     assert all(load_glossary(number, pytest.fail) is loaded[number] for number in range(16))
 
 
-def test_a_source_shares_the_glossary_compiled_from_its_terms():
-    compiled = compile_glossary({"stored": "term"})
-    assert load_glossary("source", lambda: {"stored": "term"}).compiled is compiled
-
-
 phrases = st.lists(st.sampled_from(["a", "b", "ab", "ba"]), min_size=1, max_size=4).map(" ".join)
 
 
