@@ -47,7 +47,7 @@ _ENGLISH = _Rules(
         # Words that are no nouns, or no plurals.
         " does goes has was yes his hers ours yours theirs this thus plus always perhaps besides sometimes towards"
         " afterwards backwards forwards upwards downwards indoors outdoors overseas whereas unawares pleases"
-        " canvas atlas alias bias chaos cosmos corps chassis tennis basis omen amen ramen semen"
+        " canvas atlas alias bias chaos cosmos corps chassis tennis basis omen amen ramen semen https"
     ),
 )
 _FRENCH = _Rules(

@@ -55,13 +55,23 @@ def has_scale_word(text: str, language: str) -> bool:
 def repair_scales(pairs: list[Counterparts], sides: Sides) -> list[Edit] | None:
     """Edits that give numbers in digits their source's scale. None if a scale word was lost or added."""
     edits = []
+    lost = set()
+    added = set()
     for number, other in pairs:
         if _may_agree(number, other, sides):
             continue
-        edit = _rescale(number, other, sides) if number.power and other.power else None
-        if not edit:
+        if not other.power:
+            lost.add(number.power)
+        elif not number.power:
+            added.add(other.power)
+        elif edit := _rescale(number, other, sides):
+            edits.append(edit)
+        else:
             return None
-        edits.append(edit)
+    if lost and not _may_have_scales(sides.output, sides.target_language, lost):
+        return None
+    if added and not _may_have_scales(sides.source, sides.source_language, added):
+        return None
     return edits
 
 
@@ -89,12 +99,10 @@ def _may_agree(number: Number, other: Number, sides: Sides) -> bool:
     """Whether a reader may take the two at one scale."""
     if number.power == other.power or not number.amounts.isdisjoint(other.amounts):
         return True
-    if not number.power:
-        is_copied = scale_at(sides.source, number.end, sides.target_language).power == other.power
-        return is_copied or _may_have_scale(sides.source, sides.source_language, other.power)
-    if not other.power:
-        is_copied = scale_at(sides.output, other.end, sides.source_language).power == number.power
-        return is_copied or _may_have_scale(sides.output, sides.target_language, number.power)
+    if not number.power or not other.power:  # The scale word may have been copied, in the other language.
+        in_source = number.power or scale_at(sides.source, number.end, sides.target_language).power
+        in_output = other.power or scale_at(sides.output, other.end, sides.source_language).power
+        return in_source == in_output
     if "km" in (sides.source_language, sides.target_language) and {number.power, other.power} == _KAOT_POWERS:
         return True
     return other.scale_end == other.end  # It starts a range, and is judged with the number that has the scale word.
@@ -123,12 +131,12 @@ def _same_form(wrong: str, power: int, language: str) -> str | None:
     return None
 
 
-def _may_have_scale(text: str, language: str, power: int) -> bool:
-    """Whether a text may have a scale that does not follow its number: "5 more million", or a table "in millions"."""
+def _may_have_scales(text: str, language: str, powers: set[int]) -> bool:
+    """Whether a text may have these scales apart from their numbers: "5 more million", or a table "in millions"."""
     if not is_known(language):
         return True
-    words = [word for word in _scale_words(text, language, whole=False) if word.power == power]
-    return bool(_without_digits(words, text, language))
+    words = _without_digits(_scale_words(text, language, whole=False), text, language)
+    return powers <= {word.power for word in words}
 
 
 def _is_reworded(sides: Sides) -> bool:
