@@ -33,11 +33,12 @@ def find_numbers(text: str) -> list[Span]:
 def numbers_to_mask(text: str, source_language: str, target_language: str) -> list[Edit]:
     """Each number that is written in digits, with what it must come back as in the target language."""
     source = latin_digits(text)
-    edits = []
+    edits = {}  # by their starts, which the parts of a date share
     for whole in read_numbers(source, source_language):
         for number in [whole] if whole.text else whole.parts:
-            edits.append(Edit(number.start, number.end, for_target(number, source, source_language, target_language)))
-    return edits
+            written = for_target(number, source, source_language, target_language)
+            edits[number.start] = Edit(number.start, number.end, written)
+    return list(edits.values())
 
 
 def repair_numbers(source: str, translation: str, source_language: str, target_language: str) -> list[Edit] | None:

@@ -97,7 +97,8 @@ def pair_garbled(missing: list[Number], spare: list[Number], found: list[Number]
             has_unmatched = has_unmatched or fragment in unmatched
             same_digits = waiting.get((digits, fragment.power))
             if has_unmatched and same_digits:
-                pairs.append((same_digits.pop(), Number(first.start, end, digits, fragment.power)))
+                garbled = Number(first.start, end, digits, fragment.power, scale_end=fragment.scale_end)
+                pairs.append((same_digits.pop(), garbled))
                 paired_until = end
                 break
     return pairs

@@ -10,14 +10,14 @@ from tonle.text.edits import Edit
 from tonle.text.numbers.context import unit_of
 from tonle.text.numbers.digits import locale_of
 from tonle.text.numbers.pairing import Counterparts, Sides
-from tonle.text.numbers.readings import AMBIGUOUS, Number, separators, split_quantity
+from tonle.text.numbers.readings import AMBIGUOUS, CURRENCY_SIGNS, Number, separators, split_quantity
 
 _ONE_POINT = re.compile(r"\d+\.\d+")  # only this form may be a quantity as well as a label
 _ADDRESS = re.compile(r"(?:(?:1\d\d|2[0-5]\d|[1-9]\d?)\.){3}(?:1\d\d|2[0-5]\d)")  # in German it could be billions
 _CODE_BEFORE = re.compile(r"(?<=[A-Za-z_])|(?<=[A-Za-z][-./])")  # v1.2, python-3.12, HTTP/1.1
 _CODE_AFTER = re.compile(r"\.[a-z*]\b|\.\*|\([a-z\d]{1,4}\)|-(?:alpha|beta|rc|dev)")  # 2.10.x, 4.2(a), 1.0-beta
 _MAYBE_LIST = re.compile(r"(\d+),(\d+)")
-_WHOLE_IN_KHMER = ("dollar", "riel")  # Khmer has either convention, but never three decimals for these
+_WHOLE_IN_KHMER = ("dollar", "riel", "person")  # Khmer has either convention, but hardly three decimals for these
 _GROUP_STARTS = re.compile(r"(?<=\d)(?=(?:\d{3})+$)")
 _SOFTWARE = r"versions?|versiunea|releases?|builds?|firmware|កំណែ"
 _PARTS = (
@@ -27,7 +27,8 @@ _PARTS = (
     r"|sec[țţ]iunea|capitolul|articolul|tabelul|figura|ផ្នែក|ជំពូក|មាត្រា|តារាង|ចំណុច"
 )
 _SHORT_LABELS = r"v|ver|rev|sec|ch|art|para|fig|eq|no|nr|abs|abb|kap"
-_EARLIER_IN_LIST = r"(?:[\d.]{1,12},?\s?(?:(?:and|or|to|through|und|oder|bis|et|ou|à|[-–])\s?)?){0,8}"
+_LIST_JOINER = r",?\s?(?:(?:and|or|to|through|und|oder|bis|et|ou|à|[-–])\s?)?"
+_EARLIER_IN_LIST = rf"(?:[\d.]++{_LIST_JOINER}){{0,8}}+"  # the "3.1, 3.2 and " before 4.1
 _LABEL_BEFORE = re.compile(  # "version ", "Fig. ", "§", "sections 3.1 and "
     rf"(?:(?<![a-z])(?:{_SOFTWARE}|{_PARTS}|(?:{_SHORT_LABELS})\.?)|[§#¶])(?:ទី)?:?\s?{_EARLIER_IN_LIST}$", re.IGNORECASE
 )
@@ -40,9 +41,10 @@ _NO_NAME = re.compile(
 _ABOUT_VERSIONS = re.compile(rf"\b(?:{_SOFTWARE}|(?:up|down)grad|updat|install|deprecat|compatib)", re.IGNORECASE)
 _CLOCK = re.compile(r"(?:[01]?\d|2[0-4])\.[0-5]\d")
 _ABOUT_TIME = re.compile(
-    r"\b(?:until|till|o.clock|[ap]\.?m|GMT|BST|CET|UTC|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b", re.I
+    r"(?<![a-z])(?:until|till|uhr|o.clock|[ap]\.?m|GMT|BST|CET|UTC|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b", re.I
 )
-_HEADING_AFTER = re.compile(r"\.?\)?\s+[A-Z]")  # "2.1 Methods"
+_HEADING_AFTER = re.compile(r"\.?\)?\s+[A-Z]")  # "2.1 FAQ"
+_TITLE_AFTER = re.compile(r"\s[A-Z][a-z]")  # a word with a capital, which outside German is no unit
 _REACH = 60  # characters around a number. A judgement: a label and a short list of numbers
 
 
@@ -109,9 +111,12 @@ def _quantity(number: Number, text: str, language: str) -> tuple[list[str], str]
         return None
     if AMBIGUOUS.fullmatch(number.text):
         unit = None if number.power else unit_of(number, text, language)
-        if unit == "person" or (language == "km" and unit in _WHOLE_IN_KHMER):
+        _, fraction = quantity
+        if language == "km" and unit in _WHOLE_IN_KHMER:
             return re.split("[.,]", number.text), ""
-        if language == "km" and (number.power or unit == "percent" or quantity[1]):
+        if language == "km" and (number.power or unit == "percent" or fraction):
+            return None
+        if unit == "person" and fraction:  # an average, or thousands in another language's way
             return None
     if not _is_written_in(number.text, quantity, language):
         return None
@@ -121,6 +126,8 @@ def _quantity(number: Number, text: str, language: str) -> tuple[list[str], str]
 
 
 def _is_measure(number: Number, text: str, language: str) -> bool:
+    if language != "de" and _TITLE_AFTER.match(text, number.end):  # "2.1 People and places"
+        return bool(number.power) or text.endswith(CURRENCY_SIGNS, 0, number.start)
     return bool(number.power or unit_of(number, text, language))
 
 
@@ -133,7 +140,7 @@ def _is_label(number: Number, text: str, language: str) -> bool:
     start = max(0, number.start - _REACH)
     if _LABEL_BEFORE.search(text, start, number.start):
         return True
-    if number.is_time and "." in number.text:
+    if number.is_time and _ABOUT_TIME.search(text, start, number.end + _REACH):
         return True
     _, decimal_separator = separators(language)
     name = _NAME_BEFORE.search(text, start, number.start)
@@ -149,7 +156,7 @@ def _may_be_label(number: Number, text: str, language: str) -> bool:
     if not _ONE_POINT.fullmatch(number.text):
         return False
     nearby = text[max(0, number.start - _REACH) : number.end + _REACH]
-    if _ABOUT_VERSIONS.search(nearby):
+    if number.is_time or _ABOUT_VERSIONS.search(nearby):  # "at 5.30" may be a time or a price
         return True
     if _CLOCK.fullmatch(number.text) and _ABOUT_TIME.search(nearby):
         return True

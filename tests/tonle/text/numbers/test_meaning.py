@@ -50,6 +50,8 @@ def test_a_fault_with_no_clear_repair_is_refused(pair, source, translation):
         ("en-de", "a century ago", "vor 100 Jahren"),
         ("en-de", "on May 5", "am 5.5."),
         ("en-fr", "40 percent", "40 p. 100"),
+        ("en-de", "Shares closed at 2.25.", "Die Aktien schlossen bei 2,25."),
+        ("en-de", "3.125 people a house", "3,125 Personen je Haus"),
         ("es-en", "doscientos gatos", "200 cats"),
         ("zh-en", "二〇一九年", "2019"),
         ("en-de", "3 trillion", "3 Billionen"),
@@ -105,12 +107,17 @@ def test_a_wrong_scale_or_separator_is_repaired(pair, source, translation, expec
         "Python 3.12 is out", "Use iOS 17.2", "Upgrade to 2.4", "see sections 3.1, 3.2 and 4.10", "in Fig. 2.1",
         "under § 4.2", "under 4.2(a)", "2.1 Methods", "at 5.30", "by 5.30pm", "open 9.30 to 17.00 on Monday", "17:30",
         "on 12.10.2027", "192.168.100.200", "v1.2 or 2.10.x", "GPT-3.5", "HTTP/1.1", "numbers 1,2,3", "in 2027",
+        "2.1 People and places",
     ],
 )  # fmt: skip
 @pytest.mark.parametrize("target", ["de", "fr"])
 def test_what_is_no_quantity_keeps_its_separators(text, target):
     assert repaired(f"en-{target}", text, text) == text
     assert splice(text, numbers_to_mask(text, "en", target)) == text
+
+
+def test_each_number_is_masked_once():
+    assert [edit.text for edit in numbers_to_mask("12 345 million 5 thousand", "en", "de")] == ["12 345", "5"]
 
 
 def test_a_masked_number_comes_back_in_the_targets_way():
