@@ -11,7 +11,6 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from contextlib import nullcontext
-from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
@@ -19,14 +18,13 @@ from typing import NamedTuple
 import regex
 
 from tonle.errors import BadRequest
+from tonle.glossary.boundaries import is_word_boundary
 from tonle.glossary.cache import GlossaryCache
 from tonle.glossary.entries import check_forms, check_lengths
 from tonle.glossary.plurals import AFTER_HEAD, singulars
 from tonle.glossary.spelling import (
     BLANKS,
-    CLUSTER,
     TOKEN_END,
-    UNSPACED_CLUSTER,
     spell_term,
     spell_terms,
     spell_token,
@@ -34,21 +32,18 @@ from tonle.glossary.spelling import (
     split_tokens,
 )
 from tonle.settings import MB
-from tonle.text import khmer
 from tonle.text.edits import Edit
 
 _SENTENCE_END = r"^|[.!?…។៕\n\r\t\u2028\u2029]"  # or the start of the text
 _SENTENCE_OPENING = r"[^\w,;]{0,16}"  # the space and the quote in `Go. "Now`. A judgement: 16 keeps the look back short
 _SENTENCE_START = regex.compile(f"(?<=(?:{_SENTENCE_END}){_SENTENCE_OPENING})")
 
-# The word segmenter is slow, so it is shown little and its answers are kept. All three sizes are judgements.
-_CONTEXT_CLUSTERS = 3  # on each side of a boundary
-_LONGEST_CLUSTER = 16  # characters; only a pile of marks has more
-_CACHED_BOUNDARIES = 16_384
-
 _PLURAL_REACH = 8  # characters: more than a plural adds to its singular
 _PLURAL_TOKENS = 15  # A judgement: a plural is looked for in the first eight words of a term, which bounds the search.
 _KHMER_PLURAL = "ៗ"  # repeats the word before it
+_POSSESSIVE = regex.compile(r"(?<=[sS])['’] \w")
+_OPENING_QUOTE = regex.compile(r"‘|(?<!\w)'")
+_LONGEST_QUOTATION = 400  # characters. A judgement: it bounds the look back
 
 # Both are judgements. A glossary of 10,000 terms takes about 3 MB.
 _CACHE_BYTES = 128 * MB
@@ -117,7 +112,7 @@ class Glossary:
                     match = plural
             if match:
                 next_free = match.end
-                if folded_tokens[next_free] == _KHMER_PLURAL:
+                if folded_tokens[next_free] == _KHMER_PLURAL or _is_possessive(text, text_offsets[next_free]):
                     next_free += 1
                 yield self._edit(text, text_offsets[first], text_offsets[next_free], match.term, match.found)
 
@@ -133,12 +128,12 @@ class Glossary:
     def _longest_term(self, tokens: list[str], first: int, folded: str) -> _Match | None:
         """The longest term that is written at the token `first`. `folded` is the text from there on."""
         for key in self._keys_beginning(folded):
-            if not _is_word_boundary(tokens, first):
+            if not is_word_boundary(tokens, first):
                 return None
             end = first + key.count(TOKEN_END)
             found = spell_tokens(tokens[first:end])
             term = self._choose_by_case(key, found)
-            if term and _is_word_boundary(tokens, end):
+            if term and is_word_boundary(tokens, end):
                 return _Match(term, found, end)
         return None
 
@@ -234,6 +229,13 @@ def _translations_by_spelling(terms: Mapping[str, str]) -> dict[str, str]:
     return translations
 
 
+def _is_possessive(text: str, position: int) -> bool:
+    """Whether the apostrophe of "the donors' money" is at the position. Left after a mask, a model would copy it."""
+    if not _POSSESSIVE.match(text, position):
+        return False
+    return not _OPENING_QUOTE.search(text, max(position - _LONGEST_QUOTATION, 0), position)
+
+
 def _follows_head(tokens: list[str]) -> bool:
     """Whether the tokens are the rest of a phrase after its main word: " of health", "-in-law"."""
     return len(tokens) > 1 and tokens[1].lower() in AFTER_HEAD
@@ -250,41 +252,6 @@ def _size_of_dict(items: Mapping[str, object]) -> int:
 def _offsets(tokens: list[str]) -> list[int]:
     """Where each token starts when they are joined, and then where the last one ends."""
     return list(accumulate(map(len, tokens), initial=0))
-
-
-def _is_word_boundary(tokens: list[str], index: int) -> bool:
-    """Whether a match may start or end before this token. Only unspaced Khmer leaves any doubt."""
-    start = index
-    earliest = max(index - _CONTEXT_CLUSTERS, 0)
-    while start > earliest and UNSPACED_CLUSTER.fullmatch(tokens[start - 1]):
-        start -= 1
-    if start == index:
-        return True
-
-    end = index
-    latest = min(index + _CONTEXT_CLUSTERS, len(tokens))
-    while end < latest and CLUSTER.match(tokens[end]):
-        end += 1
-        if not UNSPACED_CLUSTER.fullmatch(tokens[end - 1]):
-            break
-    if end == index:
-        return True
-    return _segmenter_cuts(_spell_clusters(tokens[start:index]), _spell_clusters(tokens[index:end]))
-
-
-def _spell_clusters(clusters: list[str]) -> str:
-    """The clusters in their one spelling, so that the segmenter cuts look-alikes alike."""
-    return "".join([spell_token(cluster)[:_LONGEST_CLUSTER] for cluster in clusters])
-
-
-@lru_cache(maxsize=_CACHED_BOUNDARIES)
-def _segmenter_cuts(before: str, after: str) -> bool:
-    """Whether a Khmer word ends between the two texts.
-
-    A compound is a word of its own: អ្នកជំងឺ, a patient, does not hold the term ជំងឺ, illness.
-    """
-    word_ends = accumulate(map(len, khmer.words(before + after)))
-    return len(before) in word_ends
 
 
 def _is_acronym(term: str) -> bool:

@@ -46,6 +46,10 @@ def test_a_plural_keeps_its_capital_and_its_possessive():
     assert apply({"child": "enfant"}, "Children's toys, the child's toy") == "Enfant's toys, the enfant's toy"
 
 
+def test_a_plurals_apostrophe_goes_with_it_unless_it_closes_a_quotation():
+    assert apply({"donor": "X"}, "the donors' money, as 'our donors' say") == "the X money, as 'our X' say"
+
+
 def test_a_name_that_is_kept_does_not_replace_a_longer_one():
     assert apply({"Hopkin": "Hopkin"}, "Ask Hopkins") == "Ask Hopkins"
 
