@@ -2,14 +2,16 @@
 
 import asyncio
 import threading
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tonle.errors import Unavailable
-from tonle.models.backend import DecodingOptions, EncodedSegment, SearchResult
+from tonle.models.backend import Caller, DecodingOptions, EncodedSegment, SearchResult
 from workers.batcher import Batcher
+from workers.budget import RECOVERY_SECONDS
 from workers.engine.devices import Placement
 
 GERMAN, FRENCH = DecodingOptions("en", "de"), DecodingOptions("en", "fr")
@@ -19,9 +21,9 @@ def tokens_in(text):
     return len(text) // 4 + 3
 
 
-def submit(batcher, texts, decoding, bulk=False):
+def submit(batcher, texts, decoding, bulk=False, owner=""):
     """Each segment's tokens are copies of its text."""
-    return batcher.submit([EncodedSegment([text] * tokens_in(text)) for text in texts], decoding, bulk)
+    return batcher.submit([EncodedSegment([text] * tokens_in(text)) for text in texts], decoding, Caller(owner, bulk))
 
 
 def written(output):
@@ -111,7 +113,9 @@ async def test_a_segment_that_breaks_a_batch_fails_alone():
     assert [result.error for result in output.results] == ["", "", "ValueError", "", ""]
 
 
-async def test_batches_stay_smaller_after_running_out_of_memory():
+async def test_batches_stay_smaller_after_running_out_of_memory(monkeypatch):
+    monkeypatch.setattr("workers.budget.RECOVERY_SECONDS", 3600)
+
     class Small(Recorder):
         def search(self, segments, decoding):
             if len(segments) > 150:
@@ -145,7 +149,12 @@ async def test_a_broken_engine_fails_everything_and_says_so():
 
 @given(
     st.lists(
-        st.tuples(st.lists(st.text("ab", max_size=200), max_size=30), st.sampled_from([GERMAN, FRENCH]), st.booleans()),
+        st.tuples(
+            st.lists(st.text("ab", max_size=200), max_size=30),
+            st.sampled_from([GERMAN, FRENCH]),
+            st.booleans(),
+            st.sampled_from("xyz"),
+        ),
         max_size=8,
     ),
     st.integers(1, 3),
@@ -158,7 +167,91 @@ def test_every_caller_gets_its_own_results_from_bounded_batches(requests, replic
         batcher = Batcher(engine)
         return await asyncio.gather(*(submit(batcher, *request) for request in requests))
 
-    for (texts, decoding, _), output in zip(requests, asyncio.run(run()), strict=True):
+    for (texts, decoding, *_), output in zip(requests, asyncio.run(run()), strict=True):
         assert written(output) == [f"{decoding.target}:{text}" for text in texts]
-    assert sum(map(len, engine.batches)) == sum(len(texts) for texts, _, _ in requests)
+    assert sum(map(len, engine.batches)) == sum(len(texts) for texts, *_ in requests)
     assert all(len(batch) == 1 or len(batch) * max(map(tokens_in, batch)) <= budget for batch in engine.batches)
+
+
+async def until(condition):
+    async with asyncio.timeout(30):
+        while not condition():
+            await asyncio.sleep(0.001)
+
+
+async def flooded(requests=100, size=1):
+    """A batcher whose one replica is held on a heavy owner's batch."""
+    engine = Recorder()
+    engine.open.clear()
+    batcher = Batcher(engine)
+    flood = [submit(batcher, ["flood"] * size, GERMAN, owner="flood") for _ in range(requests)]
+    await until(lambda: engine.batches)
+    return engine, batcher, flood
+
+
+@pytest.mark.parametrize(("requests", "size"), [(300, 1), (30, 50)])
+async def test_another_owners_sentence_starts_at_once_and_alone_amid_a_flood(requests, size):
+    engine, batcher, flood = await flooded(requests, size)
+    sentence = submit(batcher, ["sentence"], GERMAN, owner="other")
+    await until(lambda: len(engine.batches) == 2)
+    assert engine.batches[1] == ["sentence"]
+    await release(engine, sentence, *flood)
+
+
+async def test_without_a_spare_replica_another_owners_sentence_is_next(monkeypatch):
+    monkeypatch.setattr(Placement, "spare_replicas", 0)
+    engine, batcher, flood = await flooded()
+    await release(engine, submit(batcher, ["sentence"], GERMAN, owner="other"), *flood)
+    assert engine.batches[1] == ["sentence"]
+
+
+async def test_a_lone_owner_gets_full_batches_and_never_the_spare():
+    engine, batcher, flood = await flooded(99)
+    flood.append(submit(batcher, ["flood"], GERMAN, owner="flood"))
+    await release(engine, *flood)
+    assert [len(batch) for batch in engine.batches] == [10] * 10
+
+
+async def test_heavy_owners_take_turns_however_many_requests_they_have():
+    engine, batcher, flood = await flooded()
+    await release(engine, submit(batcher, ["list"] * 50, GERMAN, owner="other"), *flood)
+    assert [batch[0] for batch in engine.batches[:6]] == ["flood", "list"] * 3
+
+
+@pytest.mark.parametrize("size", [1, 4])
+async def test_owners_of_one_weight_share_a_batch(size):
+    engine, batcher = await busy()
+    await release(engine, *(submit(batcher, [owner] * size, GERMAN, owner=owner) for owner in "abc"))
+    assert engine.batches[1:] == [sorted("abc" * size)]
+
+
+class ShortOfMemory(Recorder):
+    most_segments = 1000
+
+    def search(self, segments, decoding):
+        if len(segments) > self.most_segments or any(segment.tokens[0] == "big" for segment in segments):
+            raise MemoryError
+        return super().search(segments, decoding)
+
+
+async def test_a_segment_that_runs_out_of_memory_alone_fails_alone_and_leaves_the_budget():
+    batcher = Batcher(ShortOfMemory(batch_tokens=1200))
+    output = await submit(batcher, ["a"] * 200 + ["big"] + ["a"] * 199, GERMAN)
+    assert [result.error for result in output.results] == [""] * 200 + ["out of memory"] + [""] * 199
+    assert batcher.token_budget(GERMAN, bulk=False) == 1200
+
+
+async def test_the_budget_is_halved_once_for_a_batch_and_recovers(monkeypatch):
+    now = 100.0
+    monkeypatch.setattr("workers.budget.time", SimpleNamespace(monotonic=lambda: now))
+    engine = ShortOfMemory(batch_tokens=1200)
+    engine.most_segments = 50
+    batcher = Batcher(engine)
+    budgets = []
+    for _ in range(2):
+        await submit(batcher, ["a"] * 100, GERMAN)
+        budgets.append(batcher.token_budget(GERMAN, bulk=False))
+    for _ in range(3):
+        now += RECOVERY_SECONDS
+        budgets.append(batcher.token_budget(GERMAN, bulk=False))
+    assert budgets == [600, 300, 600, 1200, 1200]
