@@ -14,16 +14,19 @@ from functools import partial, reduce
 from operator import or_
 from typing import Any, Generic, TypeVar
 
-from msgspec import Raw, Struct, msgpack
+from msgspec import DecodeError, Raw, Struct, msgpack
 
 from tonle import errors
-from tonle.errors import Busy, TonleError
+from tonle.errors import Busy, TonleError, Unavailable
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 # A handler returns its result, or a future or coroutine of it. A future costs less, as it needs no task.
 Handlers = Mapping[type, Callable[[Any], Any]]
+
+# A child that replaces a dead one runs whatever is installed by then.
+UPGRADED = "Tonle was upgraded while this server ran, and its processes no longer understand each other. Restart it."
 
 _LENGTH_BYTES = 4
 _NO_REPLY = 0  # the number of a call for which nobody waits
@@ -92,12 +95,18 @@ class Channel:
     async def serve(self, handlers: Handlers) -> None:
         """Handle the other process's calls and replies, until it ends. Its unfinished calls are then cancelled."""
         calls = reduce(or_, handlers) if handlers else Call
-        decoder = msgpack.Decoder(list[_Request[calls] | _Reply[Raw] | _Refusal | _Cancellation])  # type: ignore[valid-type]
+        kinds = _Request[calls] | _Reply[Raw] | _Refusal | _Cancellation  # type: ignore[valid-type]
+        decoder = msgpack.Decoder(list[kinds])
         try:
             with suppress(asyncio.IncompleteReadError, ConnectionError):
                 while True:
                     length = int.from_bytes(await self._reader.readexactly(_LENGTH_BYTES))
-                    for message in decoder.decode(await self._reader.readexactly(length)):
+                    data = await self._reader.readexactly(length)
+                    try:
+                        messages = decoder.decode(data)
+                    except DecodeError:
+                        messages = self._refuse_unknown_calls(data, kinds)
+                    for message in messages:
                         if isinstance(message, _Request):
                             self._handle(message.number, handlers[type(message.call)], message.call)
                         elif isinstance(message, _Cancellation):
@@ -115,6 +124,17 @@ class Channel:
         for future, _ in self._awaited.values():
             if not future.done():
                 future.set_exception(PeerError("the other process has ended"))
+
+    def _refuse_unknown_calls(self, data: bytes, kinds: Any) -> list[Any]:
+        """Refuse the calls that cannot be read, and give the other messages."""
+        log.error(UPGRADED)
+        messages = []
+        for part in msgpack.decode(data, type=list[Raw]):
+            try:
+                messages.append(msgpack.decode(part, type=kinds))
+            except DecodeError:
+                self._refuse(msgpack.decode(part, type=_Request[Raw]).number, Unavailable(UPGRADED))
+        return messages
 
     def _handle(self, number: int, handler: Callable[[Any], Any], call: Call) -> None:
         try:
@@ -158,8 +178,11 @@ class Channel:
             return  # its caller has gone
         if isinstance(message, _Refusal):
             future.set_exception(_error_of(message))
-        else:
+            return
+        try:
             future.set_result(msgpack.decode(message.result, type=result_type))
+        except DecodeError:
+            future.set_exception(Unavailable(UPGRADED))
 
     def _cancel_if_unanswered(self, number: int, _: object) -> None:
         if self._awaited.pop(number, None):

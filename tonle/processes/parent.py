@@ -4,10 +4,12 @@ import asyncio
 
 from msgspec import Struct
 
-from tonle.models.backend import Catalog, DecodingOptions, EncodedSegment, EngineOutput, Failure
+from tonle.errors import Unavailable
+from tonle.models.backend import Caller, Catalog, DecodingOptions, EncodedSegment, EngineOutput, Failure
 from tonle.models.codec import Codec, TokenizingModel
 from tonle.models.manifest import Manifest
-from tonle.processes.channel import Call, Channel
+from tonle.processes.channel import UPGRADED, Call, Channel
+from tonle.processes.layout import layout_digest
 
 
 class DescribeModels(Call):
@@ -20,7 +22,7 @@ class Search(Call, gc=False):
     model: int  # its position in `LoadedModels.models`
     segments: list[EncodedSegment]
     decoding: DecodingOptions
-    bulk: bool
+    caller: Caller
 
 
 class AddUsage(Call, gc=False):
@@ -43,9 +45,13 @@ class LoadedModel(Struct):
     device: str
 
 
+_PROTOCOL = layout_digest((Search, EngineOutput, LoadedModel))
+
+
 class LoadedModels(Struct):
     models: list[LoadedModel]
     failures: list[Failure]
+    protocol: str = _PROTOCOL  # the parent's
 
 
 class ParentBackend:
@@ -56,7 +62,17 @@ class ParentBackend:
         self._parent = parent
 
     async def run(self) -> None:
+        try:
+            await self._load()
+        except Unavailable as error:
+            self.catalog.remedy = str(error)
+        self.catalog.started = True
+        await asyncio.Future()  # the parent's models never change
+
+    async def _load(self) -> None:
         loaded = await self._parent.call(DescribeModels(), LoadedModels)
+        if loaded.protocol != _PROTOCOL:
+            raise Unavailable(UPGRADED)  # the parent would ignore the fields that it does not know
         models = []
         for position, model in enumerate(loaded.models):
             tokenizer = await asyncio.to_thread(model.manifest.load_tokenizer, model.tokenizer)
@@ -64,8 +80,6 @@ class ParentBackend:
             models.append(TokenizingModel(Codec(model.manifest, tokenizer, model.controls), engine))
         self.catalog.models += models
         self.catalog.failures = loaded.failures
-        self.catalog.started = True
-        await asyncio.Future()  # the parent's models never change
 
 
 class _ParentEngine:
@@ -76,9 +90,9 @@ class _ParentEngine:
         self._position = position
 
     def submit(
-        self, segments: list[EncodedSegment], decoding: DecodingOptions, bulk: bool
+        self, segments: list[EncodedSegment], decoding: DecodingOptions, caller: Caller
     ) -> asyncio.Future[EngineOutput]:
-        return self._parent.call(Search(self._position, segments, decoding, bulk), EngineOutput)
+        return self._parent.call(Search(self._position, segments, decoding, caller), EngineOutput)
 
 
 class ParentCounters:

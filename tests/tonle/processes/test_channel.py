@@ -3,8 +3,10 @@ import socket
 
 import pytest
 
-from tonle.errors import Busy
+from tonle.errors import Busy, Unavailable
 from tonle.processes.channel import Call, Channel, PeerError
+from tonle.processes.parent import DescribeModels, LoadedModels, ParentBackend
+from tonle.tasks import first_of
 
 
 class Echo(Call):
@@ -84,3 +86,21 @@ async def test_when_the_other_end_goes_calls_fail_at_once(ends):
         with pytest.raises(PeerError):
             await asyncio.wait_for(failing(), 10)
     assert handling.cancelled()
+
+
+async def test_a_call_or_reply_of_another_version_fails_alone(ends):
+    unknown_call = ends[0].call(DescribeModels(), str)
+    odd_reply = ends[0].call(Echo("text"), int)
+    sound = ends[0].call(Echo("text"), str)
+    for future in (unknown_call, odd_reply):
+        with pytest.raises(Unavailable, match="upgraded"):
+            await future
+    assert await sound == "text"
+
+
+async def test_a_child_does_not_use_the_models_of_a_parent_of_another_version():
+    ours, theirs = [await Channel.open(end) for end in socket.socketpair()]
+    backend = ParentBackend(ours)
+    older = {DescribeModels: lambda _: LoadedModels([], [], protocol="older")}
+    await first_of(ours.serve({}), theirs.serve(older), backend.run(), backend.catalog.wait_until_started())
+    assert "upgraded" in backend.catalog.remedy
