@@ -11,7 +11,7 @@ from redis import Redis
 from tests.harness.load import load
 from tests.harness.processes import Server, Worker, free_port, wait_for
 from tests.standin.pairs import pairs
-from tonle.models.backend import DecodingOptions
+from tonle.models.backend import Caller, DecodingOptions
 from tonle.models.manifest import read_manifest
 from tonle.redis.backend import RedisBackend
 from tonle.redis.messages import FIELD, GROUP, SILENCE, Answer, StreamEntry, answers_key, stream_key
@@ -32,7 +32,7 @@ def client(redis):
 
 @pytest.fixture
 def stream(standin):
-    return stream_key(read_manifest(standin).fingerprint, False)
+    return stream_key(read_manifest(standin).fingerprint, "interactive")
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ async def test_both_backends_give_the_same_hypotheses(redis, worker, standin):
     assert (there.manifest, there.tokenizer.data) == (here.manifest, here.tokenizer.data)
     decoding = DecodingOptions("en", "km", 5, alternatives=2, align=True)
     for text in (LOVE, "water " * 300):
-        assert (await there.translate([text], decoding, True)).hypotheses == (
+        assert (await there.translate([text], decoding, Caller(bulk=True))).hypotheses == (
             await here.translate([text], decoding)
         ).hypotheses
     running.cancel()

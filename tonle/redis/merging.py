@@ -1,63 +1,63 @@
-"""Lets the lone segments of different callers share a stream entry, which costs far more than a segment does."""
+"""Lets the lone segments of one owner's requests share a stream entry, which costs far more than a segment does."""
 
 import asyncio
 from dataclasses import dataclass, field
 from functools import partial
 
-from tonle.models.backend import DecodingOptions, EncodedSegment, EngineOutput
-from tonle.redis.sender import Sender
+from tonle.models.backend import Caller, DecodingOptions, EncodedSegment, EngineOutput
+from tonle.redis.windows import Windows
 
 
 @dataclass(slots=True)
 class _SharedEntry:
     segments: list[EncodedSegment] = field(default_factory=list)
-    callers: list[asyncio.Future[EngineOutput]] = field(default_factory=list)
+    futures: list[asyncio.Future[EngineOutput]] = field(default_factory=list)
     tokens: int = 0
 
 
 class Merger:
     """There is no timer: segments share an entry only if they come in the same turn of the event loop."""
 
-    def __init__(self, sender: Sender) -> None:
-        self._sender = sender
-        self._open: dict[tuple[str, DecodingOptions], _SharedEntry] = {}
+    def __init__(self, windows: Windows) -> None:
+        self._windows = windows
+        self._open: dict[tuple[Caller, DecodingOptions], _SharedEntry] = {}
 
     def send(
-        self, stream: str, segment: EncodedSegment, decoding: DecodingOptions, most_tokens: int
+        self, caller: Caller, segment: EncodedSegment, decoding: DecodingOptions, most_tokens: int
     ) -> asyncio.Future[EngineOutput]:
         loop = asyncio.get_running_loop()
-        entry = self._open.get((stream, decoding))
+        entry = self._open.get((caller, decoding))
         if not entry or entry.tokens + len(segment.tokens) > most_tokens:
-            entry = self._open[stream, decoding] = _SharedEntry()
-            loop.call_soon(self._send_entry, stream, decoding, entry)
-        caller = loop.create_future()
+            entry = self._open[caller, decoding] = _SharedEntry()
+            loop.call_soon(self._send_entry, caller, decoding, entry)
+        future = loop.create_future()
         entry.segments.append(segment)
-        entry.callers.append(caller)
+        entry.futures.append(future)
         entry.tokens += len(segment.tokens)
-        return caller
+        return future
 
-    def _send_entry(self, stream: str, decoding: DecodingOptions, entry: _SharedEntry) -> None:
-        self._open.pop((stream, decoding), None)
-        sent = self._sender.send(stream, entry.segments, decoding)
-        sent.add_done_callback(partial(_share_out, entry.callers))
+    def _send_entry(self, caller: Caller, decoding: DecodingOptions, entry: _SharedEntry) -> None:
+        self._open.pop((caller, decoding), None)
+        sent = self._windows.send(caller, entry.segments, decoding, is_whole=True)
+        sent.add_done_callback(partial(_share_out, entry.futures))
 
-        def withdraw_if_all_have_gone(caller: asyncio.Future[EngineOutput]) -> None:
-            if caller.cancelled() and all(other.cancelled() for other in entry.callers):
+        def withdraw_if_all_have_gone(future: asyncio.Future[EngineOutput]) -> None:
+            if future.cancelled() and all(other.cancelled() for other in entry.futures):
                 sent.cancel()
 
-        for caller in entry.callers:
-            caller.add_done_callback(withdraw_if_all_have_gone)
+        for future in entry.futures:
+            future.add_done_callback(withdraw_if_all_have_gone)
 
 
-def _share_out(callers: list[asyncio.Future[EngineOutput]], sent: asyncio.Future[EngineOutput]) -> None:
+def _share_out(futures: list[asyncio.Future[EngineOutput]], sent: asyncio.Future[EngineOutput]) -> None:
     if sent.cancelled():
         return
     error = sent.exception()
-    for position, caller in enumerate(callers):
-        if caller.done():
+    for position, future in enumerate(futures):
+        if future.done():
             continue
         if error:
-            caller.set_exception(error)
+            future.set_exception(error)
         else:
             output = sent.result()
-            caller.set_result(EngineOutput([output.results[position]], output.inference_seconds))
+            future.set_result(EngineOutput([output.results[position]], output.inference_seconds))

@@ -2,66 +2,81 @@
 
 import asyncio
 import itertools
+import logging
 import secrets
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from msgspec import msgpack
+from msgspec import Raw, msgpack
 from redis.exceptions import RedisError
 
 from tonle.errors import Unavailable
 from tonle.models.backend import DecodingOptions, EncodedSegment, EngineOutput
-from tonle.redis.messages import FIELD, HEARTBEAT, KEEP, Answer, StreamEntry, answers_key
+from tonle.redis.messages import FIELD, HEARTBEAT, KEEP, UNREADABLE, Answer, AnswerHead, StreamEntry, answers_key
+from tonle.redis.trouble import Trouble
+from tonle.tasks import all_of
+
+log = logging.getLogger(__name__)
+
+_ANSWERS = msgpack.Decoder(list[Answer])
+_MOST_RESENDS = 3  # A judgement: more than a restart of Redis causes
+_UNREADABLE_ANSWER = "A worker's answer cannot be read. Run the same version of Tonle here and on the workers."
+_NEVER_ANSWERED = (
+    "Workers took this text several times, and no answer that can be read came back. "
+    "See their logs, and run the same version of Tonle here and on them."
+)
 
 
 @dataclass(eq=False, slots=True)
-class _Sent:
+class Outgoing:
+    """An entry, until it has its answer."""
+
     stream: str
-    message: bytes
+    entry: StreamEntry
     future: asyncio.Future[EngineOutput]
     entry_id: bytes | None = None  # once Redis has it
     sent_at: float = 0.0
     was_missing: bool = False  # from its stream, at the last look
+    resends: int = 0
 
 
 class Sender:
-    def __init__(self, redis: Any, lifetime: float) -> None:
+    def __init__(self, redis: Any, lifetime: float, trouble: Trouble) -> None:
         """`lifetime` is the seconds after which nobody waits for an entry's answer."""
         self._redis = redis
         self._lifetime = lifetime
+        self._trouble = trouble
         self._name = secrets.token_hex(8)
         self._numbers = itertools.count()
-        self._unanswered: dict[int, _Sent] = {}
-        self._outbox: list[_Sent] = []
+        self._unanswered: dict[int, Outgoing] = {}
+        self._outbox: list[Outgoing] = []
         self._outbox_filled = asyncio.Event()
 
-    def send(
-        self, stream: str, segments: list[EncodedSegment], decoding: DecodingOptions
-    ) -> asyncio.Future[EngineOutput]:
-        """Put an entry on a stream. Cancelling the future takes it off again."""
+    def prepare(self, stream: str, owner: str, segments: list[EncodedSegment], decoding: DecodingOptions) -> Outgoing:
+        """Make an entry for `post` to put on its stream. Cancelling its future takes it off again."""
         number = next(self._numbers)
-        message = msgpack.encode(StreamEntry(self._name, number, segments, decoding, self._lifetime))
-        sent = _Sent(stream, message, asyncio.get_running_loop().create_future())
+        entry = StreamEntry(self._name, number, segments, decoding, self._lifetime, owner)
+        sent = Outgoing(stream, entry, asyncio.get_running_loop().create_future())
         self._unanswered[number] = sent
 
         def withdraw_if_unanswered(_: object) -> None:
             if self._unanswered.pop(number, None):
-                self._post(sent)
+                self.post(sent)
 
         sent.future.add_done_callback(withdraw_if_unanswered)
-        self._post(sent)
-        return sent.future
+        return sent
 
     def fail(self, streams: set[str], error: Unavailable) -> None:
         """Give an error to all who wait on these streams."""
         _fail((sent for sent in self._unanswered.values() if sent.stream in streams), error)
 
     async def run(self) -> None:
-        await asyncio.gather(self._write(), self._listen(), self._resend())
+        await all_of([self._write(), self._listen(), self._resend()])
 
-    def _post(self, sent: _Sent) -> None:
+    def post(self, sent: Outgoing) -> None:
         self._outbox.append(sent)
         self._outbox_filled.set()
 
@@ -73,7 +88,7 @@ class Sender:
             additions = [sent for sent in posted if not sent.future.done()]
             pipe = self._redis.pipeline(transaction=False)
             for sent in additions:
-                pipe.xadd(sent.stream, {FIELD: sent.message})
+                pipe.xadd(sent.stream, {FIELD: msgpack.encode(sent.entry)})
             for sent in posted:
                 if sent.future.done() and sent.entry_id:
                     pipe.xdel(sent.stream, sent.entry_id)
@@ -82,9 +97,7 @@ class Sender:
             try:
                 results = await pipe.execute()
             except RedisError as error:
-                # Not the error's text: for a pipeline it quotes the command, and so users' text.
-                cause = type(error).__name__
-                _fail(additions, Unavailable(f"Redis did not take the work ({cause}). Check it, and try again."))
+                _fail(additions, Unavailable(self._trouble.note(error)))
                 continue
             for sent, entry_id in zip(additions, results, strict=False):
                 sent.entry_id = entry_id
@@ -92,26 +105,26 @@ class Sender:
                 sent.was_missing = False
 
     async def _listen(self) -> None:
-        decoder = msgpack.Decoder(list[Answer])
         while True:
             try:
                 popped = await self._redis.blpop(answers_key(self._name), HEARTBEAT)
-            except RedisError:
+            except RedisError as error:
+                self._trouble.note(error)
                 await asyncio.sleep(HEARTBEAT / 4)
                 continue
             if popped:
                 _, message = popped
-                for answer in decoder.decode(message):
+                for answer in _read_answers(message):
                     self._deliver(answer)
 
     def _deliver(self, answer: Answer) -> None:
         sent = self._unanswered.pop(answer.number, None)
         if sent is None or sent.future.done():
             return  # a duplicate, or its caller has gone
-        if answer.output:
+        if answer.output and len(answer.output.results) == len(sent.entry.segments):
             sent.future.set_result(answer.output)
         else:
-            sent.future.set_exception(Unavailable(answer.error))
+            sent.future.set_exception(Unavailable(answer.error or _UNREADABLE_ANSWER))
 
     async def _resend(self) -> None:
         """Send again only what has left its stream unanswered, so that a slow service gets no extra work."""
@@ -124,17 +137,41 @@ class Sender:
                 pipe.xrange(sent.stream, sent.entry_id, sent.entry_id)
             try:
                 found = await pipe.execute()
-            except RedisError:
+            except RedisError as error:
+                self._trouble.note(error)
                 continue
             for sent, entries in zip(overdue, found, strict=True):
                 # The first time that it is missing, its answer may just be on the way.
                 if not entries and sent.was_missing:
-                    sent.entry_id = None
-                    self._post(sent)
+                    self._send_again(sent)
                 sent.was_missing = not entries
 
+    def _send_again(self, sent: Outgoing) -> None:
+        sent.entry_id = None
+        sent.resends += 1
+        if sent.resends > _MOST_RESENDS:
+            _fail([sent], Unavailable(_NEVER_ANSWERED))
+        else:
+            self.post(sent)
 
-def _fail(entries: Iterable[_Sent], error: Unavailable) -> None:
+
+def _read_answers(message: bytes) -> list[Answer]:
+    """A message's answers. One that cannot be read becomes an error, if it can be told whose it is."""
+    try:
+        return _ANSWERS.decode(message)
+    except UNREADABLE:
+        log.error(_UNREADABLE_ANSWER)
+    answers = []
+    with suppress(*UNREADABLE):
+        for part in msgpack.decode(message, type=list[Raw]):
+            try:
+                answers.append(msgpack.decode(part, type=Answer))
+            except UNREADABLE:
+                answers.append(Answer(msgpack.decode(part, type=AnswerHead).number, None))
+    return answers
+
+
+def _fail(entries: Iterable[Outgoing], error: Unavailable) -> None:
     for sent in entries:
         if not sent.future.done():
             sent.future.set_exception(error)

@@ -4,22 +4,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tonle.errors import Unavailable
-from tonle.models.backend import DecodingOptions, EncodedSegment, EngineOutput, SearchResult
+from tonle.models.backend import Caller, DecodingOptions, EncodedSegment, EngineOutput, SearchResult
 from tonle.redis.merging import Merger
 
 MOST_TOKENS = 8
 
 
 class Entries(list):
-    """In a sender's place, it keeps what is sent."""
+    """In the windows' place, it keeps what is sent."""
 
-    def send(self, stream, segments, decoding):
-        self.append((stream, decoding.beam_size, list(segments), sent := asyncio.Future()))
+    def send(self, caller, segments, decoding, is_whole):
+        self.append((caller.owner, decoding.beam_size, list(segments), sent := asyncio.Future()))
         return sent
 
 
-def send(merger, tokens, stream="a", beam_size=1):
-    return merger.send(stream, EncodedSegment(tokens, ""), DecodingOptions("en", "km", beam_size), MOST_TOKENS)
+def send(merger, tokens, owner="a", beam_size=1):
+    return merger.send(Caller(owner), EncodedSegment(tokens, ""), DecodingOptions("en", "km", beam_size), MOST_TOKENS)
 
 
 @given(st.lists(st.tuples(st.integers(1, 10), st.sampled_from("ab"), st.integers(1, 2), st.booleans()), max_size=20))
@@ -27,14 +27,14 @@ def test_each_caller_gets_the_result_of_its_own_segment_and_options(calls):
     async def run():
         merger = Merger(entries := Entries())
         callers = []
-        for number, (length, stream, beam_size, waits) in enumerate(calls):
-            callers.append(send(merger, [str(number)] * length, stream, beam_size))
+        for number, (length, owner, beam_size, waits) in enumerate(calls):
+            callers.append(send(merger, [str(number)] * length, owner, beam_size))
             if waits:
                 await asyncio.sleep(0)
         await asyncio.sleep(0)
-        for stream, beam_size, segments, sent in entries:
+        for owner, beam_size, segments, sent in entries:
             assert len(segments) == 1 or sum(len(each.tokens) for each in segments) <= MOST_TOKENS
-            sent.set_result(EngineOutput([SearchResult([[each.tokens[0], stream, beam_size]]) for each in segments]))
+            sent.set_result(EngineOutput([SearchResult([[each.tokens[0], owner, beam_size]]) for each in segments]))
         return [result.outputs[0] for caller in callers for result in (await caller).results]
 
     assert asyncio.run(run()) == [[str(number), *call[1:3]] for number, call in enumerate(calls)]
