@@ -23,7 +23,7 @@ from workers.engine import devices
 from workers.engine.devices import place
 from workers.engine.engine import Engine
 from workers.engine.weights import is_t5, stored_variables
-from workers.models import device_check
+from workers.models import checksums, device_check
 from workers.models.device_check import check_on_device
 from workers.models.loading import EmbeddedBackend
 from workers.models.placing import compute_types, load_engine
@@ -56,6 +56,7 @@ def damaged(healthy, tmp_path):
         values = np.memmap(folder / "model.bin", np.float32, "r+", variable.offset, variable.size // 4)
         values *= factor
         values.flush()
+        checksums.record(folder)  # as if it had been converted so
         return folder
 
     return damage
