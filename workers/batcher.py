@@ -15,6 +15,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
@@ -208,9 +209,11 @@ class Batcher:
         try:
             results = self._search([queued.segment for queued in batch.members], batch)
         except Exception as error:
-            self._loop.call_soon_threadsafe(self._fail_everything, error, batch)
+            outcome = partial(self._fail_everything, error, batch)
         else:
-            self._loop.call_soon_threadsafe(self._answer, batch, results, time.perf_counter() - started)
+            outcome = partial(self._answer, batch, results, time.perf_counter() - started)
+        with suppress(RuntimeError):  # the loop has closed, as the process is stopping
+            self._loop.call_soon_threadsafe(outcome)
 
     def _answer(self, batch: _Batch, results: list[SearchResult], seconds: float) -> None:
         answered: dict[QueuedRequest, None] = {}  # the requests, each once

@@ -26,6 +26,8 @@ _IS_REPLICA = "is a read-only replica. Give --redis the primary's address."
 # By the words with which Redis's reply begins. The first that fits is taken, and these go before the classes.
 _BY_REPLY = {
     "Authentication required": _NEEDS_PASSWORD,
+    "Protocol error: unauthenticated": _NEEDS_PASSWORD,
+    "UNBLOCKED force unblock": _IS_REPLICA,  # to a waiting read, as it becomes one
     "AUTH <password> called without": "has no password, but was given one. Remove it from --redis.",
     "MISCONF": "cannot save to its disk, and so refuses writes. Free its disk, or turn its saving off.",
     "NOREPLICAS": "refuses writes, as it has too few replicas. Start them, or lower its min-replicas-to-write.",
