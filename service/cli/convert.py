@@ -8,7 +8,8 @@ from converters.checkpoint import Checkpoint
 from converters.sources import fetch, locate
 from tonle.errors import ModelError
 from tonle.models.manifest import is_model_folder, read_manifest
-from workers.models.publishing import publish
+from workers.models.checksums import is_sound
+from workers.models.publishing import cache_folder, publish
 
 log = logging.getLogger(__name__)
 
@@ -16,8 +17,8 @@ log = logging.getLogger(__name__)
 def convert(
     model: str, out: Path, quantization: str, preset: str | None, tokenizer: Path | None, name: str | None, keep: bool
 ) -> None:
-    """Fetch a model and write it to `out` as a model folder. With `keep`, one that is already there stays."""
-    if keep and is_model_folder(out):
+    """Fetch a model and write it to `out` as a model folder. With `keep`, an undamaged one that is there stays."""
+    if keep and is_sound(out, cache_folder()):
         log.info("Keeping the model in %s", out)
         return
     source = locate(model)

@@ -128,7 +128,7 @@ class Gateway:
         if not self.catalog.ready:
             raise Unavailable(self.catalog.remedy)
         languages = loaded_languages(self.catalog)
-        return await asyncio.to_thread(lambda: [detection.rank(text, languages) for text in texts])
+        return await asyncio.to_thread(lambda: [detection.identify(text, languages) for text in texts])
 
     def _check_count(self, texts: list[str]) -> None:
         if len(texts) > self.limits.max_texts:

@@ -49,6 +49,17 @@ class DecodingOptions(Struct, frozen=True, array_like=True):
         return batch_tokens * 3 // (2 + self.width)
 
 
+class Caller(Struct, frozen=True, array_like=True):
+    """Whose segments they are. Owners take turns at a model, and bulk work gives way to the rest."""
+
+    owner: str = ""  # a key's id, or a job's
+    bulk: bool = False
+
+
+ANYONE = Caller()
+LIGHT_SHARE = 1 / 4  # of a batch. An owner who waits for no more need not queue behind the others. A judgement
+
+
 class Alignment(Struct, frozen=True, array_like=True):
     """Attention between characters: `weights` has a row for each target span, and a byte for each source span."""
 
@@ -118,7 +129,9 @@ class Batching(Protocol):
     @property
     def device(self) -> str: ...
 
-    def submit(self, segments: list[EncodedSegment], decoding: DecodingOptions, bulk: bool) -> Awaitable[EngineOutput]:
+    def submit(
+        self, segments: list[EncodedSegment], decoding: DecodingOptions, caller: Caller
+    ) -> Awaitable[EngineOutput]:
         """Give one result for each segment, in order, or raise Unavailable. Cancelling drops the waiting work."""
 
 
@@ -137,7 +150,7 @@ class Model(Protocol):
     @property
     def device(self) -> str: ...
 
-    async def translate(self, texts: list[str], decoding: DecodingOptions, bulk: bool = False) -> ModelOutput:
+    async def translate(self, texts: list[str], decoding: DecodingOptions, caller: Caller = ANYONE) -> ModelOutput:
         """Give one hypothesis for each segment, in order, or raise Unavailable. Cancelling drops the waiting work."""
 
 

@@ -9,7 +9,9 @@ from typing import NamedTuple
 from tonle import metrics
 from tonle.models.alignment import align
 from tonle.models.backend import (
+    ANYONE,
     Batching,
+    Caller,
     DecodingOptions,
     EncodedSegment,
     Hypothesis,
@@ -20,6 +22,7 @@ from tonle.models.backend import (
 from tonle.models.manifest import Direction, Manifest
 from tonle.models.tokenizer import Tokenizer, decode
 from tonle.tasks import off_loop
+from tonle.text.khmer_spelling import respeller
 from tonle.text.preparation import prepare, prepare_all
 from tonle.text.scripts import foreign_words, script_of
 
@@ -56,6 +59,7 @@ class Codec:
         self.tokenizer = tokenizer
         self.controls = list(controls)
         self.frame = lru_cache(maxsize=1024)(self._frame)
+        self._respell = respeller(tokenizer.can_spell)
         self._keymap = str.maketrans(manifest.keymap)
         self._not_text = frozenset([*controls, *manifest.languages.values()])
 
@@ -68,7 +72,8 @@ class Codec:
         most_characters = most_tokens * _MOST_CHARACTERS_A_TOKEN
         short = {position: text for position, text in enumerate(texts) if len(text) <= most_characters}
         segments = {}
-        for position, prepared in zip(short, prepare_all([*short.values()], frame.direction.prepare), strict=True):
+        sources = prepare_all([*short.values()], frame.direction.prepare, self._respell)
+        for position, prepared in zip(short, sources, strict=True):
             tokens = self.tokens_of(prepared, frame)
             if len(tokens) <= most_tokens:
                 words = " ".join(foreign_words(prepared.lower(), limited_to)) if limited_to else ""
@@ -183,10 +188,10 @@ class TokenizingModel:
     def device(self) -> str:
         return self.engine.device
 
-    async def translate(self, texts: list[str], decoding: DecodingOptions, bulk: bool = False) -> ModelOutput:
+    async def translate(self, texts: list[str], decoding: DecodingOptions, caller: Caller = ANYONE) -> ModelOutput:
         codec = self.codec
         size = sum(map(len, texts))
         segments = await off_loop(size, codec.encode, texts, decoding)
-        output = await self.engine.submit(list(segments.values()), decoding, bulk)
+        output = await self.engine.submit(list(segments.values()), decoding, caller)
         hypotheses = await off_loop(size, codec.decode, texts, segments, output.results, decoding)
         return ModelOutput(hypotheses, output.inference_seconds)

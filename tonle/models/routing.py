@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from tonle.errors import BadRequest, Unavailable
 from tonle.languages import base_code, english_first
-from tonle.models.backend import Catalog, DecodingOptions, Hypothesis, Model, ModelOutput
+from tonle.models.backend import ANYONE, Caller, Catalog, DecodingOptions, Hypothesis, Model, ModelOutput
 from tonle.models.manifest import ANY, Direction
 from tonle.text.language_codes import synonyms
 from tonle.text.preparation import prepare
@@ -64,9 +64,9 @@ class Pivot:
             directions=(Direction(source, target, prepare=first.manifest.direction(source, PIVOT).prepare),),
         )
 
-    async def translate(self, texts: list[str], decoding: DecodingOptions, bulk: bool = False) -> ModelOutput:
+    async def translate(self, texts: list[str], decoding: DecodingOptions, caller: Caller = ANYONE) -> ModelOutput:
         into_english = replace(decoding, target=PIVOT, alternatives=0, align=False)
-        output = await self.first.translate(texts, into_english, bulk)
+        output = await self.first.translate(texts, into_english, caller)
         hypotheses = output.hypotheses
         steps = self.second.manifest.direction(PIVOT, decoding.target).prepare
         english: dict[int, str] = {}
@@ -79,7 +79,7 @@ class Pivot:
                 hypotheses[index] = Hypothesis("", "garbled")
 
         from_english = replace(decoding, source=PIVOT, align=False)
-        onward = await self.second.translate(list(english.values()), from_english, bulk)
+        onward = await self.second.translate(list(english.values()), from_english, caller)
         for index, hypothesis in zip(english, onward.hypotheses, strict=True):
             hypotheses[index] = replace(hypothesis, score=min(hypothesis.score, hypotheses[index].score))
         return ModelOutput(hypotheses, output.inference_seconds + onward.inference_seconds)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import regex
 from msgspec import Struct
 
-from tonle.glossary.matching import Glossary
+from tonle.glossary.search import GlossarySearch
 from tonle.pipeline.route import Route
 from tonle.pipeline.sentence import Sentence
 from tonle.text.edits import Edit, Span, within
@@ -55,7 +55,7 @@ class KeptSpan(NamedTuple):
 
 
 class Passage:
-    def __init__(self, unit: Unit, glossary: Glossary | None) -> None:
+    def __init__(self, unit: Unit, glossary: GlossarySearch | None) -> None:
         self.unit = unit
         self.spans: list[SentenceSpan] = []
         self.kept: list[KeptSpan] = []
@@ -173,7 +173,7 @@ class Passage:
         breaks = [position for position, tag in self._tags if tag.kind == "break"]
         return list(pairwise([0, *breaks, len(self.text)]))
 
-    def _find_terms(self, glossary: Glossary) -> list[Edit]:
+    def _find_terms(self, glossary: GlossarySearch) -> list[Edit]:
         return [
             Edit(line_start + start, line_start + end, translation)
             for line_start, line_end in self._lines

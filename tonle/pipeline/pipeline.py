@@ -10,7 +10,7 @@ from msgspec import Struct
 from tonle import metrics
 from tonle.errors import Unavailable
 from tonle.glossary.matching import Glossary
-from tonle.models.backend import Catalog, DecodingOptions, Hypothesis, InferenceClock, Model
+from tonle.models.backend import Caller, Catalog, DecodingOptions, Hypothesis, InferenceClock, Model
 from tonle.models.routing import PIVOT, Router
 from tonle.options import Options
 from tonle.pipeline.cache import Cache
@@ -19,7 +19,7 @@ from tonle.pipeline.passage import Passage, SentenceSpan
 from tonle.pipeline.planner import Planner
 from tonle.pipeline.rewriting import PlacedUnit, Rewrite, rewrite_plain, rewritten, units_of
 from tonle.pipeline.route import Origin
-from tonle.pipeline.sentence import SegmentRequest, SentenceTranslator, Steps, together
+from tonle.pipeline.translator import SegmentRequest, SentenceTranslator, Steps, together
 from tonle.pipeline.warnings import MORE_STRETCHES, PIVOTED, CodedWarning, add_located, warnings_about
 from tonle.tasks import all_of, off_loop
 from tonle.text.units.unit import Unit
@@ -70,7 +70,7 @@ class Pipeline:
         self.clock = InferenceClock()
         self._router = Router(catalog, options.target, options.model)
         self.target = self._router.target
-        self._bulk = bulk
+        self._caller = Caller(owner, bulk)
         self._ranks = range(options.alternatives + 1)  # 0 is the best translation
         uses_cache = options.cache and options.mode != "sample"
         self._translator = SentenceTranslator(options, cache if uses_cache else None, owner)
@@ -169,7 +169,7 @@ class Pipeline:
     async def _call(self, model: Model, decoding: DecodingOptions, texts: list[str]) -> list[Hypothesis]:
         """Call a model. Equal segments are sent once, unless each is to be a sample of its own."""
         sent = texts if decoding.temperature else list(dict.fromkeys(texts))
-        output = await model.translate(sent, decoding, self._bulk)
+        output = await model.translate(sent, decoding, self._caller)
         self.clock.add(output.inference_seconds)
         for hypothesis in output.hypotheses:
             if hypothesis.status == "failed":

@@ -5,6 +5,7 @@ from itertools import chain
 from operator import attrgetter
 
 from tonle.glossary.matching import Glossary
+from tonle.glossary.search import GlossarySearch
 from tonle.languages import base_code
 from tonle.models.routing import Router
 from tonle.options import Options
@@ -35,7 +36,11 @@ class Planner:
 
     def plan(self, units: list[Unit]) -> tuple[list[Passage], list[SentenceSpan]]:
         """Take the units apart. Give their passages, and all the sentences to translate, the longest first."""
-        passages = [Passage(unit, self._glossary) for unit in units]
+        search = None
+        if self._glossary:
+            texts = (part for unit in units for part in unit if isinstance(part, str))
+            search = GlossarySearch(self._glossary, self.source or detection.choose(texts, self._router.sources))
+        passages = [Passage(unit, search) for unit in units]
         source = self.decide_source([passage.blanked for passage in passages])
         for passage in passages:
             sentences = list(passage.sentences(source))

@@ -33,7 +33,7 @@ _REASONS: dict[Fault, _Reason] = {
     "short": _Reason("broken_output", "the model left most of it out"),
     "loop": _Reason("broken_output", "the model repeated itself"),
     "masks": _Reason("lost_protected_text", "the model lost a protected span"),
-    "numbers": _Reason("changed_number", "the model changed a number"),
+    "numbers": _Reason("changed_number", "the model changed or added a number"),
     "invented": _Reason("invented", "the model wrote something that does not come from it"),
     "wrong_language": _Reason("wrong_language", "the model wrote in another language"),
     "copied": _Reason("copied", "the model left it as it was"),

@@ -8,6 +8,7 @@ from typing import Any
 from redis.exceptions import RedisError
 
 from tonle.errors import Unavailable
+from tonle.redis.trouble import explain
 
 
 class RedisCounters:
@@ -24,7 +25,7 @@ class RedisCounters:
         try:
             return await self._send(name, seconds)
         except RedisError as error:
-            raise Unavailable("Redis cannot be reached, so this key's limits cannot be checked. Try again.") from error
+            raise Unavailable(f"This key's limits cannot be checked. {explain(error)}") from error
 
     async def run(self) -> None:
         """Send, every second, what nobody waited for."""

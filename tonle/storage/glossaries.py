@@ -104,7 +104,7 @@ class Glossaries:
 
     def _check_target(self, id: str, target: str | None) -> None:
         own_target = self.info(id).target
-        if own_target and target and own_target != base_code(target):
+        if own_target and target and base_code(own_target) != base_code(target):
             raise BadRequest(f"Glossary {id} translates into {own_target}, not {target}. Store one for this direction.")
 
     def _check_room(self, more_glossaries: int, more_bytes: int) -> None:

@@ -11,7 +11,7 @@ import loky
 
 from tonle.errors import ModelError
 from tonle.settings import COMPUTE_TYPES, Hardware
-from workers.engine.tuning import tune_process
+from workers.engine.tuning import share_heap, tune_process
 
 log = logging.getLogger(__name__)
 _CUBLAS = "libcublas.so.12"  # what CTranslate2's wheel loads
@@ -38,6 +38,11 @@ class Placement:
     @property
     def replicas(self) -> int:
         return self.replicas_each * len(self.indices)
+
+    @property
+    def spare_replicas(self) -> int:
+        """Those that the batcher keeps for light owners. With several GPUs, a spare on each would unbalance them."""
+        return 1 if self.device == "cpu" else 0
 
     @property
     def preparers(self) -> int:
@@ -67,6 +72,8 @@ def place(hardware: Hardware) -> Placement:
     cpus = loky.cpu_count()  # it counts affinity and container quotas
     threads = max(hardware.threads, 1)
     replicas = hardware.replicas or (_REPLICAS_A_GPU if gpus else max(cpus // threads, 1))
+    if not gpus:
+        share_heap(replicas)
     batch_tokens = hardware.batch_tokens or _BATCH_TOKENS[device]
     return Placement(device, indices, compute_type, replicas, batch_tokens, threads, choices)
 

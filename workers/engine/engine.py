@@ -258,7 +258,7 @@ def _load(folder: Path, placement: Placement, shortlist: Shortlist | None) -> An
                 placement.device,
                 device_index=placement.indices,
                 compute_type=placement.compute_type,
-                inter_threads=placement.replicas_each,
+                inter_threads=placement.replicas_each + placement.spare_replicas,
                 intra_threads=placement.threads,
             )
         except ValueError as error:

@@ -12,6 +12,8 @@ from tonle.settings import MB
 # From glibc's malloc.h.
 _M_TRIM_THRESHOLD = -1
 _M_MMAP_THRESHOLD = -3
+_M_ARENA_MAX = -8
+_MOST_SHARING_A_HEAP = 4  # replicas. A judgement: more would wait for its lock
 
 
 @cache
@@ -19,17 +21,27 @@ def tune_process() -> None:
     """Apply the settings. Call it before the first model is loaded."""
     if __cpu_features__.get("AVX512_SKX"):
         os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")  # CTranslate2 has these kernels, but stops at AVX2
-    if _has_glibc() and not any(name.startswith("MALLOC_") for name in os.environ):
+    if _may_tune_malloc():
         # By default every large tensor goes back to the kernel, and faulting it in again takes a fifth of the time.
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 * MB)  # the most that glibc allows
         libc.mallopt(_M_TRIM_THRESHOLD, 128 * MB)
 
 
+def share_heap(replicas: int) -> None:
+    """Give a few replicas one heap. Batches pass through the spare's thread too, and each heap keeps what one used."""
+    if replicas <= _MOST_SHARING_A_HEAP and _may_tune_malloc():
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
 def release_free_memory() -> None:
     """Give back what loading a model has used and freed, which the allocator's settings would keep."""
     if _has_glibc():
         ctypes.CDLL(None).malloc_trim(0)
+
+
+def _may_tune_malloc() -> bool:
+    return _has_glibc() and not any(name.startswith("MALLOC_") for name in os.environ)
 
 
 def _has_glibc() -> bool:

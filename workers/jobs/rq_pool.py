@@ -23,6 +23,7 @@ from rq.timeouts import TimerDeathPenalty
 from tonle.errors import DISK_FULL, DiskFull, Unavailable
 from tonle.redis import messages
 from tonle.redis.messages import HEARTBEAT, KEEP, PREFIX, SILENCE
+from tonle.redis.trouble import explain
 from tonle.storage.jobs.attempts import RENEWAL
 from tonle.tasks import first_of
 from workers.jobs.chunks import ChunkTask, ChunkTranslator
@@ -63,7 +64,7 @@ class RqPool:
             try:
                 report = await self._try(task)
             except RedisError as error:
-                raise Unavailable("Redis cannot be reached.") from error
+                raise Unavailable(explain(error)) from error
             if report == "saved":
                 return
             if report == "unavailable":

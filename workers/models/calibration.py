@@ -23,7 +23,7 @@ _MOST_DIRECTIONS = 6  # each takes seconds, and a multilingual model has thousan
 _FEWEST_SAMPLES = 5  # that a model must translate fairly, for its median to mean anything
 _BATCH = 16  # samples, so that measuring needs no more memory than serving
 # A model that has memorised the samples looks surer on them than it is on other text.
-_STRICTEST = 0.2
+_STRICTEST = 0.1
 _MOST_LENIENT = Calibration().most_unexplained
 
 

@@ -71,7 +71,7 @@ class EmbeddedBackend:
 
     def search(self, call: Search) -> asyncio.Future[EngineOutput]:
         """Queue a child's segments."""
-        return self.batchers[call.model].submit(call.segments, call.decoding, call.bulk)
+        return self.batchers[call.model].submit(call.segments, call.decoding, call.caller)
 
     def _load_engine(self, source: Source) -> Engine:
         # A GPU's compute type is chosen after conversion, and any can be made from float32.

@@ -17,15 +17,12 @@ from converters.checkpoint import Checkpoint
 from converters.sources import BUILT_IN, NETRA, Source, fetch
 from tonle.errors import ModelError
 from tonle.models.manifest import FILENAME, FORMAT, is_model_folder
+from workers.models import checksums
 from workers.models.sanity import check_netra, choose_shortlists, save_calibration
 
 log = logging.getLogger(__name__)
-_MODEL_FILES = {FILENAME, "model.bin", "config.json", "tokenizer.model", "tokenizer.json"}
+_MODEL_FILES = {FILENAME, checksums.FILENAME, "model.bin", "config.json", "tokenizer.model", "tokenizer.json"}
 _MODEL_FILES |= {f"{side}_vocabulary.json" for side in ("shared", "source", "target")}
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("TONLE_CACHE") or platformdirs.user_cache_dir("tonle"))
 
 
 def model_folder(source: Source, quantization: str) -> Path:
@@ -36,19 +33,26 @@ def model_folder(source: Source, quantization: str) -> Path:
     else:
         path = fetch(source)
         if is_model_folder(path):
+            checksums.verify(path, cache_folder())
             return path
         checkpoint = Checkpoint.find(path)
         content = checkpoint.digest()
     key = hashlib.sha256(f"{content} {FORMAT} {version('tonle')}".encode()).hexdigest()[:16]
     folder = cache_folder() / "models" / f"{key}-{quantization}"
-    if not is_model_folder(folder):
+    if not checksums.is_sound(folder, cache_folder()):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
             for abandoned in folder.parent.glob(f".{folder.name}.*"):
                 shutil.rmtree(abandoned, ignore_errors=True)
-            if not is_model_folder(folder):
-                publish(source, checkpoint or Checkpoint.find(fetch(source)), folder, quantization)
+            if not checksums.is_sound(folder, cache_folder(), quietly=True):
+                checkpoint = checkpoint or Checkpoint.find(fetch(source))
+                shutil.rmtree(folder, ignore_errors=True)
+                publish(source, checkpoint, folder, quantization)
     return folder
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("TONLE_CACHE") or platformdirs.user_cache_dir("tonle"))
 
 
 def publish(source: Source, checkpoint: Checkpoint, out: Path, quantization: str, preset: str | None = None) -> None:
@@ -68,6 +72,7 @@ def publish(source: Source, checkpoint: Checkpoint, out: Path, quantization: str
             check_netra(new)
         choose_shortlists(new)
         save_calibration(new)
+        checksums.record(new)
         _swap(new, out, Path(scratch))
 
 

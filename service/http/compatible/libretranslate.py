@@ -95,7 +95,7 @@ def _detected_languages(texts: list[str], translations: list[Translation], langu
     """The language that each text was translated from, with the detector's confidence in it."""
     detections = []
     for text, translation in zip(texts, translations, strict=True):
-        confidences = dict(detection.rank(text, languages))
+        confidences = dict(detection.identify(text, languages))
         detections.append(_detection(translation.source, confidences.get(translation.source, 0)))
     return detections
 

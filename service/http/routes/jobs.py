@@ -13,6 +13,7 @@ from service.http.gateway import AnyRequest, gateway_of, owner_of
 from service.http.openapi import documented, form_operation
 from tonle.documents.formats import format_of
 from tonle.errors import BadRequest
+from tonle.glossary.entries import check_lengths
 from tonle.glossary.matching import compile_glossary
 from tonle.options import Options
 from tonle.storage.jobs.records import JobInfo, Record
@@ -72,6 +73,7 @@ async def _glossary_terms(request: AnyRequest, new: NewJob) -> dict[str, str]:
         return {}
     if new.glossary.lstrip().startswith("{"):
         terms = decode_json(new.glossary.encode(), dict[str, str])
+        check_lengths(terms)
         await asyncio.to_thread(compile_glossary, terms)  # refuses faulty entries before there is a job
         return terms
     glossaries = gateway_of(request).glossaries(request)

@@ -8,22 +8,29 @@ from msgspec import Meta, Raw, Struct
 from service.http.bodies import as_list, decode_json, read_json
 from service.http.gateway import AnyRequest, gateway_of
 from service.http.openapi import documented, form_operation
+from tonle.documents.markdown.markdown import rewrite_markdown
 from tonle.documents.markup.html import rewrite_html
 from tonle.documents.markup.xml import rewrite_xml
 from tonle.glossary.matching import Glossary, load_glossary
+from tonle.models.routing import reachable
 from tonle.options import Options
 from tonle.pipeline.pipeline import Translation
 from tonle.pipeline.rewriting import Rewrite, rewrite_plain
 from tonle.tasks import off_loop
 
-REWRITES: dict[str, Rewrite] = {"text": rewrite_plain, "html": rewrite_html, "xml": rewrite_xml}
+REWRITES: dict[str, Rewrite] = {
+    "text": rewrite_plain,
+    "html": rewrite_html,
+    "xml": rewrite_xml,
+    "markdown": rewrite_markdown,
+}
 GlossaryField = Annotated[str | dict[str, str], Meta(description="A stored glossary's id, or term to translation")]
 _NO_GLOSSARY = b"null"
 
 
 class TranslateRequest(Options, kw_only=True):
     text: str | list[str]
-    format: Literal["text", "html", "xml"] = "text"
+    format: Literal["text", "html", "xml", "markdown"] = "text"
     glossary: GlossaryField | None = None
 
 
@@ -44,6 +51,7 @@ class DetectRequest(Struct, forbid_unknown_fields=True):
 class Detection(Struct):
     language: str | None
     confidence: float
+    supported: Annotated[bool, Meta(description="Whether a loaded model translates from this language")]
 
 
 class DetectReply(Struct):
@@ -87,8 +95,10 @@ def _decode_glossary(glossary_json: bytes) -> Any:
     "/detect",
     status_code=200,
     responses=documented(400, 413, 503),
-    summary="Tell which loaded language each text is in",
+    summary="Tell which language each text is in",
 )
 async def detect(request: AnyRequest, data: DetectRequest) -> DetectReply:
     rankings = await gateway_of(request).detect(request, as_list(data.text))
-    return DetectReply([Detection(*ranking[0]) if ranking else Detection(None, 0) for ranking in rankings])
+    sources = {source for source, targets in reachable(gateway_of(request).catalog).items() if targets}
+    best = [ranking[0] if ranking else (None, 0.0) for ranking in rankings]
+    return DetectReply([Detection(language, confidence, language in sources) for language, confidence in best])

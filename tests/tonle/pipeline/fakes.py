@@ -34,7 +34,7 @@ class Fake:
             search=Search(),
         )
 
-    async def translate(self, texts, decoding, bulk=False):
+    async def translate(self, texts, decoding, caller=None):
         self.asked += texts
         self.decodings += [(text, decoding.beam_size) for text in texts]
         written = [self.write(text) for text in texts]

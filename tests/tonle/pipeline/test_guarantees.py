@@ -45,7 +45,8 @@ def test_spans_numbers_and_layout_survive_a_bad_translator(text, seed):
     for span in SPANS:
         assert result.count(span) == text.count(span)
     assert Counter(re.findall(r"[Xx]\d+|⁇|\b\d{4}\b", result)) == Counter(re.findall(r"[Xx]\d+|⁇|\b\d{4}\b", text))
-    assert all(number in result for number in NUMBERS if number in text)
+    in_german = str.maketrans(".,", ",.")
+    assert all(number in result or number.translate(in_german) in result for number in NUMBERS if number in text)
     assert re.findall(r"[\r\n\t]+(?: *- |1\. )?", result) == re.findall(r"[\r\n\t]+(?: *- |1\. )?", text)
     assert "LA LA" not in result
 

@@ -15,7 +15,8 @@ def swap(pattern):
 
 
 def test_an_added_number_gives_way_to_another_hypothesis():
-    model = Fake(lambda text: Hypothesis("Es kostet 300 Dollar.", alternatives=["Es kostet 5 $.", "Es kostet Dollar."]))
+    others = (Hypothesis("Es kostet 5 $."), Hypothesis("Es kostet Dollar."))
+    model = Fake(lambda text: Hypothesis("Es kostet 300 Dollar.", alternatives=others))
     result = model("It costs dollars.")
     assert (result.text, result.warnings) == ("Es kostet Dollar.", [])
 

@@ -31,6 +31,7 @@ class Masked:
     """A sentence as the model gets it: with a mask for each protected span, and without invisible characters."""
 
     def __init__(self, sentence: str, spans: list[Edit], style: MaskStyle) -> None:
+        self.spans = spans
         self._sentence = sentence
         self._style = style
         self._spans: dict[int, Edit] = {}  # by the number in their masks
