@@ -19,13 +19,15 @@ def add(data: Path, name: str, rate: int | None, characters: int | None, first: 
 
 def show(data: Path) -> None:
     """Print the keys as a table."""
-    keys = Keys(open_data_folder(data)).all()
+    keys = Keys(open_data_folder(data))
     header = ["ID", "NAME", "CREATED", "REQUESTS/MINUTE", "CHARACTERS/DAY", "STATE"]
-    rows = [header, *map(_row, keys)]
+    rows = [header, *map(_row, keys.all())]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         cells = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
         print("  ".join(cells).rstrip())
+    for file in keys.damaged():
+        print(f"{file} cannot be read, so its key is refused. Restore it, or add a new key.", file=sys.stderr)
 
 
 def _row(key: Key) -> list[str]:

@@ -4,14 +4,13 @@ import hashlib
 import os
 import secrets
 import time
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
 
 from tonle.errors import BadRequest, NotFound
-from tonle.storage.data_folder import sync_folder, write_once
+from tonle.storage.data_folder import private_folder, read_json, sync_folder, write_once
 
 # The folder is read again after this long, since its time can be too coarse to show two changes in a row.
 _FRESH_SECONDS = 1.0
@@ -32,9 +31,10 @@ ANYONE = Key(id="anyone", name="anyone", hash="", created_at=datetime.min)  # th
 
 class Keys:
     def __init__(self, data: Path) -> None:
-        self._folder = data / "keys"
-        self._folder.mkdir(exist_ok=True)
+        self._folder = private_folder(data / "keys")
         self._by_hash: dict[str, Key] = {}
+        self._by_id: dict[str, Key] = {}
+        self._names: set[str] = set()
         self._ever_had_one = False
         self._folder_time = 0
         self._read_at = 0.0
@@ -67,15 +67,32 @@ class Keys:
 
     def all(self) -> list[Key]:
         self._refresh()
-        return sorted(self._by_hash.values(), key=lambda key: key.created_at)
+        return sorted(self._by_hash.values(), key=lambda key: key.created_at.timestamp())
+
+    def damaged(self) -> list[Path]:
+        """The files of keys that cannot be read, and that therefore let nobody in."""
+        self._refresh()
+        files = [self._folder / name for name in sorted(self._names) if name.endswith(".json")]
+        return [file for file in files if file.stem not in self._by_id]
 
     def exist(self) -> bool:
         """Whether there are keys. Once true, it stays so: a damaged or vanished file must not open access."""
         self._refresh()
         return self._ever_had_one
 
-    def get(self, id: str) -> Key:
-        return next((key for key in self.all() if key.id == id), ANYONE)
+    def get(self, id: str) -> Key | None:
+        """The key that owns something. None if its file is damaged or gone, so that its limits are not known."""
+        self._refresh()
+        return ANYONE if id == ANYONE.id else self._by_id.get(id)
+
+    def is_revoked(self, id: str) -> bool:
+        self._refresh()
+        return f"{id}.revoked" in self._names
+
+    def is_active(self, id: str) -> bool:
+        """Whether what a key has started may go on: its jobs, and the links to their results."""
+        key = self.get(id)
+        return key is not None and not key.revoked
 
     def find(self, secret: str) -> Key | None:
         """The key with this secret, unless it is revoked."""
@@ -91,14 +108,14 @@ class Keys:
         ids = [name.removesuffix(".json") for name in names if name.endswith(".json")]
         if ids:
             self._ever_had_one = True
-        known = {key.id: key for key in self._by_hash.values()}
-        by_hash = {}
+        by_id = {}
         for id in ids:
-            with suppress(OSError, msgspec.DecodeError):
-                key = known.get(id) or msgspec.json.decode((self._folder / f"{id}.json").read_bytes(), type=Key)
+            if key := self._by_id.get(id) or read_json(self._folder / f"{id}.json", Key):
                 key.revoked = f"{id}.revoked" in names
-                by_hash[key.hash] = key
-        self._by_hash = by_hash
+                by_id[id] = key
+        self._by_id = by_id
+        self._by_hash = {key.hash: key for key in by_id.values()}
+        self._names = names
         self._folder_time = folder_time
         self._read_at = time.monotonic()
 
