@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import msgspec
 
-from tonle.errors import TonleError, Unavailable
+from tonle.errors import Busy, TonleError, Unavailable
 from tonle.settings import DocumentLimits, Hardware
 from tonle.storage.jobs.records import JobInfo, Record
 from tonle.storage.jobs.waiting import wait_for_job
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
     from tonle.storage.jobs.job import Job
 
+log = logging.getLogger(__name__)
 ReportProgress = Callable[[JobInfo], None]
 # Takes the file, its previous translation, the request, where to write, and whom to tell of progress.
 FileTranslator = Callable[[Path, Path | None, Record, BinaryIO, ReportProgress], Awaitable[JobInfo]]
@@ -37,7 +38,8 @@ _MOST_FAILED_POLLS = 120  # in a row, which is about a minute: a job outlasts a 
 _REQUEST_TIMEOUT = 120  # seconds
 _CANCEL_TIMEOUT = 2  # seconds for which Ctrl-C may be held up
 
-_TEMPORARY_STATUSES = (429, 502, 503)
+_TOO_MANY_REQUESTS = 429
+_TEMPORARY_STATUSES = (502, 503)
 
 
 @asynccontextmanager
@@ -45,6 +47,7 @@ async def here(models: list[str], hardware: Hardware) -> AsyncIterator[FileTrans
     """Load the models, and translate files in this process."""
     from service.processes.wiring import embedded
     from tonle.pipeline.pipeline import Pipeline
+    from tonle.storage.keys import ANYONE
 
     logging.getLogger("workers.jobs").setLevel(logging.WARNING)  # its ids mean nothing here
 
@@ -56,7 +59,7 @@ async def here(models: list[str], hardware: Hardware) -> AsyncIterator[FileTrans
         # The store takes its files over, so it is given links to them.
         file_link = _link(links / "file", file)
         previous_link = _link(links / "previous", previous) if previous else None
-        job = store.add(record, file_link, previous_link)
+        job = store.add(msgspec.structs.replace(record, owner=ANYONE.id), file_link, previous_link)
         attempts = Counter[int]()  # by how far the job had come
         while (info := job.info()).status == "queued":
             if info.error:
@@ -119,7 +122,7 @@ class _JobClient:
         self, file: Path, previous: Path | None, record: Record, out: BinaryIO, report: ReportProgress
     ) -> JobInfo:
         """Upload a file, wait for its job, and write the result. If this is cancelled, so is the job."""
-        job = await self._upload(file, previous, record)
+        job = await self._in_turn(lambda: self._upload(file, previous, record), record.filename)
         try:
             job = await self._wait(job, report)
             if job.status == "done":
@@ -129,6 +132,15 @@ class _JobClient:
                 await self._call("POST", f"/{job.id}/cancel", timeout=_CANCEL_TIMEOUT)
             raise
         return job
+
+    async def _in_turn(self, upload: Callable[[], Awaitable[JobInfo]], name: str) -> JobInfo:
+        """Upload, waiting for as long as the key is over its rate, or has too many unfinished jobs."""
+        while True:
+            try:
+                return await upload()
+            except Busy as error:
+                log.warning("%s: trying again in %d s. %s", name, error.retry_after, error)
+                await asyncio.sleep(error.retry_after)
 
     async def _upload(self, file: Path, previous: Path | None, record: Record) -> JobInfo:
         fields = {name: value for name, value in msgspec.to_builtins(record.options).items() if value is not None}
@@ -151,7 +163,7 @@ class _JobClient:
             nonlocal failed_polls
             try:
                 response = await self._call("GET", f"/{latest.id}")
-            except Unavailable:
+            except (Busy, Unavailable):
                 failed_polls += 1
                 if failed_polls > _MOST_FAILED_POLLS:
                     raise
@@ -174,7 +186,7 @@ class _JobClient:
             raise Unavailable(f"The download broke off. Fetch {self._url}/v1/jobs/{id}/result.") from error
 
     async def _call(self, method: str, path: str, stream: bool = False, **settings: Any) -> "httpx.Response":
-        """Send a request. A failure that may pass raises Unavailable, and any other a plain TonleError."""
+        """Send a request. A failure that may pass raises Busy or Unavailable, and any other a plain TonleError."""
         import httpx
 
         try:
@@ -188,6 +200,9 @@ class _JobClient:
             detail = msgspec.json.decode(await response.aread(), type=dict)["detail"]
         except (msgspec.DecodeError, KeyError):
             detail = f"{self._url} answered {response.status_code}. Check that it is a Tonle server."
+        if response.status_code == _TOO_MANY_REQUESTS:
+            seconds = response.headers.get("Retry-After", "")
+            raise Busy(detail, max(int(seconds), 1) if seconds.isdecimal() else 1)
         if response.status_code in _TEMPORARY_STATUSES:
             raise Unavailable(detail)
         raise TonleError(detail)

@@ -1,25 +1,33 @@
 """What every job route goes through."""
 
 import asyncio
+import os
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, BinaryIO, TypeVar
+from weakref import WeakValueDictionary
 
 from litestar.response import File
 
-from tonle.documents.formats import format_of
+from tonle.documents import formats
+from tonle.documents.document import Document
 from tonle.errors import Conflict, NotFound, TonleError, Unavailable
 from tonle.models.backend import Catalog
 from tonle.pipeline.pipeline import Pipeline
-from tonle.storage.jobs.job import Job, result_name
+from tonle.storage.jobs.job import Job, Unsupported, result_name
 from tonle.storage.jobs.records import JobInfo, Record
 from tonle.storage.jobs.store import BY_CONTENT, JobStore
 from tonle.storage.jobs.waiting import is_unfinished
+from workers.jobs.sandbox import Crash, open_sandbox
 
 T = TypeVar("T")
+
+# These are judgements.
+_STORING_A_KEY = 2  # uploads of one key that are checked and stored at once, so that others find a free thread
+_CHECK_SECONDS = 20  # after which an archive is accepted unchecked. Its job checks it too
 
 
 @dataclass
@@ -28,6 +36,13 @@ class Jobs:
     queue_jobs: Callable[[list[str]], Awaitable[None]]
     catalog: Catalog
     workers_may_come: bool
+
+    def __post_init__(self) -> None:
+        self._storing: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()  # by owner
+
+    async def check_room(self, owner: str) -> None:
+        """Raise if the owner can add no job, which spares it the upload."""
+        await asyncio.to_thread(self.store.backlogs.check_room, owner)
 
     async def submit(self, record: Record, file: Path, previous: Path | None = None, key: str | None = None) -> JobInfo:
         """Store a job and queue it. A repeated idempotency `key` gives the job that was first sent with it."""
@@ -38,10 +53,20 @@ class Jobs:
             if not self.workers_may_come and self.catalog.started:
                 raise
         record.routes = self.catalog.routes
-        job = await asyncio.to_thread(self.store.add, record, file, previous, key)
+        async with self._storing.setdefault(record.owner, asyncio.Semaphore(_STORING_A_KEY)):
+            await self._check_archive(Document(file, record.filename, record.options.target, limits=self.store.limits))
+            job = await asyncio.to_thread(self.store.add, record, file, previous, key)
         info = await self.info(job.id, record.owner)
         await self.queue_jobs([job.id])
         return info
+
+    async def _check_archive(self, document: Document) -> None:
+        """Refuse an archive that is damaged, locked or too large. Only a child with a memory cap opens it."""
+        file_format = formats.format_of(document.name)
+        if file_format and file_format.archive:
+            with suppress(Crash, TimeoutError):
+                async with asyncio.timeout(_CHECK_SECONDS), open_sandbox("check") as sandbox:
+                    await sandbox.check(document)
 
     async def submit_once(self, record: Record, file: Path) -> JobInfo:
         """Submit with the file and the options as the idempotency key, for clients that repeat an upload."""
@@ -55,37 +80,46 @@ class Jobs:
 
         def read() -> Iterator[JobInfo]:
             for job in self.store.newest(owner, before):
-                with suppress(FileNotFoundError):
+                with suppress(OSError):  # it has just been deleted, or cannot be read
                     yield self._info_with_cause(job)
 
         return await asyncio.to_thread(lambda: list(islice(read(), limit)))
 
     async def cancel(self, id: str, owner: str) -> JobInfo:
-        await self._with_job(id, owner, Job.cancel)
+        await self._with_job(id, owner, self.store.cancel)
         return await self.info(id, owner)
 
     async def delete(self, id: str, owner: str) -> None:
         await self._with_job(id, owner, self.store.delete)
 
     async def result(self, id: str, owner: str | None) -> File:
-        """The translated file, as a download. With no `owner`, the job may be anyone's."""
-        info, path = await self._with_job(id, owner, lambda job: (job.info(), job.result))
+        """The translated file, as a download. With no `owner`, the job may be that of any key which is not revoked."""
+        return await self._with_job(id, owner, self._download)
+
+    def _download(self, job: Job) -> File:
+        if not self.store.keys.is_active(job.summary.owner):
+            raise NotFound("The key that uploaded this file has been revoked. Upload it again with another.")
+        info = job.info()
         if info.status != "done":
             advice = "Wait until it is done." if is_unfinished(info) else "It has no result."
-            raise Conflict(f"Job {id} is {info.status}. {info.error or advice}")
-        file_format = format_of(info.filename)
-        assert file_format
-        headers = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox"}
+            raise Conflict(f"Job {job.id} is {info.status}. {info.error or advice}")
+        file_format = formats.format_of(info.filename)  # unknown if a newer version translated it
         return File(
-            path, filename=result_name(info.filename, info.target), media_type=file_format.media_type, headers=headers
+            job.result,
+            file_system=_OpenFile(job.result.open("rb")),
+            filename=result_name(info.filename, info.target),
+            media_type=file_format.media_type if file_format else "application/octet-stream",
+            headers={"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox"},
         )
 
     def _info_with_cause(self, job: Job) -> JobInfo:
-        """A job's state, which says why it is queued if no model can take it."""
+        """A job's state, which says why it is queued if no model, or no process of this version, can take it."""
         info = job.info()
         if info.status == "queued" and not info.error:
             try:
                 Pipeline(self.catalog, job.record.options)
+            except Unsupported as error:
+                info.error = str(error)
             except TonleError as error:
                 info.error = f"Waiting for a model. {error}"
         return info
@@ -96,3 +130,17 @@ class Jobs:
             return await asyncio.to_thread(lambda: action(self.store.get(id, owner)))
         except FileNotFoundError:
             raise NotFound(f"Job {id} has just been deleted.") from None
+
+
+@dataclass
+class _OpenFile:
+    """Litestar's file system for a download, whose file is already open and so outlasts its job's deletion."""
+
+    file: BinaryIO
+
+    def open(self, *arguments: Any, **options: Any) -> Any:
+        return self.file
+
+    def info(self, *arguments: Any, **options: Any) -> Any:
+        status = os.fstat(self.file.fileno())
+        return {"type": "file", "size": status.st_size, "mtime": status.st_mtime}

@@ -1,5 +1,8 @@
 """Puts together what a command runs on: a data folder, a backend, and the queue, counters and pool that go with it."""
 
+import asyncio
+import logging
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,37 +17,40 @@ from tonle.processes.channel import Handlers
 from tonle.processes.parent import AddUsage, DescribeModels, Search
 from tonle.settings import DocumentLimits, Hardware
 from tonle.storage.data_folder import open_data_folder
-from tonle.storage.jobs.queues import JobQueue, LocalQueue, sweep
+from tonle.storage.jobs.billing import Billing
+from tonle.storage.jobs.queues import JobQueue, LocalQueue
 from tonle.storage.jobs.store import JobStore
-from tonle.storage.keys import Keys
-from tonle.storage.usage import Counters, LocalCounters, Usage
+from tonle.storage.jobs.sweep import SWEEP, Sweeper
+from tonle.storage.usage import LocalCounters, SavedCounters
 from tonle.tasks import first_of
 from workers.jobs.chunks import ChunkPool, ChunkTranslator
+from workers.jobs.dispatcher import Dispatcher
 from workers.jobs.runner import JobRunner
 
 if TYPE_CHECKING:
     from workers.models.loading import EmbeddedBackend
 
+log = logging.getLogger(__name__)
 AnyBackend = TypeVar("AnyBackend", bound=Backend, covariant=True)
 Chore = Callable[[], Awaitable[None]]
 
 
 @dataclass
 class Wiring(Generic[AnyBackend]):
-    data: Path
+    data: Path  # as `open_data_folder` gives it
     limits: DocumentLimits
     backend: AnyBackend
     queue: JobQueue
-    counters: Counters
+    counters: SavedCounters
     preparers: int  # as the operator gave it
     has_children: bool
     child_handlers: Handlers = field(default_factory=dict)  # for what children would otherwise ask of Redis
     chores: list[Chore] = field(default_factory=list)  # background work, each part of which lasts until it is cancelled
 
     def __post_init__(self) -> None:
-        self.data = open_data_folder(self.data)
         self.store = JobStore(self.data, self.limits)
-        self.keys = Keys(self.data)
+        self.keys = self.store.keys
+        self.billing = Billing(self.store, self.counters)
         self.children = Children()
         self.own_chunks = ChunkTranslator(self.store, self.backend.catalog)
         self.chunk_pool: ChunkPool = self.own_chunks
@@ -54,15 +60,37 @@ class Wiring(Generic[AnyBackend]):
         return preparers_for(self.preparers, self.backend.catalog)
 
     def job_runner(self) -> JobRunner:
-        usage = Usage(self.counters)
-        return JobRunner(self.store, self.backend.catalog, self.keys, usage, self.own_chunks, self.chunk_pool)
+        return JobRunner(self.store, self.backend.catalog, self.billing, self.own_chunks, self.chunk_pool)
 
     async def run(self, take_jobs: bool) -> None:
         """Do the background work, until cancelled. The backend is run apart, since it must outlast this."""
-        work = [sweep(self.store, self.queue), *(chore() for chore in self.chores)]
-        if take_jobs:
-            work.insert(0, self.job_runner().run(self.queue))
+        dispatcher = Dispatcher(self.store, self.backend.catalog, self.job_runner()) if take_jobs else None
+        work: list[Awaitable[None]] = [self._keep_sweeping(dispatcher), self._keep_settling(), self.counters.run()]
+        work += [chore() for chore in self.chores]
+        if dispatcher:
+            work.insert(0, dispatcher.run(self.queue))
         await first_of(*work)
+
+    async def _keep_sweeping(self, dispatcher: Dispatcher | None) -> None:
+        sweeper = Sweeper(self.store)
+        while True:
+            started = time.monotonic()
+            try:
+                due = await asyncio.to_thread(sweeper.sweep)
+                if dispatcher:
+                    await dispatcher.take_sweep(due, started)
+            except OSError as error:
+                log.error("Cannot sweep the data folder: %s", error)
+            await asyncio.sleep(SWEEP)
+
+    async def _keep_settling(self) -> None:
+        """This is apart from the sweep of jobs, which must not wait for Redis."""
+        while True:
+            try:
+                await self.billing.sweep()
+            except OSError as error:
+                log.error("Cannot settle the jobs' bills: %s", error)
+            await asyncio.sleep(SWEEP)
 
 
 def embedded(
@@ -73,7 +101,8 @@ def embedded(
 
     backend = EmbeddedBackend(models, hardware)
     has_children = splits(hardware.preparers, backend.catalog.preparers)
-    counters = LocalCounters()
+    data = open_data_folder(data)
+    counters = LocalCounters(data)
     wiring = Wiring(data, limits, backend, LocalQueue(), counters, hardware.preparers, has_children)
     wiring.child_handlers = {
         DescribeModels: backend.describe,
@@ -95,8 +124,9 @@ def through_redis(data: Path, limits: DocumentLimits, url: str, lifetime: float,
     from tonle.redis.job_queue import RedisQueue
 
     backend = RedisBackend(url, lifetime)
-    counters = RedisCounters(backend.redis)
-    chores: list[Chore] = [counters.run, backend.measure_queues]
+    data = open_data_folder(data)
+    counters = RedisCounters(backend.redis, data)
+    chores: list[Chore] = [backend.measure_queues]
     return Wiring(data, limits, backend, RedisQueue(url), counters, preparers, splits(preparers, None), chores=chores)
 
 
@@ -108,7 +138,7 @@ def add_rq_workers(wiring: Wiring[Backend], url: str) -> None:
         async with wiring.children.start(ChunkRole(wiring.data, wiring.limits, url)) as child:
             await child.channel.serve({})
 
-    wiring.chunk_pool = RqPool(url)
+    wiring.chunk_pool = RqPool(url, wiring.own_chunks)
     if wiring.has_children:
         wiring.chores.append(partial(keep_running, wiring.wanted_children, run_child))
     else:

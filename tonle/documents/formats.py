@@ -65,7 +65,15 @@ def format_of(name: str) -> Format | None:
 
 
 def check(document: Document) -> Format:
-    """Give the document's format, or refuse it for what can be seen at a glance, so that an upload is told at once."""
+    """Give the document's format, or refuse it. This opens an archive, so a server calls it only in the sandbox."""
+    found = check_at_a_glance(document)
+    if found.archive:
+        import_module("tonle.documents.io.archive").check_archive(document)
+    return found
+
+
+def check_at_a_glance(document: Document) -> Format:
+    """Give the document's format, or refuse it for its name, its size or its first bytes. Nothing is parsed."""
     name = document.name
     suffix = _suffix(name)
     with document.path.open("rb") as file:
@@ -84,9 +92,7 @@ def check(document: Document) -> Format:
         )
     _check_size(document, found)
     _check_options(document, found)
-    if found.archive:
-        import_module("tonle.documents.io.archive").check_archive(document)
-    elif start.startswith(_ZIP):
+    if start.startswith(_ZIP) and not found.archive:
         raise Unreadable(f"{name} is an archive or an Office file, not {suffix}. Give it its real extension.")
     return found
 

@@ -1,47 +1,34 @@
-"""Job ids in an RQ queue.
-
-Job workers take them straight from the queue, since a job's own lease says who runs it. RQ's workers run its chunks.
-"""
+"""Notices of new jobs, which every job worker hears. A job's own lease says which of them runs it."""
 
 import asyncio
 from contextlib import suppress
 
 from redis.exceptions import RedisError
-from rq import Queue
-from rq.exceptions import DequeueTimeout
-from rq.serializers import JSONSerializer
 
-from tonle.redis.messages import connect_blocking
+from tonle.redis import messages
+from tonle.redis.messages import HEARTBEAT, PREFIX
+
+_CHANNEL = f"{PREFIX}:jobs"
 
 
 class RedisQueue:
     def __init__(self, url: str) -> None:
-        self._redis = connect_blocking(url)
-        self._queue = Queue("tonle-jobs", self._redis, serializer=JSONSerializer)
+        self._redis = messages.connect(url)
+        self._subscription = self._redis.pubsub(ignore_subscribe_messages=True)
 
     async def put(self, ids: list[str]) -> None:
-        with suppress(RedisError):  # the next sweep tries again
-            await asyncio.to_thread(self._put, ids)
+        with suppress(RedisError, TimeoutError):  # the job is on disk, so its upload need not wait for Redis
+            async with asyncio.timeout(HEARTBEAT):
+                for id in ids:
+                    await self._redis.publish(_CHANNEL, id)
 
     async def get(self) -> str:
         while True:
             try:
-                if id := await asyncio.to_thread(self._get):
-                    return id
+                if not self._subscription.subscribed:
+                    await self._subscription.subscribe(_CHANNEL)
+                if message := await self._subscription.get_message(timeout=HEARTBEAT):
+                    return str(message["data"].decode("latin-1"))
             except RedisError:
-                await asyncio.sleep(1)
-
-    def _put(self, ids: list[str]) -> None:
-        waiting = set(self._queue.job_ids) if ids else set()
-        for id in ids:
-            if id not in waiting:
-                self._queue.enqueue_call("tonle.job", timeout=-1, job_id=id)
-
-    def _get(self) -> str | None:
-        with suppress(DequeueTimeout):
-            if taken := Queue.dequeue_any([self._queue], 1, self._redis, serializer=JSONSerializer):
-                task, _ = taken
-                self._queue.intermediate_queue.remove(task.id)
-                task.delete()
-                return task.id
-        return None
+                await self._subscription.aclose()
+                await asyncio.sleep(HEARTBEAT)

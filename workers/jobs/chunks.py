@@ -1,17 +1,16 @@
 """A job's chunks as tasks. A chunk's translation is saved once, under a hash, so running one twice does no harm."""
 
 import asyncio
-import threading
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, NamedTuple, Protocol
+from typing import Annotated, Protocol
+from weakref import WeakValueDictionary
 
-from cachetools import LRUCache, cachedmethod
 from msgspec import Meta, msgpack
 
 from tonle.documents.sandbox.chunks import LARGEST_CHUNK, Chunk, TranslatedChunk, chunk_file, progress_file
 from tonle.errors import NotFound, Unavailable
-from tonle.glossary.matching import Glossary, compile_glossary
+from tonle.glossary.matching import Glossary, compile_glossary, load_glossary
 from tonle.models.backend import Catalog
 from tonle.pipeline.cache import Cache
 from tonle.pipeline.pipeline import Pipeline
@@ -21,11 +20,11 @@ from tonle.settings import MB
 from tonle.storage.data_folder import write_once
 from tonle.storage.jobs.job import Job
 from tonle.storage.jobs.store import JobStore
+from tonle.storage.jobs.terms import terms_of
 from tonle.warning_list import WarningList
 
-# These are judgements.
-_CACHE_BYTES = 4 * MB  # a cache for jobs alone catches repeated rows, and leaves the interactive one to its callers
-_JOBS_KEPT = 4  # whose records and glossaries stay in memory between their chunks
+# A judgement. A cache for jobs alone catches repeated rows, and leaves the interactive one to its callers.
+_CACHE_BYTES = 4 * MB
 
 _FileName = Annotated[str, Meta(pattern=r"\A[0-9a-f-]+\Z")]  # tasks may come from Redis
 
@@ -41,6 +40,7 @@ class ChunkTask(Call):
     source: str
     models: list[str]  # fingerprints, in the order of preference. No file mixes two models
     routes: dict[str, str]
+    bulk: bool = True
 
 
 class ChunkPool(Protocol):
@@ -53,11 +53,6 @@ class ChunkPool(Protocol):
         """Return once the chunk is saved. Cancelling stops the work."""
 
 
-class _OpenJob(NamedTuple):
-    job: Job
-    glossary: Glossary | None
-
-
 class ChunkTranslator:
     """The pool that is this process alone."""
 
@@ -65,8 +60,7 @@ class ChunkTranslator:
         self._store = store
         self._catalog = catalog
         self._cache = Cache(_CACHE_BYTES)
-        self._jobs: LRUCache[object, _OpenJob] = LRUCache(_JOBS_KEPT)
-        self._jobs_lock = threading.Lock()
+        self._opening: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()  # by job id
 
     async def width(self) -> int:
         return 1
@@ -74,7 +68,8 @@ class ChunkTranslator:
     async def translate(self, task: ChunkTask) -> None:
         await self._catalog.wait_until_started()
         try:
-            job, glossary = await asyncio.to_thread(self._open, task.job)
+            async with self._opening.setdefault(task.job, asyncio.Lock()):  # so that a glossary is compiled once
+                job, glossary = await asyncio.to_thread(self._open, task.job)
             saved = progress_file(job.progress, task.signature, task.name)
             chunk = await asyncio.to_thread(_read_chunk, chunk_file(job.scratch(task.attempt), task.index))
             translated = await _translate_chunk(chunk, self._pipeline(task, job, glossary))
@@ -85,15 +80,17 @@ class ChunkTranslator:
     def is_wanted(self, task: ChunkTask) -> bool:
         """Whether the job and its attempt still go on."""
         try:
-            job, _ = self._open(task.job)
+            job = self._store.get(task.job)
         except NotFound:
             return False
         return job.scratch(task.attempt).exists() and not job.ended_at()
 
-    @cachedmethod(lambda self: self._jobs, lock=lambda self: self._jobs_lock)
-    def _open(self, id: str) -> _OpenJob:
+    def _open(self, id: str) -> tuple[Job, Glossary | None]:
         job = self._store.get(id)
-        return _OpenJob(job, compile_glossary(job.record.glossary) if job.record.glossary else None)
+        glossary = job.record.glossary
+        if isinstance(glossary, str):
+            return job, load_glossary(glossary, lambda: terms_of(job)).compiled
+        return job, compile_glossary(glossary) if glossary else None
 
     def _pipeline(self, task: ChunkTask, job: Job, glossary: Glossary | None) -> Pipeline:
         """A pipeline on exactly the task's models. One that has departed fails only the sentences that need it."""
@@ -103,7 +100,7 @@ class ChunkTranslator:
         if {model.manifest.fingerprint for model in models} != set(task.models):
             raise Unavailable("A model that the job began with is not running.")
         catalog = replace(self._catalog, models=models, routes=task.routes)
-        pipeline = Pipeline(catalog, job.record.options, glossary, self._cache, owner=job.id, bulk=True)
+        pipeline = Pipeline(catalog, job.record.options, glossary, self._cache, owner=job.id, bulk=task.bulk)
         pipeline.planner.source = task.source
         return pipeline
 

@@ -20,11 +20,12 @@ from redis.exceptions import RedisError
 from rq.serializers import JSONSerializer
 from rq.timeouts import TimerDeathPenalty
 
-from tonle.errors import DISK_FULL, DiskFull, Unavailable
+from tonle.errors import DISK_FULL, DiskFull, TonleError, Unavailable
 from tonle.redis import messages
 from tonle.redis.messages import HEARTBEAT, KEEP, PREFIX, SILENCE
 from tonle.redis.trouble import explain
 from tonle.storage.jobs.attempts import RENEWAL
+from tonle.storage.jobs.job import Unsupported
 from tonle.tasks import first_of
 from workers.jobs.chunks import ChunkTask, ChunkTranslator
 from workers.jobs.sandbox import Crash
@@ -38,7 +39,8 @@ _WORKERS_A_PROCESS = 4
 _MOST_LOSSES = 3  # a chunk under which so many workers have died may be the cause
 _LONGEST_IDLE = 60  # seconds, after which a worker registers afresh, in case Redis has been emptied
 
-_Report = Literal["running", "saved", "unavailable", "disk-full", "crashed"]
+# A worker declines a chunk that it cannot understand, or that fails for a cause which the user should be told.
+_Report = Literal["running", "saved", "declined", "unavailable", "disk-full", "crashed"]
 
 
 def _reports_key(ticket: str) -> str:
@@ -48,7 +50,8 @@ def _reports_key(ticket: str) -> str:
 class RqPool:
     """The owner's side."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, own_chunks: ChunkTranslator) -> None:
+        self._own_chunks = own_chunks
         # Each chunk that is under way waits on a connection of its own.
         self._redis = messages.connect(url, max_connections=2**16)
         self._queue = rq.Queue(_QUEUE, messages.connect_blocking(url), serializer=JSONSerializer)
@@ -66,6 +69,9 @@ class RqPool:
             except RedisError as error:
                 raise Unavailable(explain(error)) from error
             if report == "saved":
+                return
+            if report == "declined":
+                await self._own_chunks.translate(task)
                 return
             if report == "unavailable":
                 raise Unavailable("A chunk's model was unavailable.")
@@ -99,7 +105,7 @@ async def work_on_chunks(url: str, translator: ChunkTranslator) -> None:
     stopped = threading.Event()
 
     def run_task(ticket: str, task: object) -> None:
-        work = _translate_and_report(redis, translator, ticket, msgspec.convert(task, ChunkTask))
+        work = _translate_and_report(redis, translator, ticket, task)
         asyncio.run_coroutine_threadsafe(work, loop).result()
 
     for _ in range(_WORKERS_A_PROCESS):
@@ -110,7 +116,7 @@ async def work_on_chunks(url: str, translator: ChunkTranslator) -> None:
         stopped.set()
 
 
-async def _translate_and_report(redis: Any, translator: ChunkTranslator, ticket: str, task: ChunkTask) -> None:
+async def _translate_and_report(redis: Any, translator: ChunkTranslator, ticket: str, entry: object) -> None:
     async def send(report: _Report) -> None:
         key = _reports_key(ticket)
         with suppress(RedisError):  # the owner then queues the chunk again
@@ -123,16 +129,25 @@ async def _translate_and_report(redis: Any, translator: ChunkTranslator, ticket:
                 raise Unavailable("The job has ended.")
             await send("running")
 
+    try:
+        task = msgspec.convert(entry, ChunkTask)
+    except msgspec.ValidationError:
+        await send("declined")
+        return
     if not await asyncio.to_thread(translator.is_wanted, task):
         await send("unavailable")
         return
     await send("running")
     try:
         await first_of(translator.translate(task), report_while_wanted())
+    except Unsupported:
+        await send("declined")
     except Unavailable:
         await send("unavailable")
     except DiskFull:
         await send("disk-full")
+    except TonleError:
+        await send("declined")
     except Exception:
         log.exception("A chunk of job %s failed", task.job)
         await send("crashed")
@@ -152,10 +167,14 @@ def _keep_working(url: str, run_task: Callable[..., None], stopped: threading.Ev
 
     connection = messages.connect_blocking(url)
     while not stopped.is_set():
-        with suppress(RedisError):  # the backend reports it
+        try:
             worker = _ThreadWorker(_QUEUE, connection=connection, job_class=ChunkJob, serializer=JSONSerializer)
             worker.work(logging_level="CRITICAL", max_idle_time=_LONGEST_IDLE)
             continue
+        except RedisError:
+            pass  # the backend reports it
+        except Exception as error:  # RQ has errors of its own for entries that a pause of Redis left half changed
+            log.warning("A worker on chunks starts again after %s", type(error).__name__)
         stopped.wait(HEARTBEAT)
 
 

@@ -1,4 +1,4 @@
-"""Runs jobs from a queue, each as an attempt that holds its lease. The embedded server and job workers both use it."""
+"""One attempt at a job, which holds its lease. The embedded server, job workers and the command line all use it."""
 
 import asyncio
 import hashlib
@@ -6,24 +6,23 @@ import logging
 import os
 import shutil
 import time
+from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 
-from tonle.documents.sandbox.chunks import Extraction, SandboxRequest, progress_file
+from tonle.documents.sandbox.chunks import CHUNK_CHARACTERS, LARGEST_CHUNK, Extraction, SandboxRequest, progress_file
 from tonle.errors import BadRequest, DiskFull, NotFound, TonleError, Unavailable, disk_space
 from tonle.models.backend import Catalog
 from tonle.pipeline.pipeline import Pipeline
-from tonle.storage.data_folder import write_once
+from tonle.storage.data_folder import private_folder, write_once
 from tonle.storage.jobs.attempts import RENEWAL, Ending, Lease
+from tonle.storage.jobs.billing import Billing, Meter
 from tonle.storage.jobs.job import Job
-from tonle.storage.jobs.queues import JobQueue
 from tonle.storage.jobs.records import End, Plan
 from tonle.storage.jobs.store import JobStore
-from tonle.storage.keys import Keys
-from tonle.storage.usage import Usage
 from tonle.tasks import all_of, first_of
 from workers.jobs.chunks import ChunkPool, ChunkTask, chunks_to_fill
 from workers.jobs.sandbox import Crash, open_sandbox
@@ -33,44 +32,61 @@ log = logging.getLogger(__name__)
 # These are judgements.
 _MOST_CRASHES = 3  # in a row, with no progress between them
 _PATIENCE = 15.0  # seconds for which an attempt waits for its model: longer than another worker needs to take over
+_SHORT_JOB = 10_000  # characters: a few pages, for which somebody is likely to be waiting
+
+
+class _Chunks:
+    """A job's chunks in one attempt."""
+
+    def __init__(self, job: Job, tasks: list[ChunkTask], characters: list[int], meter: Meter) -> None:
+        self._job = job
+        self._meter = meter
+        self._tasks = {task.name: task for task in tasks}  # equal chunks have one name, and share a translation
+        self._characters: Counter[str] = Counter()  # by name
+        for task, count in zip(tasks, characters, strict=True):
+            self._characters[task.name] += count
+
+    async def translate_missing(self, pool: ChunkPool, at_once: int) -> None:
+        """Have those translated that are not saved yet, and meter all that are."""
+        unsaved = await asyncio.to_thread(self._unsaved)
+        self._meter.translated = self._characters.total() - sum(self._characters[task.name] for task in unsaved)
+        missing = iter(unsaved)
+
+        async def work() -> None:
+            for task in missing:
+                await pool.translate(task)
+                self._meter.translated += self._characters[task.name]
+
+        await all_of([work() for _ in range(at_once)])
+
+    def _unsaved(self) -> list[ChunkTask]:
+        folder = self._job.progress
+        return [task for task in self._tasks.values() if not progress_file(folder, task.signature, task.name).exists()]
 
 
 class JobRunner:
     def __init__(
-        self, store: JobStore, catalog: Catalog, keys: Keys, usage: Usage, own_chunks: ChunkPool, chunk_pool: ChunkPool
+        self, store: JobStore, catalog: Catalog, billing: Billing, own_chunks: ChunkPool, chunk_pool: ChunkPool
     ) -> None:
-        """A file of one chunk goes to `own_chunks`, as sending it elsewhere would take longer than the work."""
+        """A small file goes to `own_chunks`, as it would wait longer for the pool than its work takes."""
         self._store = store
         self._catalog = catalog
-        self._keys = keys
-        self._usage = usage
+        self._billing = billing
         self._own_chunks = own_chunks
         self._chunk_pool = chunk_pool
 
-    async def run(self, queue: JobQueue) -> None:
-        """Run the queue's jobs until cancelled, which hands the running ones on."""
+    async def attempt(self, job: Job, is_alone: bool = False) -> None:
+        """Take a job as far as it goes now, unless another process has it.
 
-        async def take_jobs() -> None:
-            while id := await queue.get():
-                try:
-                    await self.attempt(await asyncio.to_thread(self._store.get, id))
-                except (NotFound, FileNotFoundError, DiskFull):
-                    pass  # deleted meanwhile, or left for a later sweep
-                except Exception:
-                    log.exception("Job %s cannot be started", id)
-
-        await self._catalog.wait_until_ready()
-        await all_of([take_jobs() for _ in range(self._store.limits.jobs)])
-
-    async def attempt(self, job: Job) -> None:
-        """Take a job as far as it goes now, unless another process has it."""
+        If it is short, and `is_alone` says that its key has no other, the models serve it as they do a request.
+        """
         lease = await asyncio.to_thread(self._take_lease, job)
         if not lease:
             return
         scratch = job.scratch(lease.number)
         ending: Ending = "handed-on"
         try:
-            if end := await first_of(self._work(job, lease, scratch), _hold(job, lease)):
+            if end := await first_of(self._work(job, lease, scratch, is_alone), self._hold(job, lease)):
                 await asyncio.to_thread(_finish, job, lease, scratch, end)
         except DiskFull:
             ending = "disk-full"
@@ -82,14 +98,43 @@ class JobRunner:
                 log.error("Job %s crashed: %s", job.id, error if known else "unexpectedly", exc_info=not known)
         finally:
             lease.release(ending)
-            await asyncio.to_thread(_tidy, job, scratch)
+            await asyncio.to_thread(self._tidy, job, scratch)
+        await self._billing.settle(job.id)
+
+    async def give_up(self, id: str, error: str) -> None:
+        """Fail a job that waits, unless another process has just taken it."""
+
+        def fail() -> None:
+            job = self._store.get(id)
+            if not job.ended_at() and (lease := job.attempts.start()):
+                _finish(job, lease, job.scratch(lease.number), End(error=error))
+                lease.release("handed-on")
+
+        with suppress(NotFound, FileNotFoundError, DiskFull):
+            await asyncio.to_thread(fail)
 
     def _take_lease(self, job: Job) -> Lease | None:
-        if job.ended_at() or not self._pipeline(job):
+        if job.ended_at() or not self._store.keys.is_active(job.record.owner) or not self._pipeline(job):
             return None
         return job.attempts.start()
 
-    async def _work(self, job: Job, lease: Lease, scratch: Path) -> End | None:
+    async def _hold(self, job: Job, lease: Lease) -> None:
+        """Renew the lease until the job is cancelled or deleted, its key is revoked, or the lease is lost."""
+
+        def goes_on() -> bool:
+            if self._store.keys.is_revoked(job.record.owner):
+                job.cancel()
+            return lease.renew() and not job.ended_at()
+
+        while await asyncio.to_thread(goes_on):
+            await asyncio.sleep(RENEWAL)
+
+    def _tidy(self, job: Job, scratch: Path) -> None:
+        shutil.rmtree(scratch, ignore_errors=True)
+        if job.ended_at():
+            self._store.retire(job)
+
+    async def _work(self, job: Job, lease: Lease, scratch: Path, is_alone: bool) -> End | None:
         """Translate the job's file, and say how that ended. None if the job must wait for its model."""
         if await asyncio.to_thread(_begin, job, scratch) >= _MOST_CRASHES:
             return End(
@@ -100,20 +145,23 @@ class JobRunner:
             async with open_sandbox() as sandbox:
                 extraction = await sandbox.extract(SandboxRequest(job.document(), scratch, job.progress))
                 pipeline = await asyncio.to_thread(self._pipeline, job)
-                if not pipeline:
+                key = self._store.keys.get(job.record.owner)
+                if not (pipeline and key):
                     return None
-                is_first_plan = not await asyncio.to_thread(job.plan)
-                if is_first_plan:
-                    await self._usage.charge(self._keys.get(job.record.owner), extraction.characters)
                 plan = await asyncio.to_thread(_make_plan, job, extraction, pipeline)
+                if not await asyncio.to_thread(job.plan):  # a job that has a plan has its reservation
+                    await self._billing.reserve(job.id, key, extraction.characters)
                 await asyncio.to_thread(lease.save_plan, msgspec.json.encode(plan))
                 models = pipeline.preferences()
                 routes = self._routes_among(models, job)
+                bulk = not (is_alone and plan.characters <= _SHORT_JOB)
                 tasks = [
-                    ChunkTask(job.id, lease.number, index, name, plan.signature, plan.source, models, routes)
+                    ChunkTask(job.id, lease.number, index, name, plan.signature, plan.source, models, routes, bulk)
                     for index, name in enumerate(extraction.chunk_names)
                 ]
-                await self._translate_patiently(job, plan, tasks, chunks_to_fill(pipeline))
+                async with self._billing.metering(job.id) as meter:
+                    chunks = _Chunks(job, tasks, extraction.chunk_characters, meter)
+                    await self._translate_patiently(job, plan, chunks, chunks_to_fill(pipeline))
                 merged = await sandbox.merge(plan.signature)
                 return End(warnings=merged.warnings)
         except DiskFull:
@@ -123,13 +171,15 @@ class JobRunner:
         except TonleError as error:
             return End(error=str(error))
 
-    async def _translate_patiently(self, job: Job, plan: Plan, tasks: list[ChunkTask], fewest_at_once: int) -> None:
+    async def _translate_patiently(self, job: Job, plan: Plan, chunks: _Chunks, fewest_at_once: int) -> None:
         """Translate the chunks, trying again while the model is unavailable, until there has long been no progress."""
+        is_small = plan.total <= LARGEST_CHUNK and plan.characters <= CHUNK_CHARACTERS
+        pool = self._own_chunks if is_small else self._chunk_pool
         done_before = -1
         deadline = 0.0
         while True:
             try:
-                return await self._translate_missing(job, tasks, fewest_at_once)
+                return await chunks.translate_missing(pool, max(fewest_at_once, await pool.width()))
             except Unavailable as error:
                 done = await asyncio.to_thread(job.segments_done, plan.signature)
                 if done > done_before:
@@ -141,18 +191,6 @@ class JobRunner:
                         raise Crash(error) from None  # the models are there, so the text is at fault
                     raise
             await asyncio.sleep(1)
-
-    async def _translate_missing(self, job: Job, tasks: list[ChunkTask], fewest_at_once: int) -> None:
-        """Have the chunks translated that are not saved yet."""
-        pool = self._chunk_pool if len(tasks) > 1 else self._own_chunks
-        missing = iter(await asyncio.to_thread(_unsaved, job, tasks))
-
-        async def work() -> None:
-            for task in missing:
-                await pool.translate(task)
-
-        at_once = max(fewest_at_once, await pool.width())
-        await all_of([work() for _ in range(at_once)])
 
     def _routes_among(self, fingerprints: list[str], job: Job) -> dict[str, str]:
         """The job's routes, without those to other loaded models, which a chunk's pipeline would think unavailable."""
@@ -190,24 +228,12 @@ def _make_plan(job: Job, extraction: Extraction, pipeline: Pipeline) -> Plan:
     )
 
 
-def _unsaved(job: Job, tasks: list[ChunkTask]) -> list[ChunkTask]:
-    """Those that have no translation. Equal chunks share one."""
-    by_file = {progress_file(job.progress, task.signature, task.name): task for task in tasks}
-    return [task for file, task in by_file.items() if not file.exists()]
-
-
-async def _hold(job: Job, lease: Lease) -> None:
-    """Renew the lease until the job is cancelled or deleted, or the lease is lost."""
-    while await asyncio.to_thread(lambda: lease.renew() and not job.ended_at()):
-        await asyncio.sleep(RENEWAL)
-
-
 def _begin(job: Job, scratch: Path) -> int:
     """Make room to work in, and count the crashes since the last progress."""
     for old in job.folder.glob("scratch-*"):
         shutil.rmtree(old, ignore_errors=True)
-    with disk_space():
-        scratch.mkdir()
+    private_folder(scratch)
+    private_folder(job.progress)  # a backup may have left it out while it was empty
     last_progress = max((path.stat().st_mtime for path in job.progress.glob("[0-9a-f]*")), default=0)
     return job.attempts.crashes_since(last_progress)
 
@@ -220,10 +246,3 @@ def _finish(job: Job, lease: Lease, scratch: Path, end: End) -> None:
                 os.link(scratch / "result", job.result)
         write_once(job.end_file, msgspec.json.encode(end))
         log.info("Job %s %s", job.id, "failed" if end.error else "is done")
-
-
-def _tidy(job: Job, scratch: Path) -> None:
-    shutil.rmtree(scratch, ignore_errors=True)
-    if job.end_file.exists() and job.result.exists():
-        shutil.rmtree(job.progress, ignore_errors=True)
-        job.upload.unlink(missing_ok=True)

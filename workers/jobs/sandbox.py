@@ -5,20 +5,18 @@ import os
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
-from tonle.documents.sandbox.chunks import (
-    Extraction,
-    Merged,
-    Refusal,
-    SandboxRequest,
-)
-from tonle.errors import DISK_FULL, DiskFull, Unreadable
+from tonle.documents.document import Document
+from tonle.documents.sandbox.capped import Accepted, Refusal
+from tonle.documents.sandbox.chunks import Extraction, Merged, SandboxRequest
+from tonle.errors import DiskFull, TonleError, TooLarge, Unreadable
 from tonle.settings import MB
 
 _LONGEST_ANSWER = 64 * MB  # the names of over a million chunks
+_ERRORS: dict[int, type[TonleError]] = {error.status: error for error in (DiskFull, TooLarge)}
 
 
 class Crash(Exception):
@@ -30,6 +28,10 @@ class Sandbox:
 
     def __init__(self, process: asyncio.subprocess.Process) -> None:
         self._process = process
+
+    async def check(self, document: Document) -> None:
+        """Have it look inside an archive, and raise its refusal if there is one."""
+        await self._call(msgspec.json.encode(document, enc_hook=os.fspath))
 
     async def extract(self, request: SandboxRequest) -> Extraction:
         """Have it read the file, and save its units in chunks."""
@@ -47,17 +49,18 @@ class Sandbox:
         line = await self._process.stdout.readline()
         if not line.endswith(b"\n"):
             raise Crash(f"the process that reads it ended with status {await self._process.wait()}")
-        answer = msgspec.json.decode(line, type=Extraction | Merged | Refusal)
+        answer = msgspec.json.decode(line, type=Accepted | Extraction | Merged | Refusal)
         if isinstance(answer, Refusal):
-            raise DiskFull(DISK_FULL) if answer.disk_full else Unreadable(answer.message)
+            raise _ERRORS.get(answer.status, Unreadable)(answer.message)
         return answer
 
 
 @asynccontextmanager
-async def open_sandbox() -> AsyncIterator[Sandbox]:
+async def open_sandbox(program: Literal["child", "check"] = "child") -> AsyncIterator[Sandbox]:
+    """Start a child: one that extracts and merges, or one that only checks, and starts sooner."""
     pipe = asyncio.subprocess.PIPE
     # -P: the working folder may have modules named like ours.
-    command = (sys.executable, "-P", "-m", "tonle.documents.sandbox.child")
+    command = (sys.executable, "-P", "-m", f"tonle.documents.sandbox.{program}")
     process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, limit=_LONGEST_ANSWER)
     try:
         yield Sandbox(process)

@@ -7,16 +7,9 @@ import rq
 from redis import Redis
 from rq.serializers import JSONSerializer
 
+from tests.harness.jobs import LONG, LONG_IN_KHMER, start_long
 from tests.harness.processes import SANDBOX, JobWorker, Server, Worker, tonle, wait_for
 from tests.standin.pairs import lines
-
-LONG, LONG_IN_KHMER = lines(5000)
-
-
-def start_long(server):
-    id = server.upload("long.txt", LONG, "km", cache=False).json()["id"]
-    wait_for(lambda: server.job(id)["progress"]["done"] > 400)
-    return id
 
 
 @pytest.fixture(scope="module")

@@ -25,6 +25,7 @@ _DAMAGE_ERRORS = (BadZipFile, zlib.error, EOFError, NotImplementedError, ValueEr
 _CONTENT_TYPES = "[Content_Types].xml"
 _ODF_MANIFEST = "META-INF/manifest.xml"
 _EPUB_ENCRYPTION = "META-INF/encryption.xml"
+_LARGEST_ENCRYPTION_LIST = 2 << 20  # bytes. A judgement: a book without DRM lists its fonts, and this is thousands
 _FONT_SUFFIXES = (".otf", ".ttf", ".ttc", ".woff", ".woff2")
 _FONT_OBFUSCATIONS = ("http://www.idpf.org/2008/embedding", "http://ns.adobe.com/pdf/enc#RC")
 
@@ -43,10 +44,18 @@ class Archive:
         if _ODF_MANIFEST in self.names and b"encryption-data" in self.first_block(_ODF_MANIFEST):
             raise _password_protected(self.document)
         if _EPUB_ENCRYPTION in self.names:
-            encrypted = self.parse(_EPUB_ENCRYPTION).iter("{*}EncryptedData")
-            if not all(map(_is_font, encrypted)):
-                name = self.document.name
-                raise Unreadable(f"{name} is protected by DRM. Ask its publisher for a copy without it.")
+            self._check_for_drm()
+
+    def _check_for_drm(self) -> None:
+        name = self.document.name
+        if self._file.getinfo(_EPUB_ENCRYPTION).file_size > _LARGEST_ENCRYPTION_LIST:
+            raise Unreadable(
+                f"{name} is damaged, or protected by DRM: its {_EPUB_ENCRYPTION} is larger than the limit of "
+                f"{_LARGEST_ENCRYPTION_LIST} bytes. Save it again, or ask its publisher for a copy without DRM."
+            )
+        encrypted = self.parse(_EPUB_ENCRYPTION).iter("{*}EncryptedData")
+        if not all(map(_is_font, encrypted)):
+            raise Unreadable(f"{name} is protected by DRM. Ask its publisher for a copy without it.")
 
     def _check_entries(self) -> None:
         """Check what the zip's directory says, without unpacking anything."""

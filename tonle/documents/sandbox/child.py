@@ -8,12 +8,10 @@ import hashlib
 import io
 import os
 import random
-import resource
 import sys
-import traceback
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -23,20 +21,20 @@ from msgspec import msgpack
 from tonle.documents import formats
 from tonle.documents.document import Document
 from tonle.documents.io.wrapping import ANY_LANGUAGE
+from tonle.documents.sandbox import pieces
+from tonle.documents.sandbox.capped import answer, capped, read_request
 from tonle.documents.sandbox.chunks import (
+    CHUNK_CHARACTERS,
     FIRST_CHUNK,
     LARGEST_CHUNK,
     Chunk,
     Extraction,
     Merged,
-    Refusal,
     SandboxRequest,
     TranslatedChunk,
     chunk_file,
     progress_file,
 )
-from tonle.errors import DiskFull, TonleError, disk_space
-from tonle.processes.lifetime import follow_parent
 from tonle.text.segmenting.sentences import split_sentences
 from tonle.text.units.passes import recording, replaying
 from tonle.text.units.unit import Unit, text_of
@@ -46,6 +44,9 @@ from tonle.warning_list import WarningList
 _SAMPLED_UNITS = 64
 _SAMPLE_LENGTH = 400
 _MOST_WARNINGS = 100  # about untranslated text. A judgement
+_LONGEST_NAME = 300  # characters of a place or a column, which the file names. A judgement
+
+_Seams = dict[int, list[pieces.Seam]]  # of each unit that was cut, by its number in the file
 
 
 class _Nowhere(io.RawIOBase):
@@ -63,20 +64,36 @@ class _Extractor:
 
     def __init__(self, scratch: Path) -> None:
         self.extraction = Extraction()
+        self.seams: _Seams = {}
         self._scratch = scratch
         self._chunk = Chunk()
+        self._chunk_characters = 0
+        self._chunk_parts = 0
+        self._file_units = 0
         self._chunk_size = FIRST_CHUNK
         self._units_seen = 0
         self._random = random.Random(0)  # seeded, so that every attempt decides on the same language
 
     def add(self, unit: Unit, where: str) -> None:
+        where = where[:_LONGEST_NAME]
+        if pieces.size_of(unit) <= pieces.LONGEST_WHOLE:
+            self._add_to_chunk(unit, where)
+        else:
+            seams = self.seams[self._file_units] = []
+            for piece, seam in pieces.split(unit, where):
+                self._add_to_chunk(piece, where)
+                seams.append(seam)
+        self._file_units += 1
+
+    def _add_to_chunk(self, unit: Unit, where: str) -> None:
         text = text_of(unit)
         self._sample(text[:_SAMPLE_LENGTH])
-        self.extraction.characters += len(text)
+        self._chunk_characters += len(text)
+        self._chunk_parts += len(unit)
         self._chunk.units.append(unit)
         self._chunk.places.append(where)
         self._chunk.segments += len(split_sentences(text, ANY_LANGUAGE)) or 1
-        if self._chunk.segments >= self._chunk_size:
+        if self._chunk.segments >= self._chunk_size or self._chunk_characters + self._chunk_parts > CHUNK_CHARACTERS:
             self.save_chunk()
 
     def save_chunk(self) -> None:
@@ -87,7 +104,11 @@ class _Extractor:
         chunk_file(self._scratch, len(names)).write_bytes(data)
         names.append(f"{hashlib.sha256(data).hexdigest()[:32]}-{self._chunk.segments}")
         self.extraction.segments += self._chunk.segments
+        self.extraction.characters += self._chunk_characters
+        self.extraction.chunk_characters.append(self._chunk_characters)
         self._chunk = Chunk()
+        self._chunk_characters = 0
+        self._chunk_parts = 0
         self._chunk_size = min(2 * self._chunk_size, LARGEST_CHUNK)
 
     def _sample(self, text: str) -> None:
@@ -100,28 +121,28 @@ class _Extractor:
             sample[place] = text
 
 
-def _extract(document: Document, scratch: Path) -> Extraction:
+def _extract(document: Document, scratch: Path) -> tuple[Extraction, _Seams]:
     extractor = _Extractor(scratch)
     first_pass = replace(document, collecting=True, warnings=WarningList())
     formats.rewrite(first_pass, io.BufferedWriter(_Nowhere()), recording(extractor.add))
     extractor.save_chunk()
     extractor.extraction.columns = first_pass.columns
-    return extractor.extraction
+    return extractor.extraction, extractor.seams
 
 
-def _merge(document: Document, scratch: Path, saved: list[Path]) -> Merged:
+def _merge(document: Document, scratch: Path, saved: list[Path], seams: _Seams) -> Merged:
     warnings = WarningList(limit=_MOST_WARNINGS, summary="There are {count} more warnings.")
     notes: set[str] = set()
 
     def translations() -> Iterator[Unit]:
         for path in saved:
-            chunk = msgpack.decode(path.read_bytes(), type=TranslatedChunk)
+            chunk = _read_translation(path)
             for warning in chunk.warnings:
                 warnings.add(warning)
             notes.update(chunk.notes)
             yield from chunk.units
 
-    remaining = translations()
+    remaining = _whole_units(translations(), seams)
     with (scratch / "result").open("wb") as out:
         formats.rewrite(document, out, replaying(remaining))
         out.flush()
@@ -131,38 +152,32 @@ def _merge(document: Document, scratch: Path, saved: list[Path]) -> Merged:
     return Merged([*sorted(notes), *document.warnings, *warnings])
 
 
-def _answer(message: Extraction | Merged | Refusal) -> None:
-    sys.stdout.buffer.write(msgspec.json.encode(message) + b"\n")
-    sys.stdout.buffer.flush()
+def _read_translation(path: Path) -> TranslatedChunk:
+    try:
+        return msgpack.decode(path.read_bytes(), type=TranslatedChunk)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        path.unlink()  # so that the next attempt translates it again
+        raise
 
 
-def _serve(request: SandboxRequest) -> None:
-    extraction = _extract(request.document, request.scratch)
-    _answer(extraction)
-    if signature := sys.stdin.readline().strip():
-        saved = [progress_file(request.progress, signature, name) for name in extraction.chunk_names]
-        _answer(_merge(replace(request.document, columns=extraction.columns), request.scratch, saved))
+def _whole_units(translations: Iterator[Unit], seams: _Seams) -> Iterator[Unit]:
+    """The translations, with the pieces of each unit that was cut joined again."""
+    for number, translation in enumerate(translations):
+        if number in seams:
+            others = islice(translations, len(seams[number]) - 1)
+            yield pieces.join(chain([translation], others), seams[number])
+        else:
+            yield translation
 
 
 def main() -> None:
-    follow_parent()
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # NumPy would reserve 40 MB of the memory limit for each core
-    line = sys.stdin.buffer.readline()
-    request = msgspec.json.decode(line, type=SandboxRequest, dec_hook=lambda kind, value: kind(value))
-    document = request.document
-    memory = document.limits.document_memory_bytes
-    with suppress(ValueError):  # a lower limit is already in force, or this system has none
-        resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
-    try:
-        with disk_space():
-            _serve(request)
-    except TonleError as error:
-        _answer(Refusal(str(error), isinstance(error, DiskFull)))
-    except MemoryError:
-        _answer(Refusal(f"{document.name} needs more than the limit of {memory} bytes of memory. Split it."))
-    except Exception as error:
-        # Where, but not the error's own words, which may quote the file.
-        sys.exit(f"Traceback:\n{''.join(traceback.format_tb(error.__traceback__))}{type(error).__name__}")
+    request = read_request(SandboxRequest)
+    with capped(request.document):
+        extraction, seams = _extract(request.document, request.scratch)
+        answer(msgspec.structs.replace(extraction, columns=[name[:_LONGEST_NAME] for name in extraction.columns]))
+        if signature := sys.stdin.readline().strip():
+            saved = [progress_file(request.progress, signature, name) for name in extraction.chunk_names]
+            answer(_merge(replace(request.document, columns=extraction.columns), request.scratch, saved, seams))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from tonle.text.units.unit import Unit
 # Sentences in a chunk, by judgement. The first ones are small, so that progress shows early; large ones batch better.
 FIRST_CHUNK = 64
 LARGEST_CHUNK = 512
+CHUNK_CHARACTERS = 200_000  # after which a chunk takes no more. A judgement: three times that of usual sentences
 
 
 class Chunk(Struct, array_like=True):
@@ -38,6 +39,7 @@ class Extraction(Struct, tag=True):
     """What the first pass found."""
 
     chunk_names: list[str] = []  # each is its chunk's digest and number of sentences
+    chunk_characters: list[int] = []
     segments: int = 0
     characters: int = 0
     columns: list[str] = []
@@ -48,11 +50,6 @@ class Merged(Struct, tag=True):
     """The second pass has written the result."""
 
     warnings: list[str]
-
-
-class Refusal(Struct, tag=True):
-    message: str
-    disk_full: bool = False
 
 
 def chunk_file(scratch: Path, index: int) -> Path:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from tonle.errors import disk_space
-from tonle.storage.data_folder import write_once
+from tonle.storage.data_folder import names_in, private_folder, write_once
 
 # In seconds, by judgement. docs/deployment.md asks that hosts' clocks agree well within a lease.
 RENEWAL = 0.5
@@ -43,6 +43,7 @@ class Attempts:
     def start(self) -> "Lease | None":
         """Start the next attempt, unless it is too early or another process is first."""
         if number := self.next_number():
+            private_folder(self.folder)  # a backup may have left it out while it was empty
             with disk_space(), suppress(FileExistsError):
                 (self.folder / str(number)).touch(exist_ok=False)
                 return Lease(self.folder, number)
@@ -52,12 +53,13 @@ class Attempts:
         recent = (number for number in self._numbers() if self._renewed_at(number) >= moment)
         return sum(self._state_of(number) == "crashed" for number in recent)
 
-    def latest_plan(self) -> bytes | None:
-        plans = sorted(self.folder.glob("*.plan"), key=lambda path: int(path.stem))
-        return plans[-1].read_bytes() if plans else None
+    def latest_plan(self) -> Path | None:
+        numbers = self._numbers(".plan")
+        return self.folder / f"{max(numbers)}.plan" if numbers else None
 
-    def _numbers(self) -> list[int]:
-        return [int(name) for name in os.listdir(self.folder) if name.isdigit()]
+    def _numbers(self, suffix: str = "") -> list[int]:
+        stems = [name.removesuffix(suffix) for name in names_in(self.folder) if name.endswith(suffix)]
+        return [int(stem) for stem in stems if stem.isdecimal()]
 
     def _latest(self) -> int:
         return max(self._numbers(), default=0)

@@ -1,6 +1,6 @@
 """One job's folder."""
 
-import os
+import shutil
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -10,12 +10,30 @@ from pathlib import Path, PurePath
 import msgspec
 
 from tonle.documents.document import Document
-from tonle.errors import DISK_FULL, disk_space
+from tonle.documents.formats import format_of
+from tonle.errors import DISK_FULL, NotFound, Unavailable, disk_space
 from tonle.languages import base_code
 from tonle.settings import DocumentLimits
-from tonle.storage.data_folder import sync_folder
+from tonle.storage.data_folder import names_in, read_json, sync_folder
 from tonle.storage.jobs.attempts import Attempts
-from tonle.storage.jobs.records import End, JobInfo, Plan, Progress, Record, Status
+from tonle.storage.jobs.records import End, JobInfo, Plan, Progress, Record, Status, Summary
+
+_DAMAGED = "The job's files are damaged in the data folder. Upload the file again."
+_LONGEST_CAUSE = 200  # characters. A judgement: it may quote the record
+
+
+class Damaged(NotFound):
+    """A job whose record cannot be read, so that nobody is known to own it."""
+
+
+class Unsupported(Unavailable):
+    """A job that a newer version stored, and that is left for such a one."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"A newer version of Tonle stored this job, and this one cannot run it ({cause[:_LONGEST_CAUSE]}). "
+            "It waits for a server or job worker that has been upgraded."
+        )
 
 
 class Job:
@@ -28,13 +46,28 @@ class Job:
         self.cancel_file = folder / "cancelled"
         self.upload = folder / "upload"
         self.previous = folder / "previous"
+        self.glossary = folder / "glossary"
         self.result = folder / "result"
         self.progress = folder / "progress"
         self.attempts = Attempts(folder / "attempts")
 
     @cached_property
+    def summary(self) -> Summary:
+        """Raises FileNotFoundError if there is no such job, or Damaged."""
+        if summary := read_json(self.record_file, Summary):
+            return summary
+        self.folder.stat()
+        raise Damaged(f"The record of job {self.id} is damaged in the data folder. Upload the file again.")
+
+    @cached_property
     def record(self) -> Record:
-        return msgspec.json.decode(self.record_file.read_bytes(), type=Record)
+        """Raises as `summary` does, or Unsupported."""
+        if not format_of(self.summary.filename):
+            raise Unsupported("its type of file is unknown")
+        try:
+            return msgspec.json.decode(self.record_file.read_bytes(), type=Record)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise Unsupported(str(error)) from None
 
     def scratch(self, attempt: int) -> Path:
         """The folder in which an attempt keeps the file's chunks. It lasts as long as the attempt."""
@@ -71,22 +104,31 @@ class Job:
                 self.cancel_file.touch()
                 sync_folder(self.folder)
 
+    def remove_inputs(self) -> None:
+        """Remove what a job needs no more once it has ended, unless an attempt has yet to stop reading it."""
+        if self.attempts.state() == "live":
+            return
+        for path in (self.upload, self.previous, self.glossary):
+            path.unlink(missing_ok=True)
+        if self.end_file.exists() and self.result.exists():
+            shutil.rmtree(self.progress, ignore_errors=True)
+
     def plan(self) -> Plan | None:
-        data = self.attempts.latest_plan()
-        return msgspec.json.decode(data, type=Plan) if data else None
+        """The latest plan. A damaged one counts as none, since the next attempt makes another."""
+        path = self.attempts.latest_plan()
+        return read_json(path, Plan) if path else None
 
     def segments_done(self, signature: str) -> int:
         """Count the segments that are saved under a signature. Each chunk has its number at the end of its name."""
-        with suppress(FileNotFoundError):
-            return sum(int(name.rpartition("-")[2]) for name in os.listdir(self.progress) if name.startswith(signature))
-        return 0
+        counts = [name.rpartition("-")[2] for name in names_in(self.progress) if name.startswith(signature)]
+        return sum(int(count) for count in counts if count.isdecimal())
 
     def info(self) -> JobInfo:
         """The job's status, derived from its files."""
         # Progress is read before the end marker, because a finished job's chunks are cleared away.
         plan = self.plan()
         progress = Progress(min(self.segments_done(plan.signature), plan.total), plan.total) if plan else Progress()
-        end = msgspec.json.decode(self.end_file.read_bytes(), type=End) if self.end_file.exists() else None
+        end = self._end()
         attempt = self.attempts.state()
         status: Status
         error = None
@@ -110,17 +152,33 @@ class Job:
         return JobInfo(
             id=self.id,
             status=status,
-            filename=self.record.filename,
+            filename=self.summary.filename,
             source=plan.source if plan else None,
-            target=base_code(self.record.options.target),
+            target=base_code(self.summary.options.target),
             progress=progress,
             characters=plan.characters if plan else 0,
-            columns=plan.columns if plan else self.record.columns,
+            columns=plan.columns if plan else self._columns_asked_for(),
             warnings=end.warnings if end else [],
             error=error,
-            created_at=datetime.fromtimestamp(self.record.created, UTC),
+            created_at=datetime.fromtimestamp(self.summary.created, UTC),
             expires_at=datetime.fromtimestamp(expires, UTC) if expires else None,
         )
+
+    def _end(self) -> End | None:
+        """How the job ended. One that has lost its warnings or its result has failed."""
+        if not self.end_file.exists():
+            return None
+        end = read_json(self.end_file, End)
+        if end and (end.error or self.result.is_file()):
+            return end
+        self.folder.stat()  # raises if the job has just been deleted
+        return End(error=_DAMAGED)
+
+    def _columns_asked_for(self) -> list[str]:
+        try:
+            return self.record.columns
+        except Unsupported:
+            return []
 
 
 def _seconds_left(plan: Plan, done: int) -> int | None:

@@ -1,15 +1,7 @@
-"""The queue of job ids, in this process or in RQ. The sweep and leases make up for lost or repeated ones."""
+"""How those who run jobs hear of a new one at once. A notice may be lost or repeated, since the sweep finds any job."""
 
 import asyncio
-import logging
-from typing import Protocol, get_args
-
-from tonle import metrics
-from tonle.storage.jobs.records import Status
-from tonle.storage.jobs.store import JobStore
-
-log = logging.getLogger(__name__)
-SWEEP = 2.0  # seconds. A judgement: well under a lease, so that it adds little to a takeover
+from typing import Protocol
 
 
 class JobQueue(Protocol):
@@ -21,27 +13,10 @@ class JobQueue(Protocol):
 class LocalQueue:
     def __init__(self) -> None:
         self._queue: asyncio.Queue[str] = asyncio.Queue()
-        self._waiting: set[str] = set()
 
     async def put(self, ids: list[str]) -> None:
         for id in ids:
-            if id not in self._waiting:
-                self._waiting.add(id)
-                self._queue.put_nowait(id)
+            self._queue.put_nowait(id)
 
     async def get(self) -> str:
-        id = await self._queue.get()
-        self._waiting.remove(id)
-        return id
-
-
-async def sweep(store: JobStore, queue: JobQueue) -> None:
-    """Keep queueing the jobs that need an attempt. This is the one way back after a crash, or the loss of Redis."""
-    while True:
-        try:
-            await queue.put(await asyncio.to_thread(store.sweep))
-            for state in (*get_args(Status), "damaged"):
-                metrics.jobs.labels(state).set(store.states[state])
-        except OSError as error:
-            log.error("Cannot sweep the data folder: %s", error)
-        await asyncio.sleep(SWEEP)
+        return await self._queue.get()

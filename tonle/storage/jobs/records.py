@@ -1,26 +1,40 @@
 """The files of a job, and what callers are told about it."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from tonle.options import Options
 
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
+_LAST_TIME = 253_402_300_800  # the start of the year 10000, which Python's dates do not reach
 
 
-class Record(Struct, kw_only=True):
-    """What was asked for. It holds a copy of the glossary, which may be deleted meanwhile."""
+class Record(Struct, kw_only=True, forbid_unknown_fields=True):
+    """What was asked for. A field that this version does not know may change the result, so it is not passed over."""
 
     owner: str
     filename: str
     options: Options
-    glossary: dict[str, str] = {}
+    glossary: dict[str, str] | str = {}  # the terms, or the digest of those in the job's file `glossary`
     columns: list[str] = []
     beside: bool = False
     routes: dict[str, str] = {}  # the API's, so that job workers need not be told them
     created: float = 0.0
+
+
+class _Languages(Struct):
+    target: str
+
+
+class Summary(Struct):
+    """The part of a record that every version writes alike. It is enough to list, download and delete a job."""
+
+    owner: str
+    filename: str
+    options: _Languages
+    created: Annotated[float, Meta(ge=0, lt=_LAST_TIME)] = 0.0
 
 
 class Plan(Struct, kw_only=True):

@@ -5,20 +5,21 @@ import os
 import secrets
 import shutil
 import time
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
 from tonle.documents import formats
 from tonle.errors import Conflict, NotFound, disk_space
 from tonle.settings import DocumentLimits
-from tonle.storage.data_folder import is_id, sync_folder, write_once
+from tonle.storage.data_folder import age, is_id, names_in, private_folder, sync_folder, write_once
+from tonle.storage.jobs.backlogs import Backlogs
 from tonle.storage.jobs.job import Job
 from tonle.storage.jobs.records import Record
+from tonle.storage.jobs.terms import SharedTerms
+from tonle.storage.keys import Keys
 
 BY_CONTENT = "\0"  # an idempotency key that stands for the file and the options, while their job is of use
 # In seconds, by judgement.
@@ -26,44 +27,34 @@ _RECENT = 600  # for which a finished job is of use: longer than DeepL's client 
 _ABANDONED = 3600  # after which an upload that no longer grows is taken for dead
 
 
-class _Ended(NamedTuple):
-    expires: float
-    status: str
-
-
 class JobStore:
     def __init__(self, data: Path, limits: DocumentLimits) -> None:
+        self.data = data
         self.limits = limits
-        self.uploads = data / "uploads"
-        self._jobs = data / "jobs"
-        self._idempotency = data / "idempotency"
-        self._trash = data / "trash"
-        for folder in (self.uploads, self._jobs, self._idempotency, self._trash):
-            folder.mkdir(exist_ok=True)
-        self.states: Counter[str] = Counter()  # as of the last sweep
-        self._ended: dict[str, _Ended] = {}  # so that a sweep need not read them again
+        self.keys = Keys(data)
+        self.backlogs = Backlogs(data / "unfinished", limits)
+        self.uploads = private_folder(data / "uploads")
+        self.jobs = private_folder(data / "jobs")
+        self._idempotency = private_folder(data / "idempotency")
+        self._trash = private_folder(data / "trash")
+        self._terms = SharedTerms(data / "job-glossaries")
 
     def add(self, record: Record, upload: Path, previous: Path | None = None, key: str | None = None) -> Job:
         """Make a job of these files, which it takes over. When this returns, the job is on disk.
 
         If the idempotency `key` has been used before, the earlier job is returned instead.
         """
-        job = Job(self.uploads / _new_id(), self.limits)
-        job.record = msgspec.structs.replace(record, created=time.time())
+        new = Job(self.uploads / _new_id(), self.limits)
+        new.record = msgspec.structs.replace(record, created=time.time())
         try:
-            with disk_space():
-                for folder in (job.folder, job.progress, job.attempts.folder):
-                    folder.mkdir()
-                _move_durably(upload, job.upload)
-                if previous:
-                    _move_durably(previous, job.previous)
-                formats.check(job.document())
-                digest = _digest(record, job) if key else ""
-                write_once(job.record_file, msgspec.json.encode(job.record))
-                stored = Job(job.folder.rename(self._jobs / job.id), self.limits)
-                sync_folder(self._jobs)
+            _take_files(new, upload, previous)
+            formats.check_at_a_glance(new.document())
+            digest = _digest(record, new) if key else ""
+            if key and (earlier := self._earlier_job(record.owner, key, digest)):
+                return earlier
+            stored = self._publish(new)
         finally:
-            shutil.rmtree(job.folder, ignore_errors=True)
+            shutil.rmtree(new.folder, ignore_errors=True)
         if not key:
             return stored
         first = None
@@ -74,29 +65,49 @@ class JobStore:
             if first is not stored:
                 self.delete(stored)
 
+    def _publish(self, new: Job) -> Job:
+        """Write the record, and move the job from the uploads to the jobs. Raises if its owner has too many."""
+        size = sum(path.stat().st_size for path in (new.upload, new.previous) if path.exists())
+        with self.backlogs.joining(new.record.owner, new.id, size), disk_space():
+            new.record.glossary = self._terms.keep(new.record.glossary, new.glossary)
+            write_once(new.record_file, msgspec.json.encode(new.record))
+            stored = Job(new.folder.rename(self.jobs / new.id), self.limits)
+            sync_folder(self.jobs)
+        return stored
+
     def _first_with_key(self, job: Job, key: str, digest: str) -> Job:
-        """Give the key to this job, unless an earlier one has it. Return the one that has it."""
-        name = f"{job.record.owner} {key} {digest if key == BY_CONTENT else ''}"
-        pointer = self._idempotency / hashlib.sha256(name.encode()).hexdigest()
-        while not write_once(pointer, f"{job.id} {digest}".encode()):
-            with suppress(FileNotFoundError):  # another request has just removed the pointer
-                earlier_id, earlier_digest = pointer.read_text().split()
-                earlier = None
-                with suppress(NotFound):
-                    earlier = self.get(earlier_id, job.record.owner)
-                if not earlier or (key == BY_CONTENT and _is_spent(earlier)):
-                    pointer.unlink()
-                elif earlier_digest != digest:
-                    raise Conflict("This Idempotency-Key was used for another file or other options. Use a new key.")
-                else:
-                    return earlier
+        """Give the key to this job, unless another has taken it meanwhile. Return the one that has it."""
+        owner = job.summary.owner
+        while not write_once(self._pointer(owner, key, digest), f"{job.id} {digest}".encode()):
+            if earlier := self._earlier_job(owner, key, digest):
+                return earlier
         return job
+
+    def _earlier_job(self, owner: str, key: str, digest: str) -> Job | None:
+        """The job that has an idempotency key. If that job is of no more use, the key is freed."""
+        pointer = self._pointer(owner, key, digest)
+        try:
+            earlier_id, earlier_digest = _read_pointer(pointer)
+        except FileNotFoundError:
+            return None
+        with suppress(NotFound, FileNotFoundError):
+            earlier = self.get(earlier_id, owner)
+            if earlier_digest != digest:
+                raise Conflict("This Idempotency-Key was used for another file or other options. Use a new key.")
+            if key != BY_CONTENT or not _is_spent(earlier):
+                return earlier
+        pointer.unlink(missing_ok=True)
+        return None
+
+    def _pointer(self, owner: str, key: str, digest: str) -> Path:
+        name = f"{owner} {key} {digest if key == BY_CONTENT else ''}"
+        return self._idempotency / hashlib.sha256(name.encode()).hexdigest()
 
     def get(self, id: str, owner: str | None = None) -> Job:
         """A job that has not expired, and that is the owner's if one is given."""
-        job = Job(self._jobs / id, self.limits)
-        with suppress(FileNotFoundError):
-            if is_id(id) and owner in (job.record.owner, None):
+        job = Job(self.jobs / id, self.limits)
+        with suppress(FileNotFoundError, NotADirectoryError):
+            if is_id(id) and owner in (job.summary.owner, None):
                 expires = job.expires_at()
                 if not expires or expires > time.time():
                     return job
@@ -104,64 +115,60 @@ class JobStore:
 
     def newest(self, owner: str, before: str | None = None) -> Iterator[Job]:
         """An owner's jobs, the newest first, from the one after `before`."""
-        for id in sorted(os.listdir(self._jobs), reverse=True):
-            with suppress(NotFound, msgspec.DecodeError):
+        for id in sorted(os.listdir(self.jobs), reverse=True):
+            with suppress(NotFound, OSError):
                 if not before or id < before:
                     yield self.get(id, owner)
 
+    def cancel(self, job: Job) -> None:
+        job.cancel()
+        self.retire(job)
+
+    def retire(self, job: Job) -> None:
+        """Take a job that has ended out of its owner's backlog, and remove what it needs no more."""
+        self.backlogs.remove(job.summary.owner, job.id)
+        job.remove_inputs()
+
     def delete(self, job: Job) -> None:
         """Remove a job. It is renamed first, so that an attempt which is still running has no folder to write to."""
+        with suppress(NotFound, FileNotFoundError):
+            self.backlogs.remove(job.summary.owner, job.id)
         with suppress(FileNotFoundError):
             shutil.rmtree(job.folder.rename(self._trash / job.id), ignore_errors=True)
 
-    def sweep(self) -> list[str]:
-        """Remove what has expired or was abandoned, and return the jobs that need an attempt, oldest first."""
-        ids = sorted(filter(is_id, os.listdir(self._jobs)))
-        self._ended = {id: self._ended[id] for id in ids if id in self._ended}
-        states: Counter[str] = Counter()
-        due: list[str] = []
-        for id in ids:
-            try:
-                states[self._sweep_job(id, due)] += 1
-            except FileNotFoundError:
-                pass  # deleted meanwhile
-            except (OSError, msgspec.DecodeError):
-                states["damaged"] += 1
-        self.states = states
-        self._remove_leftovers(set(ids))
-        return due
+    def is_unfinished(self, id: str) -> bool:
+        """Whether a job is on its way in, waits or runs."""
+        job = Job(self.jobs / id, self.limits)
+        return (self.uploads / id).exists() or (job.folder.exists() and not job.ended_at())
 
-    def _sweep_job(self, id: str, due: list[str]) -> str:
-        """Delete a job if it has expired, or add it to `due` if it needs an attempt. Return its status."""
-        if id not in self._ended:
-            job = Job(self._jobs / id, self.limits)
-            expires = job.expires_at()
-            if not expires:
-                if job.attempts.next_number():
-                    due.append(id)
-                return "running" if job.attempts.state() == "live" else "queued"
-            self._ended[id] = _Ended(expires, job.info().status)
-        ended = self._ended[id]
-        if ended.expires < time.time():
-            self.delete(Job(self._jobs / id, self.limits))
-        return ended.status
-
-    def _remove_leftovers(self, job_ids: set[str]) -> None:
-        for pointer in self._idempotency.glob("[0-9a-f]*"):
-            with suppress(FileNotFoundError):
-                if _age(pointer) > _ABANDONED and pointer.read_text().partition(" ")[0] not in job_ids:
+    def remove_leftovers(self, job_ids: set[str]) -> None:
+        """Remove what belongs to none of these jobs, which are all that there are."""
+        for name in names_in(self._idempotency):
+            pointer = self._idempotency / name
+            with suppress(OSError):
+                if age(pointer) > _ABANDONED and _read_pointer(pointer)[0] not in job_ids:
                     pointer.unlink()
         for folder in list(self.uploads.iterdir()):
             with suppress(FileNotFoundError):
-                if all(_age(path) > _ABANDONED for path in (folder, *folder.glob("*"))):
+                if all(age(path) > _ABANDONED for path in (folder, *folder.glob("*"))):
                     shutil.rmtree(folder, ignore_errors=True)
         for folder in list(self._trash.iterdir()):
             shutil.rmtree(folder, ignore_errors=True)
+        self._terms.remove_unused()
 
 
 def _new_id() -> str:
     """An id that sorts by time: the microseconds, and then random digits."""
     return f"{time.time_ns() // 1000:014x}{secrets.token_hex(9)}"
+
+
+def _take_files(job: Job, upload: Path, previous: Path | None) -> None:
+    with disk_space():
+        for folder in (job.folder, job.progress, job.attempts.folder):
+            private_folder(folder)
+        _move_durably(upload, job.upload)
+        if previous:
+            _move_durably(previous, job.previous)
 
 
 def _move_durably(source: Path, destination: Path) -> None:
@@ -185,5 +192,7 @@ def _digest(record: Record, job: Job) -> str:
     return digest.hexdigest()
 
 
-def _age(path: Path) -> float:
-    return time.time() - path.stat().st_mtime
+def _read_pointer(pointer: Path) -> tuple[str, str]:
+    """The id of the job that has an idempotency key, and the digest of its content."""
+    id, _, digest = pointer.read_text("latin-1").partition(" ")
+    return id, digest

@@ -13,23 +13,11 @@ import psutil
 import pytest
 from redis import Redis
 
+from tests.harness.jobs import LONG, LONG_IN_KHMER, start_long
 from tests.harness.processes import SANDBOX, JobWorker, Server, Worker, tonle, wait_for
 from tests.standin.pairs import lines
-from tonle.options import Options
-from tonle.settings import DocumentLimits
-from tonle.storage.jobs.records import Record
-from tonle.storage.jobs.store import JobStore
 
 LOVE = ("I love Cambodia.", "ខ្ញុំស្រលាញ់ប្រទេសកម្ពុជា។")
-
-
-LONG, LONG_IN_KHMER = lines(6000)
-
-
-def start_long(server):
-    id = server.upload("long.txt", LONG, "km", cache=False).json()["id"]
-    wait_for(lambda: server.job(id)["progress"]["done"] > 400)
-    return id
 
 
 def test_a_job_from_upload_to_deletion(server):
@@ -77,11 +65,11 @@ def test_a_table_says_which_columns_it_chose_and_warnings_give_the_row(server):
 def test_progress_has_an_estimate_and_cancelling_is_final(server):
     id = start_long(server)
     progress = server.job(id)["progress"]
-    assert (progress["total"], progress["seconds_left"] is None) == (6000, False)
+    assert (progress["total"], progress["seconds_left"] is None) == (5000, False)
     assert server.http.get(f"/v1/jobs/{id}/result").status_code == 409
     assert server.http.post(f"/v1/jobs/{id}/cancel").json()["status"] == "cancelled"
     wait_for(lambda: not server.children(SANDBOX))
-    assert server.job(id)["progress"]["done"] < 6000
+    assert server.job(id)["progress"]["done"] < 5000
     assert (server.job(id)["status"], server.http.get(f"/v1/jobs/{id}/result").status_code) == ("cancelled", 409)
 
 
@@ -242,11 +230,3 @@ def test_a_file_that_would_be_ignored_is_refused(server, field):
     files = {"file": ("b.txt", b"rice"), field: ("terms.csv", b"en,km")}
     response = server.http.post("/v1/jobs", files=files, data={"target": "km"})
     assert (response.status_code, f"'{field}' does not take a file" in response.json()["detail"]) == (400, True)
-
-
-def test_a_stray_file_among_the_uploads_does_not_stop_the_sweep(tmp_path):
-    store = JobStore(tmp_path, DocumentLimits())
-    (store.uploads / ".DS_Store").touch()
-    (tmp_path / "a").write_text("rice")
-    job = store.add(Record(owner="", filename="a.txt", options=Options(target="km")), tmp_path / "a")
-    assert store.sweep() == [job.id]
