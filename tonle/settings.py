@@ -51,4 +51,6 @@ class DocumentLimits:
     max_unpacked_bytes: int = _setting(1024 * MB, "Bytes that an archive may unpack to.")
     document_memory_bytes: int = _setting(4096 * MB, "Memory for reading and writing one file.")
     keep_days: float = _setting(7.0, "Days for which a finished job is kept.", most=10**6)  # dates end in 9999
-    jobs: int = _setting(2, "Jobs that one process runs at once.")
+    jobs: int = _setting(2, "Jobs that one process runs at once. One more may run for a key that has none running.")
+    max_unfinished_jobs: int = _setting(10_000, "Jobs that one key may have waiting or running.")
+    max_unfinished_bytes: int = _setting(10_240 * MB, "Bytes in the files of one key's unfinished jobs.")

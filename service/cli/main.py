@@ -1,6 +1,7 @@
 """The `tonle` command line: its options and nothing else."""
 
 import logging
+import math
 import os
 import sys
 from collections.abc import Callable
@@ -28,6 +29,14 @@ class _List(click.types.StringParamType):
     envvar_list_splitter = ","
 
 
+class _Number(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        if math.isnan(number):  # which no comparison with the range refuses
+            self.fail(f"{value!r} is not a number.", param, ctx)
+        return number
+
+
 def option(name: str, *other_names: str, **settings: Any) -> Decorator:
     """An option that is also a TONLE_* variable."""
     variable = "TONLE_" + name.removeprefix("--").replace("-", "_").upper()
@@ -52,7 +61,7 @@ def _type_of(field: Field[Any]) -> Any:
     if field.type is int:
         return click.IntRange(min=-1 if field.default == -1 else 0)  # -1 leaves the choice to Tonle
     if field.type is float:
-        return click.FloatRange(min=0, max=field.metadata["most"])
+        return _Number(min=0, max=field.metadata["most"])
     return field.type
 
 

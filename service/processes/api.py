@@ -128,7 +128,7 @@ async def work_as_child(role: ApiRole, parent: Channel) -> None:
         from tonle.redis.counters import RedisCounters
 
         backend = RedisBackend(settings.redis, settings.limits.request_timeout)
-        counters = RedisCounters(backend.redis)
+        counters = RedisCounters(backend.redis, settings.data)
         chores.append(counters.run())
     else:
         backend = ParentBackend(parent)

@@ -14,12 +14,12 @@ from typing import Any
 from redis.exceptions import RedisError
 
 from tonle.errors import Unavailable
-from tonle.redis.messages import PREFIX
 from tonle.redis.trouble import explain
 from tonle.storage.ledger import DAY, Ledger, Share
 from tonle.tasks import first_of
 
-# Its arguments are the counter's lifetime, the caller's name, the version of the caller's share that Redis has
+_PREFIX = "tonle:usage:"  # with no version, since a quota holds across versions
+# The script's arguments are the counter's lifetime, the caller's name, the version of the caller's share that Redis has
 # confirmed, and then a writer, an amount and a version for each share. It gives the total of all but the caller's
 # share, or nothing if Redis has lost what it confirmed.
 _PUT_SHARES = """
@@ -70,6 +70,7 @@ class RedisCounters:
 
     async def put(self, name: str, writer: str, share: Share) -> int:
         own = self._own_share(name, DAY)
+        own.share = own.share.plus(0)  # a new version, by which a Redis that restarts from an older snapshot shows
         return own.share.amount + await self._send(own, {writer: share})
 
     async def run(self) -> None:
@@ -117,7 +118,7 @@ class RedisCounters:
                 arguments += [writer, share.amount, share.version]
         try:
             async with self._connections:
-                total: int | None = await self._put_shares([f"{PREFIX}:usage:{own.name}"], arguments)
+                total: int | None = await self._put_shares([_PREFIX + own.name], arguments)
         except RedisError as error:
             raise Unavailable(f"This key's limits cannot be checked. {explain(error)}") from error
         return total

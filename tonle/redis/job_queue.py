@@ -6,9 +6,9 @@ from contextlib import suppress
 from redis.exceptions import RedisError
 
 from tonle.redis import messages
-from tonle.redis.messages import HEARTBEAT, PREFIX
+from tonle.redis.messages import HEARTBEAT
 
-_CHANNEL = f"{PREFIX}:jobs"
+_CHANNEL = "tonle:jobs"
 
 
 class RedisQueue:

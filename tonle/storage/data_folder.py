@@ -122,7 +122,7 @@ def read_json(path: Path, kind: type[T]) -> T | None:
     """A file's content, or None if it is missing or damaged."""
     try:
         return msgspec.json.decode(path.read_bytes(), type=kind)
-    except (FileNotFoundError, IsADirectoryError, PermissionError, msgspec.DecodeError, UnicodeDecodeError):
+    except (FileNotFoundError, IsADirectoryError, msgspec.DecodeError, UnicodeDecodeError):
         return None
 
 

@@ -4,6 +4,7 @@ import hashlib
 import os
 import secrets
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -110,9 +111,10 @@ class Keys:
             self._ever_had_one = True
         by_id = {}
         for id in ids:
-            if key := self._by_id.get(id) or read_json(self._folder / f"{id}.json", Key):
-                key.revoked = f"{id}.revoked" in names
-                by_id[id] = key
+            with suppress(OSError):
+                if key := self._by_id.get(id) or read_json(self._folder / f"{id}.json", Key):
+                    key.revoked = f"{id}.revoked" in names
+                    by_id[id] = key
         self._by_id = by_id
         self._by_hash = {key.hash: key for key in by_id.values()}
         self._names = names

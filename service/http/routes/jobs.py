@@ -47,6 +47,8 @@ async def add_job(
 ) -> Response[JobInfo]:
     gateway = gateway_of(request)
     await gateway.usage.count_request(request.user)
+    if not key:  # a repeat needs no room
+        await gateway.jobs.check_room(owner_of(request))
     async with read_form(request) as form:
         new = form.parse(NewJob)
         file = form.file()

@@ -6,6 +6,7 @@ outlast the job's deletion. Any process may settle a bill, and doing so twice ch
 """
 
 import asyncio
+import hashlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -57,10 +58,10 @@ class Billing:
                 bill = Bill(counter_name(key, DAY))
                 await self._save(id, bill)
             share = Share(characters, _RESERVED)
-            total = await self._counters.put(bill.counter, id, share)
+            total = await self._counters.put(bill.counter, _writer(id), share)
             if limit and total > limit:
                 raise over_quota(limit, total - characters, characters)
-            await asyncio.to_thread(self._ledger.write, bill.counter, id, share)
+            await asyncio.to_thread(self._ledger.write, bill.counter, _writer(id), share)
 
     @asynccontextmanager
     async def metering(self, id: str) -> AsyncIterator[Meter]:
@@ -96,8 +97,8 @@ class Billing:
         with suppress(Unavailable, DiskFull):
             if bill := await self._find(id):
                 share = Share(bill.translated, _SETTLED + bill.translated)
-                await self._counters.put(bill.counter, id, share)
-                await asyncio.to_thread(self._ledger.write, bill.counter, id, share)
+                await self._counters.put(bill.counter, _writer(id), share)
+                await asyncio.to_thread(self._ledger.write, bill.counter, _writer(id), share)
             if await self._find(id) == bill:  # otherwise its attempt has saved more as it stopped
                 await asyncio.to_thread((self._folder / id).unlink, missing_ok=True)
 
@@ -115,3 +116,8 @@ class Billing:
 
     def _ended_jobs(self) -> list[str]:
         return [id for id in names_in(self._folder) if not self._store.is_unfinished(id)]
+
+
+def _writer(id: str) -> str:
+    """The name of a job's share. It is not the id, of which nothing stays once the job is deleted."""
+    return hashlib.sha256(id.encode()).hexdigest()[:24]
