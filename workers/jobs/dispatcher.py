@@ -119,9 +119,8 @@ class Dispatcher:
         now = time.monotonic()
         causes = {job.id: cause for job in self._schedule.waiting() if (cause := obstacle(job.need))}
         new_causes = Counter(cause for id, cause in causes.items() if id not in self._without_model)
-        if new_causes:
-            ((commonest, _),) = new_causes.most_common(1)
-            log.warning("Jobs that wait for a model: %d. %s", len(causes), commonest)
+        for cause, count in new_causes.most_common(1):  # one line, since callers choose how many causes there are
+            log.warning("Jobs that have begun to wait for a model: %d. %s", count, cause)
         self._without_model = {id: self._without_model.get(id, now) for id in causes}
         days = max(self._store.limits.keep_days, 1)
         for id, since in self._without_model.items():

@@ -181,7 +181,7 @@ async def test_jobs_without_a_model_are_logged_once_and_fail_in_the_end(host, ke
     dispatching = dispatcher.Dispatcher(host.store, host.catalog, host.runner)
     for _ in range(2):
         await dispatching.take_sweep(Sweeper(host.store).sweep(), 0)
-    assert caplog.text.count("Jobs that wait for a model: 2. No loaded model translates into 'fr'") == 1
+    assert caplog.text.count("wait for a model: 2. No loaded model translates into 'fr'") == 1
     assert jobs[0].info().status == "queued"
     monkeypatch.setattr(dispatcher, "DAY", 0)
     await dispatching.take_sweep(Sweeper(host.store).sweep(), 0)
