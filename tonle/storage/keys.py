@@ -55,6 +55,7 @@ class Keys:
             characters_a_day=characters_a_day,
         )
         write_once(self._folder / f"{id}.json", msgspec.json.encode(key))
+        self._folder_time = 0  # so that it is read again
         return key, secret
 
     def revoke(self, which: str) -> Key:
@@ -63,6 +64,7 @@ class Keys:
             if not key.revoked and (which in (key.id, key.name) or _hash(which) == key.hash):
                 (self._folder / f"{key.id}.revoked").touch()
                 sync_folder(self._folder)
+                self._folder_time = 0
                 return key
         raise NotFound("There is no such key, or it is already revoked. `tonle keys list` shows them.")
 

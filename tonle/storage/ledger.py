@@ -8,6 +8,7 @@ import asyncio
 import logging
 import secrets
 import shutil
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -37,6 +38,7 @@ class Ledger:
         self._folder = private_folder(data / "usage")
         self._unsaved: dict[str, Share] = {}  # by counter
         self._has_unsaved = asyncio.Event()
+        self._writing = threading.Lock()
         self._is_failing = False
 
     def read(self, counter: str) -> dict[str, Share]:
@@ -48,9 +50,10 @@ class Ledger:
     def write(self, counter: str, writer: str, share: Share) -> None:
         """Save a share now, unless a later version is there."""
         path = private_folder(self._folder / counter) / writer
-        saved = read_json(path, Share)
-        if not saved or saved.version < share.version:
-            write_over(path, msgspec.json.encode(share))
+        with self._writing:
+            saved = read_json(path, Share)
+            if not saved or saved.version < share.version:
+                write_over(path, msgspec.json.encode(share))
 
     def note(self, counter: str, share: Share) -> None:
         """Have this process's share saved soon."""
