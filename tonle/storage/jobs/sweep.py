@@ -116,8 +116,10 @@ class Sweeper:
             job.cancel()
         is_live = job.attempts.state() == "live"
         if expires := job.expires_at():
-            job.remove_inputs()
-            return _Seen(job.info().status, expires=None if is_live else expires)
+            status = job.info().status
+            if status == "cancelled":  # any other job was tidied by its attempt, whose version may keep more
+                job.remove_inputs()
+            return _Seen(status, expires=None if is_live else expires)
         if not job.attempts.next_number():
             return _Seen("running" if is_live else "queued", owner)
         try:
