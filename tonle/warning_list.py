@@ -1,7 +1,9 @@
 """The codes of warnings, and a list of them that cannot grow with the size of a file."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, TypeVar
+
+Code = TypeVar("Code", bound=str)
 
 # Programs act on these, so one is never renamed. docs/api.md says what each means.
 WarningCode = Literal[
@@ -15,12 +17,20 @@ WarningCode = Literal[
     "already_in_target",
     "unsupported_language",
     "pivoted",
+    "part_not_translated",
+    "nothing_translated",
+    "check_file",
     "more_warnings",
     "other",
 ]
 
 # A judgement, not a measurement: nobody reads more, and a reply stays a few kilobytes.
 MOST_WARNINGS = 50
+
+
+def codes_for(warnings: list[str], stored: list[Code]) -> list[Code | Literal["other"]]:
+    """The codes of stored warnings. Those that release 0.1.0 stored have none."""
+    return list(stored) or ["other" for _ in warnings]
 
 
 class WarningList(list[str]):

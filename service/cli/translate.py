@@ -228,6 +228,8 @@ async def _translate_one(
     if info.columns:
         notes.append(f"translated the columns {', '.join(info.columns)}")
     notes += info.warnings
+    if info.doubtful:
+        notes.append(f"doubtful sentences: {info.doubtful} of {info.progress.total}")
     if destination:
         notes.append(f"wrote {destination}")
     for note in notes:

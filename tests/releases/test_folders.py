@@ -34,6 +34,11 @@ def test_the_model_translates_each_way(server):
     assert server.translate(["ខ្ញុំស្រលាញ់ប្រទេសកម្ពុជា។"], "en") == ["I love Cambodia."]
 
 
+def test_the_model_gets_the_check_for_invented_translations(server):
+    (translation,) = server.post("Interest rates fell again.", "km").json()["translations"]
+    assert translation["warning_codes"] == ["invented"]
+
+
 def test_keys_keep_their_limits_and_a_revoked_one_stays_out(server, stored):
     assert tonle("keys", "list", "--data", stored.data).stdout.split() == stored.key_list.split()
     assert server.http.get("/v1/jobs", headers={"Authorization": f"Bearer {stored.revoked_key}"}).status_code == 401
@@ -49,6 +54,7 @@ def test_the_finished_job_has_its_status_and_its_result(server, stored):
     before = {name: value for name, value in stored.finished.items() if name != "expires_at"}
     assert server.job(before["id"]).items() >= before.items()
     assert server.result(before["id"]).decode() == stored.result
+    assert server.job(before["id"])["warning_codes"] == ["other"] * len(before["warnings"])
 
 
 def test_the_unfinished_job_goes_on_to_its_end(server, stored):

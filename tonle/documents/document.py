@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tonle.settings import DocumentLimits
-from tonle.warning_list import WarningList
+from tonle.warning_list import WarningCode, WarningList
 
 
 @dataclass
@@ -25,7 +25,7 @@ class Document:
     collecting: bool = False  # the first call, in which a format may skip the work of writing
     warnings: WarningList = field(default_factory=WarningList)
 
-    def warn(self, warning: str) -> None:
+    def warn(self, warning: str, code: WarningCode = "part_not_translated") -> None:
         """Tell the user something, such as text that was left. A warning that is repeated is given once."""
         if warning not in self.warnings:
-            self.warnings.add(warning)
+            self.warnings.add(warning, code)

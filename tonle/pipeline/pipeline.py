@@ -20,7 +20,7 @@ from tonle.pipeline.planner import Planner
 from tonle.pipeline.rewriting import PlacedUnit, Rewrite, rewrite_plain, rewritten, units_of
 from tonle.pipeline.route import Origin
 from tonle.pipeline.translator import SegmentRequest, SentenceTranslator, Steps, together
-from tonle.pipeline.warnings import MORE_STRETCHES, PIVOTED, CodedWarning, add_located, warnings_about
+from tonle.pipeline.warnings import MORE_STRETCHES, PIVOTED, CodedWarning, warnings_about
 from tonle.tasks import all_of, off_loop
 from tonle.text.units.unit import Unit
 from tonle.warning_list import WarningCode, WarningList
@@ -223,7 +223,8 @@ class Pipeline:
         if has_warnings:
             warnings = WarningList(summary=MORE_STRETCHES)
             for placed, result in zip(units, results, strict=True):
-                add_located(warnings, placed.where, result.warnings)
+                for warning in result.warnings:
+                    warnings.add(warning.located(placed.where), warning.code)
             translation.warnings += warnings
             translation.warning_codes += warnings.codes
         if translation.via:

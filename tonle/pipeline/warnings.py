@@ -8,7 +8,7 @@ from tonle.languages import language_name
 from tonle.pipeline.passage import KeptSpan, Passage, SentenceSpan
 from tonle.text.repair.faults import Fault
 from tonle.text.scripts import has_letters
-from tonle.warning_list import WarningCode, WarningList
+from tonle.warning_list import WarningCode
 
 PIVOTED = "No model has this pair of languages, so the text was translated through English."
 MORE_STRETCHES = "{count} more stretches were not translated."
@@ -52,6 +52,10 @@ class CodedWarning(NamedTuple):
     message: str
     code: WarningCode
 
+    def located(self, where: str) -> str:
+        """The message, with its unit's place in the document if it has one."""
+        return f"{where}: {self.message}" if where else self.message
+
 
 def warnings_about(passage: Passage, target: str) -> list[CodedWarning]:
     """One warning for each stretch of a translated passage that has stayed as it was."""
@@ -66,12 +70,6 @@ def warnings_about(passage: Passage, target: str) -> list[CodedWarning]:
     if omitted := len(stretches) - len(shown):
         warnings.append(CodedWarning(MORE_STRETCHES.format(count=omitted), "more_warnings"))
     return warnings
-
-
-def add_located(warnings: WarningList, where: str, own: list[CodedWarning]) -> None:
-    """Add a unit's warnings, each with the unit's place in the document if it has one."""
-    for message, code in own:
-        warnings.add(f"{where}: {message}" if where else message, code)
 
 
 def failed_stretches(span: SentenceSpan) -> list[Stretch]:

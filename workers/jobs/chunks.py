@@ -14,14 +14,13 @@ from tonle.glossary.matching import Glossary, compile_glossary, load_glossary
 from tonle.models.backend import Catalog
 from tonle.pipeline.cache import Cache
 from tonle.pipeline.pipeline import Pipeline
-from tonle.pipeline.warnings import PIVOTED, add_located
+from tonle.pipeline.warnings import PIVOTED
 from tonle.processes.channel import Call
 from tonle.settings import MB
 from tonle.storage.data_folder import write_once
 from tonle.storage.jobs.job import Job
 from tonle.storage.jobs.store import JobStore
 from tonle.storage.jobs.terms import terms_of
-from tonle.warning_list import WarningList
 
 # A judgement. A cache for jobs alone catches repeated rows, and leaves the interactive one to its callers.
 _CACHE_BYTES = 4 * MB
@@ -116,8 +115,12 @@ def _read_chunk(path: Path) -> Chunk:
 
 async def _translate_chunk(chunk: Chunk, pipeline: Pipeline) -> TranslatedChunk:
     results = await pipeline.translate_units(chunk.units)
-    warnings = WarningList(limit=10**9)
+    translated = TranslatedChunk([result.versions[0] for result in results], [], [])
     for where, result in zip(chunk.places, results, strict=True):
-        add_located(warnings, where, result.warnings)
-    notes = [PIVOTED] if any(result.pivoted for result in results) else []
-    return TranslatedChunk([result.versions[0] for result in results], list(warnings), notes)
+        translated.doubtful += result.doubtful
+        for warning in result.warnings:
+            translated.warnings.append(warning.located(where))
+            translated.warning_codes.append(warning.code)
+        if result.pivoted:
+            translated.notes = [PIVOTED]
+    return translated

@@ -163,7 +163,7 @@ class JobRunner:
                     chunks = _Chunks(job, tasks, extraction.chunk_characters, meter)
                     await self._translate_patiently(job, plan, chunks, chunks_to_fill(pipeline))
                 merged = await sandbox.merge(plan.signature)
-                return End(warnings=merged.warnings)
+                return End(warnings=merged.warnings, warning_codes=[*merged.warning_codes], doubtful=merged.doubtful)
         except DiskFull:
             raise
         except Unavailable:

@@ -68,3 +68,12 @@ def test_every_warning_has_one_code(seed, count):
 def test_the_line_about_further_warnings_has_a_code():
     translation, _ = by_sentence("<p>The bed was hard.</p>" * 60, rewrite=rewrite_html)
     assert (len(translation.warnings), translation.warning_codes[-2:]) == (51, ["invented", "more_warnings"])
+
+
+def test_a_job_counts_its_doubtful_sentences_and_codes_its_warnings(server):
+    before = server.metric("tonle_doubtful_sentences_total"), server.metric("tonle_returned_sentences_total")
+    content = "I love Cambodia.\n\nInterest rates fell again.\n\nសៀវភៅនេះថ្មី។\n"
+    job = server.finished(server.upload("a.txt", content.encode(), "km").json()["id"])
+    assert (job["doubtful"], job["warning_codes"]) == (1, ["invented", "already_in_target"])
+    after = server.metric("tonle_doubtful_sentences_total"), server.metric("tonle_returned_sentences_total")
+    assert (after[0] - before[0], after[1] - before[1]) == (1, 3)

@@ -67,7 +67,9 @@ def locale_of(document: Document) -> Locale:
     try:
         return Locale.parse(base_code(document.target))
     except (UnknownLocaleError, ValueError):
-        document.warn(f"The plural forms of {document.target} are not known, so those of English were used.")
+        document.warn(
+            f"The plural forms of {document.target} are not known, so those of English were used.", "check_file"
+        )
         return Locale("en")
 
 

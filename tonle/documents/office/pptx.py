@@ -37,7 +37,7 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
             for comment in root.iterfind("{*}cm/{*}text"):
                 translate_value(comment, None, translate, where)
             if translate_chart_labels(root, translate, where):
-                document.warn(CHART_DATA_WARNING)
+                document.warn(CHART_DATA_WARNING, "check_file")
 
         def replacement(part: str) -> bytes | None:
             has_text = _TEXT_TYPE.search(types[part]) or _TEMPLATE_TYPE.search(types[part])

@@ -38,7 +38,7 @@ from tonle.documents.sandbox.chunks import (
 from tonle.text.segmenting.sentences import split_sentences
 from tonle.text.units.passes import recording, replaying
 from tonle.text.units.unit import Unit, text_of
-from tonle.warning_list import WarningList
+from tonle.warning_list import WarningCode, WarningList, codes_for
 
 # Detection reads 32 samples of 400 characters, and some units have no words.
 _SAMPLED_UNITS = 64
@@ -132,14 +132,18 @@ def _extract(document: Document, scratch: Path) -> tuple[Extraction, _Seams]:
 
 def _merge(document: Document, scratch: Path, saved: list[Path], seams: _Seams) -> Merged:
     warnings = WarningList(limit=_MOST_WARNINGS, summary="There are {count} more warnings.")
-    notes: set[str] = set()
+    notes: dict[str, WarningCode] = {}
+    doubtful = 0
 
     def translations() -> Iterator[Unit]:
+        nonlocal doubtful
         for path in saved:
             chunk = _read_translation(path)
-            for warning in chunk.warnings:
-                warnings.add(warning)
-            notes.update(chunk.notes)
+            for warning, code in zip(chunk.warnings, codes_for(chunk.warnings, chunk.warning_codes), strict=True):
+                warnings.add(warning, code)
+            for note in chunk.notes:
+                notes[note] = "pivoted"
+            doubtful += chunk.doubtful
             yield from chunk.units
 
     remaining = _whole_units(translations(), seams)
@@ -149,7 +153,8 @@ def _merge(document: Document, scratch: Path, saved: list[Path], seams: _Seams) 
         os.fsync(out.fileno())
     if next(remaining, None) is not None:
         raise RuntimeError("the second pass found fewer units than the first")
-    return Merged([*sorted(notes), *document.warnings, *warnings])
+    codes = [*notes.values(), *document.warnings.codes, *warnings.codes]
+    return Merged([*notes, *document.warnings, *warnings], codes, doubtful)
 
 
 def _read_translation(path: Path) -> TranslatedChunk:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from tonle.documents.document import Document
 from tonle.text.units.unit import Unit
+from tonle.warning_list import WarningCode
 
 # Sentences in a chunk, by judgement. The first ones are small, so that progress shows early; large ones batch better.
 FIRST_CHUNK = 64
@@ -26,7 +27,9 @@ class TranslatedChunk(Struct):
 
     units: list[Unit]
     warnings: list[str]
-    notes: list[str]  # about the whole file, and so given once
+    notes: list[str]  # that a second model took part. It is about the whole file, and so given once
+    warning_codes: list[WarningCode] = []
+    doubtful: int = 0  # sentences
 
 
 class SandboxRequest(Struct):
@@ -50,6 +53,8 @@ class Merged(Struct, tag=True):
     """The second pass has written the result."""
 
     warnings: list[str]
+    warning_codes: list[WarningCode]
+    doubtful: int
 
 
 def chunk_file(scratch: Path, index: int) -> Path:

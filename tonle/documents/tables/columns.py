@@ -45,7 +45,7 @@ def warn_of_no_prose(document: Document, names: Collection[str]) -> None:
         cause = f"No column looks like prose. Give `columns` to say which to translate: {_list(names)}."
     else:
         cause = "The file has no text."
-    document.warn(f"Nothing was translated. {cause}")
+    document.warn(f"Nothing was translated. {cause}", "nothing_translated")
 
 
 def resolve(document: Document, names: Mapping[ColumnId, str], aliases: Mapping[ColumnId, str]) -> set[ColumnId]:

@@ -17,6 +17,7 @@ from tonle.settings import DocumentLimits
 from tonle.storage.data_folder import names_in, read_json, sync_folder
 from tonle.storage.jobs.attempts import Attempts
 from tonle.storage.jobs.records import End, JobInfo, Plan, Progress, Record, Status, Summary
+from tonle.warning_list import codes_for
 
 _DAMAGED = "The job's files are damaged in the data folder. Upload the file again."
 _LONGEST_CAUSE = 200  # characters. A judgement: it may quote the record
@@ -159,6 +160,8 @@ class Job:
             characters=plan.characters if plan else 0,
             columns=plan.columns if plan else self._columns_asked_for(),
             warnings=end.warnings if end else [],
+            warning_codes=codes_for(end.warnings, end.warning_codes) if end else [],
+            doubtful=end.doubtful if end else None,
             error=error,
             created_at=datetime.fromtimestamp(self.summary.created, UTC),
             expires_at=datetime.fromtimestamp(expires, UTC) if expires else None,

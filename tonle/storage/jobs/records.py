@@ -53,6 +53,8 @@ class Plan(Struct, kw_only=True):
 class End(Struct, kw_only=True):
     error: str | None = None
     warnings: list[str] = []
+    warning_codes: list[str] = []  # a later version may have stored codes that this one lacks
+    doubtful: int | None = None
 
 
 class Progress(Struct):
@@ -71,6 +73,8 @@ class JobInfo(Struct, kw_only=True):
     characters: int
     columns: list[str]
     warnings: list[str]
+    warning_codes: list[str] = []
+    doubtful: Annotated[int | None, Meta(description="A done job's sentences with a confidence under 0.5")] = None
     error: str | None  # why it failed, or why a queued job cannot go on yet
     created_at: datetime
     expires_at: datetime | None

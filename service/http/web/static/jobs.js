@@ -98,6 +98,7 @@ function details(job) {
   const sourceIsKnown = job.source && job.source !== "auto";
   parts.push(sourceIsKnown ? `${nameOf(job.source)} to ${nameOf(job.target)}` : `into ${nameOf(job.target)}`);
   if (job.columns.length) parts.push(`columns: ${job.columns.join(", ")}`);
+  if (job.doubtful) parts.push(`doubtful sentences: ${job.doubtful}`);
   if (job.expires_at) {
     const day = new Date(job.expires_at).toLocaleDateString(undefined, { day: "numeric", month: "short" });
     parts.push(`kept until ${day}`);

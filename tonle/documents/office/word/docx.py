@@ -78,7 +78,7 @@ class _WordPart:
         self._translate_paragraphs(root)
         self._translate_labels(root)
         if translate_chart_labels(root, self._translate, self._name):
-            self._document.warn(CHART_DATA_WARNING)
+            self._document.warn(CHART_DATA_WARNING, "check_file")
         if next(root.iter("{*}altChunk"), None) is not None:
             self._document.warn(
                 "An imported file inside the document was not translated. Save the document in Word to merge it in."
@@ -110,10 +110,11 @@ class _WordPart:
         self._styles.set_direction(paragraph)
         order_ranges(holder.iter(*_RANGE_BOUNDARIES), _range_boundary)
         if story is not None and name_of(story) == "txbxContent":
-            self._document.warn("Text boxes keep their size. Check that their translations fit.")
+            self._document.warn("Text boxes keep their size. Check that their translations fit.", "check_file")
         if _unbind_controls(holder):
             self._document.warn(
-                "Content controls were unlinked from their data, which would have replaced the translation."
+                "Content controls were unlinked from their data, which would have replaced the translation.",
+                "check_file",
             )
 
     def _translate_labels(self, root: Element) -> None:
