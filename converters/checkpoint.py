@@ -3,6 +3,8 @@
 import hashlib
 import json
 import pickle
+from collections import ChainMap
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,13 +12,13 @@ from typing import Any, NamedTuple
 
 import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16)
 import numpy as np
-import safetensors.numpy
+import safetensors
 import yaml
 from numpy.typing import NDArray
 
 from tonle.errors import ModelError
 
-Tensors = dict[str, NDArray[Any]]
+Tensors = Mapping[str, NDArray[Any]]
 # The first pattern that matches anything decides. An index lists the files ("shards") of a large checkpoint.
 _WEIGHTS_PATTERNS = (
     "model.safetensors",
@@ -35,6 +37,26 @@ _COMPILED_PREFIX = "_orig_mod."  # torch.compile adds it to tensor names
 class _Contents(NamedTuple):
     tensors: Tensors
     config: dict[str, Any]  # what a training script saved with the tensors
+
+
+class _SafetensorsFile(Tensors):
+    """Reads a tensor each time it is asked for, so that a conversion does not hold a large model twice."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = safetensors.safe_open(path, framework="numpy")
+        self._stored_names = {name.replace(_COMPILED_PREFIX, ""): name for name in self._file.keys()}  # noqa: SIM118
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return np.asarray(self._file.get_tensor(self._stored_names[name]))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._stored_names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._stored_names)
+
+    def __len__(self) -> int:
+        return len(self._stored_names)
 
 
 @dataclass
@@ -111,6 +133,14 @@ class Checkpoint:
     def tensors(self) -> Tensors:
         return self._contents.tensors
 
+    def read(self, names: Collection[str]) -> Tensors:
+        """Read those of these tensors that the checkpoint has. Unlike `tensors`, it keeps no others in memory."""
+        found = {}
+        for path in self._shards:
+            tensors = _read_shard(path).tensors
+            found |= {name: tensors[name] for name in names if name in tensors}
+        return found
+
     @property
     def _shards(self) -> list[Path]:
         """The files that hold the tensors."""
@@ -121,14 +151,9 @@ class Checkpoint:
 
     @cached_property
     def _contents(self) -> _Contents:
-        tensors: Tensors = {}
-        config: dict[str, Any] = {}
-        for path in self._shards:
-            shard = _read_shard(path)
-            config = shard.config
-            for name, tensor in shard.tensors.items():
-                tensors[name.replace(_COMPILED_PREFIX, "")] = tensor
-        return _Contents(tensors, config)
+        shards = [_read_shard(path) for path in self._shards]
+        tensors: list[Any] = [shard.tensors for shard in shards]  # ChainMap's type asks for maps that can be changed
+        return _Contents(ChainMap(*tensors), shards[-1].config if shards else {})
 
 
 def _find_weights(path: Path) -> Path:
@@ -166,7 +191,7 @@ def _digest(paths: list[Path]) -> str:
 def _read_shard(path: Path) -> _Contents:
     try:
         if path.suffix == ".safetensors":
-            return _Contents(safetensors.numpy.load_file(path), {})
+            return _Contents(_SafetensorsFile(path), {})
         return _read_pytorch(path)
     except (safetensors.SafetensorError, RuntimeError, EOFError, OSError) as error:
         raise ModelError(f"{path} is damaged or incomplete: {error}. Fetch or save it again.") from error
@@ -194,5 +219,8 @@ def _read_pytorch(path: Path) -> _Contents:
     config = dict(saved.get("cfg", {}))
     if "vocab_size" in saved:
         config["vocab_size"] = saved["vocab_size"]
-    tensors = {name: np.asarray(tensor.detach().float().numpy()) for name, tensor in state.items()}
+    tensors = {
+        name.replace(_COMPILED_PREFIX, ""): np.asarray(tensor.detach().float().numpy())
+        for name, tensor in state.items()
+    }
     return _Contents(tensors, config)

@@ -4,8 +4,9 @@ from types import SimpleNamespace
 from typing import Any
 
 from converters.builder import ALL_HEADS
-from converters.checkpoint import Checkpoint
+from converters.checkpoint import Checkpoint, Tensors
 from converters.description import Description
+from converters.embeddings import SHARED, TABLES, read_tables
 from converters.lexicon import Lexicon
 from converters.weights import misfit_error
 from tonle.errors import ModelError
@@ -32,12 +33,15 @@ def build(description: Description, checkpoint: Checkpoint, lexicon: Lexicon, vo
     import_transformers(checkpoint).logging.set_verbosity_error()
     from ctranslate2.converters import TransformersConverter
 
+    tables = read_tables(checkpoint)
+
     class Converter(TransformersConverter):  # type: ignore[misc]
         def load_model(self, model_class: Any, path: str, **settings: Any) -> Any:
             model, report = model_class.from_pretrained(
                 path, output_loading_info=True, ignore_mismatched_sizes=True, **settings
             )
             _check_loading(report)
+            _set_tables(model, tables)
             return model
 
         def load_tokenizer(self, *_: object, **__: object) -> Any:
@@ -52,12 +56,26 @@ def build(description: Description, checkpoint: Checkpoint, lexicon: Lexicon, vo
 
 def _check_loading(report: dict[str, Any]) -> None:
     """Refuse a model that did not load whole. Transformers fills any gap with random numbers, and only logs it."""
-    problems = [f"{name} is missing" for name in sorted(report["missing_keys"])]
+    missing = set(report["missing_keys"]) - {SHARED, *TABLES}  # `read_tables` has found these
+    problems = [f"{name} is missing" for name in sorted(missing)]
     problems += [f"{name} is unused" for name in sorted(report["unexpected_keys"])]
     for name, found, wanted in sorted(report["mismatched_keys"]):
         problems.append(f"{name} has shape {list(found)}, not {list(wanted)}")
     if problems:
         raise misfit_error(problems[:_MOST_LISTED])
+
+
+def _set_tables(model: Any, tables: Tensors) -> None:
+    """Give the model these tables, wherever Transformers has chosen another."""
+    import torch
+
+    for name, table in tables.items():
+        module = model.get_submodule(name.removesuffix(".weight"))
+        wanted = torch.from_numpy(table).to(module.weight.dtype)
+        if wanted.shape != module.weight.shape:
+            raise misfit_error([f"{name} has shape {list(wanted.shape)}, not {list(module.weight.shape)}"])
+        if not torch.equal(wanted, module.weight):
+            module.weight = torch.nn.Parameter(wanted.clone())  # a copy, since CTranslate2 quantizes in place
 
 
 def _tokenizer_of(vocabulary: list[str], special: Tokens) -> SimpleNamespace:

@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from converters.checkpoint import Checkpoint
 from converters.description import Description
 from converters.families import t5
@@ -21,13 +23,14 @@ def matches(checkpoint: Checkpoint) -> bool:
 
 
 def describe(checkpoint: Checkpoint, lexicon: Lexicon) -> Description:
+    """Describe it for Tonle's own builder. Some versions of Transformers give its encoder the output's table."""
     config = checkpoint.config
     start = lexicon.tokens[config["decoder_start_token_id"]]
     end = lexicon.tokens[config["eos_token_id"]]
-    return Description(
+    return replace(
+        t5.describe(checkpoint, lexicon),
         tokens=Tokens(start, end),
-        spare_tokens=t5.SPARE_TOKENS,
-        max_tokens=config.get("n_positions", t5.MAX_TOKENS),
+        token_ids={},
         directions=(Direction(ANY, ANY, prefix="{target}", after=(end,)),),
         languages=by_code(lexicon.markers(_MARKER)),
         licence=checkpoint.licence or "Apache-2.0",

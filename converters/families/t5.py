@@ -23,6 +23,8 @@ _DEFAULTS: dict[str, Any] = {
     "eos_token_id": 1,
 }
 _PAD_ID = 0  # T5's decoder starts from the padding token
+# The names of the one table that both sides read. A checkpoint may keep any of them: MADLAD-400 has only the decoder's.
+_EMBEDDINGS = ("shared.weight", "encoder.embed_tokens.weight", "decoder.embed_tokens.weight")
 
 
 def matches(checkpoint: Checkpoint) -> bool:
@@ -80,12 +82,13 @@ def _architecture(config: dict[str, Any]) -> Architecture:
 def _tensor_names(config: dict[str, Any], checkpoint: Checkpoint) -> TensorNames:
     gated = config["feed_forward_proj"].startswith("gated-")
     output_is_shared = config["tie_word_embeddings"] and "lm_head.weight" not in checkpoint.tensors
+    embeddings = next((name for name in _EMBEDDINGS if name in checkpoint.tensors), _EMBEDDINGS[0])
     return TensorNames(
-        embeddings="shared.weight",
-        output="shared.weight" if output_is_shared else "lm_head.weight",
+        embeddings=embeddings,
+        output=embeddings if output_is_shared else "lm_head.weight",
         encoder=_stack_names("encoder", gated),
         decoder=_stack_names("decoder", gated),
-        copies=("encoder.embed_tokens.weight", "decoder.embed_tokens.weight"),
+        copies=_EMBEDDINGS[1:],
         # The original checkpoints carry this, and nothing reads it.
         ignored=("decoder.block.0.layer.1.EncDecAttention.relative_attention_bias.weight",),
     )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import sentencepiece
 import torch
 import transformers
+from safetensors.torch import save_file
 from sentencepiece import sentencepiece_model_pb2
 
 from tests.standin.pairs import pairs
@@ -166,7 +167,7 @@ def marian_with_markers(folder):
     return marian(folder, (">>fra<<", ">>khm<<"))
 
 
-def madlad(folder):
+def madlad(folder, as_published=False):
     ids = {
         "unk_id": 0,
         "bos_id": 1,
@@ -178,6 +179,7 @@ def madlad(folder):
     tokenizer = sentencepiece.SentencePieceProcessor(model_file=str(folder / "spiece.model"))
     ids = {"vocab_size": rows, "decoder_start_token_id": 0, "pad_token_id": 1, "eos_token_id": 2}
     model = transformers.T5ForConditionalGeneration(transformers.T5Config(tie_word_embeddings=False, **ids, **T5_SHAPE))
+    model.lm_head.weight = torch.nn.Parameter(torch.randn(rows, 32) * 0.2)  # Transformers 5 ties every T5
     original = Original(
         "en",
         "km",
@@ -185,7 +187,26 @@ def madlad(folder):
         None,
         lambda text: [*tokenizer.encode(text), 2],
     )
-    return finish(folder, model, original, max_shard_size="100KB")
+    original = finish(folder, model, original, max_shard_size="100KB")
+    if as_published:
+        save_as_published(folder, model)
+    return original
+
+
+def madlad_as_published(folder):
+    return madlad(folder, as_published=True)
+
+
+def save_as_published(folder, model):
+    """As google/madlad400-3b-mt is: its one table for both inputs has the decoder's name, and its output is apart."""
+    for file in folder.glob("model*.safetensors*"):
+        file.unlink()
+    tensors = model.state_dict()
+    del tensors["shared.weight"], tensors["encoder.embed_tokens.weight"]
+    save_file(tensors, folder / "model.safetensors", {"format": "pt"})
+    config = json.loads((folder / "config.json").read_text()) | {"tie_word_embeddings": False}
+    config.pop("scale_decoder_outputs", None)
+    (folder / "config.json").write_text(json.dumps(config))
 
 
 KEYMAP = dict(zip("miawdulELSqnjh,?", "މިައދުލޭޅށްނޖހ،؟", strict=True))

@@ -36,6 +36,7 @@ NAMES = [
     "marian",
     "marian_with_markers",
     "madlad",
+    "madlad_as_published",
     "dhivehi",
 ]
 MAKERS = {name: getattr(originals, name) for name in NAMES}
@@ -104,7 +105,7 @@ def test_it_passes_the_device_check_in_a_coarse_type(made, name):
 @pytest.mark.parametrize("name", MAKERS)
 def test_its_folder_shows_whether_it_is_a_t5(made, name):
     _, _, out = made[name]
-    assert is_t5(out) == (name in ("madlad", "dhivehi"))
+    assert is_t5(out) == (name in ("madlad", "madlad_as_published", "dhivehi"))
 
 
 @pytest.mark.parametrize("name", MAKERS)
