@@ -10,24 +10,31 @@ x-confined: &confined
 x-tonle: &tonle
   <<: *confined
   image: tonle:cpu
-  pull_policy: never # the convert service builds it
+  pull_policy: never # the setup service builds it
   init: true
   read_only: true
   tmpfs: ["/tmp:mode=1777"]
   stop_grace_period: 130s # longer than a request may take
   env_file: [{path: .env, required: false}]
 
+x-uses-redis: &uses-redis
+  <<: *tonle
+  entrypoint: [/app/bin/start] # which adds Redis's password to TONLE_REDIS, and MODEL_FOLDER to TONLE_MODEL
+
 x-environment: &environment
   HOME: /tmp
   TONLE_DATA: /data
   TONLE_REDIS: ${TONLE_REDIS:-redis://redis:6379}
+  OWN_REDIS: redis://redis:6379
+  OWN_REDIS_CONFIG: /redis-auth/redis.conf
   TONLE_METRICS_HOST: 0.0.0.0
   TONLE_METRICS_PORT: "9100"
 
 x-worker-environment: &worker-environment
   <<: *environment
   # Each source has a folder of its own, so that a new choice is converted, and an old one is there to go back to.
-  TONLE_MODEL: /models/${TONLE_MODEL:-netra}
+  MODEL_FOLDER: /models
+  TONLE_MODEL: ${TONLE_MODEL:-netra}
 
 x-healthcheck: &healthcheck
   test: [CMD, /app/bin/healthy, "9100", /metrics]
@@ -36,16 +43,15 @@ x-healthcheck: &healthcheck
   start_period: 10m # a GPU may have to compile its kernels
 
 x-worker: &worker
-  <<: *tonle
+  <<: *uses-redis
   command: [tonle, worker]
   healthcheck: *healthcheck
   networks:
     default: {aliases: [model-workers]} # one name under which Prometheus finds both kinds
-  depends_on:
-    convert: {condition: service_completed_successfully}
 
 x-convert: &convert
   <<: *tonle
+  image: tonle:convert # the only one with PyTorch
   restart: "no"
   environment: {HOME: /tmp, HF_HOME: /models/.downloads}
   volumes: ["models:/models", "./deploy/models:/import:ro"]
@@ -53,32 +59,33 @@ x-convert: &convert
 services:
   convert:
     <<: *convert
-    build: {context: ., dockerfile: deploy/Dockerfile, target: cpu}
-    command: [/app/bin/prepare-model, "${TONLE_MODEL:-netra}", /import, /models]
+    build: {context: ., dockerfile: deploy/Dockerfile, target: convert}
+    command: [/app/bin/prepare-models, cpu, "${TONLE_MODEL:-netra}", /import, /models]
 
   gpu-convert:
     <<: *convert
     profiles: [gpu]
-    command: [/app/bin/prepare-gpu-model, "${TONLE_MODEL:-netra}", /import, /models]
+    command: [/app/bin/prepare-models, gpu, "${TONLE_MODEL:-netra}", /import, /models]
     depends_on:
       convert: {condition: service_completed_successfully}
 
   setup:
     <<: *tonle
     restart: "no"
-    command: [/app/bin/make-secrets, /secrets]
+    build: {context: ., dockerfile: deploy/Dockerfile, target: cpu}
+    command: [/app/bin/make-secrets, /secrets, /redis-auth]
     environment: *environment
-    volumes: ["data:/data", "secrets:/secrets"]
+    volumes: ["data:/data", "secrets:/secrets", "redis-auth:/redis-auth"]
 
   api:
-    <<: *tonle
+    <<: *uses-redis
     command: [tonle, serve]
     environment:
       <<: *environment
       TONLE_HOST: 0.0.0.0
       TONLE_PORT: "8000"
     ports: ["${TONLE_PUBLISH:-127.0.0.1:8000}:8000"]
-    volumes: ["data:/data"]
+    volumes: ["data:/data", "redis-auth:/redis-auth:ro"]
     healthcheck:
       <<: *healthcheck
       test: [CMD, /app/bin/healthy, "8000", /health/ready]
@@ -91,7 +98,10 @@ services:
     environment:
       <<: *worker-environment
       TONLE_DEVICE: cpu
-    volumes: ["models:/models:ro"]
+    volumes: ["models:/models:ro", "redis-auth:/redis-auth:ro"]
+    depends_on:
+      convert: {condition: service_completed_successfully}
+      setup: {condition: service_completed_successfully}
 
   gpu-worker:
     <<: *worker
@@ -100,22 +110,23 @@ services:
     build: {context: ., dockerfile: deploy/Dockerfile, target: gpu}
     environment:
       <<: *worker-environment
-      TONLE_MODEL: /models/.gpu/${TONLE_MODEL:-netra}
+      MODEL_FOLDER: /models/.gpu
       TONLE_DEVICE: cuda # not auto, which would fall back to the CPU
       CUDA_CACHE_PATH: /kernels
-    volumes: ["models:/models:ro", "kernels:/kernels"]
+    volumes: ["models:/models:ro", "kernels:/kernels", "redis-auth:/redis-auth:ro"]
     depends_on:
       gpu-convert: {condition: service_completed_successfully}
+      setup: {condition: service_completed_successfully}
     deploy:
       resources:
         reservations:
           devices: [{driver: nvidia, count: all, capabilities: [gpu]}]
 
   job-worker:
-    <<: *tonle
+    <<: *uses-redis
     command: [tonle, job-worker]
     environment: *environment
-    volumes: ["data:/data"]
+    volumes: ["data:/data", "redis-auth:/redis-auth:ro"]
     healthcheck: *healthcheck
     depends_on:
       setup: {condition: service_completed_successfully}
@@ -125,11 +136,15 @@ services:
     <<: *confined
     image: redis:7.2.11-alpine
     user: redis
+    group_add: ["10001"] # Tonle's group, which can read the file with the password
     # It holds nothing that has to last, so it writes nothing.
-    command: [redis-server, --bind, 0.0.0.0, --port, "6379", --save, ""]
+    command: [redis-server, /redis-auth/redis.conf, --bind, 0.0.0.0, --port, "6379", --save, ""]
+    volumes: ["redis-auth:/redis-auth:ro"]
     healthcheck:
-      test: [CMD, redis-cli, -p, "6379", ping]
+      test: [CMD, redis-cli, -p, "6379", ping] # a request for the password counts as an answer
       interval: 5s
+    depends_on:
+      setup: {condition: service_completed_successfully}
 
   prometheus:
     <<: *confined
@@ -177,4 +192,5 @@ volumes:
   kernels:
   models:
   prometheus:
+  redis-auth: # apart from the other secrets, which Redis and model workers have no need of
   secrets:

@@ -16,10 +16,20 @@ RUN uv sync --frozen --no-default-groups --no-editable
 FROM tools AS cublas
 RUN uv pip install --no-deps --target /cuda nvidia-cublas-cu12==12.8.4.1
 
+# Only conversion needs these. The lock has PyTorch's CUDA build, which takes gigabytes more, so that one pin is here.
+FROM tools AS pytorch
+ARG TORCH_SOURCE="--torch-backend cpu"
+WORKDIR /source
+COPY pyproject.toml uv.lock ./
+RUN uv export --quiet --frozen --no-default-groups --extra transformers --no-hashes \
+        --no-emit-project --no-emit-package torch --output-file locked.txt \
+    && uv pip install --target /pytorch --constraints locked.txt $TORCH_SOURCE torch==2.13.0+cpu transformers
+
 FROM base AS runtime
 # A new volume takes the owner and mode of the folder that it is mounted on.
 RUN groupadd --gid 10001 tonle && useradd --uid 10001 --gid tonle --no-create-home tonle \
-    && install -d -o tonle -g tonle -m 750 /data /kernels /models /secrets
+    && install -d -o tonle -g tonle -m 750 /kernels /models /redis-auth /secrets \
+    && install -d -o tonle -g tonle -m 700 /data
 ENV PATH=/app/venv/bin:$PATH
 USER 10001:10001
 CMD ["tonle", "--help"]
@@ -27,6 +37,12 @@ CMD ["tonle", "--help"]
 FROM runtime AS gpu
 COPY --from=cublas /cuda/nvidia/cublas/lib /app/cublas
 ENV LD_LIBRARY_PATH=/app/cublas NVIDIA_DRIVER_CAPABILITIES=compute,utility
+COPY --from=build /app/venv /app/venv
+COPY --chmod=755 deploy/bin /app/bin
+
+FROM runtime AS convert
+COPY --from=pytorch /pytorch /app/pytorch
+ENV PYTHONPATH=/app/pytorch
 COPY --from=build /app/venv /app/venv
 COPY --chmod=755 deploy/bin /app/bin
 

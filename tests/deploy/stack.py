@@ -57,7 +57,8 @@ class Container(Process):
         self.names = self.mounts | self.ports | {"/tmp": stack.volume("tmp")}
         self.names |= {"0.0.0.0": "127.0.0.1", "//redis": "//127.0.0.1"}
         environment = {name: self.local(value) for name, value in self.service.get("environment", {}).items()}
-        super().__init__(list(map(self.local, self.service["command"])), environment | {"PATH": PATH})
+        command = [*(self.service["entrypoint"] or ()), *self.service["command"]]
+        super().__init__(list(map(self.local, command)), environment | {"PATH": PATH})
 
     def local(self, text):
         """A path is changed only where it starts, so that /models/models keeps its second part."""
@@ -99,11 +100,11 @@ class Stack(ExitStack):
         (folder := self.folder / name).mkdir(parents=True, exist_ok=True)
         return folder
 
-    def choose(self, model, folder=None):
+    def choose(self, model, folder=None, **variables):
         """Set TONLE_MODEL, having put the folder in deploy/models under that name."""
         if folder:
             shutil.copytree(folder, self.volume("import") / model)
-        self.services = compose("--profile", "gpu", TONLE_MODEL=model)
+        self.services = compose("--profile", "gpu", TONLE_MODEL=model, **variables)
 
     def start(self, name):
         self.containers.append(self.enter_context(Container(self, name)))
@@ -130,6 +131,9 @@ class Stack(ExitStack):
         client = Client(self.named("api")[0].address(8000), key)
         self.callback(client.http.close)
         return client
+
+    def redis_password(self):
+        return (self.volume("redis-auth") / "redis.conf").read_text().split()[1]
 
     def start_prometheus(self):
         """Each DNS name becomes the addresses that Docker would give for it, and the clock runs faster."""

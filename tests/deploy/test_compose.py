@@ -68,7 +68,12 @@ def test_secrets_are_made_once_and_never_logged(stack):
     files = [stack.volume("secrets") / name for name in ("api-key", "grafana-password")]
     first = stack.run("setup").log
     secrets = [file.read_text().strip() for file in files]
+    password = stack.redis_password()
     second = stack.run("setup").log
+    assert stack.redis_password() == password
+    assert len(password) >= 32
+    assert password not in first + second
+    assert (stack.volume("redis-auth") / "redis.conf").stat().st_mode & 0o777 == 0o640
     assert [file.read_text().strip() for file in files] == secrets
     assert [file.stat().st_mode & 0o777 for file in files] == [0o600, 0o640]
     for file, secret in zip(files, secrets, strict=True):
@@ -77,8 +82,9 @@ def test_secrets_are_made_once_and_never_logged(stack):
         assert secret not in first + second
 
 
-def test_a_failed_conversion_fails_and_names_the_remedy(stack, monkeypatch):
-    stack.choose("netra")
+def test_a_failed_conversion_fails_and_names_the_remedy(stack, standin, monkeypatch):
+    shutil.copytree(standin, stack.volume("import") / "other")
+    stack.choose("netra,other")
     with hub(None, stack.volume("hub")) as (environment, _):
         for name, value in environment.items():
             monkeypatch.setenv(name, value)
@@ -86,6 +92,7 @@ def test_a_failed_conversion_fails_and_names_the_remedy(stack, monkeypatch):
         assert convert.exit_code() == 1
     assert "Cannot download" in convert.log
     assert "TONLE_MODEL" in convert.log
+    assert "other is ready" in convert.log
     assert stack.services["worker"]["depends_on"]["convert"]["condition"] == "service_completed_successfully"
 
 
@@ -97,10 +104,55 @@ def test_a_carried_checkpoint_wins_over_a_download_and_is_converted_once(stack, 
     assert "Keeping" in stack.run("convert").log
 
 
+def given(stack, service, variable):
+    """The value of a variable that the service's command gets from its entry point."""
+    (stack.volume("redis-auth") / "redis.conf").write_text("requirepass generated\n")
+    stack.services[service]["command"] = ["printenv", variable]
+    return stack.run(service).log.strip()
+
+
+def test_the_generated_password_goes_only_to_compose_s_own_redis(stack):
+    own = f"127.0.0.1:{stack.redis_port}"
+    for url, expected in [
+        ("redis://redis:6379/1", f"redis://:generated@{own}/1"),
+        (f"redis://:chosen@{own}", f"redis://:chosen@{own}"),
+        ("rediss://cache.example:6380", "rediss://cache.example:6380"),
+    ]:
+        stack.choose("netra", TONLE_REDIS=url)
+        assert given(stack, "api", "TONLE_REDIS") == expected
+
+
+def test_only_conversion_has_pytorch_and_every_image_is_built(services):
+    builds = {each["image"]: each["build"]["target"] for each in services.values() if "build" in each}
+    stages = re.split(r"^FROM \S+ AS (\w+)$", (DEPLOY / "Dockerfile").read_text(), flags=re.MULTILINE)
+    with_pytorch = {name for name, steps in zip(stages[1::2], stages[2::2], strict=True) if "torch" in steps}
+    assert with_pytorch == {"pytorch", "convert"}
+    own = {name: builds[each["image"]] for name, each in services.items() if each["image"].startswith("tonle:")}
+    assert {name for name, target in own.items() if target == "convert"} == {"convert", "gpu-convert"}
+
+
+def test_the_image_gives_its_user_every_volume(services):
+    """A volume on a folder that the image lacks would belong to root."""
+    made = " ".join(re.findall(r"install -d -o tonle .*", (DEPLOY / "Dockerfile").read_text())).split()
+    for service in services.values():
+        if service["image"].startswith("tonle:"):
+            assert "user" not in service
+            assert {mount["target"] for mount in service["volumes"] if mount["type"] == "volume"} <= {*made}
+
+
+def test_a_loose_file_is_named_after_itself_and_takes_the_preset_beside_it(stack):
+    imports = shutil.copytree(RELEASE, stack.volume("import"), dirs_exist_ok=True)
+    (imports / "model.safetensors").rename(imports / "mine.safetensors")
+    (imports / "preset.toml").write_text('[[directions]]\nsource = "en"\ntarget = "fr"\n')
+    stack.choose("mine.safetensors")
+    assert "call it mine." in stack.run("convert").log
+    assert read_manifest(stack.volume("models") / "mine.safetensors").pairs == [("en", "fr")]
+
+
 def gpu_manifest(stack):
     """Run the GPU's conversion, and read the folder that its worker is given."""
-    folder = stack.run("gpu-convert").local(stack.services["gpu-worker"]["environment"]["TONLE_MODEL"])
-    return read_manifest(Path(folder))
+    stack.run("gpu-convert")
+    return read_manifest(Path(given(stack, "gpu-worker", "TONLE_MODEL")))
 
 
 def test_the_gpu_worker_waits_for_both_conversions(services):

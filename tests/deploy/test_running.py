@@ -3,13 +3,18 @@
 import json
 import math
 import re
+import shutil
 
 import httpx
+import psutil
 import pytest
+import redis
+from msgspec.structs import replace
 
 from tests.deploy.stack import DEPLOY, PATIENCE, Stack
 from tests.harness.processes import wait_for
 from tests.standin.pairs import FIXED
+from tonle.models.manifest import read_manifest
 
 ENGLISH, KHMER = map(list, zip(*FIXED, strict=True))
 PANELS = json.loads((DEPLOY / "grafana/dashboards/tonle.json").read_text())["panels"]
@@ -24,7 +29,11 @@ def stack(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def api(stack, standin):
-    stack.choose("standin", standin)
+    second = shutil.copytree(standin, stack.volume("import") / "more/second")
+    replace(read_manifest(second), name="second", fingerprint="0123456789abcdef").save(second)
+    shutil.copytree(standin, stack.volume("models") / "standin")  # as an earlier start left it
+    stack.choose("standin, more/second")
+    stack.services["api"]["environment"]["TONLE_ROUTE"] = "km:*=second"  # as if it were in .env
     return stack.up(workers=2)
 
 
@@ -54,11 +63,25 @@ def test_nobody_gets_in_without_it(stack, api):
     assert stack.client(None).post("Hello.", "km").status_code == 401
 
 
+def test_each_direction_has_its_own_model(api):
+    replies = [api.post(ENGLISH[0], "km").json(), api.post(KHMER[0], "en").json()]
+    assert [reply["translations"][0]["model"] for reply in replies] == ["standin", "second"]
+
+
+def test_redis_asks_for_a_password_that_no_process_list_shows(stack, api):
+    with redis.Redis("127.0.0.1", stack.redis_port, retry=None) as client, pytest.raises(redis.AuthenticationError):
+        client.ping()
+    running = [psutil.Process(each.process.pid) for each in stack.containers if each.process.poll() is None]
+    assert len(running) >= 5
+    assert [each for each in running if stack.redis_password() in " ".join(each.cmdline())] == []
+    assert stack.redis_password() not in str([each.command for each in stack.containers])
+
+
 def test_logs_hold_no_text_and_no_secret(stack, api):
     api.translate(ENGLISH, "km")
     logs = "".join(container.log for container in stack.containers)
     secrets = [file.read_text().strip() for file in stack.volume("secrets").iterdir()]
-    assert [text for text in [*secrets, *ENGLISH, *KHMER] if text in logs] == []
+    assert [text for text in [*secrets, stack.redis_password(), *ENGLISH, *KHMER] if text in logs] == []
 
 
 def test_every_panel_has_data(query):
