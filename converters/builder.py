@@ -64,6 +64,11 @@ def build(description: Description, tensors: Tensors, vocabulary: list[str]) -> 
     return spec
 
 
+def later_middle_layer(layers: int) -> int:
+    """The decoder layer by whose attention a large model's tags are placed. A judgement: two thirds of the way up."""
+    return layers * 2 // 3
+
+
 def _stack_settings(shape: Architecture, names: StackNames) -> dict[str, Any]:
     """The arguments that CTranslate2's encoder and decoder specifications share."""
     return {

@@ -4,7 +4,7 @@ import hashlib
 import json
 import pickle
 from collections import ChainMap
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -43,8 +43,9 @@ class _SafetensorsFile(Tensors):
     """Reads a tensor each time it is asked for, so that a conversion does not hold a large model twice."""
 
     def __init__(self, path: Path) -> None:
-        self._file = safetensors.safe_open(path, framework="numpy")
-        self._stored_names = {name.replace(_COMPILED_PREFIX, ""): name for name in self._file.keys()}  # noqa: SIM118
+        self._file: Any = safetensors.safe_open(path, framework="numpy")
+        names = self._file.keys()  # type: ignore[no-untyped-call]
+        self._stored_names = {name.replace(_COMPILED_PREFIX, ""): name for name in names}
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         return np.asarray(self._file.get_tensor(self._stored_names[name]))
@@ -132,14 +133,6 @@ class Checkpoint:
     @property
     def tensors(self) -> Tensors:
         return self._contents.tensors
-
-    def read(self, names: Collection[str]) -> Tensors:
-        """Read those of these tensors that the checkpoint has. Unlike `tensors`, it keeps no others in memory."""
-        found = {}
-        for path in self._shards:
-            tensors = _read_shard(path).tensors
-            found |= {name: tensors[name] for name in names if name in tensors}
-        return found
 
     @property
     def _shards(self) -> list[Path]:

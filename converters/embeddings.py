@@ -4,9 +4,7 @@ Tied tables are often stored once, under any of their names. Versions of Transfo
 and some take the output's table for an input's with no error (github.com/huggingface/transformers/issues/48154).
 """
 
-import numpy as np
-
-from converters.checkpoint import Checkpoint, Tensors
+from converters.checkpoint import Checkpoint
 from converters.weights import misfit_error
 
 SHARED = "model.shared.weight"
@@ -16,17 +14,16 @@ _OUTPUT = "lm_head.weight"
 TABLES = (_ENCODER, _DECODER, _OUTPUT)
 
 
-def read_tables(checkpoint: Checkpoint) -> Tensors:
-    """Return each of TABLES: the one stored under its name, or else one to which the configuration ties it."""
+def find_tables(checkpoint: Checkpoint) -> dict[str, str]:
+    """For each of TABLES, name the stored tensor: its own, or else one to which the configuration ties it."""
     # A model that was saved without its output layer has no "model." before its names.
-    names = {stored: name for name in (SHARED, *TABLES) for stored in (name, name.removeprefix("model."))}
-    stored = {names[name]: table for name, table in checkpoint.read(names).items()}
+    stored = {f"model.{name}": name for name in checkpoint.tensors} | {name: name for name in checkpoint.tensors}
     tables = {}
     for name, candidates in _candidates(checkpoint).items():
         found = [stored[candidate] for candidate in candidates if candidate in stored]
         if not found:
             raise misfit_error([f"{name} is missing"])
-        tables[name] = found[0].astype(np.float32, copy=False)
+        tables[name] = found[0]
     return tables
 
 

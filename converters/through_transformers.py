@@ -3,10 +3,13 @@
 from types import SimpleNamespace
 from typing import Any
 
-from converters.builder import ALL_HEADS
-from converters.checkpoint import Checkpoint, Tensors
+import ml_dtypes
+import numpy as np
+
+from converters.builder import ALL_HEADS, later_middle_layer
+from converters.checkpoint import Checkpoint
 from converters.description import Description
-from converters.embeddings import SHARED, TABLES, read_tables
+from converters.embeddings import SHARED, TABLES, find_tables
 from converters.lexicon import Lexicon
 from converters.weights import misfit_error
 from tonle.errors import ModelError
@@ -33,15 +36,17 @@ def build(description: Description, checkpoint: Checkpoint, lexicon: Lexicon, vo
     import_transformers(checkpoint).logging.set_verbosity_error()
     from ctranslate2.converters import TransformersConverter
 
-    tables = read_tables(checkpoint)
+    tables = find_tables(checkpoint)
 
     class Converter(TransformersConverter):  # type: ignore[misc]
         def load_model(self, model_class: Any, path: str, **settings: Any) -> Any:
+            # Given the folder, Transformers would choose a weights file for itself.
+            state = {name: _torch_tensor(checkpoint, name) for name in checkpoint.tensors}
             model, report = model_class.from_pretrained(
-                path, output_loading_info=True, ignore_mismatched_sizes=True, **settings
+                None, state_dict=state, output_loading_info=True, ignore_mismatched_sizes=True, **settings
             )
             _check_loading(report)
-            _set_tables(model, tables)
+            _set_tables(model, checkpoint, tables)
             return model
 
         def load_tokenizer(self, *_: object, **__: object) -> Any:
@@ -56,7 +61,7 @@ def build(description: Description, checkpoint: Checkpoint, lexicon: Lexicon, vo
 
 def _check_loading(report: dict[str, Any]) -> None:
     """Refuse a model that did not load whole. Transformers fills any gap with random numbers, and only logs it."""
-    missing = set(report["missing_keys"]) - {SHARED, *TABLES}  # `read_tables` has found these
+    missing = set(report["missing_keys"]) - {SHARED, *TABLES}  # `find_tables` has found these
     problems = [f"{name} is missing" for name in sorted(missing)]
     problems += [f"{name} is unused" for name in sorted(report["unexpected_keys"])]
     for name, found, wanted in sorted(report["mismatched_keys"]):
@@ -65,13 +70,22 @@ def _check_loading(report: dict[str, Any]) -> None:
         raise misfit_error(problems[:_MOST_LISTED])
 
 
-def _set_tables(model: Any, tables: Tensors) -> None:
-    """Give the model these tables, wherever Transformers has chosen another."""
+def _torch_tensor(checkpoint: Checkpoint, name: str) -> Any:
     import torch
 
-    for name, table in tables.items():
+    array = checkpoint.tensors[name]
+    if array.dtype == ml_dtypes.bfloat16:  # which PyTorch cannot take from NumPy
+        array = array.astype(np.float32)
+    return torch.from_numpy(array)
+
+
+def _set_tables(model: Any, checkpoint: Checkpoint, tables: dict[str, str]) -> None:
+    """Give the model the tables that `find_tables` named, wherever Transformers has chosen another."""
+    import torch
+
+    for name, stored_name in tables.items():
         module = model.get_submodule(name.removesuffix(".weight"))
-        wanted = torch.from_numpy(table).to(module.weight.dtype)
+        wanted = _torch_tensor(checkpoint, stored_name).to(module.weight.dtype)
         if wanted.shape != module.weight.shape:
             raise misfit_error([f"{name} has shape {list(wanted.shape)}, not {list(module.weight.shape)}"])
         if not torch.equal(wanted, module.weight):
@@ -94,10 +108,9 @@ def _tokenizer_of(vocabulary: list[str], special: Tokens) -> SimpleNamespace:
 def _choose_alignment(decoder: Any) -> None:
     """Choose the attention that shows which words correspond, by which tags are placed.
 
-    The stock choice is one head of the last layer. All heads of a later-middle one place tags better. That it is two
-    thirds of the way up is a judgement.
+    The stock choice is one head of the last layer. All heads of a later-middle one place tags better.
     """
-    layer = len(decoder.layer) * 2 // 3
+    layer = later_middle_layer(len(decoder.layer))
     # Each value keeps its NumPy type, which decides how it is stored.
     decoder.alignment_layer = type(decoder.alignment_layer)(layer)
     decoder.alignment_heads = type(decoder.alignment_heads)(ALL_HEADS)

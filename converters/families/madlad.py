@@ -4,6 +4,7 @@ import re
 
 from msgspec.structs import replace
 
+from converters.builder import later_middle_layer
 from converters.checkpoint import Checkpoint
 from converters.description import Description
 from converters.families import t5
@@ -27,8 +28,12 @@ def describe(checkpoint: Checkpoint, lexicon: Lexicon) -> Description:
     config = checkpoint.config
     start = lexicon.tokens[config["decoder_start_token_id"]]
     end = lexicon.tokens[config["eos_token_id"]]
+    plain_t5 = t5.describe(checkpoint, lexicon)
+    shape = plain_t5.architecture
+    assert shape
     return replace(
-        t5.describe(checkpoint, lexicon),
+        plain_t5,
+        architecture=replace(shape, alignment_layer=later_middle_layer(shape.decoder_layers)),
         tokens=Tokens(start, end),
         token_ids={},
         directions=(Direction(ANY, ANY, prefix="{target}", after=(end,)),),

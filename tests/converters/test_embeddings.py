@@ -28,6 +28,11 @@ def original(request, tmp_path_factory):
     return folder
 
 
+def built(checkpoint):
+    description, lexicon = families.describe(checkpoint)
+    return _build(description, checkpoint, lexicon)
+
+
 def converted_tables(original, folder, stored, pickled=False, **settings):
     """Store tables that are filled with these numbers, and return the encoder's, the decoder's and the output's."""
     shutil.copytree(original, folder)
@@ -44,9 +49,7 @@ def converted_tables(original, folder, stored, pickled=False, **settings):
         torch.save({name: torch.tensor(each) for name, each in tensors.items()}, folder / "pytorch_model.bin")
     else:
         save_file(tensors, folder / "model.safetensors", {"format": "pt"})
-    checkpoint = Checkpoint.find(folder)
-    description, lexicon = families.describe(checkpoint)
-    spec = _build(description, checkpoint, lexicon)
+    spec = built(Checkpoint.find(folder))
     layers = (spec.encoder.embeddings[0], spec.decoder.embeddings, spec.decoder.projection)
     return tuple(layer.weight[5, 0].item() for layer in layers)
 
@@ -79,3 +82,12 @@ def test_sides_that_share_nothing_keep_their_own_tables(original, tmp_path):
     assert converted_tables(original, tmp_path / "whole", (0, 1, 2, 0), **apart) == (1, 2, 2)
     with pytest.raises(ModelError, match=r"encoder\.embed_tokens\.weight is missing"):
         converted_tables(original, tmp_path / "lacking", (0, 0, 2, 0), **apart)
+
+
+@pytest.mark.parametrize("original", ["m2m100"], indirect=True)
+def test_the_named_file_is_converted_and_not_its_neighbour(original, tmp_path):
+    folder = shutil.copytree(original, tmp_path / "in")
+    tensors = load_file(folder / "model.safetensors")
+    torch.save({name: torch.full(each.shape, 3.0) for name, each in tensors.items()}, folder / "tuned.pt")
+    spec = built(Checkpoint.find(folder / "tuned.pt"))
+    assert spec.encoder.layer[0].ffn.linear_0.weight[0, 0].item() == 3
