@@ -114,10 +114,10 @@ def _has_pair(catalog: Catalog, model: str, source: str, target: str) -> bool:
 def _batchers_used(batchers: list[Batcher], translations: list[Translation]) -> list[Batcher]:
     """Those of the models that translated. A translation through English names its two, with a plus between them."""
     by_name = {batcher.manifest.name: batcher for batcher in batchers}
-    used = []
-    for name in dict.fromkeys(translation.model for translation in translations):
-        pairs = ((first, second) for first in by_name for second in by_name if f"{first}+{second}" == name)
-        used += next(pairs, (name,))
+    pairs = {f"{first}+{second}": [first, second] for first in by_name for second in by_name}
+    used: list[str] = []
+    for translation in translations:
+        used += [translation.model] if translation.model in by_name else pairs[translation.model]
     return [by_name[name] for name in dict.fromkeys(used)]
 
 
