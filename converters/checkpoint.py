@@ -3,6 +3,7 @@
 import hashlib
 import json
 import pickle
+import zipfile
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -200,7 +201,8 @@ def _read_pytorch(path: Path) -> _Contents:
             "or save the weights as safetensors."
         ) from error
     try:
-        saved = torch.load(path, map_location="cpu", weights_only=True)
+        # Mapping the file saves memory. PyTorch's older format, which is no zip file, cannot be mapped.
+        saved = torch.load(path, map_location="cpu", weights_only=True, mmap=zipfile.is_zipfile(path))
     except pickle.UnpicklingError as error:
         raise ModelError(
             f"{path} is not a file of plain weights, and loading anything else could run code. "
