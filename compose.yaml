@@ -59,7 +59,7 @@ x-convert: &convert
 services:
   convert:
     <<: *convert
-    build: {context: ., dockerfile: deploy/Dockerfile, target: convert}
+    build: {context: ., dockerfile: deploy/Dockerfile, target: convert, args: [TORCH_SOURCE]}
     command: [/app/bin/prepare-models, cpu, "${TONLE_MODEL:-netra}", /import, /models]
 
   gpu-convert:
