@@ -74,8 +74,8 @@ def _torch_tensor(checkpoint: Checkpoint, name: str) -> Any:
     import torch
 
     array = checkpoint.tensors[name]
-    if array.dtype == ml_dtypes.bfloat16:  # which PyTorch cannot take from NumPy
-        array = array.astype(np.float32)
+    if array.dtype == ml_dtypes.bfloat16:  # PyTorch takes only its bits from NumPy
+        return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
     return torch.from_numpy(array)
 
 
