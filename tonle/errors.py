@@ -27,6 +27,12 @@ class NotFound(TonleError):
     status = 404
 
 
+class TooSlow(TonleError):
+    """A request that did not arrive in time."""
+
+    status = 408
+
+
 class TooLarge(TonleError):
     status = 413
 

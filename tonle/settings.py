@@ -37,8 +37,11 @@ class Monitoring:
 class Limits:
     max_texts: int = _setting(2000, "Texts in one request.")
     max_request_bytes: int = _setting(2 * MB, "Bytes in one request.")
-    max_waiting_bytes: int = _setting(4 * MB, "Bytes of requests in progress, past which more are refused.")
+    max_waiting_bytes: int = _setting(4 * MB, "Bytes of text that one key may have in progress.")
+    max_buffered_bytes: int = _setting(24 * MB, "Bytes of bodies that one key may have in memory.")
+    max_uploading_bytes: int = _setting(4096 * MB, "Bytes of files that one key may be uploading.")
     request_timeout: float = _setting(120.0, "Seconds that a request may take.")
+    read_timeout: float = _setting(30.0, "Seconds to wait for a request's headers, or for more of its body.")
     cache_bytes: int = _setting(32 * MB, "Memory for recent translations. 0 turns the cache off.")
     max_beam_size: int = _setting(16, "The largest beam_size.")
     max_alternatives: int = _setting(8, "The most alternatives.")

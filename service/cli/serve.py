@@ -42,6 +42,7 @@ class Serve:
 
         api = self._start_api(wiring, listener)
         translating = asyncio.create_task(wiring.backend.run())
+        working = asyncio.create_task(wiring.run(take_jobs=not settings.redis))
         host = f"[{self.host}]" if ":" in self.host else self.host
         url = f"http://{host}:{port}"
         log.info("Listening on %s", url)
@@ -50,11 +51,14 @@ class Serve:
                 stop.wait(),
                 _report_when_ready(api, wiring.backend.catalog, url),
                 api.run(),
-                wiring.run(take_jobs=not settings.redis),
+                asyncio.shield(working),
                 asyncio.shield(translating),
             )
         finally:
-            await api.drain()  # the models stay until the requests in progress have their answers
+            # The models and the jobs go on until the requests in progress have their answers.
+            await api.drain()
+            working.cancel()
+            await asyncio.wait([working])
             translating.cancel()
 
     def _wire(self) -> Wiring[Backend]:
@@ -69,10 +73,9 @@ class Serve:
         if wiring.has_children:
             return ApiPool(self.settings, wiring, listener, wiring.wanted_children)
         metrics.api_processes.set(1)
-        limit = self.settings.limits.max_waiting_bytes
-        state = ServerState(
-            Admission.create(limit), wiring.counters, Repeats(limit), wiring.queue.put, wiring.children.read_metrics
-        )
+        admission = Admission.create(self.settings.limits)
+        repeats = Repeats(self.settings.limits.max_waiting_bytes)
+        state = ServerState(admission, wiring.counters, repeats, wiring.queue.put, wiring.children.read_metrics)
         return HttpServer(self.settings, wiring.backend.catalog, state, listener)
 
     def _listen(self) -> socket.socket:

@@ -7,6 +7,8 @@ from urllib.parse import urlsplit
 from tonle.errors import Forbidden, TonleError, Unauthorized
 from tonle.storage.keys import ANYONE, Key, Keys
 
+WRONG_KEY = "The API key is wrong or has been revoked. Ask the server's operator for one."
+
 
 @dataclass
 class Access:
@@ -34,8 +36,14 @@ class Access:
             raise Unauthorized("This server needs an API key. Send it as `Authorization: Bearer KEY`.")
         key = self.keys.find(secret)
         if not key:
-            raise Unauthorized("The API key is wrong or has been revoked. Ask the server's operator for one.")
+            raise Unauthorized(WRONG_KEY)
         return key
+
+    def check_owner(self, owner: str) -> None:
+        """Refuse what a key made once that key is revoked or gone."""
+        key = self.keys.get(owner)
+        if key.id != owner or key.revoked:
+            raise Forbidden("The key that made this link has been revoked. Send the file again with another.")
 
     def check_origin(self, host: str, origin: str | None) -> None:
         """Refuse calls from other sites. Without keys, any page that a user visits could call through their browser."""

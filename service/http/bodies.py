@@ -3,8 +3,8 @@
 import asyncio
 import codecs
 import tempfile
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable
+from contextlib import aclosing, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 from typing import Any, TypeVar
@@ -13,9 +13,14 @@ from urllib.parse import parse_qsl
 import msgspec
 import multipart
 from litestar import Request
+from litestar.exceptions.http_exceptions import RequestEntityTooLarge
+from litestar.types import Empty
 
-from service.http.gateway import AnyRequest, gateway_of
+from service.http.gateway import AnyRequest, Gateway, gateway_of, intake_of
+from service.http.intake import STRANGER, Intake
+from service.http.strangers import after_key
 from tonle.errors import BadRequest, TooLarge, disk_space
+from tonle.tasks import lane, off_loop
 
 T = TypeVar("T")
 
@@ -25,8 +30,10 @@ FORM_OVERHEAD_BYTES = 4096
 LONGEST_FILENAME = 200
 # A judgement: it bounds the parsing, and leaves room for a form that sends each text as a field.
 _MOST_FIELDS = 4096
-# A judgement: each write is handed to a thread, so an upload is written in large blocks.
-_WRITE_BYTES = 1 << 20
+# A judgement: each write is handed to a thread, and a stalled upload leaves up to this much in memory.
+_WRITE_BYTES = 64 * 1024
+# A judgement: storing a file is mostly waiting for the disk, which one key should not have to itself.
+_FILES_STORED_AT_ONCE = 4
 _FILE_FIELDS = ("file", "previous")
 
 
@@ -51,6 +58,11 @@ async def read_json(request: AnyRequest, kind: type[T]) -> T:
 
 class StrictRequest(Request[Any, Any, Any]):
     """Has Litestar fill a handler's `data` parameter with `read_json`."""
+
+    async def body(self) -> bytes:
+        if self._body is Empty:
+            self._body = await _read_body(self, self.route_handler.resolve_request_max_body_size() or 0)
+        return self._body
 
     async def json(self) -> Any:
         return await read_json(self, self.route_handler.parsed_data_field.annotation)  # type: ignore[union-attr]
@@ -106,9 +118,16 @@ class Form:
 
 async def read_fields(request: AnyRequest) -> Form:
     """Read the query, and a body that is JSON or URL-encoded."""
-    body = await _read_body_without_files(request)
+    # The limit for requests holds even on a route whose own limit has room for a file.
+    body = await _read_body(request, gateway_of(request).limits.max_request_bytes)
+    query = request.scope["query_string"]
+    return await off_loop(len(query) + len(body), _parse_fields, query, body)
+
+
+def _parse_fields(query: bytes, body: bytes) -> Form:
     form = Form()
-    _add_url_encoded(form, request.scope["query_string"])
+    _add_url_encoded(form, query)
+    body = body.removeprefix(codecs.BOM_UTF8)
     if body.lstrip().startswith((b"{", b"[")):
         form.fields |= decode_json(body, dict[str, Any])
     else:
@@ -116,17 +135,40 @@ async def read_fields(request: AnyRequest) -> Form:
     return form
 
 
-async def _read_body_without_files(request: AnyRequest) -> bytes:
-    """Read the body up to the limit for requests, even on a route whose own limit has room for a file."""
-    limit = gateway_of(request).limits.max_request_bytes
-    chunks = []
-    size = 0
-    async for chunk in request.stream():
-        size += len(chunk)
-        if size > limit:
-            raise TooLarge(f"The request is larger than the limit of {limit} bytes. Send less, or send a file.")
-        chunks.append(chunk)
-    return b"".join(chunks)
+async def _read_body(request: AnyRequest, limit: int) -> bytes:
+    """Read a whole body into memory."""
+    intake = intake_of(request)
+    memory = gateway_of(request).admission.memory
+    body = bytearray()
+    async with aclosing(_chunks(request, intake)) as chunks:
+        async for chunk in chunks:
+            if len(body) + len(chunk) > limit:
+                raise TooLarge(f"The request is larger than the limit of {limit} bytes. Send less, or send a file.")
+            # A body that comes in one read is not counted: it is small, and cannot stall.
+            if body or not intake.is_complete:
+                intake.hold(memory, len(chunk))
+            body += chunk
+    return bytes(body)
+
+
+def _chunks(request: AnyRequest, intake: Intake) -> AsyncGenerator[bytes]:
+    """The body's bytes, up to the route's limit. A stranger's are held back until they have shown a key."""
+    chunks = _arriving(request, intake)
+    if intake.owner != STRANGER:
+        return chunks
+    gateway = gateway_of(request)
+    return after_key(chunks, intake, gateway.access, gateway.admission.disk, gateway.jobs.store.uploads)
+
+
+async def _arriving(request: AnyRequest, intake: Intake) -> AsyncGenerator[bytes]:
+    limit = request.route_handler.resolve_request_max_body_size() or 0
+    if (request.content_length or 0) > limit:
+        raise RequestEntityTooLarge
+    while not intake.is_complete:
+        chunk = await intake.read()
+        if intake.received > limit:
+            raise RequestEntityTooLarge
+        yield chunk
 
 
 def _add_url_encoded(form: Form, data: bytes) -> None:
@@ -145,71 +187,89 @@ async def read_form(request: AnyRequest) -> AsyncIterator[Form]:
     if media_type != "multipart/form-data":
         yield await read_fields(request)
         return
-    with disk_space():
-        # On the data folder's disk, so that keeping a file is a rename.
-        scratch = tempfile.TemporaryDirectory(dir=gateway_of(request).jobs.store.uploads)
+    builder = _FormBuilder(gateway_of(request), intake_of(request))
     try:
-        yield await _read_multipart(request, parameters.get("boundary", ""), Path(scratch.name))
+        await _read_multipart(request, parameters.get("boundary", ""), builder)
+        async with lane("files", _FILES_STORED_AT_ONCE) if builder.form.files else nullcontext():
+            yield builder.form
     finally:
-        await asyncio.to_thread(scratch.cleanup)
+        await builder.remove_files()
 
 
-async def _read_multipart(request: AnyRequest, boundary: str, scratch: Path) -> Form:
-    builder = _FormBuilder(scratch, gateway_of(request).limits.max_request_bytes)
+async def _read_multipart(request: AnyRequest, boundary: str, builder: "_FormBuilder") -> None:
     try:
         with disk_space():
             parser = multipart.PushMultipartParser(boundary, max_segment_count=_MOST_FIELDS)
-            async for chunk in request.stream():
-                # For each part, the parser gives its headers, then its bytes in blocks, then None.
-                for event in parser.parse(chunk):
-                    if isinstance(event, multipart.MultipartSegment):
-                        builder.start_part(event.name or "", event.filename)
-                    elif event is None:
-                        await builder.end_part()
-                    else:
-                        await builder.add_bytes(event)
+            async with aclosing(_chunks(request, intake_of(request))) as chunks:
+                async for chunk in chunks:
+                    await builder.add_events(parser.parse(chunk) if chunk else ())
+            parser.close()
     except (multipart.MultipartError, UnicodeDecodeError) as error:
         raise BadRequest(f"The multipart body is malformed, or a field is not UTF-8 ({str(error)[:100]}).") from None
-    return builder.form
 
 
 class _FormBuilder:
-    """Builds a form from the parts of a multipart body. Files go to `scratch`, and other fields stay in memory."""
+    """Builds a form from the parts of a multipart body. Files go to disk, and other fields stay in memory."""
 
-    def __init__(self, scratch: Path, max_field_bytes: int) -> None:
+    def __init__(self, gateway: Gateway, intake: Intake) -> None:
         self.form = Form()
-        self._scratch = scratch
-        self._max_field_bytes = max_field_bytes
+        self._gateway = gateway
+        self._intake = intake
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._field_bytes = 0
         # The part that is being read. Only a file has a path.
         self._name = ""
         self._path: Path | None = None
         self._buffer = bytearray()
 
-    def start_part(self, name: str, filename: str | None) -> None:
+    async def add_events(self, events: Iterable[Any]) -> None:
+        """Take what the parser gives for each part: its headers, then its bytes in blocks, then None."""
+        for event in events:
+            if isinstance(event, multipart.MultipartSegment):
+                self._start_part(event.name or "", event.filename)
+            elif event is None:
+                await self._end_part()
+            elif self._path:
+                await self._add_to_file(self._path, event)
+            else:
+                self._count_in_memory(len(event))
+                self._buffer += event
+
+    async def remove_files(self) -> None:
+        if self._scratch:
+            await asyncio.to_thread(self._scratch.cleanup)
+
+    def _start_part(self, name: str, filename: str | None) -> None:
+        self._count_in_memory(len(name))
         self._name = name
         self._path = None
         if not filename:
             return
         if name in self.form.files:
-            raise BadRequest(f"The field {name!r} has several files. Send one request for each.")
-        self._path = self._scratch / str(len(self.form.files))
+            raise BadRequest(f"The field {name[:60]!r} has several files. Send one request for each.")
+        if len(self.form.files) > len(_FILE_FIELDS):
+            raise BadRequest("The form has too many files. Send one request for each.")
+        if not self._scratch:
+            # On the data folder's disk, so that keeping a file is a rename.
+            self._scratch = tempfile.TemporaryDirectory(dir=self._gateway.jobs.store.uploads)
+        self._path = Path(self._scratch.name, str(len(self.form.files)))
         base_name = PureWindowsPath(filename).name  # which takes both / and \ for separators
         self.form.files[name] = Upload(base_name[-LONGEST_FILENAME:], self._path)
 
-    async def add_bytes(self, data: bytes) -> None:
+    async def _add_to_file(self, path: Path, data: bytes) -> None:
+        self._intake.hold(self._gateway.admission.disk, len(data))
         self._buffer += data
-        if self._path:
-            if len(self._buffer) >= _WRITE_BYTES:
-                await asyncio.to_thread(self._flush, self._path)
-            return
-        self._field_bytes += len(data)
-        if self._field_bytes > self._max_field_bytes:
-            raise TooLarge(
-                f"The form's fields are larger than the limit of {self._max_field_bytes} bytes. Send files as files."
-            )
+        if len(self._buffer) >= _WRITE_BYTES:
+            await asyncio.to_thread(self._flush, path)
 
-    async def end_part(self) -> None:
+    def _count_in_memory(self, size: int) -> None:
+        limit = self._gateway.limits.max_request_bytes
+        self._field_bytes += size
+        if self._field_bytes > limit:
+            raise TooLarge(f"The form's fields are larger than the limit of {limit} bytes. Send files as files.")
+        self._intake.hold(self._gateway.admission.memory, size)
+
+    async def _end_part(self) -> None:
         if self._path:
             await asyncio.to_thread(self._flush, self._path)
         else:

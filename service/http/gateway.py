@@ -2,17 +2,18 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from litestar import Request
 
 from service.http.access import Access
 from service.http.admission import Admission
+from service.http.intake import STOPPING, STRANGER, Intake, Intakes
 from service.http.jobs import Jobs
 from tonle.errors import TimedOut, TooLarge, Unavailable
 from tonle.glossary.matching import Glossary
@@ -24,14 +25,19 @@ from tonle.pipeline.pipeline import Pipeline, Translation
 from tonle.pipeline.rewriting import Rewrite, rewrite_plain
 from tonle.settings import Limits
 from tonle.storage.glossaries import Glossaries
-from tonle.storage.keys import Key
+from tonle.storage.keys import ANYONE, Key
 from tonle.storage.usage import Usage
+from tonle.tasks import Callers, in_thread, interruptible, off_loop
 from tonle.text import detection
 
+T = TypeVar("T")
 AnyRequest = Request[Any, Any, Any]
+Ranking = list[tuple[str, float]]  # languages with their confidences, the likeliest first
 # Watching for a caller to hang up takes a task, which a quick request is spared. A judgement.
 _UNWATCHED_SECONDS = 0.1
 _DEPARTED = "The caller closed the connection."
+# Detecting a text's language costs about as much as handling this many characters, however short it is. A judgement.
+_DETECTION_CHARACTERS = 500
 
 
 class TimedTranslations(NamedTuple):
@@ -51,6 +57,8 @@ class Gateway:
 
     def __post_init__(self) -> None:
         self._cache = Cache(self.limits.cache_bytes)
+        self.callers = Callers()
+        self.intakes = Intakes(self.admission, self.callers, self.limits.read_timeout)
 
     def glossaries(self, request: AnyRequest) -> Glossaries:
         return Glossaries(self.data, owner_of(request))
@@ -68,15 +76,44 @@ class Gateway:
         started = time.perf_counter()
         self._check_count(texts)
         options.check(self.limits)
-        with self.admission.admitted(texts):
-            async with self._deadline(request, detached), self._charged(request.user, sum(map(len, texts))):
+        characters = sum(map(len, texts))
+        with self._admitted(request, texts):
+            async with self._charged(request.user, characters), self._deadline(request, detached):
                 if isinstance(glossary, str):
-                    glossary = await asyncio.to_thread(self.glossaries(request).compiled, glossary, options.target)
+                    glossaries = self.glossaries(request)
+                    glossary = await in_thread("glossaries", glossaries.compiled, glossary, options.target)
                 new_pipeline = partial(Pipeline, self.catalog, options, glossary, self._cache, owner_of(request))
                 translations, inference = await _translate(new_pipeline, texts, rewrite)
+        if unpaid := characters - sum(map(billed_characters, texts, translations)):
+            await self._refund(request.user, unpaid)
         queue = max(time.perf_counter() - started - inference, 0)
         timing = f"queue;dur={queue * 1000:.1f}, inference;dur={inference * 1000:.1f}"
         return TimedTranslations(translations, {"Server-Timing": timing})
+
+    async def glossary_work(self, request: AnyRequest, function: Callable[..., T], *arguments: Any) -> T:
+        """Read, compile or store a glossary. A key's take turns in one thread, and end if their caller hangs up."""
+        async with self._deadline(request, detached=False):
+            return await in_thread("glossaries", function, *arguments)
+
+    async def end_of_grace(self) -> None:
+        """Raise once the server has been stopping for as long as a request may take."""
+        await self.intakes.stopping.wait()
+        await asyncio.sleep(self.limits.request_timeout)
+        raise Unavailable(STOPPING)
+
+    @contextmanager
+    def _admitted(self, request: AnyRequest, texts: list[str]) -> Iterator[None]:
+        """Count a request against its key's room for work, or raise Busy."""
+        owner = owner_of(request)
+        weight = self.admission.weigh(texts)
+        self.admission.work.take(owner, weight)
+        caller = self.callers.arrive(owner)
+        caller.load += weight
+        try:
+            yield
+        finally:
+            caller.load -= weight
+            self.admission.work.give_back(owner, weight)
 
     @asynccontextmanager
     async def _deadline(self, request: AnyRequest, detached: bool) -> AsyncIterator[None]:
@@ -118,17 +155,27 @@ class Gateway:
         try:
             yield
         except BaseException:
-            with suppress(Unavailable):
-                await self.usage.refund(caller, characters)
+            await self._refund(caller, characters)
             raise
 
-    async def detect(self, request: AnyRequest, texts: list[str]) -> list[list[tuple[str, float]]]:
+    async def _refund(self, caller: Key, characters: int) -> None:
+        with suppress(Unavailable):
+            await self.usage.refund(caller, characters)
+
+    async def detect(self, request: AnyRequest, texts: list[str]) -> list[Ranking]:
         self._check_count(texts)
         await self.usage.count_request(request.user)
         if not self.catalog.ready:
             raise Unavailable(self.catalog.remedy)
+        with self._admitted(request, texts):
+            return await self.rank_languages(request, texts)
+
+    async def rank_languages(self, request: AnyRequest, texts: list[str]) -> list[Ranking]:
+        """The languages that each text may be in."""
         languages = loaded_languages(self.catalog)
-        return await asyncio.to_thread(lambda: [detection.identify(text, languages) for text in texts])
+        size = sum(map(len, texts)) + _DETECTION_CHARACTERS * len(texts)
+        async with self._deadline(request, detached=False):
+            return await off_loop(size, _rank_languages, texts, languages)
 
     def _check_count(self, texts: list[str]) -> None:
         if len(texts) > self.limits.max_texts:
@@ -152,6 +199,16 @@ async def _translate(
         return await again.translate_texts(texts, rewrite), again.clock.seconds
 
 
+def _rank_languages(texts: list[str], languages: tuple[str, ...]) -> list[Ranking]:
+    return [detection.identify(text, languages) for text in interruptible(texts)]
+
+
+def billed_characters(text: str, translation: Translation) -> int:
+    """What a text costs its key: nothing if it came back as it was, with a warning that says why."""
+    is_untranslated = bool(translation.warnings) and translation.text == text
+    return 0 if is_untranslated else len(text)
+
+
 def gateway_of(request: AnyRequest) -> Gateway:
     return request.app.state.gateway  # type: ignore[no-any-return]
 
@@ -161,15 +218,37 @@ def owner_of(request: AnyRequest) -> str:
     return str(request.user.id)
 
 
+def intake_of(request: AnyRequest) -> Intake:
+    """What receives the request's body, and counts what it holds. The middleware closes it."""
+    scope: Any = request.scope
+    if "intake" not in scope:
+        scope["intake"] = Intake(gateway_of(request).intakes, request.receive, _owner_so_far(request))
+    intake: Intake = scope["intake"]
+    return intake
+
+
+def _owner_so_far(request: AnyRequest) -> str:
+    if "user" in request.scope:
+        return owner_of(request)
+    return STRANGER if gateway_of(request).access.needs_key else ANYONE.id
+
+
 def identify(request: AnyRequest, secret: str | None) -> None:
-    request.scope["user"] = gateway_of(request).access.identify(secret)
+    gateway = gateway_of(request)
+    key = gateway.access.identify(secret)
+    request.scope["user"] = key
+    gateway.callers.arrive(key.id)
+
+
+def secret_in(authorization: str) -> str:
+    """The secret in an Authorization header. The scheme's name is not checked: DeepL's clients use their own."""
+    _, _, secret = authorization.strip().partition(" ")
+    return secret.strip()
 
 
 async def require_key(request: AnyRequest) -> None:
     """Identify the caller before the body is read. It is a hook, since Litestar copies the route for each guard."""
-    # The scheme's name is not checked: DeepL's clients use their own.
-    _, _, secret = request.headers.get("authorization", "").strip().partition(" ")
-    identify(request, secret.strip())
+    identify(request, secret_in(request.headers.get("authorization", "")))
 
 
 async def departure(request: AnyRequest) -> None:

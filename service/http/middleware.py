@@ -1,5 +1,6 @@
 """What surrounds every request: its id, the check of its origin, its metrics and its line in the log."""
 
+import asyncio
 import logging
 import random
 import re
@@ -9,11 +10,12 @@ from typing import Any
 
 import msgspec
 
-from service.http.gateway import Gateway
+from service.http.admission import REQUEST_BYTES
+from service.http.gateway import Gateway, secret_in
 from service.http.problems import PROBLEM_MEDIA_TYPE, headers_for, problem
 from service.logs import request_id
 from tonle import metrics
-from tonle.errors import Busy, Forbidden
+from tonle.errors import Busy, Forbidden, TonleError, Unauthorized
 
 log = logging.getLogger(__name__)
 AsgiMessage = dict[str, Any]
@@ -23,6 +25,9 @@ _ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 _TRANSLATE = "/v1/translate"
 _PROBES = {"/health", "/health/live", "/health/ready", "/metrics"}
+# Seconds for which a 429 is held back while several keys call. A judgement: a client that asks again at once
+# would otherwise fill the event loop with refusals.
+_REFUSAL_PAUSE = 0.1
 # With keys, which a browser never sends by itself, pages of any origin may call.
 _CORS = [(b"access-control-allow-origin", b"*"), (b"access-control-expose-headers", b"*")]
 _PREFLIGHT = [
@@ -56,23 +61,36 @@ class RequestMiddleware:
             if message["type"] == "http.response.start":
                 status = message["status"]
                 message["headers"] = [*message.get("headers", ()), *added_headers]
+                if status == Busy.status and self._gateway.callers.are_several:
+                    await asyncio.sleep(_REFUSAL_PAUSE)
             await send(message)
 
         try:
-            if scope["path"] == _TRANSLATE:
+            if scope["path"] == _TRANSLATE and scope["method"] == "POST":
                 # Before anything else is done for it, or refusing a flood would take the cores that translate.
                 scope["path_template"] = _TRANSLATE
-                self._gateway.admission.check_room()
+                self._check_room(headers)
             if not needs_key and scope["path"] not in _PROBES:
                 self._check_origin(headers)
             if from_a_page and scope["method"] == "OPTIONS":
                 await _answer(respond, 204, _PREFLIGHT, b"")
             else:
                 await self._app(scope, receive, respond)
-        except (Busy, Forbidden) as error:
+        except (Busy, Forbidden, Unauthorized) as error:
             await _refuse(respond, error)
         finally:
+            if "intake" in scope:
+                scope.pop("intake").close()
             _record(scope, status, time.perf_counter() - started)
+
+    def _check_room(self, headers: dict[bytes, bytes]) -> None:
+        """Raise Busy if not even the caller's smallest request would be admitted."""
+        work = self._gateway.admission.work
+        if work.total + REQUEST_BYTES <= work.limit:
+            return  # there is room whatever the key
+        key = self._gateway.access.identify(secret_in(headers.get(b"authorization", b"").decode("latin-1")))
+        self._gateway.callers.arrive(key.id)
+        work.check(key.id, REQUEST_BYTES)
 
     def _check_origin(self, headers: dict[bytes, bytes]) -> None:
         host = headers.get(b"host", b"").decode("latin-1")
@@ -102,7 +120,7 @@ def _record(scope: AsgiMessage, status: int, seconds: float) -> None:
     log.info("request", extra={"fields": fields})
 
 
-async def _refuse(send: Send, error: Busy | Forbidden) -> None:
+async def _refuse(send: Send, error: TonleError) -> None:
     headers = {"Content-Type": PROBLEM_MEDIA_TYPE} | headers_for(error.status, error)
     encoded = [(name.lower().encode(), value.encode()) for name, value in headers.items()]
     await _answer(send, error.status, encoded, msgspec.json.encode(problem(error.status, str(error))))

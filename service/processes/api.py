@@ -16,6 +16,7 @@ from service.http.access import Access
 from service.http.admission import Admission
 from service.http.app import create_app
 from service.http.compatible.deepl.repeats import RepeatHandling
+from service.http.connections import KEEP_ALIVE, Connections
 from service.http.gateway import Gateway
 from service.http.jobs import Jobs
 from service.processes.api_calls import Drain, DropRepeat, JoinRepeat, ReadMetrics, StartRepeat, WaitUntilReady
@@ -66,16 +67,21 @@ class HttpServer:
             Usage(state.counters),
             state.admission,
         )
+        self._intakes = gateway.intakes
+        self._connections = Connections(settings.limits.read_timeout)
         config = uvicorn.Config(
             create_app(gateway, state.repeats, state.read_metrics),
             log_config=None,
             access_log=False,
             ws="none",
-            timeout_keep_alive=75,  # longer than clients' and proxies' idle times, so that they are the ones to close
+            http=self._connections.protocol,  # type: ignore[arg-type]
+            timeout_keep_alive=KEEP_ALIVE,
             timeout_graceful_shutdown=int(settings.limits.request_timeout) + 5,
         )
         self._server = _Uvicorn(config)
-        self._serving = asyncio.create_task(self._server.serve([listener]))
+        self._serving = asyncio.create_task(
+            first_of(self._server.serve([listener]), self._connections.sweep(), self._intakes.sweep())
+        )
 
     async def run(self) -> None:
         """Warm up once there are models, and last for as long as the server does."""
@@ -87,6 +93,8 @@ class HttpServer:
     async def drain(self) -> None:
         """Take no more connections, and wait for the requests in progress."""
         self._server.should_exit = True
+        self._intakes.stop()
+        self._connections.patience = self._intakes.patience
         await self._serving
 
     async def _warm_up(self) -> None:
@@ -135,7 +143,7 @@ async def work_as_child(role: ApiRole, parent: Channel) -> None:
         counters = ParentCounters(parent)
     repeats = _ParentRepeats(parent)
     state = ServerState(
-        Admission(settings.limits.max_waiting_bytes, role.admission, role.number),
+        Admission(settings.limits, role.admission, role.number),
         counters,
         repeats,
         ParentQueue(parent).put,

@@ -36,7 +36,7 @@ class ApiPool:
         )
         listener.close()  # it has shown that no other server has the port, which a shared socket would not
         self._listeners = [self._listen()]
-        self._admission = Admission.create(settings.limits.max_waiting_bytes)
+        self._admission = Admission.create(settings.limits)
         self._repeats = Repeats(settings.limits.max_waiting_bytes)
         self._by_number: dict[int, Child] = {}
         self._draining = False

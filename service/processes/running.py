@@ -6,6 +6,7 @@ import resource
 import signal
 import sys
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -14,6 +15,9 @@ import uvloop
 
 from service.processes.children import Children
 from tonle.settings import Monitoring
+
+# For asyncio.to_thread, whose calls mostly wait for the disk. By default two cores would get six. A judgement.
+_DISK_THREADS = 32
 
 
 def run(main: Callable[[asyncio.Event], Awaitable[None]]) -> None:
@@ -41,7 +45,9 @@ def run_loop(main: Coroutine[Any, Any, None]) -> None:
     with suppress(ValueError, OSError):
         _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    uvloop.run(main)
+    with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
+        runner.get_loop().set_default_executor(ThreadPoolExecutor(_DISK_THREADS))
+        runner.run(main)
 
 
 def serve_metrics(monitoring: Monitoring, children: Children | None = None) -> None:

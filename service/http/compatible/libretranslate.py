@@ -13,20 +13,20 @@ from msgspec import Meta, Struct
 from service.http.bodies import FORM_OVERHEAD_BYTES, Form, as_list, read_form
 from service.http.compatible.replies import JOB_CANCELLED, Json, with_warnings
 from service.http.compatible.tickets import check_ticket, ticket
-from service.http.gateway import AnyRequest, departure, gateway_of, identify, owner_of
+from service.http.gateway import AnyRequest, Ranking, departure, gateway_of, identify, owner_of
 from service.http.routes.catalog import LanguageInfo, list_languages
+from service.http.routes.downloads import download
 from service.http.routes.translate import REWRITES
+from service.http.strangers import NO_KEY
 from tonle.documents.formats import FORMATS
-from tonle.errors import BadRequest, Forbidden, NotFound, TimedOut
+from tonle.errors import BadRequest, Forbidden, NotFound, TimedOut, Unauthorized, Unavailable
 from tonle.languages import base_code, language_name
-from tonle.models.routing import loaded_languages
 from tonle.options import Language, Options
 from tonle.pipeline.pipeline import Translation
 from tonle.settings import DocumentLimits
 from tonle.storage.jobs.records import JobInfo, Record
 from tonle.storage.jobs.waiting import wait_for_job
 from tonle.tasks import first_of
-from tonle.text import detection
 
 # The first part of each of this API's paths.
 ROOTS = ("translate", "detect", "languages", "translate_file", "download_file", "frontend", "suggest")
@@ -55,10 +55,14 @@ class LibreDetectRequest(Struct):
 @asynccontextmanager
 async def _identified_form(request: AnyRequest) -> AsyncIterator[Form]:
     """Read the body, and identify the caller by the key in it or in the query."""
+    in_query = request.query_params.get("api_key")
+    if in_query:
+        with suppress(Unauthorized):  # the body may have a better one
+            identify(request, in_query)
     async with read_form(request) as form:
-        secret = form.fields.get("api_key") or request.query_params.get("api_key")
+        secret = form.fields.get("api_key") or in_query
         if not secret and gateway_of(request).access.needs_key:
-            raise BadRequest("This server needs an API key. Send it in the field `api_key`.")
+            raise BadRequest(NO_KEY)
         identify(request, str(secret))
         yield form
 
@@ -75,8 +79,8 @@ async def translate(request: AnyRequest) -> Json:
     # Each field has a value for each text.
     reply: Json = {"translatedText": [translation.text for translation in translations]}
     if base_code(query.source) == "auto":
-        loaded = loaded_languages(gateway.catalog)
-        reply["detectedLanguage"] = await asyncio.to_thread(_detected_languages, texts, translations, loaded)
+        rankings = await gateway.rank_languages(request, texts)
+        reply["detectedLanguage"] = list(map(_detected_language, translations, rankings))
     if query.alternatives:
         reply["alternatives"] = [translation.alternatives or [] for translation in translations]
     if isinstance(query.q, str):
@@ -91,13 +95,9 @@ def _numbered_warnings(translations: list[Translation]) -> list[str]:
     ]
 
 
-def _detected_languages(texts: list[str], translations: list[Translation], languages: tuple[str, ...]) -> list[Json]:
-    """The language that each text was translated from, with the detector's confidence in it."""
-    detections = []
-    for text, translation in zip(texts, translations, strict=True):
-        confidences = dict(detection.identify(text, languages))
-        detections.append(_detection(translation.source, confidences.get(translation.source, 0)))
-    return detections
+def _detected_language(translation: Translation, ranking: Ranking) -> Json:
+    """The language that a text was translated from, with the detector's confidence in it."""
+    return _detection(translation.source, dict(ranking).get(translation.source, 0))
 
 
 def _detection(language: str, confidence: float) -> Json:
@@ -107,7 +107,8 @@ def _detection(language: str, confidence: float) -> Json:
 @post("/detect", status_code=200)
 async def detect(request: AnyRequest) -> list[Json]:
     async with _identified_form(request) as form:
-        (ranking,) = await gateway_of(request).detect(request, [form.parse(LibreDetectRequest).q])
+        query = form.parse(LibreDetectRequest)
+    (ranking,) = await gateway_of(request).detect(request, [query.q])
     if not ranking:
         return [_detection("en", 0)]
     return [_detection(language, confidence) for language, confidence in ranking]
@@ -137,15 +138,16 @@ async def translate_file(request: AnyRequest) -> Json:
 
 
 async def _wait_or_cancel(request: AnyRequest, job: JobInfo) -> JobInfo:
-    """Wait for the job to end. If the caller hangs up, cancel it: nobody is left to be told where the result is."""
-    jobs = gateway_of(request).jobs
+    """Wait for the job to end. Cancel it if the caller or the server goes first: nobody could be sent its link."""
+    gateway = gateway_of(request)
+    jobs = gateway.jobs
     owner = owner_of(request)
     waiting = wait_for_job(
         job, lambda last: jobs.info(last.id, owner), backoff=_POLL_BACKOFF, longest_pause=_LONGEST_POLL_PAUSE
     )
     try:
-        ended: JobInfo = await first_of(waiting, departure(request))
-    except TimedOut:
+        ended: JobInfo = await first_of(waiting, departure(request), gateway.end_of_grace())
+    except (TimedOut, Unavailable):
         with suppress(NotFound):
             await jobs.cancel(job.id, owner)
         raise
@@ -155,8 +157,11 @@ async def _wait_or_cancel(request: AnyRequest, job: JobInfo) -> JobInfo:
 @get("/download_file/{name:str}")
 async def download_file(request: AnyRequest, name: str) -> File:
     id, _, given_ticket = PurePath(name).stem.partition(".")
-    check_ticket(gateway_of(request).data, id, given_ticket)
-    return await gateway_of(request).jobs.result(id, owner=None)
+    gateway = gateway_of(request)
+    check_ticket(gateway.data, id, given_ticket)
+    owner = await asyncio.to_thread(lambda: gateway.jobs.store.get(id).record.owner)
+    gateway.access.check_owner(owner)
+    return await download(request, id, owner)
 
 
 @get("/frontend/settings")

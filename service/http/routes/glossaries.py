@@ -1,6 +1,5 @@
 """Stored glossaries."""
 
-import asyncio
 from typing import Annotated
 
 from litestar import Router, delete, get, post
@@ -17,7 +16,7 @@ from tonle.options import Language
 from tonle.settings import MB
 from tonle.storage.glossaries import Glossaries, GlossaryInfo
 
-_ERRORS = documented(400, 404, 413)
+_ERRORS = documented(400, 404, 413, 429)
 # A judgement: it bounds a file that is read whole into memory.
 _MAX_UPLOAD_BYTES = 16 * MB
 
@@ -46,8 +45,10 @@ class GlossaryDetail(GlossaryInfo):
     request_max_body_size=_MAX_UPLOAD_BYTES,
 )
 async def add_glossary(request: AnyRequest) -> GlossaryInfo:
+    gateway = gateway_of(request)
+    await gateway.usage.count_request(request.user)
     async with read_form(request) as form:
-        return await asyncio.to_thread(_add, gateway_of(request).glossaries(request), form)
+        return await gateway.glossary_work(request, _add, gateway.glossaries(request), form)
 
 
 def _add(glossaries: Glossaries, form: Form) -> GlossaryInfo:
@@ -74,9 +75,13 @@ def list_glossaries(request: AnyRequest) -> GlossaryList:
     return GlossaryList(gateway_of(request).glossaries(request).all())
 
 
-@get("/{id:str}", responses=_ERRORS, summary="A glossary with its entries", sync_to_thread=True)
-def get_glossary(request: AnyRequest, id: str) -> GlossaryDetail:
-    glossaries = gateway_of(request).glossaries(request)
+@get("/{id:str}", responses=_ERRORS, summary="A glossary with its entries")
+async def get_glossary(request: AnyRequest, id: str) -> GlossaryDetail:
+    gateway = gateway_of(request)
+    return await gateway.glossary_work(request, _detail, gateway.glossaries(request), id)
+
+
+def _detail(glossaries: Glossaries, id: str) -> GlossaryDetail:
     return GlossaryDetail(**asdict(glossaries.info(id)), entries=glossaries.entries(id))
 
 

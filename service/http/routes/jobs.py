@@ -1,6 +1,5 @@
 """Document jobs."""
 
-import asyncio
 from typing import Annotated
 
 from litestar import Response, Router, delete, get, post
@@ -11,12 +10,14 @@ from msgspec import Meta, Struct
 from service.http.bodies import FORM_OVERHEAD_BYTES, decode_json, read_form
 from service.http.gateway import AnyRequest, gateway_of, owner_of
 from service.http.openapi import documented, form_operation
+from service.http.routes.downloads import download
 from tonle.documents.formats import format_of
 from tonle.errors import BadRequest
 from tonle.glossary.entries import check_lengths
 from tonle.glossary.matching import compile_glossary
 from tonle.options import Options
 from tonle.storage.jobs.records import JobInfo, Record
+from tonle.tasks import lane
 
 _ERRORS = documented(400, 404, 409, 413, 422, 429, 503, 507)
 
@@ -73,13 +74,13 @@ async def _glossary_terms(request: AnyRequest, new: NewJob) -> dict[str, str]:
     """The terms of the job's glossary, which is inline JSON or a stored glossary's id."""
     if not new.glossary:
         return {}
-    if new.glossary.lstrip().startswith("{"):
+    gateway = gateway_of(request)
+    if new.glossary.removeprefix("\ufeff").lstrip().startswith("{"):
         terms = decode_json(new.glossary.encode(), dict[str, str])
         check_lengths(terms)
-        await asyncio.to_thread(compile_glossary, terms)  # refuses faulty entries before there is a job
+        await gateway.glossary_work(request, compile_glossary, terms)  # refuses faulty entries before there is a job
         return terms
-    glossaries = gateway_of(request).glossaries(request)
-    return await asyncio.to_thread(glossaries.entries, new.glossary, new.target)
+    return await gateway.glossary_work(request, gateway.glossaries(request).entries, new.glossary, new.target)
 
 
 def _filename(name: str, format_name: str) -> str:
@@ -94,7 +95,7 @@ def _columns(given: str | list[str]) -> list[str]:
     """The columns in a field that is repeated, holds a JSON list, or names one column."""
     if isinstance(given, list):
         return given
-    if given.startswith('["'):
+    if given.removeprefix("\ufeff").startswith('["'):
         return decode_json(given.encode(), list[str])
     return [given] if given else []
 
@@ -105,7 +106,8 @@ async def list_jobs(
     limit: Annotated[int, Parameter(ge=1, le=1000)] = 100,
     before: Annotated[str | None, Parameter(description="The last id of the page before", required=False)] = None,
 ) -> JobList:
-    return JobList(await gateway_of(request).jobs.newest(owner_of(request), before, limit))
+    async with lane("lists"):  # each reads many files, in the threads that a job's status needs too
+        return JobList(await gateway_of(request).jobs.newest(owner_of(request), before, limit))
 
 
 @get("/{id:str}", responses=_ERRORS, summary="A job's status and progress")
@@ -115,7 +117,7 @@ async def get_job(request: AnyRequest, id: str) -> JobInfo:
 
 @get("/{id:str}/result", responses=_ERRORS, summary="Download the translated file")
 async def get_result(request: AnyRequest, id: str) -> File:
-    return await gateway_of(request).jobs.result(id, owner_of(request))
+    return await download(request, id, owner_of(request))
 
 
 @post("/{id:str}/cancel", status_code=200, responses=_ERRORS, summary="Cancel a job that has not finished")

@@ -12,6 +12,7 @@ from service.http.compatible.deepl.parameters import DeepLParameters
 from service.http.compatible.replies import JOB_CANCELLED, Json, with_warnings
 from service.http.compatible.tickets import check_ticket, ticket
 from service.http.gateway import AnyRequest, gateway_of, owner_of
+from service.http.routes.downloads import download
 from tonle.documents.formats import format_of
 from tonle.errors import BadRequest, Unavailable
 from tonle.settings import DocumentLimits
@@ -44,7 +45,9 @@ async def upload(request: AnyRequest) -> Json:
             raise BadRequest("output_format must be the file's own, since files are not converted. Leave it out.")
         glossaries = gateway.glossaries(request)
         glossary_id = await asyncio.to_thread(new.checked_glossary_id, glossaries)
-        terms = await asyncio.to_thread(glossaries.entries, glossary_id, options.target) if glossary_id else {}
+        terms = {}
+        if glossary_id:
+            terms = await gateway.glossary_work(request, glossaries.entries, glossary_id, options.target)
         record = Record(owner=owner_of(request), filename=name, options=options, glossary=terms)
         job = await gateway.jobs.submit_once(record, file.path)
     return {"document_id": job.id, "document_key": ticket(gateway.data, job.id)}
@@ -68,7 +71,7 @@ async def result(request: AnyRequest, id: str) -> File:
     job = await _job(request, id)
     if is_unfinished(job):
         raise Unavailable("The document is not ready. Wait until its status is done.")
-    return await gateway_of(request).jobs.result(id, owner_of(request))
+    return await download(request, id, owner_of(request))
 
 
 async def _job(request: AnyRequest, id: str) -> JobInfo:

@@ -1,6 +1,5 @@
 """Stored glossaries, in DeepL's terms."""
 
-import asyncio
 import io
 from collections.abc import Iterable
 from typing import Annotated, Literal
@@ -18,6 +17,7 @@ from tonle.glossary.entries import EntryCollector, Terms, entry_fault
 from tonle.languages import base_code
 from tonle.options import Language
 from tonle.storage.glossaries import Glossaries, GlossaryInfo
+from tonle.tasks import interruptible
 
 
 class DeepLGlossaryRequest(Struct):
@@ -30,9 +30,11 @@ class DeepLGlossaryRequest(Struct):
 
 @post("/glossaries")
 async def add_glossary(request: AnyRequest) -> Json:
+    gateway = gateway_of(request)
+    await gateway.usage.count_request(request.user)
     async with read_form(request) as form:
         new = form.parse(DeepLGlossaryRequest)
-    info = await asyncio.to_thread(_store, gateway_of(request).glossaries(request), new)
+    info = await gateway.glossary_work(request, _store, gateway.glossaries(request), new)
     return _described(info)
 
 
@@ -47,7 +49,7 @@ def _read_terms(new: DeepLGlossaryRequest) -> Terms:
     source = base_code(new.source_lang)
     target = base_code(new.target_lang)
     skipped = 0
-    for number, row in enumerate(_rows(new), 1):
+    for number, row in enumerate(interruptible(_rows(new)), 1):
         cells = [cell.strip() for cell in row]
         if not any(cells):
             continue
@@ -108,10 +110,14 @@ def get_glossary(request: AnyRequest, id: str) -> Json:
     return _described(gateway_of(request).glossaries(request).info(id))
 
 
-@get("/glossaries/{id:str}/entries", media_type="text/tab-separated-values", sync_to_thread=True)
-def get_entries(request: AnyRequest, id: str) -> str:
-    entries = gateway_of(request).glossaries(request).entries(id)
-    lines = map("\t".join, entries.items())
+@get("/glossaries/{id:str}/entries", media_type="text/tab-separated-values")
+async def get_entries(request: AnyRequest, id: str) -> str:
+    gateway = gateway_of(request)
+    return await gateway.glossary_work(request, _as_tsv, gateway.glossaries(request), id)
+
+
+def _as_tsv(glossaries: Glossaries, id: str) -> str:
+    lines = map("\t".join, glossaries.entries(id).items())
     return "\n".join(lines)
 
 

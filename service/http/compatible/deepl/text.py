@@ -13,7 +13,7 @@ from service.http.bodies import as_list, read_form
 from service.http.compatible.deepl.parameters import DeepLParameters, NameList, split_names
 from service.http.compatible.deepl.repeats import RepeatHandling
 from service.http.compatible.replies import with_warnings
-from service.http.gateway import AnyRequest, departure, gateway_of, owner_of
+from service.http.gateway import AnyRequest, billed_characters, departure, gateway_of, owner_of
 from tonle.documents.io.wrapping import ANY_LANGUAGE
 from tonle.documents.markup import html, xml
 from tonle.errors import BadRequest
@@ -113,7 +113,7 @@ async def _answer(request: AnyRequest, query: DeepLTextRequest, glossary: str | 
         reply = {
             "text": translation.text,
             "detected_source_language": translation.source.upper(),
-            "billed_characters": len(text),
+            "billed_characters": billed_characters(text, translation),
         }
         if query.model_type:
             reply["model_type_used"] = query.model_type.removeprefix("prefer_")

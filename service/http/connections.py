@@ -1,0 +1,169 @@
+"""Connections: uvicorn's HTTP, with bounds on what a caller can hold before a request begins and after it ends."""
+
+import asyncio
+import time
+from typing import Any
+
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from tonle.settings import MB
+
+# Seconds between requests. Longer than clients' and proxies' idle times, so that they are the ones to close.
+KEEP_ALIVE = 75
+# These are judgements.
+_READ_BYTES = 32 * 1024  # what a connection holds before its request is asked. uvloop's own reads are 8 times as large
+_MOST_HEAD_BYTES = 64 * 1024  # httptools takes no longer URL
+_MOST_HEADERS = 200
+_MOST_PIPELINED = 64  # requests sent ahead of their answers
+_MOST_CONNECTIONS = 10_000  # in one process: ten times the requests that are admitted by default
+_SWEEP_SECONDS = 0.5
+# While the answers that callers have not read hold more than this, those that are not being read are dropped sooner.
+_MOST_UNSENT_BYTES = 64 * MB
+_CROWDED_PATIENCE = 1.0  # seconds
+
+
+class Connections:
+    """A process's connections. One sweep keeps all their deadlines, which spares each request a timer."""
+
+    def __init__(self, patience: float) -> None:
+        self.patience = patience  # seconds to wait for a request's headers, or for the rest of a refused one
+        self.open: set[_Http] = set()
+        self.idle: dict[_Http, None] = {}  # those with no request in progress, the longest idle first
+        self.buffer = memoryview(bytearray(_READ_BYTES))  # each read is parsed before the next, so all can share it
+
+    def protocol(self, **arguments: Any) -> asyncio.BaseProtocol:
+        """A new connection's protocol. uvicorn calls this in place of its own class."""
+        return _SmallReads(_Http(self, **arguments), self.buffer)
+
+    def make_room(self) -> None:
+        """Close the longest idle connection if there are too many."""
+        if len(self.open) > _MOST_CONNECTIONS:
+            next(iter(self.idle)).abort()
+
+    async def sweep(self) -> None:
+        """Close the connections that are overdue, until cancelled."""
+        while True:
+            await asyncio.sleep(_SWEEP_SECONDS)
+            now = time.monotonic()
+            unsent = sum(connection.transport.get_write_buffer_size() for connection in self.open)
+            # Twice as long as for reading, since the kernel's buffer hides a slow reader's progress for a while.
+            write_patience = _CROWDED_PATIENCE if unsent > _MOST_UNSENT_BYTES else 2 * self.patience
+            for connection in list(self.open):
+                if connection.is_overdue(now, write_patience):
+                    connection.abort()
+
+
+class _Http(HttpToolsProtocol):
+    def __init__(self, connections: Connections, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._all = connections
+        self._since = time.monotonic()  # when it began to wait for what it waits for
+        self._between_requests = False
+        self._head_bytes = 0
+        self._fault = ""
+        self._unsent = 0
+        self._last_sent = self._since
+
+    def is_overdue(self, now: float, write_patience: float) -> bool:
+        """Whether the caller has stopped reading its answer, or is late with its next request."""
+        unsent = self.transport.get_write_buffer_size()
+        if unsent:
+            if unsent != self._unsent:
+                self._last_sent = now
+            self._unsent = unsent
+            return now - self._last_sent > write_patience
+        self._unsent = 0
+        if self not in self._all.idle:
+            return False
+        return now - self._since > (KEEP_ALIVE if self._between_requests else self._all.patience)
+
+    def abort(self) -> None:
+        self._forget()
+        self.transport.abort()
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._all.open.add(self)
+        self._all.idle[self] = None
+        self._all.make_room()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._forget()
+        super().connection_lost(exc)
+
+    def data_received(self, data: bytes) -> None:
+        self._head_bytes += len(data)  # until the parser finds a body in them, or the end of the headers
+        super().data_received(data)
+        if self.transport.is_closing():
+            return
+        if self._head_bytes > _MOST_HEAD_BYTES or len(self.headers or ()) > _MOST_HEADERS:
+            self._refuse_head()
+
+    def on_message_begin(self) -> None:
+        super().on_message_begin()
+        self._between_requests = False
+        self._since = time.monotonic()
+
+    def on_headers_complete(self) -> None:
+        if len(self.pipeline) >= _MOST_PIPELINED:
+            self._fault = f"Over {_MOST_PIPELINED} requests were sent ahead of their answers. Send fewer at once."
+            raise ValueError(self._fault)  # which stops the parser
+        self._head_bytes = 0
+        self._all.idle.pop(self, None)
+        super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._head_bytes = 0
+        super().on_body(body)
+        if len(self.cycle.body) > _READ_BYTES // 2:
+            self.flow.pause_reading()
+
+    def on_message_complete(self) -> None:
+        super().on_message_complete()
+        self._between_requests = True
+
+    def on_response_complete(self) -> None:
+        if self.cycle.response_complete and self in self._all.open:  # otherwise a pipelined request is next
+            self.cycle.body = bytearray()  # what a refused request did not read
+            self._all.idle[self] = None
+            self._since = time.monotonic()
+        super().on_response_complete()
+
+    def send_400_response(self, msg: str) -> None:
+        super().send_400_response(self._fault or msg)
+
+    def _refuse_head(self) -> None:
+        self.send_400_response(
+            f"The URL and the headers are over the limit of {_MOST_HEAD_BYTES} bytes or {_MOST_HEADERS} headers. "
+            "Send text in the body."
+        )
+
+    def _forget(self) -> None:
+        self._all.open.discard(self)
+        self._all.idle.pop(self, None)
+
+
+class _SmallReads(asyncio.BufferedProtocol):
+    """Feeds a protocol from a buffer of our own size. uvloop allows that only to a class that is not a Protocol."""
+
+    def __init__(self, http: _Http, buffer: memoryview) -> None:
+        self._http = http
+        self._buffer = buffer
+
+    def get_buffer(self, sizehint: int) -> memoryview:
+        return self._buffer
+
+    def buffer_updated(self, nbytes: int) -> None:
+        self._http.data_received(bytes(self._buffer[:nbytes]))
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        self._http.connection_made(transport)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._http.connection_lost(exc)
+
+    def pause_writing(self) -> None:
+        self._http.pause_writing()
+
+    def resume_writing(self) -> None:
+        self._http.resume_writing()
