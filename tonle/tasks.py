@@ -1,8 +1,8 @@
 """Ways of running things side by side.
 
-Text is handled by Python, so its threads share one core with the event loop. Each caller therefore gets a few threads,
-and not one for each request. A thread cannot be cancelled from outside: a loop whose length a user decides goes through
-`interruptible`, which ends it once nobody waits for its result.
+Text is handled by Python, so its threads share one core with the event loop. Each tenant (a key) therefore gets a few
+threads, and not one for each request. A thread cannot be cancelled from outside: a loop whose length a user decides
+goes through `interruptible`, which ends it once nobody waits for its result.
 """
 
 import asyncio
@@ -22,28 +22,28 @@ _SMALL_WHEN_GIVING_WAY = 500  # a long sentence
 _LARGE = 100_000  # more may take seconds, and has a lane of its own so that less does not wait behind it
 # These are judgements too.
 _HEAVY_LOAD = 32 * 1024  # as admission weighs it: eight short requests, or ten pages
-_COMPANY_SECONDS = 10.0  # for which a caller that was here is expected back
-_MOST_THREADS = 64  # those of some twenty busy callers
+_COMPANY_SECONDS = 10.0  # for which a tenant that was here is expected back
+_MOST_THREADS = 64  # those of some twenty busy tenants
 
 
-class Callers:
+class Tenants:
     """Those whom a process works for."""
 
     def __init__(self) -> None:
-        self._by_name: dict[str, Caller] = {}
-        self._latest: Caller | None = None
+        self._by_name: dict[str, Tenant] = {}
+        self._latest: Tenant | None = None
         self._several_until = 0.0
 
-    def arrive(self, name: str) -> "Caller":
-        """Note a call, and make what this task does from now on that caller's work."""
+    def arrive(self, name: str) -> "Tenant":
+        """Note a call, and make what this task does from now on that tenant's work."""
         if name not in self._by_name:
-            self._by_name[name] = Caller(self)
-        caller = self._by_name[name]
-        if self._latest and self._latest is not caller:
+            self._by_name[name] = Tenant(self)
+        tenant = self._by_name[name]
+        if self._latest and self._latest is not tenant:
             self._several_until = time.monotonic() + _COMPANY_SECONDS
-        self._latest = caller
-        _caller.set(caller)
-        return caller
+        self._latest = tenant
+        _tenant.set(tenant)
+        return tenant
 
     @property
     def are_several(self) -> bool:
@@ -51,23 +51,23 @@ class Callers:
         return time.monotonic() < self._several_until
 
 
-class Caller:
-    def __init__(self, callers: Callers) -> None:
+class Tenant:
+    def __init__(self, tenants: Tenants) -> None:
         self.load = 0  # the weight of its requests in progress
-        self._callers = callers
+        self._tenants = tenants
 
     @property
     def gives_way(self) -> bool:
         """Whether it has enough work to keep others waiting, and there are others."""
-        return self.load > _HEAVY_LOAD and self._callers.are_several
+        return self.load > _HEAVY_LOAD and self._tenants.are_several
 
 
 class _Abandoned(BaseException):
     """Unwinds a thread. Like CancelledError, it passes by the handlers of errors."""
 
 
-_PROCESS_ITSELF = Caller(Callers())  # for work that no request asked for, such as jobs
-_caller: ContextVar[Caller] = ContextVar("caller", default=_PROCESS_ITSELF)
+_PROCESS_ITSELF = Tenant(Tenants())  # for work that no request asked for, such as jobs
+_tenant: ContextVar[Tenant] = ContextVar("tenant", default=_PROCESS_ITSELF)
 _abandonment: ContextVar[Event | None] = ContextVar("abandonment", default=None)
 _lanes: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
 # Not asyncio's own pool, which must stay free for short reads of the disk, such as a job's status.
@@ -76,20 +76,20 @@ _threads = ThreadPoolExecutor(_MOST_THREADS, "text")
 
 async def off_loop(characters: int, function: Callable[..., T], *arguments: Any) -> T:
     """Call a function that handles so many characters: in a thread if they are many, so that the loop stays free."""
-    gives_way = _caller.get().gives_way
+    gives_way = _tenant.get().gives_way
     if characters >= _LARGE:
         return await in_thread("large texts", function, *arguments)
     if characters >= (_SMALL_WHEN_GIVING_WAY if gives_way else _SMALL):
         return await in_thread("texts", function, *arguments)
     if gives_way:
-        # One step in each turn of the loop, so that others' requests do not wait for all of this caller's.
+        # One step in each turn of the loop, so that others' requests do not wait for all of this tenant's.
         async with lane("loop"):
             await asyncio.sleep(0)
     return function(*arguments)
 
 
 async def in_thread(lane_name: str, function: Callable[..., T], *arguments: Any) -> T:
-    """Call a function in a thread, after the caller's earlier calls in that lane. Cancelling this interrupts it."""
+    """Call a function in a thread, after the tenant's earlier calls in that lane. Cancelling this interrupts it."""
     abandonment = Event()
 
     def run() -> Any:
@@ -107,7 +107,7 @@ async def in_thread(lane_name: str, function: Callable[..., T], *arguments: Any)
     place = lane(lane_name)
     await place.acquire()
     running: asyncio.Future[T] = asyncio.get_running_loop().run_in_executor(_threads, copy_context().run, run)
-    running.add_done_callback(leave_lane)  # only when the thread is free, or hanging up would gain a caller another
+    running.add_done_callback(leave_lane)  # only when the thread is free, or hanging up would gain a tenant another
     try:
         return await asyncio.shield(running)
     finally:
@@ -115,8 +115,8 @@ async def in_thread(lane_name: str, function: Callable[..., T], *arguments: Any)
 
 
 def lane(name: str, width: int = 1) -> asyncio.Semaphore:
-    """The current caller's queue for one kind of work, of which `width` may go on at once."""
-    key = (asyncio.get_running_loop(), _caller.get(), name)
+    """The current tenant's queue for one kind of work, of which `width` may go on at once."""
+    key = (asyncio.get_running_loop(), _tenant.get(), name)
     semaphore = _lanes.get(key)
     if semaphore is None:
         semaphore = _lanes[key] = asyncio.Semaphore(width)

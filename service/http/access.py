@@ -41,8 +41,7 @@ class Access:
 
     def check_owner(self, owner: str) -> None:
         """Refuse what a key made once that key is revoked or gone."""
-        key = self.keys.get(owner)
-        if key.id != owner or key.revoked:
+        if not any(key.id == owner and not key.revoked for key in (ANYONE, *self.keys.all())):
             raise Forbidden("The key that made this link has been revoked. Send the file again with another.")
 
     def check_origin(self, host: str, origin: str | None) -> None:

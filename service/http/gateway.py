@@ -27,7 +27,7 @@ from tonle.settings import Limits
 from tonle.storage.glossaries import Glossaries
 from tonle.storage.keys import ANYONE, Key
 from tonle.storage.usage import Usage
-from tonle.tasks import Callers, in_thread, interruptible, off_loop
+from tonle.tasks import Tenants, in_thread, interruptible, off_loop
 from tonle.text import detection
 
 T = TypeVar("T")
@@ -57,8 +57,8 @@ class Gateway:
 
     def __post_init__(self) -> None:
         self._cache = Cache(self.limits.cache_bytes)
-        self.callers = Callers()
-        self.intakes = Intakes(self.admission, self.callers, self.limits.read_timeout)
+        self.tenants = Tenants()
+        self.intakes = Intakes(self.admission, self.tenants, self.limits.read_timeout)
 
     def glossaries(self, request: AnyRequest) -> Glossaries:
         return Glossaries(self.data, owner_of(request))
@@ -107,12 +107,12 @@ class Gateway:
         owner = owner_of(request)
         weight = self.admission.weigh(texts)
         self.admission.work.take(owner, weight)
-        caller = self.callers.arrive(owner)
-        caller.load += weight
+        tenant = self.tenants.arrive(owner)
+        tenant.load += weight
         try:
             yield
         finally:
-            caller.load -= weight
+            tenant.load -= weight
             self.admission.work.give_back(owner, weight)
 
     @asynccontextmanager
@@ -219,7 +219,7 @@ def owner_of(request: AnyRequest) -> str:
 
 
 def intake_of(request: AnyRequest) -> Intake:
-    """What receives the request's body, and counts what it holds. The middleware closes it."""
+    """What receives the request's body, and counts what it holds. The middleware releases it."""
     scope: Any = request.scope
     if "intake" not in scope:
         scope["intake"] = Intake(gateway_of(request).intakes, request.receive, _owner_so_far(request))
@@ -237,7 +237,7 @@ def identify(request: AnyRequest, secret: str | None) -> None:
     gateway = gateway_of(request)
     key = gateway.access.identify(secret)
     request.scope["user"] = key
-    gateway.callers.arrive(key.id)
+    gateway.tenants.arrive(key.id)
 
 
 def secret_in(authorization: str) -> str:

@@ -4,13 +4,12 @@ import asyncio
 import time
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable
-from contextlib import ExitStack
 from typing import Any
 
 from service.http.admission import Admission, Room
 from tonle.errors import BadRequest, Busy, TonleError, TooSlow, Unavailable
 from tonle.settings import MB
-from tonle.tasks import Callers
+from tonle.tasks import Tenants
 
 STRANGER = ""  # the owner of a body whose key has not been seen yet
 STOPPING = "The server is stopping. Send the request again."
@@ -38,9 +37,9 @@ _CROWDED_STRANGERS = (
 class Intakes:
     """The bodies that are arriving in this process."""
 
-    def __init__(self, admission: Admission, callers: Callers, patience: float) -> None:
+    def __init__(self, admission: Admission, tenants: Tenants, patience: float) -> None:
         self.admission = admission
-        self.callers = callers
+        self.tenants = tenants
         self.patience = patience  # seconds that a body may pause
         self.stopping = asyncio.Event()
         # Each owner's, from the one whose last block came longest ago.
@@ -86,14 +85,13 @@ class Intakes:
 
 
 class Intake:
-    """One request's body as it arrives, and all that the request holds until `close`."""
+    """One request's body as it arrives, and all that the request holds until `release`."""
 
     def __init__(self, intakes: Intakes, receive: Callable[[], Awaitable[Any]], owner: str) -> None:
         self.owner = owner
         self.received = 0
         self.is_complete = False
         self.held: Counter[Room] = Counter()
-        self.files = ExitStack()
         self._all = intakes
         self._receive = receive
         self._patience = intakes.patience  # seconds. Waiting uses it up, and bytes earn it back
@@ -132,14 +130,14 @@ class Intake:
 
     def pass_to(self, owner: str) -> None:
         """Make it another owner's body, which counts its bytes afresh."""
-        self._release()
+        self.release()
         self.owner = owner
-        self._all.callers.arrive(owner)
+        self._all.tenants.arrive(owner)
 
     def evict(self) -> None:
         """Refuse the request, and free its room at once."""
         self._refusal = Busy(_CROWDED_STRANGERS if self.owner == STRANGER else _CROWDED)
-        self._release()
+        self.release()
         self._wait_at_most(0)
 
     def hurry(self) -> None:
@@ -147,9 +145,12 @@ class Intake:
         self._patience = min(self._patience, self._all.patience)
         self._wait_at_most(self._patience)
 
-    def close(self) -> None:
-        self._release()
-        self.files.close()
+    def release(self) -> None:
+        """Give back all that the request holds."""
+        self._leave_arriving()
+        for room, size in self.held.items():
+            room.give_back(self.owner, size)
+        self.held.clear()
 
     async def _next_message(self) -> Any:
         try:
@@ -195,9 +196,3 @@ class Intake:
 
     def _leave_arriving(self) -> None:
         self._all.arriving[self.owner].pop(self, None)
-
-    def _release(self) -> None:
-        self._leave_arriving()
-        for room, size in self.held.items():
-            room.give_back(self.owner, size)
-        self.held.clear()

@@ -61,7 +61,7 @@ class RequestMiddleware:
             if message["type"] == "http.response.start":
                 status = message["status"]
                 message["headers"] = [*message.get("headers", ()), *added_headers]
-                if status == Busy.status and self._gateway.callers.are_several:
+                if status == Busy.status and self._gateway.tenants.are_several:
                     await asyncio.sleep(_REFUSAL_PAUSE)
             await send(message)
 
@@ -80,7 +80,7 @@ class RequestMiddleware:
             await _refuse(respond, error)
         finally:
             if "intake" in scope:
-                scope.pop("intake").close()
+                scope.pop("intake").release()
             _record(scope, status, time.perf_counter() - started)
 
     def _check_room(self, headers: dict[bytes, bytes]) -> None:
@@ -89,7 +89,7 @@ class RequestMiddleware:
         if work.total + REQUEST_BYTES <= work.limit:
             return  # there is room whatever the key
         key = self._gateway.access.identify(secret_in(headers.get(b"authorization", b"").decode("latin-1")))
-        self._gateway.callers.arrive(key.id)
+        self._gateway.tenants.arrive(key.id)
         work.check(key.id, REQUEST_BYTES)
 
     def _check_origin(self, headers: dict[bytes, bytes]) -> None:

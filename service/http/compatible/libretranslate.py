@@ -15,7 +15,6 @@ from service.http.compatible.replies import JOB_CANCELLED, Json, with_warnings
 from service.http.compatible.tickets import check_ticket, ticket
 from service.http.gateway import AnyRequest, Ranking, departure, gateway_of, identify, owner_of
 from service.http.routes.catalog import LanguageInfo, list_languages
-from service.http.routes.downloads import download
 from service.http.routes.translate import REWRITES
 from service.http.strangers import NO_KEY
 from tonle.documents.formats import FORMATS
@@ -161,7 +160,7 @@ async def download_file(request: AnyRequest, name: str) -> File:
     check_ticket(gateway.data, id, given_ticket)
     owner = await asyncio.to_thread(lambda: gateway.jobs.store.get(id).record.owner)
     gateway.access.check_owner(owner)
-    return await download(request, id, owner)
+    return await gateway.jobs.result(id, owner)
 
 
 @get("/frontend/settings")

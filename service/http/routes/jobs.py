@@ -10,7 +10,6 @@ from msgspec import Meta, Struct
 from service.http.bodies import FORM_OVERHEAD_BYTES, decode_json, read_form
 from service.http.gateway import AnyRequest, gateway_of, owner_of
 from service.http.openapi import documented, form_operation
-from service.http.routes.downloads import download
 from tonle.documents.formats import format_of
 from tonle.errors import BadRequest
 from tonle.glossary.entries import check_lengths
@@ -117,7 +116,7 @@ async def get_job(request: AnyRequest, id: str) -> JobInfo:
 
 @get("/{id:str}/result", responses=_ERRORS, summary="Download the translated file")
 async def get_result(request: AnyRequest, id: str) -> File:
-    return await download(request, id, owner_of(request))
+    return await gateway_of(request).jobs.result(id, owner_of(request))
 
 
 @post("/{id:str}/cancel", status_code=200, responses=_ERRORS, summary="Cancel a job that has not finished")

@@ -12,7 +12,6 @@ from service.http.compatible.deepl.parameters import DeepLParameters
 from service.http.compatible.replies import JOB_CANCELLED, Json, with_warnings
 from service.http.compatible.tickets import check_ticket, ticket
 from service.http.gateway import AnyRequest, gateway_of, owner_of
-from service.http.routes.downloads import download
 from tonle.documents.formats import format_of
 from tonle.errors import BadRequest, Unavailable
 from tonle.settings import DocumentLimits
@@ -71,7 +70,7 @@ async def result(request: AnyRequest, id: str) -> File:
     job = await _job(request, id)
     if is_unfinished(job):
         raise Unavailable("The document is not ready. Wait until its status is done.")
-    return await download(request, id, owner_of(request))
+    return await gateway_of(request).jobs.result(id, owner_of(request))
 
 
 async def _job(request: AnyRequest, id: str) -> JobInfo:
