@@ -123,16 +123,21 @@ def lane(name: str, width: int = 1) -> asyncio.Semaphore:
     return semaphore
 
 
-def interruptible(items: Iterable[T]) -> Iterable[T]:
-    """The same items. In a thread of `off_loop` or `in_thread`, taking the next ends the work if it was cancelled."""
+def checkpoint() -> None:
+    """In a thread of `off_loop` or `in_thread`, end the work if it has been cancelled. Elsewhere, do nothing."""
     abandonment = _abandonment.get()
-    return _until(abandonment, items) if abandonment else items
+    if abandonment and abandonment.is_set():
+        raise _Abandoned
 
 
-def _until(abandonment: Event, items: Iterable[T]) -> Iterator[T]:
+def interruptible(items: Iterable[T]) -> Iterable[T]:
+    """The same items, with a checkpoint before each."""
+    return _with_checkpoints(items) if _abandonment.get() else items
+
+
+def _with_checkpoints(items: Iterable[T]) -> Iterator[T]:
     for item in items:
-        if abandonment.is_set():
-            raise _Abandoned
+        checkpoint()
         yield item
 
 

@@ -39,11 +39,6 @@ class Access:
             raise Unauthorized(WRONG_KEY)
         return key
 
-    def check_owner(self, owner: str) -> None:
-        """Refuse what a key made once that key is revoked or gone."""
-        if not any(key.id == owner and not key.revoked for key in (ANYONE, *self.keys.all())):
-            raise Forbidden("The key that made this link has been revoked. Send the file again with another.")
-
     def check_origin(self, host: str, origin: str | None) -> None:
         """Refuse calls from other sites. Without keys, any page that a user visits could call through their browser."""
         if origin is not None and _host_of(origin).lower() != host.lower():

@@ -4,7 +4,7 @@ import asyncio
 import codecs
 import tempfile
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable
-from contextlib import aclosing, asynccontextmanager, nullcontext
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 from typing import Any, TypeVar
@@ -20,7 +20,7 @@ from service.http.gateway import AnyRequest, Gateway, gateway_of, intake_of
 from service.http.intake import STRANGER, Intake
 from service.http.strangers import after_key
 from tonle.errors import BadRequest, TooLarge, disk_space
-from tonle.tasks import lane, off_loop
+from tonle.tasks import off_loop
 
 T = TypeVar("T")
 
@@ -32,8 +32,6 @@ LONGEST_FILENAME = 200
 _MOST_FIELDS = 4096
 # A judgement: each write is handed to a thread, and a stalled upload leaves up to this much in memory.
 _WRITE_BYTES = 64 * 1024
-# A judgement: storing a file is mostly waiting for the disk, which one key should not have to itself.
-_FILES_STORED_AT_ONCE = 4
 _FILE_FIELDS = ("file", "previous")
 
 
@@ -190,8 +188,7 @@ async def read_form(request: AnyRequest) -> AsyncIterator[Form]:
     builder = _FormBuilder(gateway_of(request), intake_of(request))
     try:
         await _read_multipart(request, parameters.get("boundary", ""), builder)
-        async with lane("files", _FILES_STORED_AT_ONCE) if builder.form.files else nullcontext():
-            yield builder.form
+        yield builder.form
     finally:
         await builder.remove_files()
 

@@ -1,6 +1,5 @@
 """LibreTranslate's API."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import PurePath
@@ -156,11 +155,8 @@ async def _wait_or_cancel(request: AnyRequest, job: JobInfo) -> JobInfo:
 @get("/download_file/{name:str}")
 async def download_file(request: AnyRequest, name: str) -> File:
     id, _, given_ticket = PurePath(name).stem.partition(".")
-    gateway = gateway_of(request)
-    check_ticket(gateway.data, id, given_ticket)
-    owner = await asyncio.to_thread(lambda: gateway.jobs.store.get(id).record.owner)
-    gateway.access.check_owner(owner)
-    return await gateway.jobs.result(id, owner)
+    check_ticket(gateway_of(request).data, id, given_ticket)
+    return await gateway_of(request).jobs.result(id, owner=None)
 
 
 @get("/frontend/settings")
