@@ -3,15 +3,14 @@
 import gzip
 import json
 import select
-import socket
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from http.client import HTTPResponse
 from itertools import chain, repeat
 
 from benchmarks.faults import Check
 from tests.harness.processes import Server
+from tests.harness.raw_http import FILE, FORM, answer, connect
 from tests.standin import RELEASE
 from tests.standin.pairs import pairs
 from tonle.settings import MB
@@ -19,8 +18,6 @@ from tonle.settings import MB
 MOST_SECONDS, MOST_MEMORY = 2, 512 * MB
 DEPTH, BLOCK, BLOCKS = 100_000, b"a" * (1 << 16), 1 << 14  # a gigabyte
 ROUTES = ("/v1/translate", "/v1/detect", "/v1/glossaries", "/v1/jobs")
-FORM = "Content-Type: multipart/form-data; boundary=b\r\n"
-FILE = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a.txt"\r\n\r\n'
 
 Request = tuple[str, str, Iterable[bytes]]  # a path, headers and the parts of a body
 
@@ -63,15 +60,14 @@ def cases() -> dict[str, list[Request]]:
 def send(server: Server, path: str, headers: str, parts: Iterable[bytes]) -> tuple[int, float]:
     """The status and the seconds. Like curl, and unlike httpx, it stops sending when an answer comes."""
     started = time.perf_counter()
-    with socket.create_connection(("127.0.0.1", server.http.base_url.port), timeout=150) as connection:
+    with connect(server) as connection:
         with suppress(ConnectionError):
             for part in chain([f"POST {path} HTTP/1.1\r\nHost: localhost\r\n{headers}\r\n".encode()], parts):
                 if select.select([connection], [], [], 0)[0]:
                     break
                 connection.sendall(part)
-        with HTTPResponse(connection) as response:
-            response.begin()
-            return response.status, time.perf_counter() - started
+        status, _ = answer(connection)
+        return status, time.perf_counter() - started
 
 
 def checks() -> Iterator[Check]:

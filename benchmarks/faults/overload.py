@@ -7,6 +7,7 @@ import resource
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
 
@@ -100,10 +101,17 @@ async def overload(server: Server) -> list[Check]:
     ]
 
 
-def checks() -> Iterator[Check]:
+@contextmanager
+def full_shape_model() -> Iterator[Path]:
+    """A model folder that is as slow as Netra."""
     with tempfile.TemporaryDirectory() as scratch:
         widen(RELEASE, release := Path(scratch, "release"))
         tonle("convert", release, "--out", model := Path(scratch, "model"), check=True)
+        yield model
+
+
+def checks() -> Iterator[Check]:
+    with full_shape_model() as model:
         # The server starts with the limit on open files that most systems give. The client needs more.
         most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 1024), most))

@@ -2,6 +2,7 @@
 
 import asyncio
 import codecs
+import sys
 import tempfile
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable
 from contextlib import aclosing, asynccontextmanager
@@ -31,7 +32,7 @@ LONGEST_FILENAME = 200
 # A judgement: it bounds the parsing, and leaves room for a form that sends each text as a field.
 _MOST_FIELDS = 4096
 # A judgement: each write is handed to a thread, and a stalled upload leaves up to this much in memory.
-_WRITE_BYTES = 64 * 1024
+_WRITE_BYTES = 32 * 1024
 _FILE_FIELDS = ("file", "previous")
 
 
@@ -137,16 +138,18 @@ async def _read_body(request: AnyRequest, limit: int) -> bytes:
     """Read a whole body into memory."""
     intake = intake_of(request)
     memory = gateway_of(request).admission.memory
-    body = bytearray()
+    parts: list[bytes] = []
+    size = 0
     async with aclosing(_chunks(request, intake)) as chunks:
         async for chunk in chunks:
-            if len(body) + len(chunk) > limit:
+            size += len(chunk)
+            if size > limit:
                 raise TooLarge(f"The request is larger than the limit of {limit} bytes. Send less, or send a file.")
             # A body that comes in one read is not counted: it is small, and cannot stall.
-            if body or not intake.is_complete:
-                intake.hold(memory, len(chunk))
-            body += chunk
-    return bytes(body)
+            if parts or not intake.is_complete:
+                intake.hold(memory, sys.getsizeof(chunk))
+            parts.append(chunk)
+    return b"".join(parts)
 
 
 def _chunks(request: AnyRequest, intake: Intake) -> AsyncGenerator[bytes]:

@@ -10,8 +10,11 @@ from tonle.settings import MB
 
 # Seconds between requests. Longer than clients' and proxies' idle times, so that they are the ones to close.
 KEEP_ALIVE = 75
-# These are judgements.
-_READ_BYTES = 32 * 1024  # what a connection holds before its request is asked. uvloop's own reads are 8 times as large
+# A read is memory that nothing has counted yet, so reads start small and grow with the body. These are judgements.
+_SMALLEST_READ = 8 * 1024
+_LARGEST_READ = 256 * 1024  # the size of all of uvloop's own
+_BODY_BYTES_A_READ_BYTE = 64
+# These are judgements too.
 _MOST_HEAD_BYTES = 64 * 1024  # httptools takes no longer URL
 _MOST_HEADERS = 200
 _MOST_PIPELINED = 64  # requests sent ahead of their answers
@@ -29,7 +32,7 @@ class Connections:
         self.patience = patience  # seconds to wait for a request's headers, or for the rest of a refused one
         self.open: set[_Http] = set()
         self.idle: dict[_Http, None] = {}  # those with no request in progress, the longest idle first
-        self.buffer = memoryview(bytearray(_READ_BYTES))  # each read is parsed before the next, so all can share it
+        self.buffer = memoryview(bytearray(_LARGEST_READ))  # each read is parsed before the next, so all can share it
 
     def protocol(self, **arguments: Any) -> asyncio.BaseProtocol:
         """A new connection's protocol. uvicorn calls this in place of its own class."""
@@ -60,9 +63,14 @@ class _Http(HttpToolsProtocol):
         self._since = time.monotonic()  # when it began to wait for what it waits for
         self._between_requests = False
         self._head_bytes = 0
+        self._body_bytes = 0
         self._fault = ""
         self._unsent = 0
         self._last_sent = self._since
+
+    @property
+    def read_size(self) -> int:
+        return _SMALLEST_READ + self._body_bytes // _BODY_BYTES_A_READ_BYTE
 
     def is_overdue(self, now: float, write_patience: float) -> bool:
         """Whether the caller has stopped reading its answer, or is late with its next request."""
@@ -114,12 +122,14 @@ class _Http(HttpToolsProtocol):
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
+        self._body_bytes += len(body)
         super().on_body(body)
-        if len(self.cycle.body) > _READ_BYTES // 2:
+        if len(self.cycle.body) >= _SMALLEST_READ:
             self.flow.pause_reading()
 
     def on_message_complete(self) -> None:
         super().on_message_complete()
+        self._body_bytes = 0
         self._between_requests = True
 
     def on_response_complete(self) -> None:
@@ -151,7 +161,7 @@ class _SmallReads(asyncio.BufferedProtocol):
         self._buffer = buffer
 
     def get_buffer(self, sizehint: int) -> memoryview:
-        return self._buffer
+        return self._buffer[: self._http.read_size]
 
     def buffer_updated(self, nbytes: int) -> None:
         self._http.data_received(bytes(self._buffer[:nbytes]))

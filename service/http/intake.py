@@ -24,7 +24,7 @@ _MOST_ARRIVING = 1024  # bodies of one owner in one process, each of which has a
 # What strangers' bodies may hold on disk in one process. Their largest are not counted, so that real files fit.
 _STRANGERS_BYTES = 24 * MB
 _UNCOUNTED_BODIES = 4
-_STALLED_STRANGERS_BYTES = 8 * MB  # besides only the largest
+_STALLED_STRANGERS_BYTES = 4 * MB  # besides only the largest
 _SWEEP_SECONDS = 0.5
 
 _CROWDED = "Too many bodies are arriving at once, and this was the slowest. Try again shortly."
@@ -96,7 +96,7 @@ class Intake:
         self._receive = receive
         self._patience = intakes.patience  # seconds. Waiting uses it up, and bytes earn it back
         self._deadline: asyncio.Timeout | None = None
-        self._refusal: TonleError | None = None
+        self._is_evicted = False
         self._blocks = 0
         self._last_block = time.monotonic()
 
@@ -125,8 +125,7 @@ class Intake:
         size = min(size, room.limit - self.held[room])
         self._all.take(room, self.owner, size)
         self.held[room] += size
-        if self._refusal:
-            raise self._refusal
+        self._check_place()
 
     def pass_to(self, owner: str) -> None:
         """Make it another owner's body, which counts its bytes afresh."""
@@ -136,7 +135,7 @@ class Intake:
 
     def evict(self) -> None:
         """Refuse the request, and free its room at once."""
-        self._refusal = Busy(_CROWDED_STRANGERS if self.owner == STRANGER else _CROWDED)
+        self._is_evicted = True
         self.release()
         self._wait_at_most(0)
 
@@ -153,17 +152,19 @@ class Intake:
         self.held.clear()
 
     async def _next_message(self) -> Any:
+        self._check_place()
         try:
-            if not self._refusal:
-                async with asyncio.timeout(self._patience) as self._deadline:
-                    message = await self._receive()
+            async with asyncio.timeout(self._patience) as self._deadline:
+                return await self._receive()
         except TimeoutError:
-            self._refusal = self._refusal or self._lateness()
+            self._check_place()
+            raise self._lateness() from None
         finally:
             self._deadline = None
-        if self._refusal:
-            raise self._refusal
-        return message
+
+    def _check_place(self) -> None:
+        if self._is_evicted:
+            raise Busy(_CROWDED_STRANGERS if self.owner == STRANGER else _CROWDED)
 
     def _lateness(self) -> TonleError:
         if self._all.stopping.is_set():

@@ -35,11 +35,9 @@ async def after_key(
     key = None
     with disk_space(), tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=str(folder)) as spool:
         async for chunk in chunks:
-            if intake.received <= _IN_MEMORY_BYTES:
-                spool.write(chunk)
-            else:
+            if intake.received > _IN_MEMORY_BYTES:
                 intake.hold(disk, len(chunk))
-                await asyncio.to_thread(spool.write, chunk)
+            spool.write(chunk)  # not in a thread, for which every stranger's chunk would wait in memory
             key = search.feed(chunk)
             if key:
                 intake.pass_to(key.id)
