@@ -36,13 +36,17 @@ class Tenants:
 
     def arrive(self, name: str) -> "Tenant":
         """Note a call, and make what this task does from now on that tenant's work."""
+        tenant = self.note(name)
+        _tenant.set(tenant)
+        return tenant
+
+    def note(self, name: str) -> "Tenant":
         if name not in self._by_name:
             self._by_name[name] = Tenant(self)
         tenant = self._by_name[name]
         if self._latest and self._latest is not tenant:
             self._several_until = time.monotonic() + _COMPANY_SECONDS
         self._latest = tenant
-        _tenant.set(tenant)
         return tenant
 
     @property

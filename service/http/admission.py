@@ -1,5 +1,6 @@
 """Admission: the bytes that each key's requests hold, counted across all of a server's API processes."""
 
+import math
 import mmap
 import os
 import tempfile
@@ -36,7 +37,7 @@ class Room:
 
     def __init__(self, cells: memoryview, column: int, limit: int, contents: str) -> None:
         self.limit = limit
-        self.largest = int(limit * _LARGEST_SHARE)
+        self.largest = math.ceil(limit * _LARGEST_SHARE)
         self._cells = cells
         self._column = column
         self._contents = contents
@@ -45,20 +46,21 @@ class Room:
     def total(self) -> int:
         return self._sum(_TOTAL_ROW)
 
-    def check(self, owner: str, size: int) -> None:
-        """Raise Busy unless there is room for so much more."""
-        self._check(_row_of(owner), min(size, self.largest))
+    def has_room(self, owner: str, size: int) -> bool:
+        return self._fits(_row_of(owner), min(size, self.largest))
 
     def take(self, owner: str, size: int) -> None:
         """Hold so much more, or raise Busy."""
         row = _row_of(owner)
         # Counted before the check, so that two processes cannot both take the last room.
         self._add(row, size)
-        try:
-            self._check(row, min(self.largest - size, 0))
-        except Busy:
+        excused = max(size - self.largest, 0)
+        if not self._fits(row, -excused):
             self._add(row, -size)
-            raise
+            raise self.refusal()
+
+    def refusal(self) -> Busy:
+        return Busy(f"The server has its limit of {self._contents} ({self.limit} bytes a key). Try again shortly.")
 
     def give_back(self, owner: str, size: int) -> None:
         self._add(_row_of(owner), -size)
@@ -68,11 +70,10 @@ class Room:
         for cell in range(column, _ROOM_CELLS, MOST_PREPARERS):
             self._cells[cell] = 0
 
-    def _check(self, row: int, more: int) -> None:
+    def _fits(self, row: int, more: int) -> bool:
         own = self._sum(row) + more
         free = 2 * self.limit - (self.total + more)
-        if own > free:
-            raise Busy(f"The server has its limit of {self._contents} ({self.limit} bytes a key). Try again shortly.")
+        return own <= free
 
     def _add(self, row: int, size: int) -> None:
         self._cells[row * MOST_PREPARERS + self._column] += size

@@ -17,8 +17,9 @@ from litestar import Request
 from litestar.exceptions.http_exceptions import RequestEntityTooLarge
 from litestar.types import Empty
 
+from service.http.connections import HAS_ARRIVED
 from service.http.gateway import AnyRequest, Gateway, gateway_of, intake_of
-from service.http.intake import STRANGER, Intake
+from service.http.intake import STRANGER, Intake, body_in
 from service.http.strangers import after_key
 from tonle.errors import BadRequest, TooLarge, disk_space
 from tonle.tasks import off_loop
@@ -136,6 +137,11 @@ def _parse_fields(query: bytes, body: bytes) -> Form:
 
 async def _read_body(request: AnyRequest, limit: int) -> bytes:
     """Read a whole body into memory."""
+    if HAS_ARRIVED in request.scope:
+        # The usual request came in one read. It is small and cannot stall, so it is neither timed nor counted.
+        body = body_in(await request.receive())
+        _check_size(len(body), limit)
+        return body
     intake = intake_of(request)
     memory = gateway_of(request).admission.memory
     parts: list[bytes] = []
@@ -143,13 +149,16 @@ async def _read_body(request: AnyRequest, limit: int) -> bytes:
     async with aclosing(_chunks(request, intake)) as chunks:
         async for chunk in chunks:
             size += len(chunk)
-            if size > limit:
-                raise TooLarge(f"The request is larger than the limit of {limit} bytes. Send less, or send a file.")
-            # A body that comes in one read is not counted: it is small, and cannot stall.
-            if parts or not intake.is_complete:
+            _check_size(size, limit)
+            if parts or not intake.is_complete:  # the same holds for one read that came after the headers
                 intake.hold(memory, sys.getsizeof(chunk))
             parts.append(chunk)
     return b"".join(parts)
+
+
+def _check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise TooLarge(f"The request is larger than the limit of {limit} bytes. Send less, or send a file to /v1/jobs.")
 
 
 def _chunks(request: AnyRequest, intake: Intake) -> AsyncGenerator[bytes]:

@@ -2,12 +2,14 @@
 
 import asyncio
 import time
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from tonle.settings import MB
 
+HAS_ARRIVED = "has_arrived"  # set in a request's scope once all of its body has been read from the connection
 # Seconds between requests. Longer than clients' and proxies' idle times, so that they are the ones to close.
 KEEP_ALIVE = 75
 # A read is memory that nothing has counted yet, so reads start small and grow with the body. These are judgements.
@@ -24,11 +26,22 @@ _SWEEP_SECONDS = 0.5
 _MOST_UNSENT_BYTES = 64 * MB
 _CROWDED_PATIENCE = 1.0  # seconds
 
+_TOO_MANY_REQUESTS = b"HTTP/1.1 429 Too Many Requests\r\n"
+
+
+class QuickRefusal(NamedTuple):
+    answer: bytes  # all that follows the status line
+    pause: float  # seconds until the connection is read again
+
+
+Refuse = Callable[[bytes, list[tuple[bytes, bytes]]], QuickRefusal | None]  # given a POST's URL and headers
+
 
 class Connections:
     """A process's connections. One sweep keeps all their deadlines, which spares each request a timer."""
 
-    def __init__(self, patience: float) -> None:
+    def __init__(self, patience: float, refuse: Refuse) -> None:
+        self.refuse = refuse
         self.patience = patience  # seconds to wait for a request's headers, or for the rest of a refused one
         self.open: set[_Http] = set()
         self.idle: dict[_Http, None] = {}  # those with no request in progress, the longest idle first
@@ -65,6 +78,7 @@ class _Http(HttpToolsProtocol):
         self._head_bytes = 0
         self._body_bytes = 0
         self._fault = ""
+        self._is_refused = False  # whether the request was answered here, and never reached uvicorn
         self._unsent = 0
         self._last_sent = self._since
 
@@ -118,17 +132,26 @@ class _Http(HttpToolsProtocol):
             raise ValueError(self._fault)  # which stops the parser
         self._head_bytes = 0
         self._all.idle.pop(self, None)
-        super().on_headers_complete()
+        refusal = self._all.refuse(self.url, self.headers) if self._can_answer_at_once() else None
+        self._is_refused = refusal is not None
+        if refusal:
+            self._answer_at_once(refusal)
+        else:
+            super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
         self._body_bytes += len(body)
+        if self._is_refused:
+            return
         super().on_body(body)
         if len(self.cycle.body) >= _SMALLEST_READ:
             self.flow.pause_reading()
 
     def on_message_complete(self) -> None:
-        super().on_message_complete()
+        if not self._is_refused:
+            super().on_message_complete()
+            self.scope[HAS_ARRIVED] = True  # type: ignore[literal-required]
         self._body_bytes = 0
         self._between_requests = True
 
@@ -141,6 +164,24 @@ class _Http(HttpToolsProtocol):
 
     def send_400_response(self, msg: str) -> None:
         super().send_400_response(self._fault or msg)
+
+    def _can_answer_at_once(self) -> bool:
+        """Whether this is a POST on a connection that stays open, and on which no earlier answer is due."""
+        if self.expect_100_continue or self.flow.write_paused or (self.cycle and not self.cycle.response_complete):
+            return False
+        parser = self.parser
+        return parser.get_method() == b"POST" and parser.get_http_version() == "1.1" and parser.should_keep_alive()
+
+    def _answer_at_once(self, refusal: QuickRefusal) -> None:
+        self.transport.write(_TOO_MANY_REQUESTS + refusal.answer)
+        self._all.idle[self] = None
+        if refusal.pause:
+            self.flow.pause_reading()
+            self.loop.call_later(refusal.pause, self._resume)
+
+    def _resume(self) -> None:
+        if not self.transport.is_closing():
+            self.flow.resume_reading()
 
     def _refuse_head(self) -> None:
         self.send_400_response(

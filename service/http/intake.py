@@ -34,6 +34,14 @@ _CROWDED_STRANGERS = (
 )
 
 
+def body_in(message: Any) -> bytes:
+    """The bytes in an ASGI message. Raises if it says that the caller has gone."""
+    if message["type"] == "http.disconnect":
+        raise BadRequest("The caller closed the connection before the end of the body.")
+    data: bytes = message["body"]
+    return data
+
+
 class Intakes:
     """The bodies that are arriving in this process."""
 
@@ -109,9 +117,7 @@ class Intake:
         self._join_arriving()
         started = time.monotonic()
         message = await self._next_message()
-        if message["type"] == "http.disconnect":
-            raise BadRequest("The caller closed the connection before the end of the body.")
-        data: bytes = message["body"]
+        data = body_in(message)
         self.received += len(data)
         if message["more_body"]:
             self._note_progress(len(data), time.monotonic() - started)

@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from service.http.admission import REQUEST_BYTES
+from service.http.connections import QuickRefusal
 from service.http.gateway import Gateway, secret_in
 from service.http.problems import PROBLEM_MEDIA_TYPE, headers_for, problem
 from service.logs import request_id
@@ -23,10 +24,11 @@ Send = Callable[[AsgiMessage], Awaitable[None]]
 
 _ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
-_TRANSLATE = "/v1/translate"
+_TRANSLATE_URL = b"/v1/translate"
+_NO_SNIFFING = (b"x-content-type-options", b"nosniff")
 _PROBES = {"/health", "/health/live", "/health/ready", "/metrics"}
-# Seconds for which a 429 is held back while several keys call. A judgement: a client that asks again at once
-# would otherwise fill the event loop with refusals.
+# Seconds for which a 429 holds up its connection while several keys call. A judgement: a client that asks again at
+# once would otherwise fill the event loop with refusals.
 _REFUSAL_PAUSE = 0.1
 # With keys, which a browser never sends by itself, pages of any origin may call.
 _CORS = [(b"access-control-allow-origin", b"*"), (b"access-control-expose-headers", b"*")]
@@ -40,6 +42,8 @@ class RequestMiddleware:
     def __init__(self, app: Any, gateway: Gateway) -> None:
         self._app = app
         self._gateway = gateway
+        self._no_room = _headers_and_body(gateway.admission.work.refusal())
+        self._quick_refusals = metrics.requests.labels(_TRANSLATE_URL.decode(), "POST", Busy.status)
 
     async def __call__(self, scope: AsgiMessage, receive: Any, send: Send) -> None:
         if scope["type"] != "http":
@@ -51,7 +55,7 @@ class RequestMiddleware:
         request_id.set(id)
         from_a_page = bool(headers.get(b"origin"))
         needs_key = self._gateway.access.needs_key
-        added_headers = [(b"x-request-id", id.encode()), (b"x-content-type-options", b"nosniff")]
+        added_headers = [(b"x-request-id", id.encode()), _NO_SNIFFING]
         if from_a_page and needs_key:
             added_headers += _CORS
         status = 500
@@ -66,31 +70,41 @@ class RequestMiddleware:
             await send(message)
 
         try:
-            if scope["path"] == _TRANSLATE and scope["method"] == "POST":
-                # Before anything else is done for it, or refusing a flood would take the cores that translate.
-                scope["path_template"] = _TRANSLATE
-                self._check_room(headers)
             if not needs_key and scope["path"] not in _PROBES:
                 self._check_origin(headers)
             if from_a_page and scope["method"] == "OPTIONS":
                 await _answer(respond, 204, _PREFLIGHT, b"")
             else:
                 await self._app(scope, receive, respond)
-        except (Busy, Forbidden, Unauthorized) as error:
+        except Forbidden as error:
             await _refuse(respond, error)
         finally:
             if "intake" in scope:
                 scope.pop("intake").release()
             _record(scope, status, time.perf_counter() - started)
 
-    def _check_room(self, headers: dict[bytes, bytes]) -> None:
-        """Raise Busy if not even the caller's smallest request would be admitted."""
-        work = self._gateway.admission.work
-        if work.total + REQUEST_BYTES <= work.limit:
-            return  # there is room whatever the key
-        key = self._gateway.access.identify(secret_in(headers.get(b"authorization", b"").decode("latin-1")))
-        self._gateway.tenants.arrive(key.id)
-        work.check(key.id, REQUEST_BYTES)
+    def quick_refusal(self, url: bytes, header_list: list[tuple[bytes, bytes]]) -> QuickRefusal | None:
+        """The answer to a POST for which there is plainly no room, as soon as its headers have been read.
+
+        It takes no task, route or line in the log, or refusing a flood would take the cores that translate.
+        """
+        gateway = self._gateway
+        work = gateway.admission.work
+        if url != _TRANSLATE_URL or work.total + REQUEST_BYTES <= work.limit:
+            return None
+        headers = dict(header_list)
+        if b"origin" in headers:
+            return None  # a page needs more headers
+        try:
+            key = gateway.access.identify(secret_in(headers.get(b"authorization", b"").decode("latin-1")))
+        except Unauthorized:
+            return None
+        if work.has_room(key.id, REQUEST_BYTES):
+            return None
+        gateway.tenants.note(key.id)
+        self._quick_refusals.inc()
+        answer = b"x-request-id: %b\r\n%b" % (_request_id(headers).encode(), self._no_room)
+        return QuickRefusal(answer, _REFUSAL_PAUSE if gateway.tenants.are_several else 0)
 
     def _check_origin(self, headers: dict[bytes, bytes]) -> None:
         host = headers.get(b"host", b"").decode("latin-1")
@@ -111,8 +125,7 @@ def _record(scope: AsgiMessage, status: int, seconds: float) -> None:
     metrics.requests.labels(route, method, status).inc()
     metrics.request_seconds.labels(route).observe(seconds)
     caller = scope.get("user")
-    part_of_a_flood = status == 429 and not caller
-    if route in _PROBES or part_of_a_flood:
+    if route in _PROBES:
         return
     fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 1)}
     if caller:
@@ -121,9 +134,21 @@ def _record(scope: AsgiMessage, status: int, seconds: float) -> None:
 
 
 async def _refuse(send: Send, error: TonleError) -> None:
+    await _answer(send, error.status, *_as_problem(error))
+
+
+def _as_problem(error: TonleError) -> tuple[list[tuple[bytes, bytes]], bytes]:
+    """The headers and the body that answer an error."""
     headers = {"Content-Type": PROBLEM_MEDIA_TYPE} | headers_for(error.status, error)
     encoded = [(name.lower().encode(), value.encode()) for name, value in headers.items()]
-    await _answer(send, error.status, encoded, msgspec.json.encode(problem(error.status, str(error))))
+    return encoded, msgspec.json.encode(problem(error.status, str(error)))
+
+
+def _headers_and_body(error: TonleError) -> bytes:
+    """An error's answer as HTTP, after its status line."""
+    headers, body = _as_problem(error)
+    headers += [_NO_SNIFFING, (b"content-length", b"%d" % len(body))]
+    return b"".join(b"%b: %b\r\n" % header for header in headers) + b"\r\n" + body
 
 
 async def _answer(send: Send, status: int, headers: list[tuple[bytes, bytes]], body: bytes) -> None:

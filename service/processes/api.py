@@ -68,9 +68,10 @@ class HttpServer:
             state.admission,
         )
         self._intakes = gateway.intakes
-        self._connections = Connections(settings.limits.read_timeout)
+        app = create_app(gateway, state.repeats, state.read_metrics)
+        self._connections = Connections(settings.limits.read_timeout, app.quick_refusal)
         config = uvicorn.Config(
-            create_app(gateway, state.repeats, state.read_metrics),
+            app,
             log_config=None,
             access_log=False,
             ws="none",
