@@ -24,13 +24,13 @@ _MOST_CONNECTIONS = 10_000  # in one process: ten times the requests that are ad
 _SWEEP_SECONDS = 0.5
 # While the answers that callers have not read hold more than this, those that are not being read are dropped sooner.
 _MOST_UNSENT_BYTES = 64 * MB
-_CROWDED_PATIENCE = 1.0  # seconds
+_CROWDED_PATIENCE = 3.0  # seconds
 
 _TOO_MANY_REQUESTS = b"HTTP/1.1 429 Too Many Requests\r\n"
 
 
 class QuickRefusal(NamedTuple):
-    answer: bytes  # all that follows the status line
+    answer: bytes  # its own headers, and its body
     pause: float  # seconds until the connection is read again
 
 
@@ -173,7 +173,8 @@ class _Http(HttpToolsProtocol):
         return parser.get_method() == b"POST" and parser.get_http_version() == "1.1" and parser.should_keep_alive()
 
     def _answer_at_once(self, refusal: QuickRefusal) -> None:
-        self.transport.write(_TOO_MANY_REQUESTS + refusal.answer)
+        usual_headers = [b"%b: %b\r\n" % header for header in self.server_state.default_headers]
+        self.transport.write(b"".join([_TOO_MANY_REQUESTS, *usual_headers, refusal.answer]))
         self._all.idle[self] = None
         if refusal.pause:
             self.flow.pause_reading()

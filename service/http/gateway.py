@@ -25,7 +25,7 @@ from tonle.pipeline.pipeline import Pipeline, Translation
 from tonle.pipeline.rewriting import Rewrite, rewrite_plain
 from tonle.settings import Limits
 from tonle.storage.glossaries import Glossaries
-from tonle.storage.keys import ANYONE, Key
+from tonle.storage.keys import Key
 from tonle.storage.usage import Usage
 from tonle.tasks import Tenants, in_thread, interruptible, off_loop
 from tonle.text import detection
@@ -81,7 +81,7 @@ class Gateway:
             async with self._charged(request.user, characters), self._deadline(request, detached):
                 if isinstance(glossary, str):
                     glossaries = self.glossaries(request)
-                    glossary = await in_thread("glossaries", glossaries.compiled, glossary, options.target)
+                    glossary = await in_thread("glossaries in use", glossaries.compiled, glossary, options.target)
                 new_pipeline = partial(Pipeline, self.catalog, options, glossary, self._cache, owner_of(request))
                 translations, inference = await _translate(new_pipeline, texts, rewrite)
         if unpaid := characters - sum(map(billed_characters, texts, translations)):
@@ -228,9 +228,11 @@ def intake_of(request: AnyRequest) -> Intake:
 
 
 def _owner_so_far(request: AnyRequest) -> str:
-    if "user" in request.scope:
-        return owner_of(request)
-    return STRANGER if gateway_of(request).access.needs_key else ANYONE.id
+    if "user" not in request.scope:
+        if gateway_of(request).access.needs_key:
+            return STRANGER
+        identify(request, None)
+    return owner_of(request)
 
 
 def identify(request: AnyRequest, secret: str | None) -> None:

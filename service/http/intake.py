@@ -19,7 +19,7 @@ _SLOWEST_RATE = 250  # bytes a second, which any real link beats
 _STOPPING_PATIENCE = 2.0  # seconds
 # Where room is short, a body that takes longer than this for its next block gives up its place.
 _STALLED_SECONDS = 1.0
-_BLOCK_BYTES = 32 * 1024
+_BLOCK_BYTES = 4 * 1024
 _MOST_ARRIVING = 1024  # bodies of one owner in one process, each of which has a connection's memory besides
 # What strangers' bodies may hold on disk in one process. Their largest are not counted, so that real files fit.
 _STRANGERS_BYTES = 24 * MB

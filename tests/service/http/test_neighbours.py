@@ -123,6 +123,19 @@ def test_a_key_that_fills_the_server_keeps_out_only_itself_and_pays_nothing_if_i
     wait_for(lambda: split.metric("tonle_admitted_ratio") == 0 == used(split, loud))
 
 
+def test_a_connection_goes_on_after_a_quick_refusal(split, new_key):
+    key = new_key()
+    body = json.dumps({"text": [f"{text} {number}" for number in range(3) for text in ENGLISH], "target": "km"})
+    with begin(split, "/v1/translate", len(body), body.encode(), bearer(key)):
+        wait_for(lambda: split.metric("tonle_admitted_ratio") == 1)
+        with begin(split, "/v1/translate", 50_000, headers=bearer(key)) as refused:
+            status, message = answer(refused)  # before any of the body is sent
+            assert (status, "20000 bytes" in json.loads(message)["detail"]) == (429, True)
+            refused.sendall(bytes(50_000) + b"GET /health/live HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            assert answer(refused)[0] == 200
+    wait_for(lambda: split.metric("tonle_admitted_ratio") == 0)
+
+
 def test_a_keys_stalled_upload_makes_way_for_its_next_and_never_keeps_out_another_keys(split, new_key, data):
     def upload(key):
         return post(split, "/v1/jobs", key, files={"file": ("a.txt", b" " * 200_000)}, data={"target": "km"})

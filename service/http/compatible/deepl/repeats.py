@@ -1,8 +1,9 @@
 """DeepL's clients give up after ten seconds and send again. Equal requests share their work and its reply."""
 
 import asyncio
+import time
 from collections.abc import Callable, Coroutine
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Protocol
 
@@ -12,6 +13,10 @@ from cachetools import TTLCache
 _ENTRY_BYTES = 512
 # A judgement: three times as long as a client waits.
 _KEEP_SECONDS = 30
+# Work waits for its caller twice as long as it has run, and at least a second. A judgement: a client that timed out
+# pauses for less than that, and a caller that left at once has not timed out.
+_WAIT_FACTOR = 2
+_SHORTEST_WAIT = 1.0
 
 
 class RepeatHandling(Protocol):
@@ -22,6 +27,7 @@ class RepeatHandling(Protocol):
 @dataclass
 class _SharedWork:
     task: asyncio.Task[bytes]
+    started: float = field(default_factory=time.monotonic)
     callers: int = 0
     abandonment: asyncio.TimerHandle | None = None  # cancels the task, unless a caller comes back
 
@@ -29,7 +35,7 @@ class _SharedWork:
 class Repeats:
     """Running work and recent replies, by request.
 
-    Work waits `seconds` for a caller to come back, and a reply is kept as long. Errors are not kept.
+    Work waits up to `seconds` for a caller to come back, and a reply is kept that long. Errors are not kept.
     """
 
     def __init__(self, most_bytes: int, seconds: float = _KEEP_SECONDS) -> None:
@@ -59,7 +65,8 @@ class Repeats:
     def _leave(self, key: bytes, work: _SharedWork) -> None:
         work.callers -= 1
         if not work.callers and not work.task.done():
-            work.abandonment = asyncio.get_running_loop().call_later(self._seconds, self._abandon, key)
+            wait = max(_WAIT_FACTOR * (time.monotonic() - work.started), _SHORTEST_WAIT)
+            work.abandonment = asyncio.get_running_loop().call_later(min(wait, self._seconds), self._abandon, key)
 
     def _abandon(self, key: bytes) -> None:
         self._running.pop(key).task.cancel()

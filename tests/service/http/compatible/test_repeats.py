@@ -46,6 +46,22 @@ def test_abandoned_work_is_dropped_and_errors_are_not_kept():
     assert asyncio.run(scenario()) == b"fresh"
 
 
+def test_work_whose_caller_left_at_once_does_not_wait_long_for_it():
+    async def scenario():
+        started = asyncio.get_running_loop().create_future()
+
+        async def endless():
+            started.set_result(asyncio.current_task())
+            await asyncio.Future()
+
+        Repeats(1000, seconds=3600).join(b"key", endless).cancel()
+        work = await started
+        await asyncio.wait([work], timeout=60)
+        return work.cancelled()
+
+    assert asyncio.run(scenario())
+
+
 @given(st.lists(st.integers(0, 5000), max_size=20))
 def test_kept_replies_fit_the_limit(sizes):
     async def scenario():
