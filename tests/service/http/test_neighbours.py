@@ -26,6 +26,9 @@ JSON_ROUTES = {
     "/translate": {"q": ENGLISH[0], "target": "km"},
     "/detect": {"q": ENGLISH[0]},
 }
+# A request that lasts far longer than a test.
+NUMBERED = [f"{text} {number}" for number in range(3) for text in ENGLISH]
+ENDLESS = json.dumps({"text": NUMBERED, "target": "km", "beam_size": 16}).encode()
 FILE_ROUTES = ["/v1/jobs", "/v1/glossaries", "/v2/document", "/translate_file"]
 
 
@@ -114,8 +117,7 @@ def test_hanging_up_in_mid_body_is_no_fault_of_the_server(split, new_key, data):
 
 def test_a_key_that_fills_the_server_keeps_out_only_itself_and_pays_nothing_if_it_leaves(split, new_key):
     loud = new_key()
-    body = json.dumps({"text": [f"{text} {number}" for number in range(3) for text in ENGLISH], "target": "km"})
-    with begin(split, "/v1/translate", len(body), body.encode(), bearer(loud)):
+    with begin(split, "/v1/translate", len(ENDLESS), ENDLESS, bearer(loud)):
         wait_for(lambda: split.metric("tonle_admitted_ratio") == 1)
         for path in ("/v1/translate", "/v1/detect", "/v2/translate", "/api/translate", "/translate"):
             assert post(split, path, loud, json=JSON_ROUTES[path]).status_code == 429
@@ -125,8 +127,7 @@ def test_a_key_that_fills_the_server_keeps_out_only_itself_and_pays_nothing_if_i
 
 def test_a_connection_goes_on_after_a_quick_refusal(split, new_key):
     key = new_key()
-    body = json.dumps({"text": [f"{text} {number}" for number in range(3) for text in ENGLISH], "target": "km"})
-    with begin(split, "/v1/translate", len(body), body.encode(), bearer(key)):
+    with begin(split, "/v1/translate", len(ENDLESS), ENDLESS, bearer(key)):
         wait_for(lambda: split.metric("tonle_admitted_ratio") == 1)
         with begin(split, "/v1/translate", 50_000, headers=bearer(key)) as refused:
             status, message = answer(refused)  # before any of the body is sent
@@ -170,7 +171,7 @@ def test_a_text_that_is_not_translated_costs_nothing(split, new_key):
 def test_sigterm_lets_a_file_finish_and_waits_for_no_stalled_body(split, new_key):
     """It stops the module's server, and so comes last."""
     key = new_key()
-    file = {"file": ("a.txt", "\n".join(ENGLISH[:60]))}
+    file = {"file": ("a.txt", "\n".join(ENGLISH[:150]))}
     before = split.metric("tonle_sentences_total")
     with begin(split, "/translate", 9, b"{") as stalled, ThreadPoolExecutor() as pool:
         reply = pool.submit(post, split, "/translate_file", key, files=file, data={"target": "km"})
