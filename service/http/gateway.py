@@ -71,6 +71,7 @@ class Gateway:
         rewrite: Rewrite = rewrite_plain,
         glossary: str | Glossary | None = None,
         detached: bool = False,
+        by_sentence: bool = False,
     ) -> TimedTranslations:
         """Translate for a caller. The work is dropped when the caller hangs up, unless it is `detached`."""
         started = time.perf_counter()
@@ -83,7 +84,7 @@ class Gateway:
                     glossaries = self.glossaries(request)
                     glossary = await in_thread("glossaries in use", glossaries.compiled, glossary, options.target)
                 new_pipeline = partial(Pipeline, self.catalog, options, glossary, self._cache, owner_of(request))
-                translations, inference = await _translate(new_pipeline, texts, rewrite)
+                translations, inference = await _translate(new_pipeline, texts, rewrite, by_sentence)
         if unpaid := characters - sum(map(billed_characters, texts, translations)):
             await self._refund(request.user, unpaid)
         queue = max(time.perf_counter() - started - inference, 0)
@@ -186,17 +187,17 @@ class Gateway:
 
 
 async def _translate(
-    new_pipeline: Callable[[], Pipeline], texts: list[str], rewrite: Rewrite
+    new_pipeline: Callable[[], Pipeline], texts: list[str], rewrite: Rewrite, by_sentence: bool
 ) -> tuple[list[Translation], float]:
     """The translations, and the seconds of inference. It starts again if its model has just been replaced."""
     pipeline = new_pipeline()
     try:
-        return await pipeline.translate_texts(texts, rewrite), pipeline.clock.seconds
+        return await pipeline.translate_texts(texts, rewrite, by_sentence), pipeline.clock.seconds
     except Unavailable:
         again = new_pipeline()
         if again.fingerprints() == pipeline.fingerprints():
             raise
-        return await again.translate_texts(texts, rewrite), again.clock.seconds
+        return await again.translate_texts(texts, rewrite, by_sentence), again.clock.seconds
 
 
 def _rank_languages(texts: list[str], languages: tuple[str, ...]) -> list[Ranking]:

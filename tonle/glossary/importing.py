@@ -7,6 +7,7 @@ from tonle.errors import BadRequest
 from tonle.glossary.entries import EntryCollector, Terms, entry_fault
 from tonle.glossary.header import HEADER_ROWS, GlossaryHeader, GlossaryRow, cell_at, find_header
 from tonle.glossary.spelling import spell_term
+from tonle.tasks import interruptible
 from tonle.warning_list import WarningList
 
 # A judgement: enough to show what is wrong with a file that has no usable row.
@@ -34,7 +35,7 @@ def read_terms(text: str, source: str | None, target: str | None, columns: tuple
 def _read_rows(text: str, delimiter: str) -> list[GlossaryRow]:
     """The rows that are not empty, without the line `sep=;` that tells Excel the delimiter."""
     rows = []
-    for number, record in enumerate(records(io.StringIO(text, newline=""), delimiter), 1):
+    for number, record in enumerate(interruptible(records(io.StringIO(text, newline=""), delimiter)), 1):
         cells = [_unwrap(cell) for cell in record]
         if any(cells) and not cells[0].lower().startswith("sep="):
             rows.append((number, cells))
@@ -51,7 +52,7 @@ def _collect_entries(rows: list[GlossaryRow], header: GlossaryHeader) -> Terms:
     """The entries below the header. A faulty row is skipped, and so is a later translation of the same term."""
     collector = EntryCollector(key=spell_term)
     warnings = WarningList(summary="{count} more rows were skipped.")
-    for number, cells in rows:
+    for number, cells in interruptible(rows):
         if number <= header.number:
             continue
         term = cell_at(cells, header.term_column)

@@ -32,6 +32,7 @@ from tonle.glossary.spelling import (
     split_tokens,
 )
 from tonle.settings import MB
+from tonle.tasks import interruptible
 from tonle.text.edits import Edit
 
 _SENTENCE_END = r"^|[.!?…។៕\n\r\t\u2028\u2029]"  # or the start of the text
@@ -64,7 +65,7 @@ class Glossary:
         # Most terms are their own keys, and take no room here.
         self._other_spellings: dict[str, tuple[str, ...]] = {}
         keys = []
-        for spelled in self._translations:
+        for spelled in interruptible(self._translations):
             key = spelled.casefold()
             if key == spelled:
                 keys.append(spelled)
@@ -101,7 +102,7 @@ class Glossary:
         text_offsets = _offsets(tokens)
         folded_offsets = _offsets(folded_tokens)
         next_free = 0
-        for first, token in enumerate(folded_tokens):
+        for first, token in enumerate(interruptible(folded_tokens)):
             if first < next_free or token not in first_tokens:
                 continue
             position = folded_offsets[first] + first  # each earlier token also has its TOKEN_END

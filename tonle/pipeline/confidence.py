@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from tonle.pipeline.passage import KeptSpan, Passage, SentenceSpan
 from tonle.pipeline.warnings import failed_stretches, kept_stretch, worded
+from tonle.tasks import interruptible
 from tonle.text.masking.protection import blank
 from tonle.text.scripts import has_letters
 from tonle.warning_list import WarningCode
@@ -41,7 +42,7 @@ def confidences_of(passage: Passage, target: str) -> list[float]:
 def sentences_of(passage: Passage, target: str) -> list[SentenceTranslation]:
     """A translated passage's sentences in order, without their markup."""
     spans: list[SentenceSpan | KeptSpan] = [*passage.spans, *passage.kept]
-    return [_sentence(passage, span, target) for span in sorted(spans, key=attrgetter("start"))]
+    return [_sentence(passage, span, target) for span in interruptible(sorted(spans, key=attrgetter("start")))]
 
 
 def _sentence(passage: Passage, span: SentenceSpan | KeptSpan, target: str) -> SentenceTranslation:

@@ -15,6 +15,7 @@ from msgspec import Struct
 from tonle.glossary.search import GlossarySearch
 from tonle.pipeline.route import Route
 from tonle.pipeline.sentence import Sentence
+from tonle.tasks import interruptible
 from tonle.text.edits import Edit, Span, within
 from tonle.text.khmer import ZERO_WIDTH_SPACE
 from tonle.text.masking.protection import BLANK, blank, find_protected, find_unspellable, overlay
@@ -66,7 +67,7 @@ class Passage:
 
         self._lines = self._split_at_breaks() if self._tags else [(0, len(self.text))]
         self._protected: list[Edit] = []
-        for start, end in self._lines:
+        for start, end in interruptible(self._lines):
             self._protected += find_protected(self.text, start, end)
         self.blanked = blank(self.text, self._protected)
         self._blanked_with_terms = self.blanked  # no sentence is cut inside a term
@@ -95,7 +96,7 @@ class Passage:
         """Plan the translation of a sentence, or of a `partial` one, in parts if it is too long for the model."""
         whole = self._blanked_with_terms[start:end]
         if part_length := route.part_length(whole):
-            for first, last in cut(whole, part_length):
+            for first, last in interruptible(cut(whole, part_length)):
                 self._add_span(start + first, start + last, route, partial or start + last < end)
         else:
             self._add_span(start, end, route, partial)
@@ -114,7 +115,7 @@ class Passage:
         parts: Unit = []
         position = next_tag = 0
         previous_translation = ""
-        for span in self.spans:
+        for span in interruptible(self.spans):
             draft = _version(span, rank)
             tags_before = self._tags[next_tag : span.tags.start]
             parts += self._between(position, span.start, tags_before, previous_translation, draft.text)

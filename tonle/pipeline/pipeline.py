@@ -21,7 +21,7 @@ from tonle.pipeline.rewriting import PlacedUnit, Rewrite, rewrite_plain, rewritt
 from tonle.pipeline.route import Origin
 from tonle.pipeline.translator import SegmentRequest, SentenceTranslator, Steps, together
 from tonle.pipeline.warnings import MORE_STRETCHES, PIVOTED, CodedWarning, warnings_about
-from tonle.tasks import all_of, off_loop
+from tonle.tasks import all_of, interruptible, off_loop
 from tonle.text.units.unit import Unit
 from tonle.warning_list import WarningCode, WarningList
 
@@ -111,7 +111,7 @@ class Pipeline:
         await all_of([self._translate_windows(windows) for _ in range(at_once)])
 
         def assemble() -> list[UnitTranslation]:
-            return [self._assemble(passage, by_sentence) for passage in passages]
+            return [self._assemble(passage, by_sentence) for passage in interruptible(passages)]
 
         results: list[UnitTranslation] = await off_loop(size, _timed, "assemble", assemble)
         self._report_counts()

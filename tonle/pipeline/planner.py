@@ -11,6 +11,7 @@ from tonle.models.routing import Router
 from tonle.options import Options
 from tonle.pipeline.passage import KeptSpan, Passage, SentenceSpan
 from tonle.pipeline.route import Route
+from tonle.tasks import interruptible
 from tonle.text import detection, mixing
 from tonle.text.edits import Span
 from tonle.text.language_codes import match_code
@@ -40,12 +41,12 @@ class Planner:
         if self._glossary:
             texts = (part for unit in units for part in unit if isinstance(part, str))
             search = GlossarySearch(self._glossary, self.source or detection.choose(texts, self._router.sources))
-        passages = [Passage(unit, search) for unit in units]
+        passages = [Passage(unit, search) for unit in interruptible(units)]
         source = self.decide_source([passage.blanked for passage in passages])
         for passage in passages:
-            sentences = list(passage.sentences(source))
+            sentences = list(interruptible(passage.sentences(source)))
             own_source = self._source_of(passage, source) if len(sentences) > 1 else source
-            for start, end in sentences:
+            for start, end in interruptible(sentences):
                 self._plan_sentence(passage, start, end, own_source)
         spans = [span for passage in passages for span in passage.spans]
         # Sentences of a length batch well together, and equal ones are then requested once.

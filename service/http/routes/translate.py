@@ -32,6 +32,7 @@ class TranslateRequest(Options, kw_only=True):
     text: str | list[str]
     format: Literal["text", "html", "xml", "markdown"] = "text"
     glossary: GlossaryField | None = None
+    segments: Annotated[bool, Meta(description="Also list each sentence, with its confidence and warnings")] = False
 
 
 class _RawGlossaryRequest(TranslateRequest, kw_only=True):
@@ -70,7 +71,9 @@ async def translate(request: AnyRequest) -> Response[TranslateReply]:
     texts = as_list(data.text)
     glossary_json = bytes(data.glossary)
     glossary = await off_loop(len(glossary_json), _read_glossary, glossary_json)
-    translations, headers = await gateway_of(request).translate(request, texts, data, REWRITES[data.format], glossary)
+    translations, headers = await gateway_of(request).translate(
+        request, texts, data, REWRITES[data.format], glossary, by_sentence=data.segments
+    )
     return Response(TranslateReply(translations), headers=headers)
 
 

@@ -81,7 +81,10 @@ def test_every_child_translates_as_one_process_does(clients, server):
     expected = server.http.post("/v1/translate", json=detailed).raise_for_status().json()
     for client in clients:
         assert texts_of(client.post("/v1/translate", json=LOVE)) == KHMER[:1]
-        assert client.post("/v1/translate", json=detailed).json()["translations"] == expected["translations"]
+        found = client.post("/v1/translate", json=detailed).json()["translations"]
+        assert found == [
+            each | {"confidence": pytest.approx(each["confidence"], abs=0.05)} for each in expected["translations"]
+        ]
 
 
 def test_a_keys_rate_and_quota_hold_across_children(clients, keys):

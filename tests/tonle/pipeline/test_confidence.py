@@ -70,6 +70,18 @@ def test_the_line_about_further_warnings_has_a_code():
     assert (len(translation.warnings), translation.warning_codes[-2:]) == (51, ["invented", "more_warnings"])
 
 
+def test_a_request_lists_its_sentences_only_if_asked(server):
+    text = "I love Cambodia. Interest rates fell again."
+    (plain,) = server.post(text, "km").json()["translations"]
+    (detailed,) = server.post(text, "km", segments=True).json()["translations"]
+    assert "segments" not in plain
+    assert [(each["source"], each["origin"], len(each["warnings"])) for each in detailed["segments"]] == [
+        ("I love Cambodia.", "model", 0),
+        ("Interest rates fell again.", "kept", 1),
+    ]
+    assert " ".join(each["text"] for each in detailed["segments"]) == plain["text"]
+
+
 def test_a_job_counts_its_doubtful_sentences_and_codes_its_warnings(server):
     before = server.metric("tonle_doubtful_sentences_total"), server.metric("tonle_returned_sentences_total")
     content = "I love Cambodia.\n\nInterest rates fell again.\n\nសៀវភៅនេះថ្មី។\n"

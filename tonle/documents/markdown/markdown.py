@@ -13,6 +13,7 @@ from tonle.documents.markdown.inline import Prose
 from tonle.documents.markdown.parser import PARSER, Event, events
 from tonle.documents.markup.errors import as_unreadable
 from tonle.documents.markup.html import rewrite_html
+from tonle.tasks import interruptible
 from tonle.text.units.unit import Translate
 
 # The events that a block holds. All others start or end a block.
@@ -45,7 +46,7 @@ def _rewrite_body(text: str, line: int, translate: Translate) -> Iterator[str]:
     labels = {label.casefold() for label in PARSER.reference_definitions(text)}
     position = 0
     block = ""
-    for is_content, group in groupby(events(text), lambda event: event.name in _CONTENT):
+    for is_content, group in groupby(interruptible(events(text)), lambda event: event.name in _CONTENT):
         run = list(group)
         if not is_content:
             block = run[-1].name if run[-1].phase == "Start" else ""

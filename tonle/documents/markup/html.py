@@ -8,6 +8,7 @@ from babel import Locale, UnknownLocaleError
 from tonle.documents.markup.html_tokens import RAW, StartTag, tokens
 from tonle.documents.markup.inline import Fragment, FragmentKind, rewrite_unit, shows_letters
 from tonle.documents.markup.outline import OpenElement, Outline
+from tonle.tasks import interruptible
 from tonle.text.markup.html_names import BLOCKS, CODE, ENDS_PARAGRAPH, HEADINGS, LIKE_CODE
 from tonle.text.markup.html_names import names as names
 from tonle.text.units.unit import Translate
@@ -54,7 +55,7 @@ def rewrite_html(
     `language` is declared on the <html> element. The other options are those of `rewrite_xml`.
     """
     outline = Outline(_lower(ignore), _lower(splitting), _lower(non_splitting))
-    for token, raw_text in tokens(text):
+    for token, raw_text in interruptible(tokens(text)):
         source = token[0]
         if token["text"]:
             outline.add("text", source)

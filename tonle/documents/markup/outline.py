@@ -13,6 +13,7 @@ import regex
 
 from tonle.documents.markup.inline import CDATA, Entities, Fragment, FragmentKind, rewrite_unit, shows_letters
 from tonle.errors import BadRequest
+from tonle.tasks import interruptible
 from tonle.text.masking.protection import takes_exponent
 from tonle.text.units.unit import Translate
 
@@ -165,7 +166,7 @@ class Outline:
         sources = [fragment.source for fragment in self.fragments]
         written: list[str] = []
         position = 0
-        for start, end in self._units():
+        for start, end in interruptible(self._units()):
             written += sources[position:start]
             written.append(rewrite_unit(self.fragments[start:end], translate, entities))
             position = end

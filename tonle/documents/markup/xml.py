@@ -7,6 +7,7 @@ import regex
 from tonle.documents.markup.inline import CDATA, CDATA_END
 from tonle.documents.markup.outline import COMMENT, DOCTYPE, INSTRUCTION, OpenElement, Outline
 from tonle.errors import BadRequest
+from tonle.tasks import interruptible
 from tonle.text.markup.html_names import CODE
 from tonle.text.units.unit import Translate
 
@@ -40,7 +41,7 @@ def rewrite_xml(
     The options name elements that are never translated, that always end a unit, and that never end one.
     """
     outline = Outline(ignore, splitting, non_splitting)
-    for token in TOKEN.finditer(text):
+    for token in interruptible(TOKEN.finditer(text)):
         source = token[0]
         if token["text"]:
             outline.add("text", source)

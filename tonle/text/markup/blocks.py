@@ -4,6 +4,7 @@ import re
 from bisect import bisect
 from typing import NamedTuple
 
+from tonle.tasks import checkpoint, interruptible
 from tonle.text.edits import Span
 from tonle.text.markup.code_lines import LineKind, kind_of_line
 from tonle.text.markup.formulas import DISPLAYED, is_formula
@@ -34,6 +35,7 @@ def find_blocks(text: str) -> list[Span]:
     index = 0
     first_free = 0  # the line after the last block
     while index < len(lines):
+        checkpoint()
         if stop := _end_of_fence(lines, index):
             blocks.append(_between_fences(text, lines[index], lines[stop - 1]))
         elif stop := _end_of_display(text, lines, index):
@@ -50,7 +52,7 @@ def find_blocks(text: str) -> list[Span]:
 def _lines_with_text(text: str) -> list[_Line]:
     lines = []
     after_blank = False
-    for line in _LINE.finditer(text):
+    for line in interruptible(_LINE.finditer(text)):
         content = line["text"].replace(_INVISIBLE_TAG, "").strip()
         if content:
             lines.append(_Line(*line.span("text"), len(line["indent"].expandtabs(4)), content, after_blank))
@@ -129,6 +131,7 @@ def _end_of_code(lines: list[_Line], kinds: list[LineKind], first: int) -> int:
     margin = lines[first].indent
     index = _after_statement(lines, first)
     while index < len(lines):
+        checkpoint()
         line = lines[index]
         if _opening_fence(line):
             break

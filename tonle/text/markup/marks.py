@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from tonle.tasks import interruptible
 from tonle.text.markup.blocks import find_blocks
 from tonle.text.markup.tokens import Token, find_tokens
 from tonle.text.masking.protection import takes_exponent
@@ -59,7 +60,7 @@ def _pair(text: str, tokens: list[Token], enclosing: list[int]) -> dict[int, int
     open_by_key: defaultdict[str, list[int]] = defaultdict(list)  # the same indexes, so that none is searched for
     line_start = 0
     position = 0
-    for index, token in enumerate(tokens):
+    for index, token in enumerate(interruptible(tokens)):
         line_start = max(line_start, text.rfind("\n", position, token.start))
         position = token.start
         candidates = open_by_key[token.key]

@@ -2,6 +2,7 @@
 
 import re
 
+from tonle.tasks import interruptible
 from tonle.text.markup.code_lines import may_be_code
 from tonle.text.markup.escapes import Spellings
 from tonle.text.markup.marks import Mark, find_marks
@@ -69,7 +70,7 @@ class _MarkedText:
         """The unit with a tag for each mark."""
         parts: Unit = []
         previous = Mark(0, 0, "break")
-        for mark in self._marks:
+        for mark in interruptible(self._marks):
             parts += self._parts(previous.end, mark.start)
             if self._would_join_words(previous, mark):
                 parts.append(self._tag("break", ""))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
+from tonle.tasks import checkpoint
 from tonle.text.edits import Span
 from tonle.text.markup.code_lines import kind_of_line
 from tonle.text.markup.escapes import read_escape
@@ -68,6 +69,7 @@ def find_tokens(text: str, stretches: list[Span]) -> Iterator[Token]:
     pattern = token_pattern(text)
     for position, end in stretches:
         while match := pattern.search(text, position, end):
+            checkpoint()
             rule = match.lastgroup or ""
             position = match.end()
             if rule == "formula" and not is_formula(match[0]):

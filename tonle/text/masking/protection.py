@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import cache
 
 import regex
 
+from tonle.tasks import interruptible
 from tonle.text import khmer
 from tonle.text.edits import Edit, Span, splice
 from tonle.text.masking.protection_rules import EXPONENT_BASE, PLAIN_WORDS, PROTECTED, WORD_START
@@ -22,6 +24,7 @@ _WORD = regex.compile(
     r"|(?!\s)\X"  # one sign
 )
 _LONG_SEARCH = 4000  # A judgement: beyond this many characters a search is slow enough to release the GIL for.
+_HUGE_SEARCH = 200_000  # A judgement: beyond this many characters a search can take a noticeable part of a second.
 _LONG_KHMER_RUN = 2000  # A judgement: no phrase has this many letters.
 
 
@@ -32,10 +35,20 @@ def find_protected(text: str, start: int, end: int) -> list[Edit]:
     if start == end:
         return []
     found = []
-    for match in PROTECTED.finditer(text, start, end, concurrent=end - start > _LONG_SEARCH):
+    pattern = _with_pauses() if end - start > _HUGE_SEARCH else PROTECTED
+    for match in interruptible(pattern.finditer(text, start, end, concurrent=end - start > _LONG_SEARCH)):
+        if match.lastgroup == "pause":
+            continue
         kept = _without_punctuation(match[0])
         found.append(Edit(match.start(), match.start() + len(kept), kept))
     return found
+
+
+@cache
+def _with_pauses() -> regex.Pattern[str]:
+    """PROTECTED, which also stops at what it would pass over, so that a search can be interrupted."""
+    stopping = PROTECTED.pattern.replace("(*SKIP)(*FAIL)", "(?P<pause>)")
+    return regex.compile(rf"{stopping} | (?P<pause>\s)", PROTECTED.flags)
 
 
 def _without_punctuation(matched: str) -> str:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from tonle.text.edits import Edit, Span, shift, splice
 from tonle.text.repair.faults import Fault
 
-_CONFIDENCE_DIGITS = 3  # further ones vary with the batch
+_CONFIDENCE_DIGITS = 2  # further ones vary with the batch
 _LEAST_WEIGHT = 8  # of 255. A judgement: weaker attention is noise
 
 

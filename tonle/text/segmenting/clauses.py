@@ -6,6 +6,7 @@ from itertools import accumulate
 
 import regex
 
+from tonle.tasks import checkpoint
 from tonle.text.edits import Span
 from tonle.text.khmer import cut_words
 
@@ -40,6 +41,7 @@ def cut(text: str, limit: int) -> list[Span]:
     start = _skip(text, 0)
     end = _trim(text, 0, len(text))
     while start < end:
+        checkpoint()
         stop = end if end - start <= limit else _best_stop(text, start, end, limit)
         spans.append((start, _trim(text, start, stop)))
         start = _skip(text, stop)

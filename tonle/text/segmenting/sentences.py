@@ -6,6 +6,7 @@ A model that is given several sentences at once drops some, so doubtful cases ar
 import re
 from collections.abc import Iterator
 
+from tonle.tasks import interruptible
 from tonle.text.edits import Span
 from tonle.text.segmenting.boundaries import STOPS, is_boundary
 
@@ -70,7 +71,7 @@ def split_sentences(text: str, language: str) -> list[Span]:
         start = _skip_blank(text, line.start(), line.end())
         while marker := _LIST_MARKER.match(text, start, line.end()):
             start = _skip_blank(text, marker.end(), line.end())
-        for cell in _CELL.finditer(text, start, line.end()):
+        for cell in interruptible(_CELL.finditer(text, start, line.end())):
             spans.extend(_sentences(text, cell.start(), cell.end(), language))
     return spans
 
@@ -87,7 +88,7 @@ def _sentences(text: str, start: int, end: int, language: str) -> Iterator[Span]
         end -= 1
     straight_quotes = 0
     counted_to = start
-    for ending in _ENDING.finditer(text, start, end):
+    for ending in interruptible(_ENDING.finditer(text, start, end)):
         sentence_end = ending.end()
         next_start = _skip_blank(text, sentence_end, end)
         if next_start == end or ending["etc"] or ending.start() == start:

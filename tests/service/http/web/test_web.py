@@ -188,7 +188,7 @@ def test_on_a_phone_markup_stays_text_and_nothing_scrolls_sideways(visit, server
     expect(job(page, MARKUP)).to_contain_text("Done")
     choose(page, f"{name}.csv", "")
     translate(page, f"{arabic}\nhttps://a.example/{'w' * 200}", re.compile(re.escape(MARKUP)))
-    expect(page.locator("#warnings")).to_contain_text("no model reads its script")
+    expect(page.locator("#warnings")).to_contain_text("no loaded model translates Arabic")
     expect(page.locator("#translation")).to_have_css("direction", "rtl")
     assert page.locator("main img").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == 360
