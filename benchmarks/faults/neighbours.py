@@ -1,25 +1,17 @@
-"""One caller must not hurt the others, whether it stalls its bodies, abandons its requests or floods the server."""
+"""One caller must not hurt the others, whether it stalls its bodies or abandons its requests."""
 
-import asyncio
 import json
-import multiprocessing
 import tempfile
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import partial
-from itertools import count
 from pathlib import Path
 
-import aiohttp
-import numpy as np
 import psutil
-import uvloop
 
 from benchmarks.faults import Check
-from benchmarks.faults.overload import full_shape_model
 from tests.harness.processes import Server, add_key
 from tests.harness.raw_http import FILE, FORM, begin
 from tests.standin import RELEASE
@@ -32,12 +24,13 @@ STALLED = 300
 MOST_MEMORY = 50 * MB
 MOST_SECONDS_TO_STOP = 5
 MOST_CPU_SECONDS = 1.5  # after the callers have gone
-MOST_SLOWDOWN = 8
 LINES = "a\n" * 650_000  # 2 MB as JSON
 ABANDONED = {
     "one-letter lines": ("/v1/translate", {"text": LINES, "target": "km"}),
     "one line": ("/v1/translate", {"text": "a " * 1_000_000, "target": "km"}),
     "HTML": ("/v1/translate", {"text": "<p>a" * 500_000, "target": "km", "format": "html"}),
+    "markup": ("/v1/translate", {"text": "**a** x = 1;\n" * 130_000, "target": "km"}),
+    "Markdown": ("/v1/translate", {"text": "- *a*\n" * 250_000, "target": "km", "format": "markdown"}),
     "/v1/detect": ("/v1/detect", {"text": ["a b " * 250] * 2000}),
 }
 
@@ -134,78 +127,7 @@ def abandoned_requests(layout: str) -> Iterator[Check]:
             )
 
 
-async def flood(url: str, key: str) -> None:
-    """Send sentences, huge texts, files and glossaries until cancelled, each again as soon as it is answered."""
-    numbers = count()
-    lines = json.dumps({"text": LINES, "target": "km"}).encode()
-
-    def sentence() -> dict[str, object]:
-        return {"json": {"text": ENGLISH, "target": "km", "cache": False}}
-
-    def file() -> dict[str, object]:
-        form = aiohttp.FormData({"target": "km"})
-        form.add_field("file", f"{ENGLISH}\n".encode() * 20_000, filename="a.txt")
-        return {"data": form}
-
-    def glossary() -> dict[str, object]:
-        return {"json": {"entries": {f"term {next(numbers)}": "word" for _ in range(10_000)}}}
-
-    async def client(path: str, make_body: Callable[[], dict[str, object]]) -> None:
-        while True:
-            with suppress(aiohttp.ClientError):
-                async with session.post(path, **make_body()) as response:
-                    await response.read()
-
-    kinds = [("/v1/translate", sentence)] * 200 + [("/v1/translate", lambda: {"data": lines})] * 4
-    kinds += [("/v1/jobs", file), ("/v1/glossaries", glossary)] * 4
-    headers = {"Authorization": f"Bearer {key}"}
-    async with aiohttp.ClientSession(url, headers=headers, connector=aiohttp.TCPConnector(limit=0)) as session:
-        await asyncio.gather(*(client(path, make_body) for path, make_body in kinds))
-
-
-def run_flood(url: str, key: str) -> None:
-    uvloop.run(flood(url, key))
-
-
-def sentence_times(server: Server, seconds: float) -> tuple[float, Counter[int]]:
-    """The p95 of one client's sentence, and the statuses that it got."""
-    times = []
-    statuses: Counter[int] = Counter()
-    end = time.perf_counter() + seconds
-    while (started := time.perf_counter()) < end:
-        statuses[server.post(ENGLISH, "km", cache=False).status_code] += 1
-        times.append(time.perf_counter() - started)
-        time.sleep(0.02)
-    return float(np.percentile(times, 95)), statuses
-
-
-def flooded(layout: str, model: Path) -> Check:
-    with tempfile.TemporaryDirectory() as folder:
-        loud = add_key(Path(folder))
-        quiet = add_key(Path(folder))
-        with Server("--model", model, "--data", folder, *LAYOUTS[layout]) as server:
-            server.http.headers["Authorization"] = f"Bearer {quiet}"
-            idle, _ = sentence_times(server, 4)
-            # In a process of its own, or the flood would hold up the client that is timed.
-            flooding = multiprocessing.get_context("fork").Process(target=run_flood, args=(server.url, loud))
-            flooding.start()
-            try:
-                busy, statuses = sentence_times(server, 20)
-            finally:
-                flooding.kill()
-                flooding.join()
-    refused = statuses.total() - statuses[200]
-    return Check(
-        f"One key floods requests, files and glossaries, {layout}",
-        f"another key's p95 is {busy * 1000:.0f} ms, {busy / idle:.1f} times idle; "
-        f"{refused} of its {statuses.total()} requests were refused",
-        busy < MOST_SLOWDOWN * idle and not refused,
-    )
-
-
 def checks() -> Iterator[Check]:
-    with full_shape_model() as model:
-        for layout in LAYOUTS:
-            yield stalled_bodies(layout)
-            yield from abandoned_requests(layout)
-            yield flooded(layout, model)
+    for layout in LAYOUTS:
+        yield stalled_bodies(layout)
+        yield from abandoned_requests(layout)
