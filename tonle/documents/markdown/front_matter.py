@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 
 import regex
+import yaml
 
 from tonle.text.scripts import has_words
 from tonle.text.units.unit import Translate, translate_text
@@ -36,7 +37,11 @@ _NEEDS_QUOTES = regex.compile(
     r"|^(?:y|n|yes|no|on|off|true|false|null)$",
     regex.IGNORECASE,
 )
-_NOT_ONE_LINE = "A title, description or summary in the front matter was left as it was. Write it as one line of text."
+# What JSON writes as it is, but YAML forbids or reads as a line end.
+_NEEDS_ESCAPE = regex.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+_LEFT = "A title, description or summary in the front matter was left as it was."
+_NOT_ONE_LINE = f"{_LEFT} Write it as one line of text."
+_WRONG_ESCAPE = f"{_LEFT} A backslash in it starts no escape, or only half of a surrogate pair. Correct or remove that."
 
 
 def find_front_matter(text: str) -> str:
@@ -55,7 +60,7 @@ def _rewrite_value(source: str, translate: Translate, warn: Callable[[str], None
     text = _unquote(found["value"]) if found else None
     if found is None or text is None:
         if has_words(source):
-            warn(_NOT_ONE_LINE)
+            warn(_WRONG_ESCAPE if found else _NOT_ONE_LINE)
         return source
     if not has_words(text) or text in ("true", "false", "null"):
         return source
@@ -63,8 +68,14 @@ def _rewrite_value(source: str, translate: Translate, warn: Callable[[str], None
     if translation == text:
         return source
     if source.startswith(('"', "'")) or _NEEDS_QUOTES.search(translation):
-        translation = json.dumps(translation, ensure_ascii=False)
+        translation = _quote(translation)
     return translation + found["comment"]
+
+
+def _quote(text: str) -> str:
+    """The text as a string that both YAML and TOML read."""
+    written = json.dumps(text, ensure_ascii=False)
+    return _NEEDS_ESCAPE.sub(lambda character: f"\\u{ord(character[0]):04x}", written)
 
 
 def _unquote(value: str) -> str | None:
@@ -73,7 +84,11 @@ def _unquote(value: str) -> str | None:
         return value[1:-1].replace("''", "'")
     if not value.startswith('"'):
         return value
+    if "\\" not in value:
+        return value[1:-1]
     try:
-        return str(json.loads(value))
-    except ValueError:  # YAML has escapes that JSON lacks
+        text: str = yaml.load(value, yaml.BaseLoader)  # TOML's escapes are among YAML's
+        # This joins the halves of each surrogate pair, as in "\ud83d\ude00", and raises for a half that is alone.
+        return text.encode("utf-16", "surrogatepass").decode("utf-16")
+    except (yaml.YAMLError, ValueError, OverflowError):
         return None
