@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from tonle.errors import BadRequest
 
+MAX_COLUMNS = 16_384  # as in an Excel sheet
 _LONGEST_CELL = 20_000_000  # characters. A judgement: it bounds what an unclosed quotation mark reads into memory
 _OPENING_QUOTE = re.compile(' *"')
 _THROUGH_CLOSING_QUOTE = re.compile(

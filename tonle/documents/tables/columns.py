@@ -1,18 +1,19 @@
 """A table's columns: sampling their values, finding those that the user names, and naming new ones."""
 
 import re
-from collections.abc import Collection, Container, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import TypeVar
 
 from tonle.documents.document import Document
+from tonle.documents.io.delimited import MAX_COLUMNS
 from tonle.documents.tables.prose import JUDGED_LENGTH
 from tonle.errors import Unreadable
 
-MAX_COLUMNS = 16_384  # as in an Excel sheet
 _SAMPLE_SIZE = 100  # values of each column. A judgement: enough to tell prose from data, and quick to judge
 # Of the columns that a message lists. A judgement: enough to choose from, in a message of a few kilobytes.
 _MOST_NAMES_SHOWN = 100
 _LONGEST_NAME_SHOWN = 60
+_LONGEST_PLACE = 200  # characters. A judgement: enough to tell one question of a survey from another
 
 ColumnId = TypeVar("ColumnId")  # an index in CSV, and a path of keys in JSON Lines
 
@@ -83,14 +84,26 @@ def fold(name: str) -> str:
     return re.sub(r"[\s_\u200b-]", "", name).casefold()
 
 
-def name_beside(name: str, target: str, taken: Container[str]) -> str:
-    """A free name for the column of a column's translations: text_de, or else text_de_2 and so on."""
-    candidate = f"{name}_{target}"
-    number = 2
-    while candidate in taken:
-        candidate = f"{name}_{target}_{number}"
-        number += 1
-    return candidate
+def names_beside(names: Iterable[str], target: str, taken: Iterable[str]) -> list[str]:
+    """A free name for the translations of each of these columns: text_de, or else text_de_2 and so on."""
+    used = set(taken)
+    last_numbers: dict[str, int] = {}  # so that many columns of one name do not each count from the start
+    new_names = []
+    for name in names:
+        candidate = f"{name}_{target}"
+        number = last_numbers.get(name, 1)
+        while candidate in used:
+            number += 1
+            candidate = f"{name}_{target}_{number}"
+        last_numbers[name] = number
+        used.add(candidate)
+        new_names.append(candidate)
+    return new_names
+
+
+def place(row: int, column: str) -> str:
+    """What a warning calls a cell. Each of its units carries this, so a long name is cut."""
+    return f"row {row}, {column[:_LONGEST_PLACE]}"
 
 
 def _list(names: Iterable[str]) -> str:

@@ -169,14 +169,14 @@ def _translate_row(
 ) -> list[str]:
     """The row's cells, with the translations in place of the chosen ones or beside them."""
     beside = table.document.beside
-    added = dict.fromkeys(chosen, "")
+    added = dict.fromkeys(chosen, "") if beside else {}
     for index, name in chosen.items():
         if index >= len(cells):
-            continue
+            break
         source = table.value(cells[index])
         if is_formula(source):
             continue
-        text = translate_cell(table.document, source, translate, f"row {number}, column {name}")
+        text = translate_cell(table.document, source, translate, columns.place(number, f"column {name}"))
         if beside:
             safe_text = text if _NUMBER.fullmatch(text) else table.defuse(text)
             added[index] = table.cell(safe_text, like=cells[index])
@@ -187,11 +187,9 @@ def _translate_row(
 
 def _widen_header(table: Table, cells: list[str], chosen: dict[int, str]) -> list[str]:
     """The header's cells, with the name of a new column after each chosen one."""
-    taken = set(table.header)
+    new_names = columns.names_beside(chosen.values(), table.document.target, taken=table.header)
     added = {}
-    for index, name in chosen.items():
-        new_name = columns.name_beside(name, table.document.target, taken)
-        taken.add(new_name)
+    for index, new_name in zip(chosen, new_names, strict=True):
         added[index] = table.cell(table.defuse(new_name), like=_cell_at(cells, index))
     return _widen(table, cells, added)
 

@@ -10,6 +10,7 @@ from tonle.documents.tables.columns import fold
 from tonle.documents.tables.prose import header_says, kind_of
 
 _HEADER_CANDIDATES = 4  # the top rows, any of which may be the header
+_JUDGED_COLUMNS = 1000  # more would take long to judge, and tell no more
 _MOST_WORDS_IN_KNOWN_NAME = 2  # in a longer cell, a word such as "text" may be there by chance
 _MOST_WORDS_IN_NAME = 3  # a longer cell reads as data, unless it has a known word
 
@@ -30,7 +31,7 @@ def find_header(rows: list[TableRow], asked_columns: list[str]) -> TableRow:
     if not rows:
         return TableRow(1, [])
     for index, row in enumerate(rows[:_HEADER_CANDIDATES]):
-        if _has_only_titles_above(row, rows[:index]) and _has_known_names(row.values):
+        if _has_only_titles_above(row, rows[:index]) and _has_known_names(row.values[:_JUDGED_COLUMNS]):
             return row
     first, *below = rows
     if _has_asked_name(first.values, asked_columns) or _stands_out(first, below):
@@ -66,7 +67,7 @@ def _has_asked_name(values: list[str], asked_columns: list[str]) -> bool:
 def _stands_out(first: TableRow, below: list[TableRow]) -> bool:
     """Whether a row is unlike those below it. Each column has a vote, and a tie goes to the header."""
     votes = 0
-    for index, value in enumerate(first.values):
+    for index, value in enumerate(first.values[:_JUDGED_COLUMNS]):
         if value:
             column = [row.values[index] for row in below if index < len(row.values) and row.values[index]]
             votes += _vote(value, column)

@@ -1,10 +1,11 @@
 """JSON Lines. A column is a path of keys, such as messages.content, which passes through arrays."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from tonle.documents.document import Document
+from tonle.documents.io.delimited import MAX_COLUMNS
 from tonle.documents.io.json_strings import JsonMember, JsonString, find_strings, literal
 from tonle.documents.io.text_files import open_text, write_text
 from tonle.documents.tables import columns
@@ -15,6 +16,8 @@ from tonle.text.edits import Edit, splice
 from tonle.text.units.unit import Translate
 
 _BARE_COLUMN = "text"  # the column of a line that is only a string
+# Characters of a key that count in a column's name, which is built again for each string under the key. A judgement.
+_LONGEST_KEY = 1000
 _DOT_BEFORE_LANGUAGE = re.compile(r"\.(?=(?:en|km)$)")  # in name.en
 
 
@@ -26,7 +29,7 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
             for string in strings:
                 column = _column(string)
                 if column in chosen:
-                    text = translate_cell(document, string.text, translate, f"row {number}, {column}")
+                    text = translate_cell(document, string.text, translate, columns.place(number, column))
                     written = line[string.start : string.end] if text == string.text else literal(text)
                     translations.append((string, written))
             if document.beside:
@@ -47,7 +50,7 @@ def _rows(document: Document) -> Iterator[tuple[int, str, list[JsonString]]]:
 def _column(string: JsonString) -> str:
     """The keys that lead to a string, or its number in a line that is an array."""
     if string.member:
-        return ".".join([key for key in string.path if isinstance(key, str)])
+        return ".".join([key[:_LONGEST_KEY] for key in string.path if isinstance(key, str)])
     if string.path:
         return str(int(string.path[0]) + 1)
     return _BARE_COLUMN
@@ -70,7 +73,7 @@ def _asked_columns(document: Document, values: Iterator[tuple[str, str]]) -> set
     names: dict[str, str] = {}
     missing = set(document.columns)
     for column, _ in values:
-        if len(names) < columns.MAX_COLUMNS or column in missing:
+        if len(names) < MAX_COLUMNS or column in missing:
             names[column] = column
         missing.discard(column)
         if not missing:
@@ -93,13 +96,24 @@ def _edits_beside(document: Document, line: str, number: int, translations: list
             return [_bare_string_as_object(document, line, number, string, written)]
         edit = Edit(string.start - member.key_end, string.end - member.key_end, written)
         edits_by_member.setdefault(member, []).append(edit)
-    return sorted([_translated_copy(document, line, member, edits) for member, edits in edits_by_member.items()])
+    keys = _new_keys(edits_by_member, document.target)
+    return sorted([_translated_copy(line, member, keys[member], edits) for member, edits in edits_by_member.items()])
 
 
-def _translated_copy(document: Document, line: str, member: JsonMember, edits: list[Edit]) -> Edit:
+def _new_keys(members: Iterable[JsonMember], target: str) -> dict[JsonMember, str]:
+    """For each member, a key for its copy that its object does not have."""
+    members_by_object: dict[int, list[JsonMember]] = {}
+    for member in members:
+        members_by_object.setdefault(id(member.siblings), []).append(member)
+    keys: dict[JsonMember, str] = {}
+    for group in members_by_object.values():
+        new_keys = columns.names_beside([member.key for member in group], target, taken=group[0].siblings)
+        keys.update(zip(group, new_keys, strict=True))
+    return keys
+
+
+def _translated_copy(line: str, member: JsonMember, key: str, edits: list[Edit]) -> Edit:
     """The edit that adds a member's copy after it, with these edits and under a new key."""
-    key = columns.name_beside(member.key, document.target, member.siblings)
-    member.siblings.add(key)
     colon_and_value = splice(line[member.key_end : member.end], edits)
     comma = ", " if colon_and_value.startswith(": ") else ","
     return Edit(member.end, member.end, comma + literal(key) + colon_and_value)
