@@ -87,9 +87,10 @@ def _amid_flood(deployment: Deployment) -> Iterator[Check]:
 
     verdicts = Counter(call.verdict for call in flooder.calls)
     faults = {f"{call.what}: {call.verdict}, {call.status}" for call in flooder.calls if call.verdict not in FAIR}
+    others = "; ".join(sorted(faults)) or "none"
     yield Check(
         f"{name}: its own calls",
-        f"{verdicts['right']} right and {verdicts['refused']} refused; otherwise: {'; '.join(sorted(faults)) or 'none'}",
+        f"{verdicts['right']} right and {verdicts['refused']} refused; other ends: {others}",
         verdicts["right"] > 0 and not faults,
     )
 

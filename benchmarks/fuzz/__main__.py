@@ -13,6 +13,7 @@ from pathlib import Path
 from benchmarks.fuzz.mutations import Mutator
 from benchmarks.fuzz.originals import Originals, make_originals
 from benchmarks.fuzz.parsers import Case, parse
+from benchmarks.fuzz.pieces import names_in_parser
 from benchmarks.fuzz.trials import Outcome, Trials
 from benchmarks.report import table
 
@@ -56,7 +57,8 @@ class Campaign:
         self._record(case, outcome)
 
     def _case(self, suffix: str, seed: int, repeat: int = 0) -> Case:
-        return Case(suffix, seed, Mutator(suffix, seed, repeat).mutate(self._originals[suffix]))
+        mutator = Mutator(suffix, seed, repeat, names_in_parser(suffix))
+        return Case(suffix, seed, mutator.mutate(self._originals[suffix]))
 
     def _record(self, case: Case, outcome: Outcome) -> None:
         if not outcome.fault:

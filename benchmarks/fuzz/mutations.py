@@ -4,13 +4,14 @@ import copy
 import io
 import random
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from xml.sax.saxutils import quoteattr
 from zipfile import ZipFile, ZipInfo
 
 from lxml import etree
 
-from benchmarks.fuzz.pieces import INSIDE, ODD_VALUES, SERIAL, element_pieces, names_in_parser, text_pieces
+from benchmarks.fuzz.pieces import INSIDE, ODD_VALUES, SERIAL, element_pieces, names_in_pieces, text_pieces
 from tonle.documents.formats import FORMATS
 from tonle.documents.io.elements import Element
 from tonle.documents.io.json_strings import STRING_LITERAL, literal
@@ -26,14 +27,16 @@ _PARSER = etree.XMLParser(resolve_entities=False, strip_cdata=False)
 class Mutator:
     """Makes a few small changes, or with `repeat`, one run of about that many characters of the same thing."""
 
-    def __init__(self, suffix: str, seed: int, repeat: int = 0) -> None:
+    def __init__(self, suffix: str, seed: int, repeat: int = 0, names: Sequence[str] = ()) -> None:
+        """`names` are for new elements and attributes. By default they are those in the pieces."""
+        self._names = names or names_in_pieces(suffix)
         self._suffix = suffix
         self._random = random.Random(f"{suffix} {seed}")
         self._repeat = repeat
 
     def mutate(self, originals: list[bytes]) -> bytes:
         content = self._random.choice(originals)
-        if self._suffix in FORMATS and FORMATS[self._suffix].archive:
+        if _is_archive(self._suffix):
             content = self._archive(content)
         elif self._suffix in (".xliff", ".xml") and self._chance(0.6):
             content = self._xml(content)
@@ -162,8 +165,7 @@ class Mutator:
     # Archives, and trees of XML
 
     def _archive(self, content: bytes) -> bytes:
-        with ZipFile(io.BytesIO(content)) as archive:
-            parts = {name: archive.read(name) for name in archive.namelist()}
+        parts = _unpack(content)
         names = [name for name, part in parts.items() if b"<" in part[:4] and "theme" not in name]
         weights = [1 + min(parts[name].count(b"</"), 30) for name in names]  # most of the time, a part with content
         (name,) = self._random.choices(names, weights)
@@ -175,11 +177,7 @@ class Mutator:
             parts[name] = self._text(parts[name])
         else:
             parts[name] = self._xml(parts[name])
-        out = io.BytesIO()
-        with ZipFile(out, "w") as archive:
-            for name, part in parts.items():
-                archive.writestr(ZipInfo(name), part)
-        return out.getvalue()
+        return _pack(parts)
 
     def _xml(self, content: bytes) -> bytes:
         """Change the tree and keep it well-formed, so that the damage gets past lxml."""
@@ -223,7 +221,7 @@ class Mutator:
     def _name(self, like: str) -> str:
         """A name that the parser may know, in the namespace of another."""
         namespace, brace, _ = like.rpartition("}")
-        return namespace + brace + self._random.choice(names_in_parser(self._suffix))
+        return namespace + brace + self._random.choice(self._names)
 
     def _value(self) -> str:
         return self._random.choice([*self._random.choices(ODD_VALUES, k=4), self._name(""), self._phrase()])
@@ -277,3 +275,31 @@ def _parse(xml: str, parent: Element) -> list[Element]:
     names = {f"xmlns:{prefix}" if prefix else "xmlns": uri for prefix, uri in parent.nsmap.items()}
     declarations = " ".join(f"{name}={quoteattr(uri)}" for name, uri in names.items())
     return list(etree.fromstring(f"<all {declarations}>{xml}</all>", _PARSER))
+
+
+def with_piece(suffix: str, content: bytes, piece: str) -> bytes:
+    """A sample with this piece, as it is, in each kind of place that has text."""
+
+    def add(part: bytes) -> bytes:
+        return _COMMON_WORD.sub(lambda word: f"{word[0]} {piece}", part.decode()).encode()
+
+    if not _is_archive(suffix):
+        return add(content)
+    return _pack({name: add(part) for name, part in _unpack(content).items()})
+
+
+def _is_archive(suffix: str) -> bool:
+    return suffix in FORMATS and FORMATS[suffix].archive
+
+
+def _unpack(content: bytes) -> dict[str, bytes]:
+    with ZipFile(io.BytesIO(content)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def _pack(parts: dict[str, bytes]) -> bytes:
+    out = io.BytesIO()
+    with ZipFile(out, "w") as archive:
+        for name, part in parts.items():
+            archive.writestr(ZipInfo(name), part)  # with no date, so that the bytes are always the same
+    return out.getvalue()

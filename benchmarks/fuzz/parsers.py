@@ -2,6 +2,7 @@
 
 import io
 import random
+import re
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -30,6 +31,7 @@ _REQUESTS = {
     ".request-xml": rewrite_xml,
     ".icu": rewrite_plain,
 }
+_CONTROL_CODE = re.compile(rb"[\0-\x08\x0b\x0c\x0e-\x1f]")
 _PIPELINE_SHARE = 0.3  # of the marked-up requests. A judgement: the pipeline is far slower than their parsers
 
 
@@ -98,12 +100,14 @@ def _file(case: Case, chance: random.Random) -> None:
             document.beside = chance.choice([False, True])
         if found.messages:
             document.previous = chance.choice([None, path])
-        result = _translate(document, chance)
+        result = _translate(replace(document), chance)
 
-        # Tonle's own result is well-formed, so Tonle reads it.
+        # Tonle's own result is well-formed, so Tonle reads it, unless the source's control codes now pass for binary.
+        if not found.archive and _CONTROL_CODE.search(result):
+            return
         path.write_bytes(result)
         try:
-            _extract(Document(path, case.name, document.target, collecting=True))
+            _extract(replace(document, previous=None, collecting=True))
         except TonleError as error:
             raise AssertionError("the result cannot be read") from error
 

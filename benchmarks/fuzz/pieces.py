@@ -46,6 +46,10 @@ def element_pieces(suffix: str) -> list[str]:
     return _sections().get(("elements", "of", suffix), ["<a>…</a>"])
 
 
+def names_in_pieces(suffix: str) -> list[str]:
+    return _NAME.findall(" ".join(element_pieces(suffix)))
+
+
 @cache
 def names_in_parser(suffix: str) -> list[str]:
     """The words in the strings of a format's source, among which are the elements and attributes that it reads."""
