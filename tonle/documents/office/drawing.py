@@ -38,16 +38,25 @@ def translate_shapes(
     root: Element, language: OfficeLanguage, translate: Translate, where: str, leave: Container[Element] = ()
 ) -> None:
     """Translate all the paragraphs and alt text of a part, but for the text bodies in `leave`."""
-    for paragraph in list(root.iter(*DRAWING_PARAGRAPHS)):
-        if paragraph.getparent() not in leave:
-            translate_drawing_paragraph(paragraph, language, translate, where)
+    # A link's tooltip is part of a run's formatting. So it is translated after the runs are read, and before they
+    # are copied: otherwise the units would depend on the translations.
+    elements = [paragraph for paragraph in root.iter(*DRAWING_PARAGRAPHS) if paragraph.getparent() not in leave]
+    paragraphs = {element: _read_paragraph(element) for element in elements}
     for element in root.iter(*("{*}" + name for name in _TEXT_ATTRIBUTES)):
         for attribute in _TEXT_ATTRIBUTES[name_of(element)]:
             translate_value(element, attribute, translate, f"{where}, a description")
+    for element, runs in paragraphs.items():
+        _translate_read_paragraph(element, runs, language, translate, where)
 
 
 def translate_drawing_paragraph(paragraph: Element, language: OfficeLanguage, translate: Translate, where: str) -> None:
-    changed = translate_runs(_read_paragraph(paragraph), translate, where, partial(_write_runs, language))
+    _translate_read_paragraph(paragraph, _read_paragraph(paragraph), language, translate, where)
+
+
+def _translate_read_paragraph(
+    paragraph: Element, runs: RunGroup, language: OfficeLanguage, translate: Translate, where: str
+) -> None:
+    changed = translate_runs(runs, translate, where, partial(_write_runs, language))
     if changed and language.right_to_left:
         ensure_child(paragraph, "pPr").set("rtl", "1")
 

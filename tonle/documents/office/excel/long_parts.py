@@ -40,6 +40,8 @@ class LongPart:
                     assert isinstance(item, Element)
                     parent = item.getparent()
                     if parent is not None and name_of(parent) == parent_name:
+                        if items and parent is not items[-1].getparent():
+                            raise unreadable(document, f"{shown_name} has more than one {parent_name}")
                         yield item
                         items.append(item)
                 self._take_out(items[:-1])  # the parser may still be adding to the last one's tail

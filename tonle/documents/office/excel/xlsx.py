@@ -10,7 +10,7 @@ from lxml import etree
 
 from tonle.documents.document import Document
 from tonle.documents.io.archive import Archive, open_archive, unreadable
-from tonle.documents.io.elements import Element, child
+from tonle.documents.io.elements import Element, child, name_of
 from tonle.documents.office.drawing import DRAWING_TYPES, translate_chart_labels, translate_shapes
 from tonle.documents.office.excel.cells import CellTranslator, Sheet, cells_of, translate_table
 from tonle.documents.office.excel.dependencies import CellDependencies, SheetTable
@@ -166,7 +166,7 @@ class _Workbook:
         owner = self._owner_name(part)
         translate = self._translate_within(_LONGEST_CELL)
         authors = {author.text or "" for author in root.iterfind("{*}authors/{*}author")}
-        for note in root.iter("{*}comment"):
+        for note in list(root.iter("{*}comment")):
             string = child(note, "text")
             if string is not None:
                 translate_string(string, self._language.font, translate, f"{owner}!{note.get('ref')}, a note", authors)
@@ -229,6 +229,9 @@ def _page_headers(sheet: Element) -> list[Element]:
 def _messages(sheet: Element) -> list[tuple[Element, str]]:
     """The messages of a sheet's validation rules and links, each as an element and its attribute."""
     messages = []
-    for element in sheet.iter("{*}dataValidation", "{*}hyperlink"):
-        messages += [(element, attribute) for attribute in _LONGEST_MESSAGES if element.get(attribute)]
+    for section in sheet:
+        if name_of(section) == "sheetData":  # translating its cells changes what it holds
+            continue
+        for element in section.iter("{*}dataValidation", "{*}hyperlink"):
+            messages += [(element, attribute) for attribute in _LONGEST_MESSAGES if element.get(attribute)]
     return messages
