@@ -68,10 +68,10 @@ class _Message:
     def restore(self, translation: Unit) -> _Characters:
         """The translation with the syntax in the place of its tags."""
         restored: _Characters = []
+        unchanged = set(merge(self.parts))
         for part in translation:
             if isinstance(part, str):
-                is_unchanged = part in self.text
-                restored.append(part if is_unchanged else _QUOTING.sub("''", part))
+                restored.append(part if part in unchanged else _QUOTING.sub("''", part))
             elif part.id < 0:
                 restored += self._syntax[part.id]
             else:
