@@ -2,7 +2,7 @@
 
 import io
 
-from tonle.documents.io.delimited import records, sniff
+from tonle.documents.io.delimited import MAX_COLUMNS, records, sniff
 from tonle.errors import BadRequest
 from tonle.glossary.entries import EntryCollector, Terms, entry_fault
 from tonle.glossary.header import HEADER_ROWS, GlossaryHeader, GlossaryRow, cell_at, find_header
@@ -36,6 +36,8 @@ def _read_rows(text: str, delimiter: str) -> list[GlossaryRow]:
     """The rows that are not empty, without the line `sep=;` that tells Excel the delimiter."""
     rows = []
     for number, record in enumerate(interruptible(records(io.StringIO(text, newline=""), delimiter)), 1):
+        if len(record) > MAX_COLUMNS:
+            raise BadRequest(f"Row {number} has more than {MAX_COLUMNS} cells. Give each term a row of its own.")
         cells = [_unwrap(cell) for cell in record]
         if any(cells) and not cells[0].lower().startswith("sep="):
             rows.append((number, cells))
