@@ -18,6 +18,8 @@ from tonle.errors import TooLarge, Unreadable
 MOST_ENTRIES = 50_000
 # A judgement: a part's name is the sender's own text, and this much of it keeps a message short.
 LONGEST_SHOWN_NAME = 100
+# Comments and processing instructions. A judgement: lxml takes quadratic time to write them, 2 s for 25,000.
+_MOST_OUTSIDE_ROOT = 1000
 _BLOCK_BYTES = 1 << 20  # a judgement: little memory, and few reads
 _ENCRYPTED_FLAG = 1  # bit 0 of a zip entry's general purpose flags
 _DAMAGE_ERRORS = (BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
@@ -161,6 +163,9 @@ def parse_xml(document: Document, data: bytes, part: str) -> Element:
         # 256 is libxml2's own limit.
         cause = "nests more than 256 levels deep" if "depth" in str(error) else "is not well-formed XML"
         raise unreadable(document, f"{part} {cause} at line {error.lineno}") from error
+    outside = [*root.itersiblings(preceding=True), *root.itersiblings()]
+    if len(outside) > _MOST_OUTSIDE_ROOT:
+        raise unreadable(document, f"{part} has more than {_MOST_OUTSIDE_ROOT} comments outside its root element")
     doctype = root.getroottree().docinfo.internalDTD
     if doctype is not None and doctype.entities():  # type: ignore[union-attr]
         raise unreadable(document, f"{part} declares XML entities, which are not allowed")
