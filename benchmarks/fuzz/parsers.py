@@ -31,6 +31,7 @@ _REQUESTS = {
     ".request-xml": rewrite_xml,
     ".icu": rewrite_plain,
 }
+_ALWAYS_WELL_FORMED = (".txt", ".md", ".html")
 _CONTROL_CODE = re.compile(rb"[\0-\x08\x0b\x0c\x0e-\x1f]")
 _PIPELINE_SHARE = 0.3  # of the marked-up requests. A judgement: the pipeline is far slower than their parsers
 
@@ -101,15 +102,18 @@ def _file(case: Case, chance: random.Random) -> None:
         if found.messages:
             document.previous = chance.choice([None, path])
         result = _translate(replace(document), chance)
+        has_control_codes = not found.archive and _CONTROL_CODE.search(result)  # which may now pass for binary
+        if case.suffix not in _ALWAYS_WELL_FORMED and not has_control_codes:
+            path.write_bytes(result)
+            _check_readable(document)
 
-        # Tonle's own result is well-formed, so Tonle reads it, unless the source's control codes now pass for binary.
-        if not found.archive and _CONTROL_CODE.search(result):
-            return
-        path.write_bytes(result)
-        try:
-            _extract(replace(document, previous=None, collecting=True))
-        except TonleError as error:
-            raise AssertionError("the result cannot be read") from error
+
+def _check_readable(result: Document) -> None:
+    """Tonle reads only what is well-formed, and so must read its own result."""
+    try:
+        _extract(replace(result, previous=None, collecting=True))
+    except TonleError as error:
+        raise AssertionError("the result cannot be read") from error
 
 
 def _translate(document: Document, chance: random.Random) -> bytes:
