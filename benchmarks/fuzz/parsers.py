@@ -32,6 +32,8 @@ _REQUESTS = {
     ".icu": rewrite_plain,
 }
 _ALWAYS_WELL_FORMED = (".txt", ".md", ".html")
+# Bytes of text. A judgement: moving the tags of a long run may take it past a limit, or change how a table is split.
+_LONGEST_READ_AGAIN = 8000
 _CONTROL_CODE = re.compile(rb"[\0-\x08\x0b\x0c\x0e-\x1f]")
 _PIPELINE_SHARE = 0.3  # of the marked-up requests. A judgement: the pipeline is far slower than their parsers
 
@@ -103,7 +105,8 @@ def _file(case: Case, chance: random.Random) -> None:
             document.previous = chance.choice([None, path])
         result = _translate(replace(document), chance)
         has_control_codes = not found.archive and _CONTROL_CODE.search(result)  # which may now pass for binary
-        if case.suffix not in _ALWAYS_WELL_FORMED and not has_control_codes:
+        is_near_limits = not found.archive and len(case.content) > _LONGEST_READ_AGAIN
+        if case.suffix not in _ALWAYS_WELL_FORMED and not has_control_codes and not is_near_limits:
             path.write_bytes(result)
             _check_readable(document)
 

@@ -3,8 +3,10 @@
 import gc
 import resource
 import signal
+import sys
 import time
 import traceback
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,7 +51,8 @@ class Trials:
 
 def _set_limits() -> None:
     def interrupt(*_: object) -> None:
-        raise Hang
+        stacks = [traceback.format_stack(frame) for frame in sys._current_frames().values()]
+        raise Hang("".join(chain.from_iterable(stacks)))  # of every thread, since the pipeline works in several
 
     signal.signal(signal.SIGPROF, interrupt)
     memory = DocumentLimits().document_memory_bytes
