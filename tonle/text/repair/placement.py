@@ -202,10 +202,12 @@ class _Placer:
     def _find_copy(self, text: str, shares: list[float], free: list[bool]) -> _WordRange | None:
         """The free words that spell this text of the source. Of several, the first with the highest mean share."""
         mean_shares: dict[_WordRange, float] = {}
-        for match in regex.finditer(regex.escape(text), self._translation, regex.IGNORECASE, overlapped=True):
-            first = self._index_by_start.get(match.start())
-            last = self._index_by_end.get(match.end())
-            if first is not None and last is not None and all(free[first:last]):
+        folded = text.casefold()
+        # Not with a pattern, which takes many seconds to prepare for a text of 5,000 equal characters.
+        for start, first in self._index_by_start.items():
+            end = start + len(text)
+            last = self._index_by_end.get(end)
+            if last is not None and self._translation[start:end].casefold() == folded and all(free[first:last]):
                 mean_shares[first, last] = sum(shares[first:last]) / (last - first)
         if not mean_shares:
             return None
