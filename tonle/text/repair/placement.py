@@ -30,6 +30,9 @@ _WORD = regex.compile(
 _EVEN_SHARE = 0.5  # above this, more of the word comes from the stretch than from elsewhere
 _UNRELATED_SHARE = 0.1  # A judgement: below this, a word that is spelled the same is so by chance.
 _ANCHOR_SHARE = 0.2  # A judgement: above this, a word is the translation of the one that an anchor follows.
+# Tags times characters, since each tag is weighed against the whole sentence. A judgement: 100 tags in 1,000 characters
+# are more than prose has, but a run of signs is one sentence however long it is.
+_MOST_WORK = 100_000
 
 
 @dataclass(slots=True)
@@ -48,6 +51,8 @@ def place_tags(source: str, tags: PlacedTags, draft: Draft, counts: Counter[str]
 
     A tag whose partner is in another sentence divides this one, and the pairs on each side stay on that side.
     """
+    if len(tags) * len(source) > _MOST_WORK:
+        return _in_proportion(source, tags, draft.text)
     opened = {tag.id for _, tag in tags if tag.kind == "open"}
     closed = {tag.id for _, tag in tags if tag.kind == "close"}
     paired = opened & closed
@@ -77,6 +82,14 @@ def place_tags(source: str, tags: PlacedTags, draft: Draft, counts: Counter[str]
                 open_nodes.append(node)
     placed += placer.arrange(outermost, low, word_count)
     return _never_backwards(placed)
+
+
+def _in_proportion(source: str, tags: PlacedTags, translation: str) -> PlacedTags:
+    """Keep the tags in their order, each at the first edge of a word that is as far along as the tag was."""
+    if translation == source:
+        return tags
+    edges = [edge for word in _words(translation) for edge in word] + [len(translation)]
+    return [(edges[bisect_left(edges, position * len(translation) // len(source))], tag) for position, tag in tags]
 
 
 def _never_backwards(placed: PlacedTags) -> PlacedTags:
