@@ -89,7 +89,7 @@ async def main() -> None:
             lines = path.read_text("utf-8").splitlines()[: arguments.lines]
             figures = await measure(backend.catalog, judge, lines, arguments.show)
             rows.append([backend.catalog.models[0].manifest.name, path.stem, *figures])
-    publish(arguments.out / "benchmarks.md", "invention", table(HEADER, rows))
+    publish(arguments.out / "api.md", "invention", table(HEADER, rows))
 
 
 if __name__ == "__main__":
