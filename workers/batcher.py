@@ -36,7 +36,7 @@ BULK_TURN = 4  # when both kinds wait, every fourth batch is bulk
 _SHARED_DIVISOR = 2  # of a bulk batch's budget, while interactive callers are about
 # The rest are judgements.
 _QUIET_SECONDS = 30.0  # without interactive work, after which bulk batches are whole again
-_FEWEST_CONSIDERED = 256  # waiting requests, for one batch. With all of them, choosing would take too long
+_FEWEST_CONSIDERED = 1024  # waiting requests, for one batch: all that admission lets in, so a full queue pads least
 _SHORT_SEGMENT = 16  # tokens. A large batch considers as many requests as it has room for segments this short
 
 
