@@ -20,7 +20,7 @@ from tonle.text.edits import Edit, Span, within
 from tonle.text.khmer import ZERO_WIDTH_SPACE
 from tonle.text.masking.protection import BLANK, blank, find_protected, find_unspellable, overlay
 from tonle.text.repair.draft import Draft
-from tonle.text.repair.placement import PlacedTags, place_tags
+from tonle.text.repair.placement import PlacedTags, borrowed_links, place_tags
 from tonle.text.repair.polish import drop_word_breaks, joiner
 from tonle.text.scripts import has_letters
 from tonle.text.segmenting.clauses import cut
@@ -246,7 +246,9 @@ class Passage:
 def _version(span: SentenceSpan, rank: int) -> Draft:
     """A sentence's best draft for rank 0, and an alternative for a higher rank."""
     assert span.draft
-    draft = Draft(span.draft.version(rank)) if rank else span.draft
+    draft = span.draft
+    if rank and (alternative := draft.version(rank)) != draft.text:
+        draft = Draft(alternative, borrowed_links(draft, alternative) if span.tags else [])
     if ZERO_WIDTH_SPACE in draft.text and span.sentence.route.decoding.target != "km":
         draft = copy(draft)
         draft.edit(drop_word_breaks(draft.text, _verbatim(span)))

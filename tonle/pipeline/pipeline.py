@@ -17,7 +17,7 @@ from tonle.pipeline.cache import Cache
 from tonle.pipeline.confidence import DOUBTFUL_BELOW, Confidence, SentenceTranslation, confidences_of, sentences_of
 from tonle.pipeline.passage import Passage, SentenceSpan
 from tonle.pipeline.planner import Planner
-from tonle.pipeline.rewriting import PlacedUnit, Rewrite, rewrite_plain, rewritten, units_of
+from tonle.pipeline.rewriting import PlacedUnit, Rewrite, left_out_of, rewrite_plain, rewritten, units_of
 from tonle.pipeline.route import Origin
 from tonle.pipeline.translator import SegmentRequest, SentenceTranslator, Steps, together
 from tonle.pipeline.warnings import MORE_STRETCHES, PIVOTED, CodedWarning, warnings_about
@@ -227,13 +227,19 @@ class Pipeline:
                     warnings.add(warning.located(placed.where), warning.code)
             translation.warnings += warnings
             translation.warning_codes += warnings.codes
+        for message in left_out_of(text, rewrite):
+            translation.warnings.append(message)
+            translation.warning_codes.append("part_not_translated")
         if translation.via:
             translation.warnings.append(PIVOTED)
             translation.warning_codes.append("pivoted")
         return translation
 
     def _main_origin(self, results: list[UnitTranslation]) -> Origin:
-        """The language and the model of most of what was translated, or else the language of what was not."""
+        """The language of most of the text, and the model of most of what was translated.
+
+        What is in the target language, or in no known one, counts only if nothing was translated.
+        """
         translated: dict[Origin, int] = {}
         kept: dict[Origin, int] = {}
         for result in results:
@@ -241,7 +247,12 @@ class Pipeline:
                 characters = translated if origin.model else kept
                 characters[origin] = characters.get(origin, 0) + count
         if translated:
-            return max(translated, key=translated.__getitem__)
+            main = max(translated, key=translated.__getitem__)
+            if not kept:
+                return main
+            unread = {origin: count for origin, count in kept.items() if origin.language not in (self.target, "und")}
+            foreign = translated | unread
+            return Origin(max(foreign, key=foreign.__getitem__).language, main.model)
         source = self.planner.decide_source([])
         language = max(kept, key=kept.__getitem__).language if kept else source
         readable_source = source if source in self._router.sources else self._router.sources[0]

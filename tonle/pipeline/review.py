@@ -51,12 +51,13 @@ def review(
     edits = restorations.copy()
     for start, end, number in repairs:
         edits.append(Edit(start, end, sentence.in_digits(number, options)))
-    if source[0].isupper() and output[0].islower() and decoding.target != "km":
-        edits.append(Edit(0, 1, output[0].upper()))
-    elif sentence.route.loses_case and not sentence.in_capitals:
+    lacks_capital = source[0].isupper() and output[0].islower() and decoding.target != "km"
+    if not lacks_capital and sentence.route.loses_case and not sentence.in_capitals:
         edits += polish.restore_case(source, blank(output, repairs))
     draft.text = sentence.in_digits(draft.text, options)
     draft.edit(sorted(edits))
+    if lacks_capital:  # last, as a repair may have replaced the first word
+        draft.edit([Edit(0, 1, draft.text[0].upper())])
     if masked.spans is not sentence.protected:  # its numbers may be masked too
         restored = splice(sentence.text, sentence.protected)
         if not masked_numbers_fit(restored, draft.text, decoding.source, decoding.target):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
-from tonle.text.units.passes import has_inner_syntax, recording, replaying
+from tonle.text.units.passes import PartialRewrite, has_inner_syntax, recording, replaying
 from tonle.text.units.unit import Translate, Unit, text_of, translate_text
 
 Rewrite = Callable[[str, Translate], str]  # a format: it passes a text's units through `translate`
@@ -33,6 +33,11 @@ def rewritten(text: str, rewrite: Rewrite, translations: Iterable[Unit]) -> str:
         (translation,) = translations
         return text_of(translation)
     return rewrite(text, replaying(translations))
+
+
+def left_out_of(text: str, rewrite: Rewrite) -> list[str]:
+    """Warnings about the prose that the format gives no unit for."""
+    return rewrite.warnings_about(text) if isinstance(rewrite, PartialRewrite) else []
 
 
 def _is_one_unit(text: str, rewrite: Rewrite) -> bool:

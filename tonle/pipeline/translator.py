@@ -26,6 +26,7 @@ from tonle.text.numbers.check import numbers_to_mask
 from tonle.text.repair import polish
 from tonle.text.repair.draft import AlignmentLink, Draft
 from tonle.text.repair.faults import Fault
+from tonle.text.repair.placement import own_links
 from tonle.text.scripts import has_letters
 from tonle.text.segmenting.clauses import cut
 from tonle.text.segmenting.phrases import between_protected, short_phrases
@@ -193,11 +194,14 @@ class SentenceTranslator:
         if len(clauses) > 1 and not lost_one_of_few:
             self.counts["cut"] += 1
             return (yield from self._in_parts(sentence, sentence.protected, clauses))
-        if protected and fault not in _STRAYED:
+        around = between_protected(blank(text, protected))
+        # A mask at a sentence's edge may be what misled the model. Smaller scraps would only invite more invention.
+        is_whole_without_masks = fault == "invented" and len(around) == 1
+        if protected and (fault not in _STRAYED or is_whole_without_masks):
             self.counts["around"] += 1
-            return (yield from self._in_parts(sentence, protected, between_protected(blank(text, protected))))
+            return (yield from self._in_parts(sentence, protected, around))
         self.counts["untranslated"] += 1
-        return Draft(text, failures=[((0, len(text)), fault)])
+        return Draft(text, own_links(text) if sentence.align else [], failures=[((0, len(text)), fault)])
 
     def _in_parts(self, sentence: Sentence, protected: list[Edit], spans: list[Span]) -> Steps[Draft]:
         """Translate each span alone, and keep what lies between them."""

@@ -14,6 +14,7 @@ from tonle.documents.markdown.parser import PARSER, Event, events
 from tonle.documents.markup.errors import as_unreadable
 from tonle.documents.markup.html import rewrite_html
 from tonle.tasks import interruptible
+from tonle.text.units.passes import PartialRewrite
 from tonle.text.units.unit import Translate
 
 # The events that a block holds. All others start or end a block.
@@ -28,9 +29,17 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
         target.writelines(_rewrite(source.read(), translate, document.warn))
 
 
-def rewrite_markdown(text: str, translate: Translate) -> str:
-    """Translate a request's Markdown, as a file's is. Only a file has warnings of its own."""
+def _rewrite_text(text: str, translate: Translate) -> str:
     return "".join(_rewrite(text, translate, warn=lambda warning: None))
+
+
+def _warnings_about(text: str) -> list[str]:
+    warnings: list[str] = []
+    rewrite_front_matter(find_front_matter(text), lambda unit, where: unit, warnings.append)
+    return list(dict.fromkeys(warnings))
+
+
+rewrite_markdown = PartialRewrite(_rewrite_text, _warnings_about)  # a request's Markdown, which is read as a file's is
 
 
 def _rewrite(text: str, translate: Translate, warn: Callable[[str], None]) -> Iterator[str]:

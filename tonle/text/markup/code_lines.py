@@ -114,6 +114,7 @@ _STATEMENT = re.compile(
     | (?![A-Z][a-z]++[\ ,=]) {_MEMBER} (?:,\ ?{_MEMBER})*+ (?::\ [\w\[\]]++(?=\ ))?  # n += 1, but not Profit = a - b
       \ ?(?:[-+*/%|&:]?=|<-)\ ?
       (?! (?!(?:[Tt]rue|[Ff]alse|None|null)$) [A-Za-z\ ]++$ )              # nor n = number of people
+      (?! [A-Za-z\ ]++ (?:[,;]\ \w++\ ?=\ ?[A-Za-z\ ]++)++ $ )             # nor m = male, f = female
       (?!%|\d[\d.,]*+\ [A-Za-z]{{2}}(?<!if)|[=>]) \S
     | [\[{{]\ ?[\[{{]?\ ?""\ ?[:,\]](?!\()                                    # {{"name": 1}}
     | return\ .*(?:\w[.(\[][a-z]\w|\ (?:==|[-+*/])\ )                      # return a + b

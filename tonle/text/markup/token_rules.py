@@ -15,6 +15,7 @@ _TEXT_COMMANDS = (
 )
 _ADDRESS = r"(?:[^\s()]|\([^\s()]{0,99}+\)){0,2000}+"
 _TARGET = rf"""\( {_ADDRESS} (?:\ "[^"\n]{{0,300}}+")? \)"""  # (https://example.org "Title")
+_TURN = r"(?: <\|\w{1,30}+\|> | <(?:start|end)_of_turn> )"
 _BRACE_TAG = r"[\#/]? \w{1,30}+ (?:=[^{}\n]{1,200}+)?"
 
 _RULES = {
@@ -42,6 +43,8 @@ _RULES = {
         | \\(?:href|url|verb)(?![a-z])\{[^{}]{0,300}+\}(?!\{)
         """,
     "definition": r"^\ {0,3}\[[^\[\]\n]{1,99}+\]:\ (?:https?://|[./\#])\S++",  # [id]: https://example.org
+    # A chat template's token, with the role that it names: <|im_start|>user
+    "turn": rf"{_TURN} (?: (?:system|user|assistant|model|tool) (?= \r?$ | \\n | <\| ) )?",
     "slack_link": r"<(?:https?://|mailto:)[^\s<>|]{1,2000}+\|(?=[^<>\n]{1,300}+>)",  # <https://example.org|
     "tag": r"""
         (?:<|&lt;) (?P<tag_end>/?) (?P<tag_name>\w[\w.:-]{0,60}+)

@@ -196,6 +196,10 @@ def _read_line_end(match: re.Match[str]) -> Token | None:
     return Token(start, end, "object" if _is_mentioned(match) else "break")
 
 
+def _read_turn(match: re.Match[str]) -> Token:
+    return Token(*match.span(), "object" if _is_mentioned(match) else "break")
+
+
 def _read_escape(match: re.Match[str]) -> Token | None:
     if not read_escape(match[0]):
         return None
@@ -262,6 +266,7 @@ _READERS: dict[str, Callable[[re.Match[str]], Token | None]] = {
     "bar": _read_bar,
     "after_colon": _read_after_colon,
     "line_end": _read_line_end,
+    "turn": _read_turn,
     "escape": _read_escape,
     "delimiter": _read_delimiter,
 }

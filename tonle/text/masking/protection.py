@@ -9,7 +9,7 @@ import regex
 from tonle.tasks import interruptible
 from tonle.text import khmer
 from tonle.text.edits import Edit, Span, splice
-from tonle.text.masking.protection_rules import EXPONENT_BASE, PLAIN_WORDS, PROTECTED, WORD_START
+from tonle.text.masking.protection_rules import ANY_RULE, EXPONENT_BASE, PLAIN_WORDS, PROTECTED, WORD_START
 
 BLANK = "\ufffc"  # Unicode's object replacement character
 
@@ -47,8 +47,7 @@ def find_protected(text: str, start: int, end: int) -> list[Edit]:
 @cache
 def _with_pauses() -> regex.Pattern[str]:
     """PROTECTED, which also stops at what it would pass over, so that a search can be interrupted."""
-    stopping = PROTECTED.pattern.replace("(*SKIP)(*FAIL)", "(?P<pause>)")
-    return regex.compile(rf"{stopping} | (?P<pause>\s)", PROTECTED.flags)
+    return regex.compile(rf"(?P<pause>{PLAIN_WORDS}) | {ANY_RULE} | (?P<pause>\s)", regex.VERBOSE)
 
 
 def _without_punctuation(matched: str) -> str:

@@ -296,6 +296,5 @@ def _any_of(rules: list[ProtectionRule]) -> str:
     return " | ".join(rule.pattern for rule in rules)
 
 
-PROTECTED = regex.compile(
-    f"{PLAIN_WORDS} (*SKIP)(*FAIL) | {WORD_START} (?: {_any_of(WORD_RULES)} ) | {_any_of(SYMBOL_RULES)}", regex.VERBOSE
-)
+ANY_RULE = f"{WORD_START} (?: {_any_of(WORD_RULES)} ) | {_any_of(SYMBOL_RULES)}"
+PROTECTED = regex.compile(f"{PLAIN_WORDS} (*SKIP)(*FAIL) | {ANY_RULE}", regex.VERBOSE)

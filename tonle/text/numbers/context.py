@@ -75,7 +75,7 @@ def _units(language: str) -> tuple[dict[str, str], re.Pattern[str]]:
             if name:
                 units[name] = unit
     units |= {name: unit for unit, names in _OTHER_UNITS.items() for name in names.split()}
-    units |= _SIGNS
+    units |= _SIGNS | {"per cent": "percent"}
     name_ends = r"(?:(?<![a-z])|(?:(?<=[a-z]{3})(?:en|[ens]))?(?![a-zà-ÿ]))"  # "%", or "Jahren" but not "Grader"
     return units, re.compile(rf"{_BEFORE_UNIT}({any_of(units)}){name_ends}", re.IGNORECASE)
 

@@ -36,12 +36,30 @@ _NAME_BEFORE = re.compile(rf"(?<![\w'’])(?P<name>[a-z]*[A-Z][A-Za-z+]*)[ -]{_E
 # Words that have a capital only because they start a sentence.
 _NO_NAME = re.compile(
     r"A|An|The|About|Around|Only|Just|Some|Nearly|Almost|Over|Under|Approximately|Roughly|Another|Between|From|With"
-    r"|Add|Use|Take|Enter|Multiply|Divide|Subtract|Magnitude|Average|Mean|Total|Rated|Score"
+    r"|Add|Use|Take|Enter|Multiply|Divide|Subtract|Magnitude|Average|Mean|Total|Rated|Score|GPA|BMI|pH"
 )
-_ABOUT_VERSIONS = re.compile(rf"\b(?:{_SOFTWARE}|(?:up|down)grad|updat|install|deprecat|compatib)", re.IGNORECASE)
+_WORD_BEFORE = re.compile(rf"(?<![\w'’])(?P<word>[a-z]++) {_EARLIER_IN_LIST}$")  # "python ", "ubuntu 20.04 and "
+# Words that a quantity follows. After any other, a number with no unit may be a version: "python 3.10".
+_BEFORE_QUANTITY = re.compile(
+    r"is|are|was|were|be|been|ha(?:s|d|ve)|of|to|by|at|than|as|and|or|for|in|on|per|plus|minus|times|below|above|up|down"
+    r"|exactly|costs?|equals?|gets?|got|gives?|weighs?|measures?|[a-z]+(?:ed|ing)|versus|vs"
+    r"|rose|fell|grew|(?:rise|fall|grow|drop|gain|lose|increase|decrease)s?"
+    r"|price|value|rate|ratio|factor|grade|weight|height|length|width|sum|amount|median|index"
+)
+_ABOUT_LABELS = re.compile(
+    rf"\b(?:{_SOFTWARE}|(?:up|down)grad|updat|install|deprecat|compatib|(?:date|pin|password|coordinates)\b)",
+    re.IGNORECASE,
+)
+_TUPLE = re.compile(r"[(\[] ?-?\d++(?:\.\d++)?(?:, ?-?\d++(?:\.\d++)?)++ ?[)\]]")  # (1.5, 2.5)
+_COORDINATES = re.compile(r"\d\.\d{4,}+, ?-?\d{1,3}\.\d{4}")  # 11.5564, 104.9282
+_QUOTED = re.compile(r"""["“']\d++\.\d++["”']""")  # what is to be typed, or is shown
+_LISTED_BEFORE = re.compile(r"\b(?:page|room|line|id|number|port|item|question|article|section)s (?:are )?$", re.I)
+_AMBIGUOUS_DECIMALS = 3  # as many as a group of thousands has, so that 2.125 must not keep its point
 _CLOCK = re.compile(r"(?:[01]?\d|2[0-4])\.[0-5]\d")
 _ABOUT_TIME = re.compile(
-    r"(?<![a-z])(?:until|till|uhr|o.clock|[ap]\.?m|GMT|BST|CET|UTC|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b", re.I
+    r"(?<![a-z])(?:until|till|uhr|o.clock|[ap]\.?m|GMT|BST|CET|UTC|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+    r"|morning|afternoon|evening|tonight)\b",
+    re.IGNORECASE,
 )
 _HEADING_AFTER = re.compile(r"\.?\)?\s+[A-Z]")  # "2.1 FAQ"
 _TITLE_AFTER = re.compile(r"\s[A-Z][a-z]")  # a word with a capital, which outside German is no unit
@@ -153,11 +171,33 @@ def _may_be_label(number: Number, text: str, language: str) -> bool:
         return False
     if language == "km" and (pair := _MAYBE_LIST.fullmatch(number.text)):
         return int(pair[2]) == int(pair[1]) + 1  # pages 1,2
+    start = max(0, number.start - _REACH)
     if not _ONE_POINT.fullmatch(number.text):
-        return False
-    nearby = text[max(0, number.start - _REACH) : number.end + _REACH]
-    if number.is_time or _ABOUT_VERSIONS.search(nearby):  # "at 5.30" may be a time or a price
+        return "." not in number.text and bool(_LISTED_BEFORE.search(text, start, number.start))  # rooms 101,102
+    nearby = text[start : number.end + _REACH]
+    if number.is_time or _ABOUT_LABELS.search(nearby):  # "at 5.30" may be a time or a price
+        return True
+    if _is_notation(number, text) or _follows_a_name(number, text):
         return True
     if _CLOCK.fullmatch(number.text) and _ABOUT_TIME.search(nearby):
         return True
     return number.start == 0 and bool(_HEADING_AFTER.match(text, number.end))
+
+
+def _is_notation(number: Number, text: str) -> bool:
+    """Whether the number is quoted, or is in a tuple or coordinates, whose commas would be confused with its own."""
+    for notation in (_TUPLE, _COORDINATES, _QUOTED):
+        for match in notation.finditer(text, max(0, number.start - _REACH), number.end + _REACH):
+            if match.start() < number.end and number.start < match.end():
+                return True
+    return False
+
+
+def _follows_a_name(number: Number, text: str) -> bool:
+    """Whether the word before the number may be a product's name, or its article: "python 3.10", "the 802.11"."""
+    _, _, fraction = number.text.partition(".")
+    before = _WORD_BEFORE.search(text, max(0, number.start - _REACH), number.start)
+    if not before or len(fraction) == _AMBIGUOUS_DECIMALS:
+        return False
+    word = before["word"]
+    return word == "the" or not (_BEFORE_QUANTITY.fullmatch(word) or _NO_NAME.fullmatch(word.capitalize()))

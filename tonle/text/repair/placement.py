@@ -7,7 +7,9 @@ proportion. Tags are placed within their parents and apart from their siblings, 
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 from itertools import accumulate, pairwise
+from math import sqrt
 
 import regex
 
@@ -30,6 +32,7 @@ _WORD = regex.compile(
 _EVEN_SHARE = 0.5  # above this, more of the word comes from the stretch than from elsewhere
 _UNRELATED_SHARE = 0.1  # A judgement: below this, a word that is spelled the same is so by chance.
 _ANCHOR_SHARE = 0.2  # A judgement: above this, a word is the translation of the one that an anchor follows.
+_FULL_WORD = 8  # letters. A judgement, tried on t5-small in German and French
 # Tags times characters, since each tag is weighed against the whole sentence. A judgement: 100 tags in 1,000 characters
 # are more than prose has, but a run of signs is one sentence however long it is.
 _MOST_WORK = 100_000
@@ -51,6 +54,8 @@ def place_tags(source: str, tags: PlacedTags, draft: Draft, counts: Counter[str]
 
     A tag whose partner is in another sentence divides this one, and the pairs on each side stay on that side.
     """
+    if draft.text == source:
+        return tags
     if len(tags) * len(source) > _MOST_WORK:
         return _in_proportion(source, tags, draft.text)
     opened = {tag.id for _, tag in tags if tag.kind == "open"}
@@ -84,10 +89,34 @@ def place_tags(source: str, tags: PlacedTags, draft: Draft, counts: Counter[str]
     return _never_backwards(placed)
 
 
+def own_links(text: str) -> list[AlignmentLink]:
+    """The links of a text that stays as it is: from each word to itself."""
+    return [AlignmentLink(word, word, 1) for word in _words(text)]
+
+
+def borrowed_links(draft: Draft, alternative: str) -> list[AlignmentLink]:
+    """Links for an alternative, which has no attention of its own: those of the draft's corresponding words."""
+    spans = _words(draft.text)
+    other_spans = _words(alternative)
+    words = [draft.text[start:end].casefold() for start, end in spans]
+    other_words = [alternative[start:end].casefold() for start, end in other_spans]
+    links_by_word = _links_by_word(spans, draft.links)
+    links = []
+    for change, start, end, other_start, other_end in SequenceMatcher(None, words, other_words).get_opcodes():
+        for index in range(other_start, other_end):
+            if change != "equal" and other_words[index] in words:  # it has moved
+                origins = [words.index(other_words[index])]
+            elif end - start == other_end - other_start:
+                origins = [start + index - other_start]
+            else:
+                origins = [origin for origin in range(start, end) if words[origin] not in other_words]
+            for origin in origins:
+                links += [link._replace(target=other_spans[index]) for link in links_by_word[origin]]
+    return links
+
+
 def _in_proportion(source: str, tags: PlacedTags, translation: str) -> PlacedTags:
     """Keep the tags in their order, each at the first edge of a word that is as far along as the tag was."""
-    if translation == source:
-        return tags
     edges = [edge for word in _words(translation) for edge in word] + [len(translation)]
     return [(edges[bisect_left(edges, position * len(translation) // len(source))], tag) for position, tag in tags]
 
@@ -231,10 +260,17 @@ class _Placer:
         return best
 
     def _surest_word(self, shares: list[float], free: list[bool]) -> int | None:
-        """The free word with the highest share. A sign loses a whole share, so that words come first."""
+        """The free word with the highest share. A sign loses a whole share, so that words come first.
+
+        A short word counts for less: an article attends to its noun, and can outdo a compound that holds the noun.
+        """
 
         def merit(index: int) -> float:
-            return shares[index] if self._is_word(index) else shares[index] - 1
+            if not self._is_word(index):
+                return shares[index] - 1
+            start, end = self.words[index]
+            fullness = min((end - start) / _FULL_WORD, 1) if self._is_aligned else 1
+            return shares[index] * sqrt(fullness)
 
         candidates = [index for index, is_free in enumerate(free) if is_free]
         return max(candidates, key=merit, default=None)

@@ -1,11 +1,23 @@
 """A format is run twice: to note its units, and then to put their translations in."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 from tonle.text.markup.reading import may_have_markup, with_markup
 from tonle.text.units.icu import is_icu_message, with_icu
 from tonle.text.units.ordinals import has_raised_letters, with_ordinals
 from tonle.text.units.unit import Translate, Unit
+
+
+@dataclass(frozen=True)
+class PartialRewrite:
+    """The format of a request's text, if it may leave some prose as it is. It says which."""
+
+    rewrite: Callable[[str, Translate], str]
+    warnings_about: Callable[[str], list[str]]
+
+    def __call__(self, text: str, translate: Translate) -> str:
+        return self.rewrite(text, translate)
 
 
 def recording(record: Callable[[Unit, str], object]) -> Translate:
