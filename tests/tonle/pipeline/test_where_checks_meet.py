@@ -123,3 +123,18 @@ def test_what_only_looks_like_a_quantity_keeps_its_separators(text):
 )
 def test_a_quantity_gets_the_targets_separators(text, number):
     assert number in Fake(str.upper)(text).text
+
+
+@pytest.mark.parametrize(
+    ("code", "prose"),
+    [
+        ("git stash\n", "    Saves your changes for later."),
+        ("n = 120\n", "age = 34 (women only)"),
+        ("", "flour = 200g"),
+        ("total = 5;\n", "(a) pay rent;"),
+    ],
+)
+def test_prose_beside_code_is_translated(code, prose):
+    result = Fake(str.upper)(code + prose).text
+    assert result.startswith(code)
+    assert not re.search("[a-z]{3}", result.removeprefix(code))

@@ -13,6 +13,8 @@ _LINE = re.compile(r"(?P<indent>[ \t]*+)(?P<text>[^\r\n]*+)(?:\r\n?|\n|\Z)")
 _FENCE = re.compile(r"```++|^~~~(?=\w*$)")  # a longer row of tildes is more often a rule between paragraphs
 _STARTS_DISPLAY = ("$$", "\\[", "\\begin{")
 _LIST_ITEM = re.compile(r"(?:[-*•]|\d\d?[.)]) ")
+_UNFINISHED_ENDS = (":", "{", "(", "[", ",", "\\", "=", "do", "then")
+_ONLY_WORDS = re.compile(r"[A-Za-z'’-]++(?:,? [A-Za-z'’-]++){3,}+[.!?]?")  # four or more
 _INVISIBLE_TAG = "\ufffa"  # stands for a tag of the file's own format, such as the colour of a keyword
 # What opens a string or a comment of several lines, and what closes it.
 _LONG_QUOTES = {'"""': '"""', "'''": "'''", "/*": "*/"}
@@ -135,6 +137,8 @@ def _end_of_code(lines: list[_Line], kinds: list[LineKind], first: int) -> int:
         line = lines[index]
         if _opening_fence(line):
             break
+        if kinds[index] == "prose" and _explains(line, lines[index - 1]):
+            break
         if line.indent > margin:
             goes_on = kinds[index] != "prose" or not (line.after_blank and _reads_as_paragraph(line.text))
         elif kinds[index] == "prose":
@@ -147,6 +151,12 @@ def _end_of_code(lines: list[_Line], kinds: list[LineKind], first: int) -> int:
         margin = min(margin, line.indent)
         index = _after_statement(lines, index)
     return index
+
+
+def _explains(line: _Line, above: _Line) -> bool:
+    """Whether a line is words that are indented under a finished statement, as in a command's help."""
+    is_under = line.indent > above.indent and not above.text.endswith(_UNFINISHED_ENDS)
+    return is_under and _ONLY_WORDS.fullmatch(line.text) is not None
 
 
 def _reads_as_paragraph(text: str) -> bool:

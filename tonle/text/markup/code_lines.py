@@ -68,6 +68,8 @@ _READS_AS_PROSE = re.compile(
     r"(?<![\w.$/-])(?:[Tt]he|your|you|[Pp]lease|are|was|were|should|must|cannot|could|does|which|that) [\w\"%]"
     r"|[^\W\d_a-zA-Z]{2}"  # a word of another script
     r"|\d (?!then|else|desc|asc|end|and)[a-z]{3,}$"  # 18 apples
+    r"|\b\d++ \([A-Za-z]{3}|\d(?:k?g|ml|[kcm]m)$"  # 34 (women only), 200g
+    r"|^\(?(?:[a-z]|[ivx]{2,4})\) [a-z]++ [a-z]"  # (a) pay rent;
     r"|\S\$[,.:]? [A-Za-z]"  # $x = 5$ holds
     r"| is (?!not |null)[a-z]{3}"
     r"|^--?[a-z]|[^\s=]  ++[a-z]++ \w"  # an option, or the column that explains one

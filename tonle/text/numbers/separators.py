@@ -53,7 +53,8 @@ _ABOUT_LABELS = re.compile(
 _TUPLE = re.compile(r"[(\[] ?-?\d++(?:\.\d++)?(?:, ?-?\d++(?:\.\d++)?)++ ?[)\]]")  # (1.5, 2.5)
 _COORDINATES = re.compile(r"\d\.\d{4,}+, ?-?\d{1,3}\.\d{4}")  # 11.5564, 104.9282
 _QUOTED = re.compile(r"""["“']\d++\.\d++["”']""")  # what is to be typed, or is shown
-_LISTED_BEFORE = re.compile(r"\b(?:page|room|line|id|number|port|item|question|article|section)s (?:are )?$", re.I)
+_EVEN_GROUPS = re.compile(r"\d{3}(?:,\d{3})++")  # after the next pattern, a list: rooms 101,102
+_LISTED_BEFORE = re.compile(r"\b(?:page|room|line|id|port|item|question|article|section)s (?:are )?$", re.I)
 _AMBIGUOUS_DECIMALS = 3  # as many as a group of thousands has, so that 2.125 must not keep its point
 _CLOCK = re.compile(r"(?:[01]?\d|2[0-4])\.[0-5]\d")
 _ABOUT_TIME = re.compile(
@@ -173,7 +174,7 @@ def _may_be_label(number: Number, text: str, language: str) -> bool:
         return int(pair[2]) == int(pair[1]) + 1  # pages 1,2
     start = max(0, number.start - _REACH)
     if not _ONE_POINT.fullmatch(number.text):
-        return "." not in number.text and bool(_LISTED_BEFORE.search(text, start, number.start))  # rooms 101,102
+        return bool(_EVEN_GROUPS.fullmatch(number.text) and _LISTED_BEFORE.search(text, start, number.start))
     nearby = text[start : number.end + _REACH]
     if number.is_time or _ABOUT_LABELS.search(nearby):  # "at 5.30" may be a time or a price
         return True
