@@ -14,7 +14,7 @@ from pathlib import Path
 import khmercut
 
 from benchmarks.report import machine, publish, table
-from tonle.text import khmer
+from tonle.text.khmer import khmer
 
 BATCH = 64
 HEADER = ["File", "Khmer lines", "Cut differently", "khmercut", "Tonle, one line", f"Tonle, {BATCH} at once"]

@@ -7,7 +7,7 @@ from functools import lru_cache
 from babel import Locale
 from babel.core import get_global
 
-from tonle.text.language_codes import match_code
+from tonle.text.language.language_codes import match_code
 from tonle.text.scripts import script_of
 
 # CLDR takes these for other languages, but models tell them apart.

@@ -21,7 +21,7 @@ from tonle.models.routing import Router
 from tonle.options import Options
 from tonle.pipeline.pipeline import Pipeline, Translation
 from tonle.settings import Hardware, Limits
-from tonle.text.khmer import ZERO_WIDTH_SPACE
+from tonle.text.khmer.khmer import ZERO_WIDTH_SPACE
 from tonle.text.scripts import is_spaced
 from workers.batcher import Batcher
 from workers.models.loading import EmbeddedBackend

@@ -28,7 +28,7 @@ from tonle.storage.glossaries import Glossaries
 from tonle.storage.keys import Key
 from tonle.storage.usage import Usage
 from tonle.tasks import Tenants, in_thread, interruptible, off_loop
-from tonle.text import detection
+from tonle.text.language import detection
 
 T = TypeVar("T")
 AnyRequest = Request[Any, Any, Any]

@@ -31,7 +31,8 @@ from tonle.storage.jobs.store import JobStore
 from tonle.storage.keys import Keys
 from tonle.storage.usage import Counters, Usage
 from tonle.tasks import first_of
-from tonle.text import detection, preparation
+from tonle.text import preparation
+from tonle.text.language import detection
 
 
 @dataclass

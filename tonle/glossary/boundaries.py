@@ -4,7 +4,7 @@ from functools import lru_cache
 from itertools import accumulate
 
 from tonle.glossary.spelling import CLUSTER, UNSPACED_CLUSTER, spell_token
-from tonle.text import khmer
+from tonle.text.khmer import khmer
 
 # The word segmenter is slow, so it is shown little and its answers are kept. All three sizes are judgements.
 _CONTEXT_CLUSTERS = 3  # on each side of a boundary

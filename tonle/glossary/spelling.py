@@ -9,8 +9,8 @@ import unicodedata
 
 import regex
 
-from tonle.text import khmer_spelling
-from tonle.text.khmer_spelling import BASE, COENG, MARKS
+from tonle.text.khmer import khmer_spelling
+from tonle.text.khmer.khmer_spelling import BASE, COENG, MARKS
 
 # A judgement: room for a whole sentence. It also bounds the text that a search compares at each token.
 MAX_TERM_LENGTH = 500

@@ -22,7 +22,7 @@ from tonle.models.backend import (
 from tonle.models.manifest import Direction, Manifest
 from tonle.models.tokenizer import Tokenizer, decode
 from tonle.tasks import off_loop
-from tonle.text.khmer_spelling import respeller
+from tonle.text.khmer.khmer_spelling import respeller
 from tonle.text.preparation import prepare, prepare_all
 from tonle.text.scripts import foreign_words, script_of
 

@@ -8,7 +8,7 @@ from tonle.errors import BadRequest, Unavailable
 from tonle.languages import base_code, english_first
 from tonle.models.backend import ANYONE, Caller, Catalog, DecodingOptions, Hypothesis, Model, ModelOutput
 from tonle.models.manifest import ANY, Direction
-from tonle.text.language_codes import synonyms
+from tonle.text.language.language_codes import synonyms
 from tonle.text.preparation import prepare
 
 PIVOT = "en"

@@ -17,7 +17,7 @@ from tonle.pipeline.route import Route
 from tonle.pipeline.sentence import Sentence
 from tonle.tasks import interruptible
 from tonle.text.edits import Edit, Span, within
-from tonle.text.khmer import ZERO_WIDTH_SPACE
+from tonle.text.khmer.khmer import ZERO_WIDTH_SPACE
 from tonle.text.masking.protection import BLANK, blank, find_protected, find_unspellable, overlay
 from tonle.text.repair.draft import Draft
 from tonle.text.repair.placement import PlacedTags, borrowed_links, place_tags

@@ -12,9 +12,9 @@ from tonle.options import Options
 from tonle.pipeline.passage import KeptSpan, Passage, SentenceSpan
 from tonle.pipeline.route import Route
 from tonle.tasks import interruptible
-from tonle.text import detection, mixing
 from tonle.text.edits import Span
-from tonle.text.language_codes import match_code
+from tonle.text.language import detection, mixing
+from tonle.text.language.language_codes import match_code
 from tonle.text.scripts import has_letters, script_of
 from tonle.text.units.unit import Unit
 

@@ -9,8 +9,9 @@ from tonle.models.backend import DecodingOptions, Model
 from tonle.models.manifest import ANY
 from tonle.models.routing import Pivot
 from tonle.models.tokenizer import Tokenizer
-from tonle.text import detection, khmer, khmer_spelling, mixing
 from tonle.text.edits import Span
+from tonle.text.khmer import khmer, khmer_spelling
+from tonle.text.language import detection, mixing
 from tonle.text.masking.protection import BLANK
 from tonle.text.masking.signs import keyboard_forms
 from tonle.text.preparation import prepare

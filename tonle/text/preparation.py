@@ -6,7 +6,7 @@ from functools import cache, partial
 
 import regex
 
-from tonle.text import khmer, khmer_spelling
+from tonle.text.khmer import khmer, khmer_spelling
 
 Step = Callable[[list[str]], list[str]]  # it takes many texts, since Khmer words cost less when they are cut together
 

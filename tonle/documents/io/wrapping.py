@@ -6,8 +6,8 @@ from itertools import accumulate
 
 import regex
 
-from tonle.text import khmer
 from tonle.text.edits import Span
+from tonle.text.khmer import khmer
 from tonle.text.segmenting.sentences import split_sentences
 from tonle.text.units.unit import Unit, characters_and_tags, merge
 

@@ -7,8 +7,8 @@ from functools import cache
 import regex
 
 from tonle.tasks import interruptible
-from tonle.text import khmer
 from tonle.text.edits import Edit, Span, splice
+from tonle.text.khmer import khmer
 from tonle.text.masking.protection_rules import ANY_RULE, EXPONENT_BASE, PLAIN_WORDS, PROTECTED, WORD_START
 
 BLANK = "\ufffc"  # Unicode's object replacement character

@@ -13,8 +13,8 @@ from math import sqrt
 
 import regex
 
-from tonle.text import khmer
 from tonle.text.edits import Span
+from tonle.text.khmer import khmer
 from tonle.text.repair.draft import AlignmentLink, Draft
 from tonle.text.units.unit import Tag
 

@@ -4,9 +4,9 @@ import re
 
 import regex
 
-from tonle.text import khmer
 from tonle.text.characters import has_any
 from tonle.text.edits import Edit
+from tonle.text.khmer import khmer
 from tonle.text.scripts import is_spaced
 
 _ENDING = regex.compile(r"""(?P<stop>\ ?[.។៕!?…,;:៖]*)[\s"'”’»)\]]*$""", regex.REVERSE)

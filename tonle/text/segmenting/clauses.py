@@ -8,7 +8,7 @@ import regex
 
 from tonle.tasks import checkpoint
 from tonle.text.edits import Span
-from tonle.text.khmer import cut_words
+from tonle.text.khmer.khmer import cut_words
 
 _BLANK = regex.compile(r"[\s\x1c-\x1f\u200b\ufeff]*")
 _TRAILING_BLANK = regex.compile(_BLANK.pattern, regex.REVERSE)

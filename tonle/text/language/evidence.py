@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import regex
 
-from tonle.text import likelihoods
+from tonle.text.language import likelihoods
 from tonle.text.scripts import QUOTATION, script_of
 
 # Leads are differences of scores. These were set on gettext catalogues and on NTREX.

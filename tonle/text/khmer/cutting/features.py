@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tonle.text.khmer_cutting.clusters import cluster_pattern, starts_with_letter, type_of
-from tonle.text.khmer_cutting.crfsuite import ModelFile
+from tonle.text.khmer.cutting.clusters import cluster_pattern, starts_with_letter, type_of
+from tonle.text.khmer.cutting.crfsuite import ModelFile
 
 CONTEXT = 3  # A label depends on this many clusters on each side.
 OUTSIDE = ""  # stands for a cluster before a text's start or after its end

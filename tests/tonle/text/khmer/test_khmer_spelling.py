@@ -8,7 +8,7 @@ from sentencepiece import SentencePieceTrainer
 from tests.tonle.pipeline.fakes import Fake
 from tonle.models.codec import Codec
 from tonle.models.tokenizer import load_tokenizer
-from tonle.text.khmer_spelling import normalize
+from tonle.text.khmer.khmer_spelling import normalize
 from tonle.text.segmenting.sentences import split_sentences
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tonle.text.khmer import join_words, separate_words, words
+from tonle.text.khmer.khmer import join_words, separate_words, words
 
 
 @pytest.mark.parametrize("number", ["47.7", "100,000", "១.០០០", "៥:៣០", "1,204.50", "3/4", "X1", "X១"])

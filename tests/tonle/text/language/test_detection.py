@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tonle.text import likelihoods
-from tonle.text.detection import choose, identify, language_of, rank
+from tonle.text.language import likelihoods
+from tonle.text.language.detection import choose, identify, language_of, rank
 
 PAIR = ("en", "km")
 EUROPE = ("en", "de", "fr", "ro")
@@ -95,7 +95,8 @@ def test_a_list_is_judged_as_a_whole():
 
 def test_py3langid_is_not_imported_when_scripts_settle_it():
     code = (
-        "import sys; from tonle.text.detection import *; pair = ('en', 'km'); warm(pair); rank('Hi there', pair);"
+        "import sys; from tonle.text.language.detection import *;"
+        "pair = ('en', 'km'); warm(pair); rank('Hi there', pair);"
         "choose(['Save'], pair);"
         "language_of('This is a long way home.', 'km', pair, False); assert 'py3langid' not in sys.modules;"
         "warm(('en', 'de')); assert 'py3langid' in sys.modules"

@@ -6,9 +6,9 @@ from itertools import chain, islice
 
 import khmercut
 
-from tonle.text.khmer_cutting.clusters import CLUSTER
-from tonle.text.khmer_cutting.crfsuite import ModelFile
-from tonle.text.khmer_cutting.features import CONTEXT, OUTSIDE, Features
+from tonle.text.khmer.cutting.clusters import CLUSTER
+from tonle.text.khmer.cutting.crfsuite import ModelFile
+from tonle.text.khmer.cutting.features import CONTEXT, OUTSIDE, Features
 
 _LABELS = ["1", "0"]  # "Starts a word" comes first, and so wins a tie.
 _PADDING = [OUTSIDE] * CONTEXT

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tonle.text.khmer import cut_words
-from tonle.text.khmer_cutting.clusters import CLUSTER
-from tonle.text.khmer_cutting.crfsuite import ModelFile
+from tonle.text.khmer.cutting.clusters import CLUSTER
+from tonle.text.khmer.cutting.crfsuite import ModelFile
+from tonle.text.khmer.khmer import cut_words
 
 KHMER = "".join(map(chr, range(0x1780, 0x1800)))
 OTHERS = " ,.?:/()09aZé᧠中😂\0\n\u200b\u200c"
@@ -58,5 +58,5 @@ def test_threads_do_not_disturb_one_another():
 
 
 def test_importing_loads_neither_numpy_nor_the_model():
-    code = "import sys, tonle.text.khmer; assert not {'numpy', 'khmercut'} & set(sys.modules)"
+    code = "import sys, tonle.text.khmer.khmer; assert not {'numpy', 'khmercut'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -34,7 +34,7 @@ def with_latin_punctuation(text: str) -> str:
 
 def cut_words(texts: list[str]) -> list[list[str]]:
     """Return for each text exactly the words that `khmercut.tokenize` gives."""
-    from tonle.text.khmer_cutting.cutter import shared_cutter  # imports NumPy, which is slow
+    from tonle.text.khmer.cutting.cutter import shared_cutter  # imports NumPy, which is slow
 
     return shared_cutter().cut(texts)
 

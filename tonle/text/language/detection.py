@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import islice, starmap
 from operator import itemgetter
 
-from tonle.text import evidence, likelihoods
+from tonle.text.language import evidence, likelihoods
 from tonle.text.scripts import has_words, is_all_in, main_scripts, script_of
 
 Ranking = list[tuple[str, float]]  # languages, the best first, each with a confidence from 0 to 1

@@ -5,7 +5,7 @@ import threading
 from functools import cache, lru_cache
 from typing import Any
 
-from tonle.text.language_codes import match_code
+from tonle.text.language.language_codes import match_code
 from tonle.text.scripts import script_of
 
 # The languages that detection can name though no model has them. The first of each script is its most used one.
