@@ -91,3 +91,8 @@ def test_alternatives_pass_the_same_checks(german):
 def test_a_control_character_from_the_model_is_refused(sign):
     translation = Fake(lambda text: f"Die{sign}Tür.")("The door.")
     assert (translation.text, translation.warning_codes) == ("The door.", ["broken_output"])
+
+
+def test_a_short_word_that_loops_in_a_long_sentence_is_refused():
+    looping = "Im Allgemeinen mag ich das Essen, und es es es es es es es gut."
+    assert Fake(lambda text: looping)("I do like the food overall.").warning_codes == ["broken_output"]

@@ -15,10 +15,10 @@ _FRONT_MATTER = regex.compile(
     r"(?:.*+\n)*?"
     r"(?:---|\.\.\.|\+\+\+)[ \t]*+(?:\r?\n|\Z)"
 )
+_LONE_RETURN = regex.compile(r"\r(?!\n)")  # a line end of old Macs
 _FIELD = regex.compile(
-    r"^(?P<key>(?:title|description|summary) *+[:=][ \t]*+)"  # title: or title =
-    r"(?P<rest>[^\r\n]*+(?:\s*\n[ \t]++[^\s#].*+)?)",  # with the next line, if the value goes on there
-    regex.MULTILINE,
+    r"(?<![^\r\n])(?P<key>(?:title|description|summary) *+[:=][ \t]*+)"  # title: or title =
+    r"(?P<rest>[^\r\n]*+(?:\s*[\r\n][ \t]++[^\s#][^\r\n]*+)?)"  # with the next line, if the value goes on there
 )
 _ONE_LINE_VALUE = regex.compile(
     r"(?P<value>"
@@ -46,8 +46,8 @@ _WRONG_ESCAPE = f"{_LEFT} A backslash in it starts no escape, or only half of a 
 
 def find_front_matter(text: str) -> str:
     """The front matter that a file's text starts with, or ""."""
-    found = _FRONT_MATTER.match(text)
-    return found[0] if found else ""
+    found = _FRONT_MATTER.match(_LONE_RETURN.sub("\n", text) if text.startswith(("---", "+++")) else "")
+    return text[: found.end()] if found else ""
 
 
 def rewrite_front_matter(front_matter: str, translate: Translate, warn: Callable[[str], None]) -> str:

@@ -6,7 +6,7 @@ from tonle.tasks import interruptible
 from tonle.text.markup.code_lines import may_be_code
 from tonle.text.markup.escapes import Spellings
 from tonle.text.markup.marks import Mark, find_marks
-from tonle.text.units.builder import without_empty_pairs
+from tonle.text.units.builder import TagNumbering, without_empty_pairs
 from tonle.text.units.unit import Tag, TagKind, Translate, Unit, merge
 
 # The characters that stand for a format's own tags while the text is searched.
@@ -60,8 +60,7 @@ class _MarkedText:
     def __init__(self, text: str, own_tags: dict[int, Tag], marks: list[Mark]) -> None:
         self._text = text
         self._own_tags = list(reversed(own_tags.items()))  # those that are still to be read, the next one last
-        self._next_id = max([0, *(tag.id + 1 for tag in own_tags.values())])
-        self._open_ids: list[int] = []
+        self._numbering = TagNumbering(max([0, *(tag.id + 1 for tag in own_tags.values())]))
         self._sources: dict[Tag, str] = {}
         self._marks = marks
         self._spellings = Spellings(text, [(mark.start, mark.end) for mark in marks])
@@ -115,13 +114,7 @@ class _MarkedText:
         return tags
 
     def _tag(self, kind: TagKind, source: str) -> Tag:
-        if kind == "close":
-            tag = Tag(kind, self._open_ids.pop())
-        else:
-            tag = Tag(kind, self._next_id)
-            self._next_id += 1
-        if kind == "open":
-            self._open_ids.append(tag.id)
+        tag = self._numbering.next(kind)
         self._sources[tag] = source
         return tag
 

@@ -26,6 +26,7 @@ _NOT_TEXT = re.compile(
     r"\x00-\x1f\x7f-\x9f\ufffe\uffff]"  # control characters, and those that XML cannot hold
 )
 _REPEATED = re.compile(r"([^\W\d].{1,80}?)\1{2,}")  # a phrase three times or more: "no no no "
+_SHORT_WORD_LOOP = re.compile(r"( [^\W\d]{1,4})\1\1 ")  # " es es es ", which can be too short for the probes
 _PAUSE = re.compile(r"[\s,.!?។]+")
 
 # The numbers below are all judgements. The margins allow for short sentences, whose lengths vary most.
@@ -86,7 +87,7 @@ def _length_fault(source_length: int, translation_length: int) -> Fault | None:
 
 def _may_loop(text: str) -> bool:
     """Whether any short stretch recurs often. This quick test spares most sentences the search for a loop."""
-    if len(text) < _SHORTEST_PROBED:
+    if len(text) < _SHORTEST_PROBED or _SHORT_WORD_LOOP.search(text):
         return True
     for start in range(0, len(text) - _PROBE_LENGTH, _PROBE_LENGTH):
         probe = text[start : start + _PROBE_LENGTH]

@@ -8,27 +8,38 @@ from tonle.text.units.unit import Tag, TagKind, Unit, merge
 Markup = TypeVar("Markup")  # whatever a format needs to write a tag again: its source text, or an element
 
 
+class TagNumbering:
+    """Gives a unit's tags their ids, in the order of the text."""
+
+    def __init__(self, first_id: int = 0) -> None:
+        self._next_id = first_id
+        self._open_ids: list[int] = []
+
+    def next(self, kind: TagKind) -> Tag:
+        """A closing tag is paired with the innermost open one."""
+        if kind == "close":
+            return Tag(kind, self._open_ids.pop())
+        tag = Tag(kind, self._next_id)
+        self._next_id += 1
+        if kind == "open":
+            self._open_ids.append(tag.id)
+        return tag
+
+
 class UnitBuilder(Generic[Markup]):
     """Takes text and tags in the order of the source, and numbers the tags."""
 
     def __init__(self) -> None:
         self.markup: dict[Tag, Markup] = {}
         self._parts: Unit = []
-        self._open_ids: list[int] = []
-        self._next_id = 0
+        self._tags = TagNumbering()
 
     def add_text(self, text: str) -> None:
         self._parts.append(text)
 
     def add_tag(self, kind: TagKind, markup: Markup) -> Tag:
         """Add a tag that stands for this markup. A closing tag is paired with the innermost open one."""
-        if kind == "close":
-            tag = Tag(kind, self._open_ids.pop())
-        else:
-            tag = Tag(kind, self._next_id)
-            self._next_id += 1
-        if kind == "open":
-            self._open_ids.append(tag.id)
+        tag = self._tags.next(kind)
         self._parts.append(tag)
         self.markup[tag] = markup
         return tag

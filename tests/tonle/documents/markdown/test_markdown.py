@@ -23,6 +23,7 @@ def run(tmp_path_factory):
         ("Use `ls`, $x$ or <http://a.b> and http://a.b/_c_d.", "USE `ls`, $x$ OR <http://a.b> AND http://a.b/_c_d."),
         ("See [the *new* page](a.md) ![a cat](c.png)", "SEE [THE *NEW* PAGE](a.md) ![A CAT](c.png)"),
         ("See [foo] or [foo][].\n\n[foo]: /u", "SEE [FOO][foo] OR [FOO][foo].\n\n[foo]: /u"),
+        ("---\rtitle: One two\rdraft: no\r---\r\rText\r", "---\rtitle: ONE TWO\rdraft: no\r---\r\rTEXT\r"),
         ("- [x] done[^n]\n\n[^n]: The note.", "- [x] DONE[^n]\n\n[^n]: THE NOTE."),
         ("| one \\| two |\n|-|\n| `a` too |", "| ONE \\| TWO |\n|-|\n| `a` TOO |"),
         ("> <div>\r\n> <p>Some text</p>\r\n> </div>\r\n", "> <div>\r\n> <p>SOME TEXT</p>\r\n> </div>\r\n"),
