@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from tonle.settings import MB
@@ -79,6 +80,7 @@ class _Http(HttpToolsProtocol):
         self._body_bytes = 0
         self._fault = ""
         self._is_refused = False  # whether the request was answered here, and never reached uvicorn
+        self._offers_upgrade = False
         self._unsent = 0
         self._last_sent = self._since
 
@@ -115,7 +117,8 @@ class _Http(HttpToolsProtocol):
 
     def data_received(self, data: bytes) -> None:
         self._head_bytes += len(data)  # until the parser finds a body in them, or the end of the headers
-        super().data_received(data)
+        self._unset_keepalive_if_required()
+        self._parse(data)
         if self.transport.is_closing():
             return
         if self._head_bytes > _MOST_HEAD_BYTES or len(self.headers or ()) > _MOST_HEADERS:
@@ -127,6 +130,9 @@ class _Http(HttpToolsProtocol):
         self._since = time.monotonic()
 
     def on_headers_complete(self) -> None:
+        self._offers_upgrade = self.parser.should_upgrade() and self.parser.get_method() != b"CONNECT"
+        if self._offers_upgrade:
+            return
         if len(self.pipeline) >= _MOST_PIPELINED:
             self._fault = f"Over {_MOST_PIPELINED} requests were sent ahead of their answers. Send fewer at once."
             raise ValueError(self._fault)  # which stops the parser
@@ -149,6 +155,8 @@ class _Http(HttpToolsProtocol):
             self.flow.pause_reading()
 
     def on_message_complete(self) -> None:
+        if self._offers_upgrade:
+            return
         if not self._is_refused:
             super().on_message_complete()
             self.scope[HAS_ARRIVED] = True  # type: ignore[literal-required]
@@ -164,6 +172,25 @@ class _Http(HttpToolsProtocol):
 
     def send_400_response(self, msg: str) -> None:
         super().send_400_response(self._fault or msg)
+
+    def _parse(self, data: bytes) -> None:
+        """Parse as uvicorn does, except that it loses the body of a request which offers HTTP/2, as Java's do."""
+        while True:
+            try:
+                return self.parser.feed_data(data)
+            except httptools.HttpParserError:
+                return self.send_400_response("The request is not valid HTTP.")
+            except httptools.HttpParserUpgrade as upgrade:
+                if not self._offers_upgrade:
+                    return None
+                end_of_head = upgrade.args[0]
+                data = self._head_without_upgrade() + data[end_of_head:]
+                self.parser = httptools.HttpRequestParser(self)
+
+    def _head_without_upgrade(self) -> bytes:
+        first_line = b"%b %b HTTP/%b" % (self.parser.get_method(), self.url, self.parser.get_http_version().encode())
+        headers = [b"%b: %b" % (name, value) for name, value in self.headers if name != b"upgrade"]
+        return b"\r\n".join([first_line, *headers, b"", b""])
 
     def _can_answer_at_once(self) -> bool:
         """Whether this is a POST on a connection that stays open, and on which no earlier answer is due."""

@@ -105,6 +105,16 @@ def test_json_may_begin_with_a_byte_order_mark(split, new_key, path):
     assert post(split, path, new_key(), content=codecs.BOM_UTF8 + json.dumps(JSON_ROUTES[path]).encode()).is_success
 
 
+@pytest.mark.parametrize("in_chunks", [False, True])
+def test_an_offer_of_http_2_is_passed_over_and_the_body_is_read(split, new_key, in_chunks):
+    """Java's client makes this offer by default, and so does `curl --http2`."""
+    headers = {"Authorization": f"Bearer {new_key()}", "Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c"}
+    for padding in (0, 100_000):
+        body = json.dumps(JSON_ROUTES["/v1/translate"]).encode() + b" " * padding
+        reply = split.http.post("/v1/translate", headers=headers, content=iter([body]) if in_chunks else body)
+        assert reply.raise_for_status().json()["translations"][0]["text"] == KHMER[0]
+
+
 def test_hanging_up_in_mid_body_is_no_fault_of_the_server(split, new_key, data):
     before = split.metric("tonle_requests_total", status="400")
     connections = unfinished_requests(split, new_key())
