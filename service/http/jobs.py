@@ -29,6 +29,8 @@ T = TypeVar("T")
 _STORING_A_KEY = 2  # uploads of one key that are checked and stored at once, so that others find a free thread
 _CHECK_SECONDS = 20  # after which an archive is accepted unchecked. Its job checks it too
 
+_NO_JOB_WORKER = "Waiting for a job worker. Start one with `tonle job-worker`, on the same --redis and --data."
+
 
 @dataclass
 class Jobs:
@@ -113,16 +115,22 @@ class Jobs:
         )
 
     def _info_with_cause(self, job: Job) -> JobInfo:
-        """A job's state, which says why it is queued if no model, or no process of this version, can take it."""
         info = job.info()
         if info.status == "queued" and not info.error:
-            try:
-                Pipeline(self.catalog, job.record.options)
-            except Unsupported as error:
-                info.error = str(error)
-            except TonleError as error:
-                info.error = f"Waiting for a model. {error}"
+            info.error = self._obstacle(job)
         return info
+
+    def _obstacle(self, job: Job) -> str | None:
+        """Why a queued job cannot start, unless it only waits for its turn."""
+        try:
+            Pipeline(self.catalog, job.record.options)
+        except Unsupported as error:
+            return str(error)
+        except TonleError as error:
+            return f"Waiting for a model. {error}"
+        if self.workers_may_come and not self.store.has_job_worker():
+            return _NO_JOB_WORKER
+        return None
 
     async def _with_job(self, id: str, owner: str | None, action: Callable[[Job], T]) -> T:
         """Find a job and act on it in a thread, since both read the disk."""

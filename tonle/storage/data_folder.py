@@ -34,7 +34,7 @@ _FOLDERS = (
     "uploads",
     "usage",
 )
-_FILES = ("format", "ticket-secret")
+_FILES = ("format", "job-workers", "ticket-secret")
 
 
 def open_data_folder(path: Path) -> Path:

@@ -21,6 +21,7 @@ from tonle.storage.data_folder import write_once
 from tonle.storage.jobs.job import Job
 from tonle.storage.jobs.store import JobStore
 from tonle.storage.jobs.terms import terms_of
+from tonle.text.units.unit import text_of
 
 # A judgement. A cache for jobs alone catches repeated rows, and leaves the interactive one to its callers.
 _CACHE_BYTES = 4 * MB
@@ -99,7 +100,8 @@ class ChunkTranslator:
         if {model.manifest.fingerprint for model in models} != set(task.models):
             raise Unavailable("A model that the job began with is not running.")
         catalog = replace(self._catalog, models=models, routes=task.routes)
-        pipeline = Pipeline(catalog, job.record.options, glossary, self._cache, owner=job.id, bulk=task.bulk)
+        record = job.record
+        pipeline = Pipeline(catalog, record.options, glossary, self._cache, owner=record.owner, bulk=task.bulk)
         pipeline.planner.source = task.source
         return pipeline
 
@@ -116,8 +118,10 @@ def _read_chunk(path: Path) -> Chunk:
 async def _translate_chunk(chunk: Chunk, pipeline: Pipeline) -> TranslatedChunk:
     results = await pipeline.translate_units(chunk.units)
     translated = TranslatedChunk([result.versions[0] for result in results], [], [])
-    for where, result in zip(chunk.places, results, strict=True):
+    for unit, where, result in zip(chunk.units, chunk.places, results, strict=True):
         translated.doubtful += result.doubtful
+        if result.warnings and text_of(result.versions[0]) == text_of(unit):
+            translated.untranslated += len(text_of(unit))
         for warning in result.warnings:
             translated.warnings.append(warning.located(where))
             translated.warning_codes.append(warning.code)

@@ -49,6 +49,7 @@ class Dispatcher:
         """Take the jobs that a sweep found due. `swept_at` is when it began, by the monotonic clock."""
         self._schedule.replace(jobs, swept_at)
         self._changed.set()
+        await asyncio.to_thread(self._store.note_job_worker)
         if self._catalog.started:
             await self._mind_jobs_without_model()
 

@@ -163,7 +163,13 @@ class JobRunner:
                     chunks = _Chunks(job, tasks, extraction.chunk_characters, meter)
                     await self._translate_patiently(job, plan, chunks, chunks_to_fill(pipeline))
                 merged = await sandbox.merge(plan.signature)
-                return End(warnings=merged.warnings, warning_codes=[*merged.warning_codes], doubtful=merged.doubtful)
+                await self._billing.correct(job.id, extraction.characters - merged.untranslated)
+                return End(
+                    warnings=merged.warnings,
+                    warning_codes=[*merged.warning_codes],
+                    doubtful=merged.doubtful,
+                    untranslated=merged.untranslated,
+                )
         except DiskFull:
             raise
         except Unavailable:

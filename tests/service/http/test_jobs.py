@@ -3,6 +3,7 @@
 import asyncio
 import io
 import json
+import os
 import zipfile
 
 import pytest
@@ -20,6 +21,7 @@ from tonle.settings import DocumentLimits
 from tonle.storage.jobs.queues import LocalQueue
 from tonle.storage.jobs.records import Record
 from tonle.storage.jobs.store import JobStore
+from workers.jobs.dispatcher import Dispatcher
 
 
 @pytest.fixture
@@ -70,3 +72,13 @@ async def test_a_job_of_a_newer_version_says_why_it_waits_and_can_be_cancelled(j
     (info,) = await jobs.newest("anyone", None, 10)
     assert (info.status, info.error.startswith("A newer version")) == ("queued", True)
     assert (await jobs.cancel(job.id, "anyone")).status == "cancelled"
+
+
+async def test_a_job_says_that_it_waits_for_a_job_worker_unless_one_has_been_seen(jobs):
+    jobs.workers_may_come = True
+    job = stored(jobs.store)
+    assert "tonle job-worker" in (await jobs.info(job.id, "anyone")).error
+    await Dispatcher(jobs.store, jobs.catalog, runner=None).take_sweep([], 0)
+    assert (await jobs.info(job.id, "anyone")).error is None
+    os.utime(jobs.store.data / "job-workers", (0, 0))
+    assert "tonle job-worker" in (await jobs.info(job.id, "anyone")).error

@@ -186,3 +186,25 @@ async def test_jobs_without_a_model_are_logged_once_and_fail_in_the_end(host, ke
     monkeypatch.setattr(dispatcher, "DAY", 0)
     await dispatching.take_sweep(Sweeper(host.store).sweep(), 0)
     assert [(job.info().status, "'fr'" in job.info().error) for job in jobs] == [("failed", True)] * 2
+
+
+async def test_a_job_pays_nothing_for_what_stays_untranslated_with_a_warning(host, key):
+    job = host.add(key, f"{LINE}\nЭто русский текст.\n".encode())
+    await host.runner.attempt(job)
+    assert job.info().warning_codes == ["unsupported_language"]
+    assert job.info().billed_characters == await host.used(key) == len(LINE)
+
+
+async def test_a_keys_jobs_share_its_turn_at_the_model(host, key, monkeypatch):
+    (model,) = host.catalog.models
+    translate = model.translate
+    owners = set()
+
+    async def note_owner(texts, decoding, caller):
+        owners.add(caller.owner)
+        return await translate(texts, decoding, caller)
+
+    monkeypatch.setattr(model, "translate", note_owner)
+    for text in (LINE, "The cat is in the garden."):
+        await host.runner.attempt(host.add(key, text.encode()))
+    assert owners == {key.id}

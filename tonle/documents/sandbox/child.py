@@ -134,9 +134,10 @@ def _merge(document: Document, scratch: Path, saved: list[Path], seams: _Seams) 
     warnings = WarningList(limit=_MOST_WARNINGS, summary="There are {count} more warnings.")
     notes: dict[str, WarningCode] = {}
     doubtful = 0
+    untranslated = 0
 
     def translations() -> Iterator[Unit]:
-        nonlocal doubtful
+        nonlocal doubtful, untranslated
         for path in saved:
             chunk = _read_translation(path)
             for warning, code in zip(chunk.warnings, codes_for(chunk.warnings, chunk.warning_codes), strict=True):
@@ -144,6 +145,7 @@ def _merge(document: Document, scratch: Path, saved: list[Path], seams: _Seams) 
             for note in chunk.notes:
                 notes[note] = "pivoted"
             doubtful += chunk.doubtful
+            untranslated += chunk.untranslated
             yield from chunk.units
 
     remaining = _whole_units(translations(), seams)
@@ -154,7 +156,7 @@ def _merge(document: Document, scratch: Path, saved: list[Path], seams: _Seams) 
     if next(remaining, None) is not None:
         raise RuntimeError("the second pass found fewer units than the first")
     codes = [*notes.values(), *document.warnings.codes, *warnings.codes]
-    return Merged([*notes, *document.warnings, *warnings], codes, doubtful)
+    return Merged([*notes, *document.warnings, *warnings], codes, doubtful, untranslated)
 
 
 def _read_translation(path: Path) -> TranslatedChunk:

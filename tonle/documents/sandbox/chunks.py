@@ -30,6 +30,7 @@ class TranslatedChunk(Struct):
     notes: list[str]  # that a second model took part. It is about the whole file, and so given once
     warning_codes: list[WarningCode] = []
     doubtful: int = 0  # sentences
+    untranslated: int = 0  # characters of the units that stayed as they were, with a warning
 
 
 class SandboxRequest(Struct):
@@ -55,6 +56,7 @@ class Merged(Struct, tag=True):
     warnings: list[str]
     warning_codes: list[WarningCode]
     doubtful: int
+    untranslated: int
 
 
 def chunk_file(scratch: Path, index: int) -> Path:

@@ -90,6 +90,12 @@ class Billing:
             await saving
             await save_reading()
 
+    async def correct(self, id: str, translated: int) -> None:
+        """Replace the meter's reading, which counts whole chunks, with what the finished result has translated."""
+        bill = await self._find(id)
+        if bill and bill.translated != translated:
+            await self._save(id, Bill(bill.counter, translated))
+
     async def settle(self, id: str) -> None:
         """Give back what a job has not translated, if it has ended. What fails now, a later sweep does."""
         if await asyncio.to_thread(self._store.is_unfinished, id):

@@ -162,6 +162,7 @@ class Job:
             warnings=end.warnings if end else [],
             warning_codes=codes_for(end.warnings, end.warning_codes) if end else [],
             doubtful=end.doubtful if end else None,
+            billed_characters=plan.characters - end.untranslated if plan and end and not error else None,
             error=error,
             created_at=datetime.fromtimestamp(self.summary.created, UTC),
             expires_at=datetime.fromtimestamp(expires, UTC) if expires else None,

@@ -55,6 +55,7 @@ class End(Struct, kw_only=True):
     warnings: list[str] = []
     warning_codes: list[str] = []  # a later version may have stored codes that this one lacks
     doubtful: int | None = None
+    untranslated: int = 0  # characters, which are not charged
 
 
 class Progress(Struct):
@@ -75,6 +76,7 @@ class JobInfo(Struct, kw_only=True):
     warnings: list[str]
     warning_codes: list[str] = []
     doubtful: Annotated[int | None, Meta(description="A done job's sentences with a confidence under 0.5")] = None
+    billed_characters: Annotated[int | None, Meta(description="What a done job has cost its key")] = None
     error: str | None  # why it failed, or why a queued job cannot go on yet
     created_at: datetime
     expires_at: datetime | None

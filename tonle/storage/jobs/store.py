@@ -25,6 +25,7 @@ BY_CONTENT = "\0"  # an idempotency key that stands for the file and the options
 # In seconds, by judgement.
 _RECENT = 600  # for which a finished job is of use: longer than DeepL's client goes on retrying
 _ABANDONED = 3600  # after which an upload that no longer grows is taken for dead
+_WORKERS_SILENCE = 15  # after which there is taken to be no job worker: several sweeps, and clocks that differ
 
 
 class JobStore:
@@ -38,6 +39,7 @@ class JobStore:
         self._idempotency = private_folder(data / "idempotency")
         self._trash = private_folder(data / "trash")
         self._terms = SharedTerms(data / "job-glossaries")
+        self._sign_of_life = data / "job-workers"  # an empty file, whose time each of them renews
 
     def add(self, record: Record, upload: Path, previous: Path | None = None, key: str | None = None) -> Job:
         """Make a job of these files, which it takes over. When this returns, the job is on disk.
@@ -140,6 +142,17 @@ class JobStore:
         """Whether a job is on its way in, waits or runs."""
         job = Job(self.jobs / id, self.limits)
         return (self.uploads / id).exists() or (job.folder.exists() and not job.ended_at())
+
+    def note_job_worker(self) -> None:
+        """Show that a process takes this folder's jobs."""
+        with suppress(OSError):  # on a full disk, jobs must still be tried
+            self._sign_of_life.touch(0o600)
+
+    def has_job_worker(self) -> bool:
+        try:
+            return age(self._sign_of_life) < _WORKERS_SILENCE
+        except FileNotFoundError:
+            return False
 
     def remove_leftovers(self, job_ids: set[str]) -> None:
         """Remove what belongs to none of these jobs, which are all that there are."""

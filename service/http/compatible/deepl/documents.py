@@ -57,7 +57,7 @@ async def status(request: AnyRequest, id: str) -> Json:
     job = await _job(request, id)
     reply: Json = {"document_id": id, "status": _STATUSES[job.status]}
     if job.status == "done":
-        reply["billed_characters"] = job.characters
+        reply["billed_characters"] = job.billed_characters or 0
     elif job.progress.seconds_left is not None:
         reply["seconds_remaining"] = job.progress.seconds_left
     if job.error or job.status == "cancelled":
