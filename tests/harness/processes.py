@@ -23,7 +23,13 @@ SANDBOX = "tonle.documents.sandbox.child"  # the last word of its command
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    """A port that no other test is given meanwhile.
+
+    A closed connection leaves it in TIME_WAIT for a minute, in which the kernel gives it only to those who ask for it.
+    """
+    with socket.create_server(("127.0.0.1", 0)) as listener, socket.create_connection(listener.getsockname()):
+        accepted, _ = listener.accept()
+        accepted.close()
         return listener.getsockname()[1]
 
 
@@ -36,12 +42,26 @@ def wait_for(condition: Callable[[], Any], seconds: float = 60, what: str = "a c
     return value
 
 
+def keep_clear_of_turn(period: int, seconds: int) -> None:
+    """Wait until the minute or the day has so many seconds left, since a key's counts start again with each."""
+    wait_for(lambda: period - time.time() % period > seconds, seconds + 60)
+
+
 def has_ended(process: psutil.Process) -> bool:
     """Whether it has closed its files. A killed process is a zombie already while its other threads still hold them."""
     try:
         return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() == 1
     except psutil.NoSuchProcess:
         return True
+
+
+def _members_of(group: int) -> list[psutil.Process]:
+    members = []
+    for pid in psutil.pids():
+        with suppress(ProcessLookupError, psutil.NoSuchProcess):
+            if os.getpgid(pid) == group:
+                members.append(psutil.Process(pid))
+    return members
 
 
 def tonle(*arguments: object, env: dict[str, str] | None = None, **options: Any) -> subprocess.CompletedProcess[str]:
@@ -123,6 +143,7 @@ class Process:
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
+        wait_for(lambda: all(map(has_ended, _members_of(self.process.pid))), what="its children to end")
         self._scratch.cleanup()
 
 

@@ -1,12 +1,17 @@
 """Requests on bare sockets, for callers that stall, trickle or hang up."""
 
+import json
 import socket
 from http.client import HTTPResponse
 
 from tests.harness.processes import Server
+from tests.standin.pairs import pairs
 
 FORM = "Content-Type: multipart/form-data; boundary=b\r\n"
 FILE = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a.txt"\r\n\r\n'
+# A request to /v1/translate that lasts far longer than a test, on a server with `--batch-tokens 1`.
+_NUMBERED = [f"{english} {number}" for number in range(3) for english, _ in pairs()]
+ENDLESS = json.dumps({"text": _NUMBERED, "target": "km", "beam_size": 16}).encode()
 
 
 def connect(server: Server) -> socket.socket:

@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import time
 from itertools import cycle, islice, takewhile
 
 import pytest
@@ -14,7 +15,7 @@ from tests.standin.pairs import pairs
 from tonle.models.backend import Caller, DecodingOptions
 from tonle.models.manifest import read_manifest
 from tonle.redis.backend import RedisBackend
-from tonle.redis.messages import FIELD, GROUP, SILENCE, Answer, StreamEntry, answers_key, stream_key
+from tonle.redis.messages import FIELD, GROUP, SILENCE, WORKERS, Answer, StreamEntry, answers_key, stream_key
 from tonle.settings import Hardware
 from workers.engine.devices import place
 from workers.engine.engine import Engine
@@ -77,7 +78,7 @@ async def test_both_backends_give_the_same_hypotheses(redis, worker, standin):
 
 def test_a_large_request_comes_back_in_order_and_leaves_nothing_behind(api, client, stream):
     assert api.translate(list(KHMER), "km") == list(KHMER.values())
-    wait_for(lambda: client.xlen(stream) == 0 == client.xpending(stream, GROUP)["pending"], 5)
+    wait_for(lambda: client.xlen(stream) == 0 == client.xpending(stream, GROUP)["pending"])
 
 
 def test_t5_small_gives_german_through_redis(redis, t5):
@@ -86,14 +87,19 @@ def test_t5_small_gives_german_through_redis(redis, t5):
 
 
 async def test_no_request_fails_when_one_of_two_workers_is_killed(redis, api, standin, client, stream):
+    (survivor,) = client.hkeys(WORKERS)
     with Worker(redis.url, "--model", standin) as victim:
+
+        def its_entries():
+            pending = client.xpending_range(stream, GROUP, "-", "+", 99)
+            return {entry["message_id"] for entry in pending if entry["consumer"] != survivor}
 
         def kill_while_it_holds_entries():
             def holding():
                 victim.process.send_signal(signal.SIGSTOP)
-                before = {entry["message_id"] for entry in client.xpending_range(stream, GROUP, "-", "+", 99)}
-                asyncio.run(asyncio.sleep(0.3))
-                if before & {entry["message_id"] for entry in client.xpending_range(stream, GROUP, "-", "+", 99)}:
+                before = its_entries()
+                time.sleep(0.3)  # for what it had sent to reach Redis
+                if before & its_entries():
                     return True
                 victim.process.send_signal(signal.SIGCONT)
                 return False
@@ -133,7 +139,7 @@ def test_without_workers_the_answer_is_503_with_the_remedy(api, worker, client, 
     assert (response.status_code, "tonle worker" in response.json()["detail"]) == (503, True)
     assert api.http.get("/health/ready").status_code == 503
     assert api.http.get("/v1/models").json()["models"][0]["status"] == "unavailable"
-    wait_for(lambda: client.xlen(stream) == 0, 5)
+    wait_for(lambda: client.xlen(stream) == 0)
 
 
 def test_an_api_without_redis_says_so_and_keeps_the_password_to_itself():

@@ -1,11 +1,10 @@
 import json
 import signal
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.harness.processes import JobWorker, Server, Worker, add_key, tonle, wait_for
+from tests.harness.processes import JobWorker, Server, Worker, add_key, keep_clear_of_turn, tonle, wait_for
 from tests.standin.pairs import pairs
 
 LOVE = "I love Cambodia."
@@ -63,7 +62,7 @@ def test_limits_hold_across_replicas_and_for_jobs(redis, standin, tmp_path):
         Server(*api) as two,
         JobWorker(redis.url, tmp_path),
     ):
-        wait_for(lambda: time.time() % 60 < 55)  # not across the turn of a minute
+        keep_clear_of_turn(60, 10)
         replies = [use(server, slow).post(LOVE, "km") for server in (one, two) * 3]
         assert [reply.status_code for reply in replies] == [200] * 4 + [429] * 2
         assert 1 <= int(replies[-1].headers["retry-after"]) <= 60

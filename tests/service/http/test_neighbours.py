@@ -10,7 +10,7 @@ import pytest
 
 from service.http.admission import _row_of
 from tests.harness.processes import Server, wait_for
-from tests.harness.raw_http import FILE, FORM, answer, bearer, begin, connect
+from tests.harness.raw_http import ENDLESS, FILE, FORM, answer, bearer, begin, connect
 from tests.standin.pairs import pairs
 from tonle.storage.data_folder import open_data_folder
 from tonle.storage.keys import Keys
@@ -26,9 +26,6 @@ JSON_ROUTES = {
     "/translate": {"q": ENGLISH[0], "target": "km"},
     "/detect": {"q": ENGLISH[0]},
 }
-# A request that lasts far longer than a test.
-NUMBERED = [f"{text} {number}" for number in range(3) for text in ENGLISH]
-ENDLESS = json.dumps({"text": NUMBERED, "target": "km", "beam_size": 16}).encode()
 FILE_ROUTES = ["/v1/jobs", "/v1/glossaries", "/v2/document", "/translate_file"]
 
 

@@ -4,14 +4,13 @@ import json
 import os
 import signal
 import socket
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import httpx
 import pytest
 
-from tests.harness.processes import TONLE, Server, Worker, add_key, has_ended, tonle, wait_for
+from tests.harness.processes import TONLE, Server, Worker, add_key, has_ended, keep_clear_of_turn, tonle, wait_for
 from tests.standin.pairs import pairs
 from tonle.storage.keys import Keys
 
@@ -92,7 +91,7 @@ def test_a_keys_rate_and_quota_hold_across_children(clients, keys):
         headers = {"Authorization": f"Bearer {key}"}
         return [client.post("/v1/translate", json=LOVE, headers=headers).status_code for client in clients * 3]
 
-    wait_for(lambda: time.time() % 60 < 55)  # not across the turn of a minute
+    keep_clear_of_turn(60, 10)
     assert statuses(keys[1].add("", 3, None)[1]) == [200] * 3 + [429] * 3
     assert statuses(keys[1].add("", None, 3 * len(ENGLISH[0]))[1]) == [200] * 3 + [429] * 3
 
@@ -176,4 +175,4 @@ def test_children_translate_through_redis_and_none_outlives_a_killed_parent(redi
                 KHMER
             ] * 2
         server.stop(signal.SIGKILL)
-        assert wait_for(lambda: have_ended(clients), 10)
+        assert wait_for(lambda: have_ended(clients))

@@ -7,7 +7,7 @@ import rq
 from redis import Redis
 from rq.serializers import JSONSerializer
 
-from tests.harness.jobs import LONG, LONG_IN_KHMER, start_long
+from tests.harness.jobs import LONG, LONG_IN_KHMER, LONG_LINES, start_long
 from tests.harness.processes import SANDBOX, JobWorker, Server, Worker, tonle, wait_for
 from tests.standin.pairs import lines
 
@@ -31,7 +31,7 @@ def test_cancelling_stops_the_children(split):
     id = start_long(split)
     assert split.http.post(f"/v1/jobs/{id}/cancel").json()["status"] == "cancelled"
     wait_for(lambda: not split.children(SANDBOX) and not split.metric("tonle_queue_depth"))
-    assert split.metric("tonle_sentences_total") - before < 5000
+    assert split.metric("tonle_sentences_total") - before < LONG_LINES
     assert split.result(split.upload("a.txt", lines(1000)[0], "km").json()["id"]) == lines(1000)[1]
     assert split.job(id)["status"] == "cancelled"
 
@@ -43,23 +43,23 @@ def test_the_command_line_translates_a_file_with_children(standin, tmp_path):
 
 
 def test_another_job_worker_helps_and_its_death_loses_nothing(redis, standin, tmp_path):
-    text, expected = lines(9000)
+    text, expected = lines(4000)
     with (
         Worker(redis.url, "--model", standin),
         Server("--redis", redis.url, "--data", tmp_path) as api,
         JobWorker(redis.url, tmp_path) as owner,
         Redis.from_url(redis.url) as client,
     ):
-        id = api.upload("long.txt", text, "km", cache=False).json()["id"]
-        wait_for(lambda: api.job(id)["progress"]["done"])
-        with JobWorker(redis.url, tmp_path, "--preparers", 1) as helper:
+        # With no slot for jobs, the helper cannot be the one that takes this one.
+        with JobWorker(redis.url, tmp_path, "--preparers", 1, "--jobs", 0) as helper:
             (child,) = wait_for(lambda: helper.children("chunks"))
 
-            def is_helping():
-                workers = rq.Worker.all(connection=client)
-                return any(worker.pid == child.pid and worker.get_state() == "busy" for worker in workers)
+            def helpers_states():
+                return [worker.get_state() for worker in rq.Worker.all(connection=client) if worker.pid == child.pid]
 
-            wait_for(is_helping)
+            wait_for(helpers_states)
+            id = api.upload("long.txt", text, "km", cache=False).json()["id"]
+            wait_for(lambda: "busy" in helpers_states())
             helper.stop(signal.SIGKILL)
         assert api.result(id) == expected
         assert not (tmp_path / "jobs" / id / "attempts/2").exists()  # its owner never lost it

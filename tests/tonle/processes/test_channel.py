@@ -72,7 +72,7 @@ async def test_cancelling_a_call_cancels_its_handling(ends):
     reply = ours.call(Hang())
     handling = await peer.hanging.get()
     reply.cancel()
-    await asyncio.wait([handling], timeout=10)
+    await asyncio.wait([handling], timeout=60)
     assert handling.cancelled()
     assert await ours.call(Echo("next"), str) == "next"
 

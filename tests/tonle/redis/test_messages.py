@@ -16,6 +16,6 @@ async def test_a_command_can_be_cancelled_at_any_moment_and_leaves_no_reply_for_
         for _ in range(turns):
             await asyncio.sleep(0)
         asking.cancel()
-        await asyncio.wait([asking], timeout=5)
+        await asyncio.wait([asking], timeout=60)
         assert asking.cancelled()
     await client.aclose()

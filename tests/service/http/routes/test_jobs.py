@@ -13,7 +13,7 @@ import psutil
 import pytest
 from redis import Redis
 
-from tests.harness.jobs import LONG, LONG_IN_KHMER, start_long
+from tests.harness.jobs import LONG, LONG_IN_KHMER, LONG_LINES, skip_wait, start_long
 from tests.harness.processes import SANDBOX, JobWorker, Server, Worker, tonle, wait_for
 from tests.standin.pairs import lines
 
@@ -50,7 +50,7 @@ def test_a_job_chooses_among_several_models_as_a_request_does(standin, tmp_path)
             ({"model": "standin-2"}, "standin-2"),
         ):
             before = server.metric("tonle_sentences_total", model=model)
-            id = server.upload("a.txt", LOVE[0].encode(), "km", **fields).json()["id"]
+            id = server.upload("a.txt", LOVE[0].encode(), "km", cache=False, **fields).json()["id"]
             assert server.result(id, 30).decode() == LOVE[1]
             assert server.metric("tonle_sentences_total", model=model) == before + 1
 
@@ -65,11 +65,11 @@ def test_a_table_says_which_columns_it_chose_and_warnings_give_the_row(server):
 def test_progress_has_an_estimate_and_cancelling_is_final(server):
     id = start_long(server)
     progress = server.job(id)["progress"]
-    assert (progress["total"], progress["seconds_left"] is None) == (5000, False)
+    assert (progress["total"], progress["seconds_left"] is None) == (LONG_LINES, False)
     assert server.http.get(f"/v1/jobs/{id}/result").status_code == 409
     assert server.http.post(f"/v1/jobs/{id}/cancel").json()["status"] == "cancelled"
     wait_for(lambda: not server.children(SANDBOX))
-    assert server.job(id)["progress"]["done"] < 5000
+    assert server.job(id)["progress"]["done"] < LONG_LINES
     assert (server.job(id)["status"], server.http.get(f"/v1/jobs/{id}/result").status_code) == ("cancelled", 409)
 
 
@@ -137,14 +137,14 @@ def test_a_fault_deep_in_a_file_fails_the_job_with_its_place(server):
 
 
 def test_expired_jobs_are_removed(strict):
-    id = strict.finished(strict.upload("a.txt", LOVE[0].encode(), "km").json()["id"])["id"]
+    id = strict.upload("a.txt", LOVE[0].encode(), "km").json()["id"]
     wait_for(lambda: not (strict.folder / "data/jobs" / id).exists())
     assert strict.http.get(f"/v1/jobs/{id}").status_code == 404
 
 
 def test_a_data_folder_of_another_format_is_refused(standin, tmp_path):
     (tmp_path / "format").write_text("99\n")
-    assert "has format 99" in tonle("serve", "--model", standin, "--data", tmp_path).stderr
+    assert "has format 99" in tonle("serve", "--model", standin, "--data", tmp_path, "--port", 0).stderr
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
@@ -152,6 +152,8 @@ def test_a_job_resumes_from_its_progress_after_its_server_stops(standin, tmp_pat
     with Server("--model", standin, "--data", tmp_path) as server:
         id = start_long(server)
         server.stop(number)
+    if number == signal.SIGKILL:
+        skip_wait(tmp_path, id, 1)
     saved = {path: path.stat().st_mtime_ns for path in (tmp_path / "jobs" / id / "progress").glob("[0-9a-f]*")}
     with Server("--model", standin, "--data", tmp_path) as server:
         before = server.job(id)["progress"]["done"]
@@ -195,6 +197,7 @@ def test_a_full_disk_is_a_clear_error_and_damages_no_job(standin, small_disk):
             (small_disk / "filler").write_bytes(bytes(20_000_000))
         assert "disk is full" in wait_for(lambda: server.job(id)["error"])
         (small_disk / "filler").unlink()
+        skip_wait(small_disk, id, 1)
         assert server.result(id) == LONG_IN_KHMER
 
 
@@ -216,6 +219,7 @@ def test_a_job_survives_every_fault_on_the_redis_side(redis, standin, tmp_path):
                 first.process.send_signal(signal.SIGCONT)  # it has lost the lease, and must stop
                 wait_for(lambda: not first.children(SANDBOX))
                 second.stop(signal.SIGKILL)
+            skip_wait(tmp_path, id, 2)
             goes_on()
             client.flushall()
             goes_on()

@@ -1,10 +1,9 @@
 import json
-from concurrent.futures import ThreadPoolExecutor
 
-import httpx
 import pytest
 
 from tests.harness.processes import Server, wait_for
+from tests.harness.raw_http import ENDLESS, begin
 from tests.standin.pairs import pairs
 
 ENGLISH, KHMER = map(list, zip(*pairs(), strict=True))
@@ -88,30 +87,25 @@ def test_too_much_is_refused_and_points_to_jobs(server):
         assert "/v1/jobs" in detail(server.http.post("/v1/translate", content=content), 413)
 
 
-@pytest.fixture(scope="module")
-def slow(t5):
-    with Server("--model", t5, "--request-timeout", 3, "--max-waiting-bytes", 20_000, "--replicas", 1) as server:
-        yield server
+ONE_AT_A_TIME = ("--max-waiting-bytes", 20_000, "--replicas", 1, "--batch-tokens", 1)
 
 
-LONG = [f"The committee of village {number} discussed the budget for the new road." for number in range(2000)]
-
-
-def test_a_full_server_answers_429_and_a_slow_request_504(slow):
-    with ThreadPoolExecutor() as pool:
-        large = pool.submit(slow.post, LONG, "de")
-        refused = wait_for(lambda: (reply := slow.post("Hello", "de")).status_code == 429 and reply)
-        assert refused.headers["retry-after"] == "1"
-        assert "limit of 3 s" in detail(large.result(), 504)
-    assert slow.translate(["Thank you."], "de")[0].startswith(("Danke", "Vielen"))
-
-
-def test_a_caller_that_hangs_up_frees_its_place(t5):
-    with Server("--model", t5, "--max-waiting-bytes", 20_000, "--replicas", 1, "--batch-tokens", 1) as server:
-        with pytest.raises(httpx.ReadTimeout):
-            server.http.post("/v1/translate", json={"text": LONG, "target": "de"}, timeout=1)
-        assert wait_for(lambda: server.post("Hello", "de").status_code == 200, 20)
+def test_a_full_server_answers_429_until_the_caller_hangs_up(standin):
+    with Server("--model", standin, *ONE_AT_A_TIME) as server:
+        with begin(server, "/v1/translate", len(ENDLESS), ENDLESS):
+            wait_for(lambda: server.metric("tonle_admitted_ratio") == 1)
+            refused = server.post(LOVE, "km")
+            assert ("20000 bytes" in detail(refused, 429), refused.headers["retry-after"]) == (True, "1")
+        wait_for(lambda: server.metric("tonle_requests_total", status="504"))
+        assert server.translate([LOVE], "km") == [IN_KHMER[LOVE]]
         assert "Traceback" not in server.log
+
+
+def test_a_slow_request_gets_504_and_frees_its_place(standin):
+    with Server("--model", standin, "--request-timeout", 1, *ONE_AT_A_TIME) as server:
+        assert "limit of 1 s" in detail(server.http.post("/v1/translate", content=ENDLESS), 504)
+        assert server.metric("tonle_admitted_ratio") == 0
+        wait_for(lambda: server.post(LOVE, "km").is_success)  # on a loaded machine, this too may take a second
 
 
 def test_models_languages_health_and_openapi(server):
