@@ -54,5 +54,7 @@ def capped(document: Document) -> Iterator[None]:
         message = f"{document.name} needs more than the limit of {memory} bytes of memory. Split it."
         answer(Refusal(message, TooLarge.status))
     except Exception as error:
+        if not document.path.parent.exists():
+            sys.exit(1)  # its job has been deleted, which is no fault
         # Where, but not the error's own words, which may quote the file.
         sys.exit(f"Traceback:\n{''.join(traceback.format_tb(error.__traceback__))}{type(error).__name__}")

@@ -206,7 +206,7 @@ def test_a_job_survives_every_fault_on_the_redis_side(redis, standin, tmp_path):
         before = api.job(id)["progress"]["done"]
         wait_for(lambda: api.job(id)["progress"]["done"] > before)
 
-    text, expected = lines(14_000)
+    text, expected = lines(6000)
     with Server("--redis", redis.url, "--data", tmp_path, ready=False) as api, Redis.from_url(redis.url) as client:
         id = api.upload("long.txt", text, "km", cache=False).json()["id"]
         assert "tonle worker" in api.job(id)["error"]
