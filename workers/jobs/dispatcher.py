@@ -49,7 +49,8 @@ class Dispatcher:
         """Take the jobs that a sweep found due. `swept_at` is when it began, by the monotonic clock."""
         self._schedule.replace(jobs, swept_at)
         self._changed.set()
-        await asyncio.to_thread(self._store.note_job_worker)
+        if self._store.limits.jobs:  # with none, it only helps with others' chunks
+            await asyncio.to_thread(self._store.note_job_worker)
         if self._catalog.started:
             await self._mind_jobs_without_model()
 
