@@ -23,6 +23,7 @@ _LARGE = 100_000  # more may take seconds, and has a lane of its own so that les
 # These are judgements too.
 _HEAVY_LOAD = 32 * 1024  # as admission weighs it: eight short requests, or ten pages
 _COMPANY_SECONDS = 10.0  # for which a tenant that was here is expected back
+_STEPS_A_TURN = 128  # some ten milliseconds of work. With 1, the long turns of a flood starved the tenant
 _MOST_THREADS = 64  # those of some twenty busy tenants
 
 
@@ -86,8 +87,8 @@ async def off_loop(characters: int, function: Callable[..., T], *arguments: Any)
     if characters >= (_SMALL_WHEN_GIVING_WAY if gives_way else _SMALL):
         return await in_thread("texts", function, *arguments)
     if gives_way:
-        # One step in each turn of the loop, so that others' requests do not wait for all of this tenant's.
-        async with lane("loop"):
+        # A few steps in each turn of the loop, so that others' requests do not wait for all of this tenant's.
+        async with lane("loop", _STEPS_A_TURN):
             await asyncio.sleep(0)
     return function(*arguments)
 

@@ -13,7 +13,7 @@ from typing import Any
 import uvicorn
 
 from service.http.access import Access
-from service.http.admission import Admission
+from service.http.admission import Admission, Room
 from service.http.app import create_app
 from service.http.compatible.deepl.repeats import RepeatHandling
 from service.http.connections import KEEP_ALIVE, Connections
@@ -33,6 +33,14 @@ from tonle.storage.usage import Counters, Usage
 from tonle.tasks import first_of
 from tonle.text import preparation
 from tonle.text.language import detection
+from workers.engine.tuning import release_free_memory
+
+# uvloop accepts one connection for each listener in a turn of the loop. With one listener and the long turns of a
+# flood, the kernel's queue overflowed and reset callers. The number is a judgement.
+_ACCEPTS_A_TURN = 16
+# Shares of the limit on work in progress, by judgement.
+_FLOODED = 0.5
+_CALM = 0.05
 
 
 @dataclass
@@ -81,9 +89,9 @@ class HttpServer:
             timeout_graceful_shutdown=int(settings.limits.request_timeout) + 5,
         )
         self._server = _Uvicorn(config)
-        self._serving = asyncio.create_task(
-            first_of(self._server.serve([listener]), self._connections.sweep(), self._intakes.sweep())
-        )
+        listeners = [listener, *(listener.dup() for _ in range(_ACCEPTS_A_TURN - 1))]
+        chores = (self._connections.sweep(), self._intakes.sweep(), _free_memory_after_floods(state.admission.work))
+        self._serving = asyncio.create_task(first_of(self._server.serve(listeners), *chores))
 
     async def run(self) -> None:
         """Warm up once there are models, and last for as long as the server does."""
@@ -106,6 +114,18 @@ class HttpServer:
         await asyncio.to_thread(preparation.warm, {step for direction in directions for step in direction.prepare})
         gc.freeze()  # what is loaded now stays, so no collection need pause requests to look through it
         await asyncio.Future()
+
+
+async def _free_memory_after_floods(work: Room) -> None:
+    """Give back what a flood has used and freed. The allocator would keep it, and a little more after each."""
+    was_flooded = False
+    while True:
+        await asyncio.sleep(1)
+        if work.total > work.limit * _FLOODED:
+            was_flooded = True
+        elif was_flooded and work.total < work.limit * _CALM:
+            was_flooded = False
+            await asyncio.to_thread(release_free_memory)
 
 
 class _ParentRepeats:

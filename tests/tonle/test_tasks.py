@@ -77,6 +77,21 @@ def test_a_busy_tenant_gives_way_on_the_loop_unless_it_is_alone(names, place):
     assert asyncio.run(scenario()).index("quiet") == place
 
 
+def test_a_busy_tenant_that_gives_way_still_takes_many_steps_in_a_turn():
+    async def turns_needed():
+        tenants = Tenants()
+        tenants.arrive("quiet")
+        tenants.arrive("loud").load = 10**6
+        flood = asyncio.gather(*(off_loop(1, int) for _ in range(1000)))
+        turns = 0
+        while not flood.done():
+            turns += 1
+            await asyncio.sleep(0)
+        return turns
+
+    assert 10 < asyncio.run(turns_needed()) < 200
+
+
 def test_errors_come_back_and_checks_do_nothing_outside_a_thread():
     with pytest.raises(ValueError, match="invalid literal"):
         asyncio.run(off_loop(HUGE, int, "x"))

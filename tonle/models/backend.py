@@ -52,7 +52,7 @@ class DecodingOptions(Struct, frozen=True, array_like=True):
 class Caller(Struct, frozen=True, array_like=True):
     """Whose segments they are. Owners take turns at a model, and bulk work gives way to the rest."""
 
-    owner: str = ""  # a key's id, or a job's
+    owner: str = ""  # a key's id
     bulk: bool = False
 
 

@@ -35,7 +35,7 @@ def share_heap(replicas: int) -> None:
 
 
 def release_free_memory() -> None:
-    """Give back what loading a model has used and freed, which the allocator's settings would keep."""
+    """Give back memory that has been freed, as after loading a model, which the allocator's settings would keep."""
     if _has_glibc():
         ctypes.CDLL(None).malloc_trim(0)
 

@@ -13,6 +13,7 @@ from tonle.errors import DiskFull
 from tonle.models.backend import DecodingOptions
 from tonle.models.manifest import Calibration, Manifest
 from tonle.storage.data_folder import write_once
+from tonle.text.language.likelihoods import WIDELY_USED
 from workers.engine.engine import Engine
 from workers.models.samples import FOR_CALIBRATION, is_fair
 
@@ -55,10 +56,10 @@ def ensure_calibrated(engine: Engine, cache: Path) -> None:
 
 
 def _directions(manifest: Manifest) -> list[tuple[str, str]]:
-    """Those from the samples' languages, and first those that are also into them."""
+    """Those from the samples' languages, first those that are also into them, and then into widely used ones."""
     languages = FOR_CALIBRATION[0].keys()
     pairs = [(source, target) for source, target in manifest.pairs if source in languages]
-    pairs.sort(key=lambda pair: pair[1] not in languages)
+    pairs.sort(key=lambda pair: (pair[1] not in languages, pair[1] not in WIDELY_USED))
     return pairs[:_MOST_DIRECTIONS]
 
 
