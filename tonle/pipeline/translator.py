@@ -154,7 +154,8 @@ class SentenceTranslator:
             return structs.replace(attempt, decoding=structs.replace(careful, no_repeats=True))
         if fault == "numbers" and not attempt.takes_any:
             return structs.replace(attempt, decoding=_widened(careful, _MORE_HYPOTHESES), takes_any=True)
-        if (fault in _STRAYED or careful.label) and careful.label in _NEXT_LABEL:
+        needs_label = fault in ("invented", "wrong_language")  # a label only makes a model likelier to copy
+        if (needs_label or careful.label) and careful.label in _NEXT_LABEL:
             labelled = _widened(structs.replace(careful, label=_NEXT_LABEL[careful.label]), _LABELLED_ALTERNATIVES)
             return structs.replace(attempt, decoding=labelled, takes_any=True, cause=attempt.cause or fault)
         return None

@@ -17,7 +17,7 @@ from tonle.models.manifest import Manifest
 # could have. On t5-small and t5-base, short stock sentences have 0.4 to 0.55 of the usual prior, and long ones more.
 _STOCK_SENTENCE_TOKENS = 32
 _SHORT_PRIOR_SHARE = 0.45
-_LONG_PRIOR_SHARE = 0.7
+_LONG_PRIOR_SHARE = 0.8
 # Among the many outputs of a repair, an invented one may pass by luck, so a repair has a stricter limit. A judgement.
 _REPAIR_STRICTNESS = 0.8
 # Scoring holds the logits of all its tokens at once, where a search holds one step's. A judgement.
