@@ -23,6 +23,7 @@ class Deployment(NamedTuple):
 
 @contextmanager
 def full_shape_model() -> Iterator[Path]:
+    """A model folder that is as slow as Netra."""
     with tempfile.TemporaryDirectory() as scratch:
         release = Path(scratch, "release")
         model = Path(scratch, "model")

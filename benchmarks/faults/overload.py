@@ -4,22 +4,18 @@ import asyncio
 import json
 import re
 import resource
-import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import cycle
-from pathlib import Path
 
 import numpy as np
 import uvloop
 
 from benchmarks.faults import Check
+from benchmarks.faults.deployments import full_shape_model
 from tests.harness.load import Result
-from tests.harness.processes import Server, tonle
-from tests.standin import RELEASE
+from tests.harness.processes import Server
 from tests.standin.pairs import pairs
-from tests.standin.widen import widen
 from tonle.settings import MB
 
 KHMER = dict(pairs())
@@ -99,15 +95,6 @@ async def overload(server: Server) -> list[Check]:
         ),
         Check("Three times capacity: memory", f"{full:.0f} MB halfway, {end:.0f} MB at the end", end < 1.05 * full),
     ]
-
-
-@contextmanager
-def full_shape_model() -> Iterator[Path]:
-    """A model folder that is as slow as Netra."""
-    with tempfile.TemporaryDirectory() as scratch:
-        widen(RELEASE, release := Path(scratch, "release"))
-        tonle("convert", release, "--out", model := Path(scratch, "model"), check=True)
-        yield model
 
 
 def checks() -> Iterator[Check]:
