@@ -2,6 +2,7 @@
 
 from importlib import import_module
 from pathlib import PurePath
+from types import ModuleType
 from typing import BinaryIO, NamedTuple
 
 from tonle.documents.document import Document
@@ -16,6 +17,11 @@ class Format(NamedTuple):
     archive: bool = False  # is a ZIP file
     table: bool = False  # takes `columns`
     messages: bool = False  # takes `previous`
+    dialects: tuple["Format", ...] = ()  # with the same suffix. Each one's module has `recognizes(document)`
+
+    @property
+    def may_be_messages(self) -> bool:
+        return self.messages or any(dialect.messages for dialect in self.dialects)
 
 
 _OFFICE = "application/vnd.openxmlformats-officedocument."
@@ -36,7 +42,7 @@ _FORMATS_BY_SUFFIXES = {
     ".md .markdown": Format("markdown.markdown", "text/markdown"),
     ".po .pot": Format("catalogues.po", "text/x-gettext-translation", messages=True),
     ".xliff .xlf": Format("catalogues.xliff", "application/xliff+xml", messages=True),
-    ".json": Format("catalogues.json", "application/json", messages=True),
+    ".json": Format("catalogues.keyed.json", "application/json", messages=True),
     ".xml": Format("markup.xml_file", "application/xml"),
 }
 FORMATS = {suffix: found for suffixes, found in _FORMATS_BY_SUFFIXES.items() for suffix in suffixes.split()}
@@ -99,9 +105,21 @@ def check_at_a_glance(document: Document) -> Format:
 
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     """Write the document to `out`, with each of its units passed through `translate`."""
+    found = recognize(document)
+    if document.previous and not found.messages:
+        raise _takes_no_previous(document)
+    module_of(found).rewrite(document, out, translate)
+
+
+def recognize(document: Document) -> Format:
+    """The format of a checked document, or the dialect of it that its content shows. This parses the file."""
     found = format_of(document.name)
     assert found  # `check` came first
-    import_module(f"tonle.documents.{found.module}").rewrite(document, out, translate)
+    return next((dialect for dialect in found.dialects if module_of(dialect).recognizes(document)), found)
+
+
+def module_of(found: Format) -> ModuleType:
+    return import_module(f"tonle.documents.{found.module}")
 
 
 def _suffix(name: str) -> str:
@@ -127,5 +145,9 @@ def _check_options(document: Document, found: Format) -> None:
     name = document.name
     if (document.columns or document.beside) and not found.table:
         raise Unreadable(f"Only tables have columns, and {name} is not one. Leave `columns` and `beside` out.")
-    if document.previous and not found.messages:
-        raise Unreadable(f"`previous` is for message files, and {name} is not one. Leave it out.")
+    if document.previous and not found.may_be_messages:
+        raise _takes_no_previous(document)
+
+
+def _takes_no_previous(document: Document) -> Unreadable:
+    return Unreadable(f"`previous` is for message files, and {document.name} is not one. Leave it out.")

@@ -1,0 +1,47 @@
+"""Writing a result, so that it is either whole or not there."""
+
+import os
+import secrets
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from tonle.errors import TonleError
+
+
+@contextmanager
+def writing(destination: Path | None) -> Iterator[BinaryIO]:
+    """Open standard output, a device or a file for a translation."""
+    if not destination:
+        yield sys.stdout.buffer
+    elif destination.exists() and not destination.is_file():
+        with destination.open("wb") as device:
+            yield device
+    else:
+        with _replacing(destination) as file:
+            yield file
+
+
+@contextmanager
+def _replacing(destination: Path) -> Iterator[BinaryIO]:
+    """Open a temporary file that takes the destination's place only once it is whole."""
+    real = destination.resolve()  # a link stays a link
+    partial = real.with_name(f".tonle-{secrets.token_hex(8)}")
+    try:
+        real.parent.mkdir(parents=True, exist_ok=True)
+        partial.touch(exist_ok=False)
+    except OSError as error:
+        raise TonleError(f"Cannot write {destination} ({error.strerror}). Choose another place with -o.") from None
+    try:
+        with partial.open("wb") as file:
+            if real.exists():
+                shutil.copymode(real, partial)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(real)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,102 @@
+"""What the keyed formats share: taking from the previous translation, and translating the rest."""
+
+from abc import ABC, abstractmethod
+from typing import BinaryIO, Self
+
+from tonle.documents.catalogues import messages
+from tonle.documents.catalogues.keyed.tree import Node
+from tonle.documents.document import Document
+from tonle.text.units.unit import Translate
+
+_LONGEST_PATH = 200  # characters of a key's parents that a warning shows. A judgement: enough to find the place
+
+
+class KeyedCatalogue(ABC):
+    """A message file. A format's module names its subclass `Catalogue`, and has `rewrite = Catalogue.rewrite`."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.root = self.parse(messages.read(document))
+
+    @abstractmethod
+    def parse(self, source: str) -> Node:
+        """The file's tree. Its keys must be the same in every language."""
+
+    @abstractmethod
+    def translate_value(self, node: Node, translate: Translate, where: str) -> str:
+        """A text's translation, as it is to be written in the file."""
+
+    def translatable(self, node: Node) -> list[Node]:
+        """The children that hold messages. The others stay as they are."""
+        return node.children
+
+    def with_target_plurals(self, node: Node) -> list[Node]:
+        """The children, with the target's plural forms in place of the source's. See `plurals.target_forms`."""
+        return node.children
+
+    def language(self) -> str | None:
+        """The language that the file declares."""
+        return None
+
+    def declare_target(self) -> None:
+        """Make the file declare the target language, if it declares one."""
+        return
+
+    def check_kind(self, previous: Self) -> None:
+        """Refuse a previous translation that is of another kind."""
+        return
+
+    def fit(self, old: Node, parent: Node) -> Node:
+        """A node of the previous translation, laid out so that it can stand among these children."""
+        return old
+
+    def encode(self) -> bytes:
+        return str(self.root).encode()
+
+    @classmethod
+    def rewrite(cls, document: Document, out: BinaryIO, translate: Translate) -> None:
+        catalogue = cls(document)
+        catalogue._visit(catalogue.root, catalogue._previous_root(), "", translate)
+        catalogue.declare_target()
+        out.write(catalogue.encode())
+
+    def _previous_root(self) -> Node | None:
+        document = messages.previous_of(self.document)
+        if not document:
+            return None
+        previous = type(self)(document)
+        messages.check_language(document, previous.language())
+        self.check_kind(previous)
+        return previous.root
+
+    def _visit(self, node: Node, old: Node | None, path: str, translate: Translate) -> None:
+        """Translate a node. `old` is the same node in the previous translation, and `path` names it for warnings."""
+        if old and old.is_empty:
+            old = None
+        if old and old.shape != node.shape and (old.is_container or node.is_container):
+            self._keep_other_shape(node, old, path)
+        elif node.is_container:
+            self._visit_children(node, old, path, translate)
+        elif old and "text" in (node.shape, old.shape):
+            node.written = old.written
+        elif node.text:
+            node.written = self.translate_value(node, translate, path)
+
+    def _visit_children(self, node: Node, old: Node | None, path: str, translate: Translate) -> None:
+        node.children = self.with_target_plurals(node)
+        keys = {child.key for child in node.children}
+        old_children = {child.key: self.fit(child, node) for child in old.children} if old else {}
+        for child in self.translatable(node):
+            child_path = f"{path[-_LONGEST_PATH:]}.{child.key}" if path else f"key {child.key}"
+            self._visit(child, old_children.get(child.key), child_path, translate)
+        node.children += [child for key, child in old_children.items() if key not in keys]
+
+    def _keep_other_shape(self, node: Node, old: Node, path: str) -> None:
+        """Keep the previous value. Its shape may be meant, as with plural forms that the source does not need."""
+        node.written = old.written
+        node.children = old.children
+        node.separator = old.separator
+        node.closing = old.closing
+        self.document.warn(
+            f"{path} has another shape in the previous file, and was kept. Remove it there to have it translated."
+        )

@@ -1,0 +1,108 @@
+"""JSON message files: i18next's, FormatJS's, Chrome's, Flutter's ARB, and any other tree of strings."""
+
+import re
+from dataclasses import replace
+from functools import cached_property
+from typing import Self
+
+from tonle.documents.catalogues import messages
+from tonle.documents.catalogues.keyed.catalogue import KeyedCatalogue
+from tonle.documents.catalogues.keyed.json_tree import parse_json, space_at
+from tonle.documents.catalogues.keyed.plurals import CATEGORIES, target_forms
+from tonle.documents.catalogues.keyed.tree import Key, Node
+from tonle.documents.io.json_strings import literal
+from tonle.errors import Unreadable
+from tonle.text.units.unit import Translate
+
+_METADATA_KEY = re.compile(r"@\S+|\$schema")  # as in Flutter's ARB files: @greeting, @@locale
+_LOCALE_KEY = "@@locale"
+
+# In a Chrome extension's messages.json, each message is an object with some of these keys.
+_CHROME_KEYS = {"message", "description", "placeholders", "meaning", "context"}
+_CHROME_ARGUMENT = r"\$(?:[\w@]+\$|[1-9])"  # $name$ or $1
+
+
+class Catalogue(KeyedCatalogue):
+    def parse(self, source: str) -> Node:
+        return parse_json(source, self.document.name)
+
+    @cached_property
+    def _is_chrome(self) -> bool:
+        key_sets = [child.by_key().keys() for child in self.root.children if not _is_metadata(child)]
+        return bool(key_sets) and all("message" in keys and keys <= _CHROME_KEYS for keys in key_sets)
+
+    def language(self) -> str | None:
+        locale = self.root.by_key().get(_LOCALE_KEY)
+        return locale.text if locale else None
+
+    def declare_target(self) -> None:
+        if locale := self.root.by_key().get(_LOCALE_KEY):
+            locale.written = literal(self.document.target.replace("-", "_"))
+
+    def check_kind(self, previous: Self) -> None:
+        old = previous.root
+        is_flat = not any(child.is_container for child in old.children)
+        is_another_kind = old.written != self.root.written or (self._is_chrome and is_flat)
+        if is_another_kind and not old.is_empty:
+            name = previous.document.name
+            raise Unreadable(f"{name} is another kind of JSON file. Give the right file, or leave it out.")
+
+    def translatable(self, node: Node) -> list[Node]:
+        if self._is_chrome and node is not self.root:
+            return [child for child in node.children if child.key == "message"]
+        default_messages = [child for child in node.children if child.key == "defaultMessage"]
+        if default_messages:  # FormatJS, which puts a description beside it
+            return default_messages
+        return [child for child in node.children if not _is_metadata(child)]
+
+    def with_target_plurals(self, node: Node) -> list[Node]:
+        """The children, with each set of i18next plurals (file_one, file_other) in the target's categories."""
+        forms_by_stem: dict[str, dict[str, Node]] = {}
+        for child in node.children:
+            stem, _, category = str(child.key).rpartition("_")
+            if stem and category in CATEGORIES and child.shape == "text":
+                forms_by_stem.setdefault(stem, {})[category] = child
+
+        replacements: dict[Key, list[Node]] = {}
+        for stem, forms in forms_by_stem.items():
+            if _are_plurals(forms):
+                # The new forms all stand where the first of the old ones does.
+                first, *rest = forms.values()
+                ordinal = stem.endswith("_ordinal")
+                replacements[first.key] = target_forms(self.document, forms, _copy_as, any_zero=True, ordinal=ordinal)
+                replacements |= {form.key: [] for form in rest}
+        return [new for child in node.children for new in replacements.get(child.key, [child])]
+
+    def translate_value(self, node: Node, translate: Translate, where: str) -> str:
+        translation = self._translate_message(node.text, translate, where)
+        return node.written if translation == node.text else literal(translation)
+
+    def _translate_message(self, text: str, translate: Translate, where: str) -> str:
+        if not self._is_chrome:
+            return messages.translate_message(self.document, text, translate, where)
+        braced = re.sub(_CHROME_ARGUMENT, r"{\g<0>}", text)  # braces protect the arguments
+        translation = messages.translate_message(self.document, braced, translate, where)
+        return re.sub(rf"\{{({_CHROME_ARGUMENT})\}}", r"\1", translation)
+
+
+rewrite = Catalogue.rewrite
+
+
+def _is_metadata(node: Node) -> bool:
+    return bool(_METADATA_KEY.fullmatch(str(node.key)))
+
+
+def _are_plurals(forms: dict[str, Node]) -> bool:
+    """Whether these are the forms of one message. gender_other, or step_one and step_two, are ordinary keys."""
+    if "other" not in forms:
+        return False
+    shows_count = any("count" in form.text for form in forms.values())
+    return shows_count or forms.keys() - {"zero"} == {"one", "other"}
+
+
+def _copy_as(form: Node, category: str) -> Node:
+    stem, _, _ = str(form.key).rpartition("_")
+    key = f"{stem}_{category}"
+    indent = space_at(form.lead, 0)
+    _, _, colon = form.lead.rpartition('"')
+    return replace(form, key=key, lead=indent + literal(key) + colon)

@@ -1,0 +1,43 @@
+"""A message file as a tree that keeps its comments, white space and spelling, so that it is written back as it was."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Key = str | int
+Shape = Literal["text", "mapping", "list", "other"]  # other: a number, a colour, a null and so on
+
+
+@dataclass(slots=True)
+class Node:
+    """A value, with all that stands around it. `str` writes it.
+
+    In `/* A menu */ "open" = "Open";`, the value is written `"Open"`, its trail is `;`, and the rest is its lead.
+    """
+
+    key: Key  # in a list, its position
+    shape: Shape
+    lead: str  # the line end, comments and key before the value
+    written: str  # the value. Of a mapping or a list, only what opens it
+    text: str = ""  # what a text says, without its quotes and escapes
+    children: list["Node"] = field(default_factory=list)
+    separator: str = ""  # between two children
+    closing: str = ""  # what follows the children
+    trail: str = ""
+
+    @property
+    def is_container(self) -> bool:
+        return self.shape in ("mapping", "list")
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it holds nobody's work."""
+        if self.shape == "other":
+            return self.written.strip() in ("", "null")
+        return not self.text and not self.children
+
+    def by_key(self) -> dict[Key, "Node"]:
+        return {child.key: child for child in self.children}
+
+    def __str__(self) -> str:
+        children = self.separator.join(map(Node.__str__, self.children))
+        return self.lead + self.written + children + self.closing + self.trail
