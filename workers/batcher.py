@@ -108,6 +108,11 @@ class Batcher:
             self._loop.call_soon(self._dispatch)
         return future
 
+    @property
+    def is_heavy(self) -> bool:
+        """Whether a heavy owner's batch is running."""
+        return bool(self._heavy_owners)
+
     def token_budget(self, decoding: DecodingOptions, bulk: bool) -> int:
         """The padded tokens that a batch may have.
 
@@ -160,7 +165,7 @@ class Batcher:
 
     def _may_use_spare(self) -> bool:
         """Whether the spare is free and a heavy batch runs. At other times it would only make batches smaller."""
-        return bool(self._free_spares and self._heavy_owners)
+        return bool(self._free_spares) and self.is_heavy
 
     def _start_on_spare(self) -> None:
         """Start a batch for the light owners, if any wait."""

@@ -18,6 +18,7 @@ from tonle.redis.trouble import Trouble
 from tonle.tasks import first_of
 from workers.batcher import Batcher
 from workers.consumer import Consumer
+from workers.engine.tuning import free_memory_after_floods
 from workers.models.loading import EmbeddedBackend
 
 log = logging.getLogger(__name__)
@@ -43,11 +44,14 @@ class Worker:
             Consumer(self._redis, self._name, batcher, self._trouble) for batcher in self._backend.batchers
         ]
         try:
-            await first_of(self._consume(stop), self._beat(), self._backend.run())
+            await first_of(self._consume(stop), self._beat(), self._backend.run(), free_memory_after_floods(self._load))
         finally:
             with suppress(RedisError):
                 await self._redis.hdel(WORKERS, self._name)
             await self._redis.aclose()
+
+    def _load(self) -> float:
+        return 1 if any(batcher.is_heavy for batcher in self._backend.batchers) else 0
 
     async def _consume(self, stop: asyncio.Event) -> None:
         async def drain() -> None:

@@ -46,8 +46,8 @@ class Room:
     def total(self) -> int:
         return self._sum(_TOTAL_ROW)
 
-    def has_room(self, owner: str, size: int) -> bool:
-        return self._fits(_row_of(owner), min(size, self.largest))
+    def has_room(self, owner: str, size: int, requests: int = 1) -> bool:
+        return self._fits(_row_of(owner), requests * min(size, self.largest))
 
     def take(self, owner: str, size: int) -> None:
         """Hold so much more, or raise Busy."""

@@ -5,6 +5,7 @@ import logging
 import random
 import re
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -44,6 +45,7 @@ class RequestMiddleware:
         self._gateway = gateway
         self._no_room = _headers_and_body(gateway.admission.work.refusal())
         self._quick_refusals = metrics.requests.labels(_TRANSLATE_URL.decode(), "POST", Busy.status)
+        self._arrivals = Counter[bytes]()
 
     async def __call__(self, scope: AsgiMessage, receive: Any, send: Send) -> None:
         if scope["type"] != "http":
@@ -90,21 +92,36 @@ class RequestMiddleware:
         """
         gateway = self._gateway
         work = gateway.admission.work
-        if url != _TRANSLATE_URL or work.total + REQUEST_BYTES <= work.limit:
+        if url != _TRANSLATE_URL:
             return None
         headers = dict(header_list)
+        authorization = headers.get(b"authorization", b"")
+        arrivals = self._count_arrival(authorization)
+        if work.total + arrivals * REQUEST_BYTES <= work.limit:
+            return None
         if b"origin" in headers:
             return None  # a page needs more headers
         try:
-            key = gateway.access.identify(secret_in(headers.get(b"authorization", b"").decode("latin-1")))
+            key = gateway.access.identify(secret_in(authorization.decode("latin-1")))
         except Unauthorized:
             return None
-        if work.has_room(key.id, REQUEST_BYTES):
+        if work.has_room(key.id, REQUEST_BYTES, arrivals):
             return None
         gateway.tenants.note(key.id)
         self._quick_refusals.inc()
         answer = b"x-request-id: %b\r\n%b" % (_request_id(headers).encode(), self._no_room)
         return QuickRefusal(answer, _REFUSAL_PAUSE if gateway.tenants.are_several else 0)
+
+    def _count_arrival(self, authorization: bytes) -> int:
+        """How many of a key's requests have come in this turn of the loop, with this one.
+
+        They take their room only in the next turn. Uncounted, a thousand could pass on the room for one, and refusing
+        those the slow way would make the next turn longer still.
+        """
+        if not self._arrivals:
+            asyncio.get_running_loop().call_soon(self._arrivals.clear)
+        self._arrivals[authorization] += 1
+        return self._arrivals[authorization]
 
     def _check_origin(self, headers: dict[bytes, bytes]) -> None:
         host = headers.get(b"host", b"").decode("latin-1")

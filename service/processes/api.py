@@ -13,7 +13,7 @@ from typing import Any
 import uvicorn
 
 from service.http.access import Access
-from service.http.admission import Admission, Room
+from service.http.admission import Admission
 from service.http.app import create_app
 from service.http.compatible.deepl.repeats import RepeatHandling
 from service.http.connections import KEEP_ALIVE, Connections
@@ -33,14 +33,12 @@ from tonle.storage.usage import Counters, Usage
 from tonle.tasks import first_of
 from tonle.text import preparation
 from tonle.text.language import detection
-from workers.engine.tuning import release_free_memory
+from workers.engine.tuning import free_memory_after_floods
 
 # uvloop accepts one connection for each listener in a turn of the loop. With one listener and the long turns of a
 # flood, the kernel's queue overflowed and reset callers. The number is a judgement.
 _ACCEPTS_A_TURN = 16
-# Shares of the limit on work in progress, by judgement.
-_FLOODED = 0.5
-_CALM = 0.05
+_BACKLOG = 65_535  # connections waiting to be accepted. The kernel lowers this to its own limit
 
 
 @dataclass
@@ -84,13 +82,16 @@ class HttpServer:
             log_config=None,
             access_log=False,
             ws="none",
+            backlog=_BACKLOG,
             http=self._connections.protocol,  # type: ignore[arg-type]
             timeout_keep_alive=KEEP_ALIVE,
             timeout_graceful_shutdown=int(settings.limits.request_timeout) + 5,
         )
         self._server = _Uvicorn(config)
         listeners = [listener, *(listener.dup() for _ in range(_ACCEPTS_A_TURN - 1))]
-        chores = (self._connections.sweep(), self._intakes.sweep(), _free_memory_after_floods(state.admission.work))
+        work = state.admission.work
+        freeing = free_memory_after_floods(lambda: work.total / work.limit)
+        chores = (self._connections.sweep(), self._intakes.sweep(), freeing)
         self._serving = asyncio.create_task(first_of(self._server.serve(listeners), *chores))
 
     async def run(self) -> None:
@@ -114,18 +115,6 @@ class HttpServer:
         await asyncio.to_thread(preparation.warm, {step for direction in directions for step in direction.prepare})
         gc.freeze()  # what is loaded now stays, so no collection need pause requests to look through it
         await asyncio.Future()
-
-
-async def _free_memory_after_floods(work: Room) -> None:
-    """Give back what a flood has used and freed. The allocator would keep it, and a little more after each."""
-    was_flooded = False
-    while True:
-        await asyncio.sleep(1)
-        if work.total > work.limit * _FLOODED:
-            was_flooded = True
-        elif was_flooded and work.total < work.limit * _CALM:
-            was_flooded = False
-            await asyncio.to_thread(release_free_memory)
 
 
 class _ParentRepeats:

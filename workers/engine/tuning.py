@@ -1,8 +1,10 @@
 """Settings of the process as a whole that make CTranslate2 faster on a CPU. The environment can overrule each."""
 
+import asyncio
 import ctypes
 import os
 import platform
+from collections.abc import Callable
 from functools import cache
 
 from numpy._core._multiarray_umath import __cpu_features__
@@ -14,6 +16,10 @@ _M_TRIM_THRESHOLD = -1
 _M_MMAP_THRESHOLD = -3
 _M_ARENA_MAX = -8
 _MOST_SHARING_A_HEAP = 4  # replicas. A judgement: more would wait for its lock
+# Shares of all the work that a process takes at once, and the seconds without a flood that end one. Judgements.
+_FLOODED = 0.5
+_CALM = 0.05
+_CALM_SECONDS = 2
 
 
 @cache
@@ -38,6 +44,18 @@ def release_free_memory() -> None:
     """Give back memory that has been freed, as after loading a model, which the allocator's settings would keep."""
     if _has_glibc():
         ctypes.CDLL(None).malloc_trim(0)
+
+
+async def free_memory_after_floods(load: Callable[[], float]) -> None:
+    """Give back what each flood has used and freed. The allocator would keep it, and a little more after each."""
+    while True:
+        while load() <= _FLOODED:
+            await asyncio.sleep(1)
+        calm_seconds = 0
+        while calm_seconds < _CALM_SECONDS:
+            await asyncio.sleep(1)
+            calm_seconds = calm_seconds + 1 if load() < _CALM else 0
+        await asyncio.to_thread(release_free_memory)
 
 
 def _may_tune_malloc() -> bool:

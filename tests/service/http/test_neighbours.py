@@ -6,6 +6,7 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
+import psutil
 import pytest
 
 from service.http.admission import _row_of
@@ -142,6 +143,27 @@ def test_a_connection_goes_on_after_a_quick_refusal(split, new_key):
             refused.sendall(bytes(50_000) + b"GET /health/live HTTP/1.1\r\nHost: localhost\r\n\r\n")
             assert answer(refused)[0] == 200
     wait_for(lambda: split.metric("tonle_admitted_ratio") == 0)
+
+
+def test_a_burst_is_refused_at_its_headers_before_any_of_it_has_taken_room(split, new_key):
+    body = json.dumps(JSON_ROUTES["/v1/translate"]).encode()
+    head = f"POST /v1/translate HTTP/1.1\r\nHost: localhost\r\n{bearer(new_key())}Content-Length: {len(body)}\r\n\r\n"
+    routed_before = split.metric("tonle_request_seconds_count", route="/v1/translate")
+    with ExitStack() as stack:
+        connections = [stack.enter_context(connect(split)) for _ in range(60)]
+        for connection in connections:
+            connection.sendall(b"GET /health/live HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            answer(connection)
+        with ExitStack() as frozen:  # so that each process finds all its requests at once
+            for child in psutil.Process(split.process.pid).children():
+                child.suspend()
+                frozen.callback(child.resume)
+                wait_for(lambda child=child: child.status() == psutil.STATUS_STOPPED)
+            for connection in connections:
+                connection.sendall(head.encode() + body)
+        assert {answer(connection)[0] for connection in connections} == {200, 429}
+    # Each of the two processes has room for four.
+    assert split.metric("tonle_request_seconds_count", route="/v1/translate") - routed_before <= 8
 
 
 def test_a_keys_stalled_upload_makes_way_for_its_next_and_never_keeps_out_another_keys(split, new_key, data):
