@@ -234,12 +234,14 @@ def convert(**values: Any) -> None:
 @option("--columns", multiple=True, type=_List(), help="For tables: the columns to translate, by name or number.")
 @option("--beside", is_flag=True, help="For tables: keep the originals, and add columns for the translations.")
 @option("--previous", type=_FILE, help="For message files: the existing translation, which is kept.")
+@option("--overwrite", is_flag=True, help="Replace results that a person may have edited, except message files.")
 @options_of(Hardware)
 def translate(paths: list[Path], models: list[str], url: str | None, glossary: Path | None, **values: Any) -> None:
     """Translate files, folders or standard input."""
     import asyncio
 
     from service.cli import translators
+    from service.cli.files.making import Task
     from service.cli.translate import read_glossary, translate
     from tonle.options import Options
     from tonle.storage.jobs.records import Record
@@ -259,7 +261,7 @@ def translate(paths: list[Path], models: list[str], url: str | None, glossary: P
     translator = translators.on_server(url, values["key"]) if url else translators.here(models, hardware)
     if list(paths) == [Path("-")]:
         paths = []
-    asyncio.run(translate(paths, values["output"], values["previous"], record, translator))
+    asyncio.run(translate(paths, values["output"], Task(record, values["previous"], values["overwrite"]), translator))
 
 
 @cli.command("eval")

@@ -12,14 +12,14 @@ from typing import BinaryIO
 from msgspec.structs import replace
 from tqdm import tqdm
 
+from service.cli.files.making import Task, make_result
 from service.cli.files.planning import STDIN, PlannedFile, is_stream, plan
-from service.cli.files.writing import writing
 from service.cli.translators import FileTranslator
 from tonle.documents.formats import format_of
 from tonle.encoding import decode
 from tonle.errors import BadRequest, TonleError
 from tonle.options import Options
-from tonle.storage.jobs.records import JobInfo, Record
+from tonle.storage.jobs.records import Record
 from tonle.tasks import all_of
 
 # A judgement: one file is read or written while the other keeps the model busy.
@@ -29,8 +29,7 @@ _FILES_AT_ONCE = 2
 async def translate(
     paths: list[Path],
     output: str | None,
-    previous: Path | None,
-    record: Record,
+    task: Task,
     translator: AbstractAsyncContextManager[FileTranslator],
 ) -> None:
     """Translate the files and folders in `paths`, or else standard input."""
@@ -38,34 +37,36 @@ async def translate(
     if callable(interrupt):
         signal.signal(signal.SIGTERM, interrupt)  # which cancels jobs and removes unfinished files
     with tempfile.TemporaryDirectory(prefix="tonle-") as scratch:
-        planned = plan(paths or [STDIN], output, record.options.target)
-        if previous and len(planned) != 1:
+        planned = plan(paths or [STDIN], output, task.record.options.target)
+        if task.previous and len(planned) != 1:
             raise BadRequest("--previous goes with one file.")
         async with translator as translate_file:
             planned = [each._replace(file=_as_regular_file(each.file, scratch)) for each in planned]
-            failures = await _translate_all(translate_file, planned, previous, record)
+            failures = await _translate_all(translate_file, planned, task)
     if failures:
         raise TonleError(f"{failures} of {len(planned)} files were not translated.")
 
 
-async def _translate_all(
-    translate_file: FileTranslator, planned: list[PlannedFile], previous: Path | None, record: Record
-) -> int:
-    """Translate the files, and return how many failed. Among several, a failure is printed and the rest go on."""
+async def _translate_all(translate_file: FileTranslator, planned: list[PlannedFile], task: Task) -> int:
+    """Make the results, and return how many failed. Among several, a failure is printed and the rest go on."""
     several = len(planned) > 1
     remaining = iter(planned)
     failures = 0
 
     async def work() -> None:
         nonlocal failures
-        for file, destination, _ in remaining:
+        for each in remaining:
+            own_task = task._replace(record=_record_for(each.file, task.record, several))
             try:
-                await _translate_one(translate_file, file, destination, previous, _record_for(file, record, several))
+                notes = await make_result(each, own_task, translate_file)
             except (TonleError, OSError) as error:
                 if not several:
                     raise
                 failures += 1
-                tqdm.write(f"{file}: {error}", sys.stderr)
+                tqdm.write(f"{each.file}: {error}", sys.stderr)
+            else:
+                for note in notes:
+                    tqdm.write(f"{each.file.name}: {note}", sys.stderr)
 
     await all_of([work() for _ in range(_FILES_AT_ONCE)])
     return failures
@@ -113,40 +114,3 @@ def _open_stream(path: Path) -> BinaryIO:
     if path == STDIN:
         return open(0, "rb", buffering=0, closefd=False)
     return open(path, "rb", buffering=0)
-
-
-async def _translate_one(
-    translate_file: FileTranslator, file: Path, destination: Path | None, previous: Path | None, record: Record
-) -> None:
-    """Translate a file with a progress bar, and then print what the user should know of it."""
-    if not previous and _holds_translated_messages(file, destination):
-        previous = destination  # people may have written or corrected it
-        tqdm.write(f"{file.name}: keeping the translations in {destination}. Delete it to start afresh.", sys.stderr)
-    with tqdm(desc=file.name, unit=" segments", disable=None, leave=False) as bar, writing(destination) as out:
-
-        def report(info: JobInfo) -> None:
-            bar.total = info.progress.total or None
-            bar.set_postfix_str(info.error or "", refresh=False)
-            bar.update(info.progress.done - bar.n)
-
-        info = await translate_file(file, previous, record, out, report)
-        if info.status != "done":
-            raise TonleError(info.error or f"The job was {info.status}.")
-    notes = []
-    if info.columns:
-        notes.append(f"translated the columns {', '.join(info.columns)}")
-    notes += info.warnings
-    if info.doubtful:
-        notes.append(f"doubtful sentences: {info.doubtful} of {info.progress.total}")
-    if destination:
-        notes.append(f"wrote {destination}")
-    for note in notes:
-        tqdm.write(f"{file.name}: {note}", sys.stderr)
-
-
-def _holds_translated_messages(file: Path, destination: Path | None) -> bool:
-    """Whether `file` is a message file, and its destination already has something in it."""
-    kind = format_of(file.name)
-    if not (kind and kind.messages and destination):
-        return False
-    return destination.is_file() and destination.stat().st_size > 0

@@ -12,6 +12,7 @@ import msgspec
 from tonle.documents.document import Document
 from tonle.documents.sandbox.capped import Accepted, Refusal
 from tonle.documents.sandbox.chunks import Extraction, Merged, SandboxRequest
+from tonle.documents.sandbox.comparison import Compared, CompareRequest, RecordRequest
 from tonle.errors import DiskFull, TonleError, TooLarge, Unreadable
 from tonle.settings import MB
 
@@ -31,11 +32,11 @@ class Sandbox:
 
     async def check(self, document: Document) -> None:
         """Have it look inside an archive, and raise its refusal if there is one."""
-        await self._call(msgspec.json.encode(document, enc_hook=os.fspath))
+        await self._call(_encoded(document))
 
     async def extract(self, request: SandboxRequest) -> Extraction:
         """Have it read the file, and save its units in chunks."""
-        extraction: Extraction = await self._call(msgspec.json.encode(request, enc_hook=os.fspath))
+        extraction: Extraction = await self._call(_encoded(request))
         return extraction
 
     async def merge(self, signature: str) -> Merged:
@@ -43,21 +44,34 @@ class Sandbox:
         merged: Merged = await self._call(signature.encode())
         return merged
 
+    async def compare(self, request: CompareRequest) -> Compared:
+        """Have it find which of a message file's previous translations are out of date."""
+        compared: Compared = await self._call(_encoded(request))
+        return compared
+
+    async def record(self, request: RecordRequest) -> None:
+        """Have it record what each translation in the result was made from."""
+        await self._call(_encoded(request))
+
     async def _call(self, request: bytes) -> Any:
         assert self._process.stdin and self._process.stdout
         self._process.stdin.write(request + b"\n")
         line = await self._process.stdout.readline()
         if not line.endswith(b"\n"):
             raise Crash(f"the process that reads it ended with status {await self._process.wait()}")
-        answer = msgspec.json.decode(line, type=Accepted | Extraction | Merged | Refusal)
+        answer = msgspec.json.decode(line, type=Accepted | Compared | Extraction | Merged | Refusal)
         if isinstance(answer, Refusal):
             raise _ERRORS.get(answer.status, Unreadable)(answer.message)
         return answer
 
 
+def _encoded(request: object) -> bytes:
+    return msgspec.json.encode(request, enc_hook=os.fspath)
+
+
 @asynccontextmanager
-async def open_sandbox(program: Literal["child", "check"] = "child") -> AsyncIterator[Sandbox]:
-    """Start a child: one that extracts and merges, or one that only checks, and starts sooner."""
+async def open_sandbox(program: Literal["child", "check", "compare"] = "child") -> AsyncIterator[Sandbox]:
+    """Start a child: one that extracts and merges, one that only checks and starts sooner, or one that compares."""
     pipe = asyncio.subprocess.PIPE
     # -P: the working folder may have modules named like ours.
     command = (sys.executable, "-P", "-m", f"tonle.documents.sandbox.{program}")

@@ -21,6 +21,7 @@ class PlannedFile(NamedTuple):
     file: Path
     destination: Path | None  # None is standard output
     is_copied: bool = False  # as it is, like the pictures and code in a folder
+    root: Path | None = None  # the folder of results that the destination is in
 
 
 def plan(paths: list[Path], output: str | None, target: str) -> list[PlannedFile]:
@@ -72,7 +73,7 @@ def _plan_folder(folder: Path, destination: Path) -> list[PlannedFile]:
         if not file.is_file() or is_earlier_result or is_ignored:
             continue
         if format_of(file.name):
-            planned.append(PlannedFile(file, destination / relative))
+            planned.append(PlannedFile(file, destination / relative, root=destination))
         else:
             print(f"Skipped {file}: its type cannot be translated.", file=sys.stderr)
     return planned
@@ -80,9 +81,9 @@ def _plan_folder(folder: Path, destination: Path) -> list[PlannedFile]:
 
 def _check_destinations(planned: list[PlannedFile]) -> None:
     """Refuse a plan that would overwrite an input, or write twice to one place."""
-    inputs = {_identity(file) for file, _, _ in planned if file.is_file()}
+    inputs = {_identity(each.file) for each in planned if each.file.is_file()}
     outputs = set()
-    for _, destination, _ in planned:
+    for destination in (each.destination for each in planned):
         identity = _identity(destination) if destination else "standard output"
         if identity in inputs:
             raise BadRequest(f"{destination} is an input, and is never overwritten. Choose another -o.")

@@ -35,7 +35,7 @@ def test_a_folder_is_mirrored_and_one_bad_file_stops_no_other(translate, tmp_pat
     assert (run.returncode, "1 of 4 files" in run.stderr, "Skipped" in run.stderr) == (1, True, True)
     for name, template in files.items():
         assert (tmp_path / "in.km" / name).read_text().endswith(template.format(LOVE[1]))
-    assert sorted(path.name for path in (tmp_path / "in.km").iterdir()) == ["a.txt", "sub"]
+    assert sorted(path.name for path in (tmp_path / "in.km").iterdir()) == [".tonle", "a.txt", "sub"]
 
 
 def test_one_file_with_a_glossary(translate, tmp_path):

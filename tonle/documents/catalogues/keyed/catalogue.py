@@ -50,24 +50,30 @@ class KeyedCatalogue(ABC):
         """A node of the previous translation, laid out so that it can stand among these children."""
         return old
 
+    def empty(self, node: Node) -> None:
+        """Take a text out, so that it counts as not translated."""
+        node.written = '""'
+
     def encode(self) -> bytes:
         return str(self.root).encode()
 
     @classmethod
     def rewrite(cls, document: Document, out: BinaryIO, translate: Translate) -> None:
         catalogue = cls(document)
-        catalogue._visit(catalogue.root, catalogue._previous_root(), "", translate)
+        previous = catalogue.previous()
+        catalogue._visit(catalogue.root, previous.root if previous else None, "", translate)
         catalogue.declare_target()
         out.write(catalogue.encode())
 
-    def _previous_root(self) -> Node | None:
+    def previous(self) -> Self | None:
+        """The previous translation, if there is one. It is refused if it is of another language or kind."""
         document = messages.previous_of(self.document)
         if not document:
             return None
         previous = type(self)(document)
         messages.check_language(document, previous.language())
         self.check_kind(previous)
-        return previous.root
+        return previous
 
     def _visit(self, node: Node, old: Node | None, path: str, translate: Translate) -> None:
         """Translate a node. `old` is the same node in the previous translation, and `path` names it for warnings."""

@@ -1,0 +1,117 @@
+"""Running `tonle translate` again never loses a person's work. The command runs in this process, on a real server."""
+
+import json
+import shutil
+
+import pytest
+
+from service.cli.files.making import Task, make_result
+from service.cli.files.planning import PlannedFile
+from service.cli.translators import on_server
+from tests.standin.pairs import pairs
+from tonle.errors import Conflict, Unreadable
+from tonle.options import Options
+from tonle.storage.jobs.records import Record
+
+ENGLISH, KHMER = zip(*pairs()[:4], strict=True)
+
+
+@pytest.fixture
+async def run(server, tmp_path):
+    async with on_server(server.url, None) as translate_file:
+
+        async def run(name, result, *, is_copied=False, root=None, meanwhile=None, previous=None, overwrite=False):
+            async def translate(*arguments):
+                if meanwhile:
+                    meanwhile()
+                return await translate_file(*arguments)
+
+            planned = PlannedFile(tmp_path / name, tmp_path / result, is_copied, root and tmp_path / root)
+            record = Record(owner="", filename=name, options=Options(source="en", target="km"))
+            return "\n".join(await make_result(planned, Task(record, previous, overwrite), translate))
+
+        yield run
+
+
+@pytest.mark.parametrize(("is_copied", "results"), [(False, KHMER), (True, ENGLISH)])
+async def test_a_result_follows_its_source_until_a_person_edits_it(run, tmp_path, is_copied, results):
+    source, result = tmp_path / "a.md", tmp_path / "b.md"
+    for number in range(2):
+        source.write_text(ENGLISH[number])
+        await run("a.md", "b.md", is_copied=is_copied)
+        assert result.read_text() == results[number]
+
+    result.write_text("Mine")
+    assert "has been edited" in await run("a.md", "b.md", is_copied=is_copied)
+    source.write_text(ENGLISH[2])
+    with pytest.raises(Conflict, match="--overwrite"):
+        await run("a.md", "b.md", is_copied=is_copied)
+    assert result.read_text() == "Mine"
+
+    await run("a.md", "b.md", is_copied=is_copied, overwrite=True)
+    assert result.read_text() == results[2]
+
+
+async def test_a_file_with_no_record_is_left_unless_it_is_empty(run, tmp_path):
+    (tmp_path / "a.xml").write_text(f"<a>{ENGLISH[0]}</a>")
+    (tmp_path / "b.xml").write_text("<a>Mine</a>")
+    (tmp_path / "empty.xml").touch()
+    with pytest.raises(Conflict, match="is there already"):
+        await run("a.xml", "b.xml")
+    await run("a.xml", "empty.xml")
+    assert [(tmp_path / name).read_text() for name in ("b.xml", "empty.xml")] == ["<a>Mine</a>", f"<a>{KHMER[0]}</a>"]
+
+
+async def test_an_edit_that_is_saved_during_the_run_is_kept(run, tmp_path):
+    (tmp_path / "a.md").write_text(ENGLISH[0])
+    with pytest.raises(Conflict, match="during this run"):
+        await run("a.md", "b.md", meanwhile=lambda: (tmp_path / "b.md").write_text("Mine"))
+    assert (tmp_path / "b.md").read_text() == "Mine"
+
+
+async def test_the_record_moves_with_a_folder_and_serves_one_file_of_it(run, tmp_path):
+    (tmp_path / "a.md").write_text(ENGLISH[0])
+    await run("a.md", "out/deep/a.md", root="out")
+    shutil.move(tmp_path / "out", tmp_path / "moved")
+    (tmp_path / "a.md").write_text(ENGLISH[1])
+    await run("a.md", "moved/deep/a.md")
+    assert [path.read_text() for path in (tmp_path / "moved/deep").iterdir()] == [KHMER[1]]
+
+
+async def test_a_changed_string_is_translated_again_unless_a_person_wrote_its_translation(run, tmp_path):
+    source, result = tmp_path / "en.json", tmp_path / "km.json"
+    result.write_text(json.dumps({"theirs": "From before"}))
+    keys = ["theirs", "edited", "changed"]
+    source.write_text(json.dumps(dict.fromkeys(keys, ENGLISH[0]) | {"list": list(ENGLISH[:2]), "same": ENGLISH[0]}))
+    await run("en.json", "km.json")
+    result.write_text(json.dumps(json.loads(result.read_text()) | {"edited": "Mine", "same": "Mine too"}, indent=4))
+    await run("en.json", "km.json")
+
+    source.write_text(json.dumps(dict.fromkeys(keys, ENGLISH[1]) | {"list": list(ENGLISH[1:]), "same": ENGLISH[0]}))
+    notes = await run("en.json", "km.json", overwrite=True)
+    assert json.loads(result.read_text()) == {
+        "theirs": "From before",
+        "edited": "Mine",
+        "changed": KHMER[1],
+        "list": list(KHMER[1:]),
+        "same": "Mine too",
+    }
+    assert [key for key in [*keys, "same"] if f"key {key} has changed" in notes] == ["theirs", "edited"]
+
+
+async def test_an_edited_message_file_is_not_replaced_from_another_previous_one(run, tmp_path):
+    (tmp_path / "en.json").write_text(json.dumps([ENGLISH[0]]))
+    (tmp_path / "km.json").write_text('["Mine"]')
+    (tmp_path / "old.json").write_text('["Old"]')
+    with pytest.raises(Conflict):
+        await run("en.json", "km.json", previous=tmp_path / "old.json")
+    assert (tmp_path / "km.json").read_text() == '["Mine"]'
+
+
+async def test_a_damaged_record_is_named(run, tmp_path):
+    (tmp_path / "en.json").write_text(json.dumps([ENGLISH[0]]))
+    await run("en.json", "km.json")
+    (record,) = tmp_path.glob(".tonle/*.origins")
+    record.write_text("<<<<<<< HEAD")
+    with pytest.raises(Unreadable, match=record.name):
+        await run("en.json", "km.json")
