@@ -1,13 +1,11 @@
 """The CPU time and peak memory of reading and rewriting each format, at a usual size and at ten times that."""
 
 import argparse
-import pkgutil
 import re
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from importlib import import_module
 from itertools import cycle, islice
 from multiprocessing import get_context
 from pathlib import Path
@@ -32,7 +30,8 @@ def shout(unit: Unit, where: str) -> Unit:
 def measure(path: Path) -> tuple[float, float]:
     """CPU seconds for both passes, and the process's peak megabytes."""
     document = Document(path, path.name, "km", "en")
-    import_module(f"tonle.documents.{formats.check(document).module}")
+    formats.check(document)
+    formats.module_of(formats.recognize(document))
     if not formats.FORMATS[path.suffix].archive:
         encoding_of("é".encode(), path.name)  # its start-up would hide how the time grows
     first, start = replace(document, collecting=True), time.process_time()
@@ -44,11 +43,10 @@ def measure(path: Path) -> tuple[float, float]:
     return time.process_time() - start, int(peak) / 1024
 
 
-def run(suffix: str, count: int) -> tuple[float, float]:
+def run(name: str, count: int) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-        path = Path(folder, f"sample.{suffix}")
         sentences = [english for english, _ in islice(cycle(pairs()), count)]
-        import_module(f"benchmarks.samples.{suffix}").make(path, sentences)
+        path = samples.write(name, Path(folder), sentences)
         return fresh.submit(measure, path).result()
 
 
@@ -56,15 +54,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("docs"), help="the folder of benchmarks.md")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the sizes")
+    parser.add_argument("--only", nargs="+", choices=samples.names())
     arguments = parser.parse_args()
     rows = []
-    for module in pkgutil.iter_modules(samples.__path__):
-        if found := formats.FORMATS.get(f".{module.name}"):
-            count = max(1, round(arguments.scale * (STREAMED_SENTENCES if found.streamed else SENTENCES)))
-            (cpu, memory), (more_cpu, more_memory) = run(module.name, count), run(module.name, count * 10)
-            times = [f"{cpu:.2f}", f"{more_cpu:.2f}", f"{more_cpu / cpu:.1f}"]
-            peaks = [f"{memory:.0f}", f"{more_memory:.0f}", f"{more_memory / memory:.1f}"]
-            rows.append([module.name, f"{count:,}", *times, *peaks])
+    for name in arguments.only or samples.names():
+        is_streamed = formats.FORMATS[samples.suffix_of(name)].streamed and "_" not in name
+        count = max(1, round(arguments.scale * (STREAMED_SENTENCES if is_streamed else SENTENCES)))
+        cpu, memory = run(name, count)
+        more_cpu, more_memory = run(name, count * 10)
+        times = [f"{cpu:.2f}", f"{more_cpu:.2f}", f"{more_cpu / cpu:.1f}"]
+        peaks = [f"{memory:.0f}", f"{more_memory:.0f}", f"{more_memory / memory:.1f}"]
+        rows.append([name, f"{count:,}", *times, *peaks])
     header = ["Format", "Sentences", "CPU s", "CPU s at 10x", "Ratio", "Peak MB", "Peak MB at 10x", "Ratio"]
     note = f"Both passes with no model, each size in a fresh process. Memory includes Python's own. {machine()}."
     arguments.out.mkdir(parents=True, exist_ok=True)

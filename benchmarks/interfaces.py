@@ -75,11 +75,16 @@ def start_job(server: Server, texts: list[str], target: str, mode: str) -> str:
 def job(server: Server, texts: list[str], target: str, mode: str) -> Timed:
     """Time a job, from its upload to the end of its download."""
     started = time.perf_counter()
-    id = start_job(server, texts, target, mode)
-    while _is_going(server, id) and time.perf_counter() - started < _MOST_SECONDS:
-        time.sleep(_POLL_SECONDS)
-    translations = server.result(id).decode().splitlines()
+    translations = result_of(server, start_job(server, texts, target, mode)).decode().splitlines()
     return Timed(translations, [], time.perf_counter() - started)
+
+
+def result_of(server: Server, id: str) -> bytes:
+    """Wait for a job to end, and download its result."""
+    deadline = time.perf_counter() + _MOST_SECONDS
+    while _is_going(server, id) and time.perf_counter() < deadline:
+        time.sleep(_POLL_SECONDS)
+    return server.result(id)
 
 
 def _is_going(server: Server, id: str) -> bool:

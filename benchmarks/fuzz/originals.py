@@ -2,10 +2,9 @@
 
 import tempfile
 from collections.abc import Iterable
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
+from benchmarks import samples
 from benchmarks.samples import docx, epub, xlsx
 from benchmarks.samples._office import SCHEMAS, Part, package
 from tonle.documents.formats import FORMATS
@@ -68,9 +67,8 @@ def make_originals(folders: Iterable[Path] = ()) -> Originals:
 
 
 def _write_samples(folder: Path) -> None:
-    for suffix in FORMATS:
-        if find_spec(f"benchmarks.samples{suffix}"):
-            import_module(f"benchmarks.samples{suffix}").make(folder / f"sample{suffix}", _SENTENCES)
+    for name in samples.names():
+        samples.write(name, folder, _SENTENCES)
     epub.make(folder / "older.epub", _SENTENCES, version=2)
 
     main = "word/document.xml"
