@@ -25,7 +25,8 @@ FILENAME = "checksums.json"
 _BLOCK_BYTES = 1 << 20  # read at a time. A judgement
 _CAPPED_SCALE = 1e38  # near the largest float32. CTranslate2 stops there, so a row of tiny values may round to zeros
 # What a converter writes. Other files, such as a README, are their owner's to change.
-_CHECKED = ("model.bin", "config.json", "tokenizer.model", "tokenizer.json", "*_vocabulary.json")
+CHECKED = {"model.bin", "config.json", "tokenizer.model", "tokenizer.json"}
+CHECKED |= {f"{side}_vocabulary.json" for side in ("shared", "source", "target")}
 
 
 class Damaged(ModelError):
@@ -82,7 +83,7 @@ def is_sound(folder: Path, cache: Path, quietly: bool = False) -> bool:
 
 
 def _listing(folder: Path) -> bytes:
-    files = sorted(file for pattern in _CHECKED for file in folder.glob(pattern))
+    files = sorted(file for file in folder.iterdir() if file.name in CHECKED)
     return msgspec.json.format(msgspec.json.encode({file.name: _checksum(file) for file in files})) + b"\n"
 
 

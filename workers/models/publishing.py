@@ -21,8 +21,7 @@ from workers.models import checksums
 from workers.models.sanity import check_netra, choose_shortlists, save_calibration
 
 log = logging.getLogger(__name__)
-_MODEL_FILES = {FILENAME, checksums.FILENAME, "model.bin", "config.json", "tokenizer.model", "tokenizer.json"}
-_MODEL_FILES |= {f"{side}_vocabulary.json" for side in ("shared", "source", "target")}
+_MODEL_FILES = {FILENAME, checksums.FILENAME, *checksums.CHECKED}
 
 
 def model_folder(source: Source, quantization: str) -> Path:
