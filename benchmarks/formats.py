@@ -15,7 +15,7 @@ from benchmarks.report import machine, publish, table
 from tests.standin.pairs import pairs
 from tonle.documents import formats
 from tonle.documents.document import Document
-from tonle.encoding import encoding_of
+from tonle.encoding import decode
 from tonle.text.units.icu import with_icu
 from tonle.text.units.passes import recording
 from tonle.text.units.unit import Unit
@@ -33,7 +33,7 @@ def measure(path: Path) -> tuple[float, float]:
     formats.check(document)
     formats.module_of(formats.recognize(document))
     if not formats.FORMATS[path.suffix].archive:
-        encoding_of("é".encode(), path.name)  # its start-up would hide how the time grows
+        decode("é".encode(), path.name)  # its start-up would hide how the time grows
     first, start = replace(document, collecting=True), time.process_time()
     with tempfile.TemporaryFile() as nowhere, tempfile.TemporaryFile() as out:
         formats.rewrite(first, nowhere, recording(lambda unit, where: None))

@@ -233,6 +233,7 @@ def convert(**values: Any) -> None:
 @option("--glossary", type=_FILE, help="A CSV or TSV file of terms.")
 @option("--columns", multiple=True, type=_List(), help="For tables: the columns to translate, by name or number.")
 @option("--beside", is_flag=True, help="For tables: keep the originals, and add columns for the translations.")
+@option("--encoding", metavar="NAME", help="Of the files that are not UTF-8, such as windows-1250.")
 @option("--previous", type=_FILE, help="For message files: the existing translation, which is kept.")
 @option("--overwrite", is_flag=True, help="Replace results that a person may have edited, except message files.")
 @options_of(Hardware)
@@ -243,6 +244,7 @@ def translate(paths: list[Path], models: list[str], url: str | None, glossary: P
     from service.cli import translators
     from service.cli.files.making import Task
     from service.cli.translate import read_glossary, translate
+    from tonle.charsets import stated_codec
     from tonle.options import Options
     from tonle.storage.jobs.records import Record
 
@@ -257,6 +259,9 @@ def translate(paths: list[Path], models: list[str], url: str | None, glossary: P
     record = Record(
         owner="", filename="", options=options, glossary=terms, columns=[*values["columns"]], beside=values["beside"]
     )
+    if values["encoding"]:
+        stated_codec(values["encoding"])  # refuses an unknown one before a model is loaded
+        record.encoding = values["encoding"]
     hardware = gather(Hardware, values)
     translator = translators.on_server(url, values["key"]) if url else translators.here(models, hardware)
     if list(paths) == [Path("-")]:

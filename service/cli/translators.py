@@ -149,6 +149,8 @@ class _JobClient:
             "beside": record.beside,
             "glossary": msgspec.json.encode(record.glossary).decode(),
         }
+        if record.encoding:
+            fields["encoding"] = record.encoding
         with ExitStack() as stack:
             files = {"file": (record.filename, stack.enter_context(file.open("rb")))}
             if previous:

@@ -21,6 +21,8 @@ class Document:
     columns: list[str] = field(default_factory=list)  # of a table. If empty, the format sets it to those it chose
     beside: bool = False  # whether a table's translations go in new columns
     previous: Path | None = None  # the existing translation of a message file
+    encoding: str | None = None  # as the user states it, for a file that is not UTF-8 and has no byte order mark
+    is_previous: bool = False  # whether this is another document's previous translation
     limits: DocumentLimits = field(default_factory=DocumentLimits)
     collecting: bool = False  # the first call, in which a format may skip the work of writing
     warnings: WarningList = field(default_factory=WarningList)

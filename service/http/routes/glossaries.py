@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 from service.http.bodies import Form, read_form
 from service.http.gateway import AnyRequest, gateway_of
 from service.http.openapi import documented, form_operation
-from tonle.encoding import decode
+from tonle.encoding import STATE_ENCODING, decode
 from tonle.errors import BadRequest
 from tonle.glossary.importing import read_terms
 from tonle.options import Language
@@ -27,6 +27,7 @@ class NewGlossary(Struct, forbid_unknown_fields=True):
     target: Language | None = None
     source_column: Annotated[str, Meta(description="The header of the terms, if it is not plain which")] | None = None
     target_column: str | None = None
+    encoding: Annotated[str, Meta(description="The file's encoding, such as windows-1250, if it is not UTF-8")] = ""
     entries: Annotated[dict[str, str], Meta(description="Term to translation, instead of a file")] | None = None
 
 
@@ -57,7 +58,7 @@ def _add(glossaries: Glossaries, form: Form) -> GlossaryInfo:
         return glossaries.add(new.name, new.source, new.target, new.entries, [])
     columns = _chosen_columns(new)
     file = form.file()
-    text = decode(file.path.read_bytes(), file.name)
+    text = decode(file.path.read_bytes(), file.name, new.encoding, STATE_ENCODING)
     terms = read_terms(text, new.source, new.target, columns)
     return glossaries.add(new.name or file.name, new.source, new.target, terms.entries, terms.warnings)
 

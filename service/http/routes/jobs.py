@@ -5,11 +5,12 @@ from typing import Annotated
 from litestar import Response, Router, delete, get, post
 from litestar.params import Parameter
 from litestar.response import File
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct
 
 from service.http.bodies import FORM_OVERHEAD_BYTES, decode_json, read_form
 from service.http.gateway import AnyRequest, gateway_of, owner_of
 from service.http.openapi import documented, form_operation
+from tonle.charsets import stated_codec
 from tonle.documents.formats import format_of
 from tonle.errors import BadRequest
 from tonle.glossary.entries import check_lengths
@@ -29,6 +30,7 @@ class NewJob(Options, kw_only=True):
     beside: Annotated[
         bool, Meta(description="For tables: keep the originals, and add columns for the translations")
     ] = False
+    encoding: Annotated[str, Meta(description="The file's encoding, such as windows-1250, if it is not UTF-8")] = ""
     format: Annotated[str, Meta(description="The file's type, such as html, if its name does not say")] = ""
 
 
@@ -55,6 +57,8 @@ async def add_job(
         new.check(gateway.limits)
         if new.alternatives:
             raise BadRequest("A document has room for one translation. Leave `alternatives` out.")
+        if new.encoding:
+            stated_codec(new.encoding)  # refuses an unknown one before there is a job
         terms = await _glossary_terms(request, new)
         record = Record(
             owner=owner_of(request),
@@ -63,6 +67,7 @@ async def add_job(
             glossary=terms,
             columns=_columns(new.columns),
             beside=new.beside,
+            encoding=new.encoding or UNSET,
         )
         previous = form.files["previous"].path if "previous" in form.files else None
         info = await gateway.jobs.submit(record, file.path, previous, key)

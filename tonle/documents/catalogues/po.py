@@ -9,16 +9,9 @@ from babel.messages.plurals import get_plural
 from tonle.documents.catalogues import messages
 from tonle.documents.catalogues.po_entries import PoEntry, parse
 from tonle.documents.document import Document
-from tonle.errors import Unreadable
 from tonle.text.units.unit import Translate
 
 _HEADER_KEY = (None, "")  # no msgctxt, and an empty msgid
-_READABLE_CHARSET = re.compile(
-    r"utf-?(?:8|16)|(?:us-)?ascii"
-    r"|iso-?8859-1|latin-?1|(?:cp|windows-)1252"  # Western European
-    r"|charset",  # a template's placeholder
-    re.IGNORECASE,
-)
 # As in: nplurals=2; plural=(n != 1);
 _PLURAL_RULE = re.compile(r"nplurals\s*=\s*(?P<forms>[1-9])\s*;\s*plural\s*=(?P<expression>[^;]+)")
 # Neither an extracted comment (#.), a reference (#:), flags (#,) nor obsolete (#~). An earlier msgid (#|) counts.
@@ -54,10 +47,6 @@ class _Catalogue:
         self.entries = [entry for entry in entries if entry is not self.header]
         self.fields = _header_fields(self.header)
         self.language = self.fields.get("Language", "")
-        _, _, charset = self.fields.get("Content-Type", "").partition("charset=")
-        if charset and not _READABLE_CHARSET.fullmatch(charset) and not text.isascii():
-            shown = charset[: messages.LONGEST_NAME_SHOWN]
-            raise Unreadable(f"{document.name} is in {shown}. Convert it with `msgconv --to-code=UTF-8`.")
 
     def plural_rule(self) -> str | None:
         """Its own rule, if it has translations that are numbered by it."""

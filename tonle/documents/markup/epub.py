@@ -12,7 +12,7 @@ from tonle.documents.io.elements import XML_LANG, Element, translate_value
 from tonle.documents.markup.errors import as_unreadable
 from tonle.documents.markup.html import rewrite_html
 from tonle.documents.markup.xml_file import declare_utf8
-from tonle.encoding import decode
+from tonle.encoding import STATE_ENCODING, decode
 from tonle.text.units.unit import Translate
 
 _DC = "{http://purl.org/dc/elements/1.1/}"
@@ -67,7 +67,7 @@ def _media_types(archive: Archive, packages: set[str]) -> dict[str, str]:
 
 def _translate_chapter(archive: Archive, part: str, translate: Translate, language: str) -> bytes:
     file_name = posixpath.basename(part)
-    text = decode(b"".join(archive.blocks(part)), part)
+    text = decode(b"".join(archive.blocks(part)), part, archive.document.encoding, STATE_ENCODING)
     text = rewrite_html(text, lambda unit, where: translate(unit, f"{file_name}, {where}"), language)
     text = _BODY_TAG.sub(lambda body: _LANG_ATTRIBUTE.sub(rf"\g<1>{language}", body[0]), text, count=1)
     return declare_utf8(text).encode()

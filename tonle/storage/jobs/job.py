@@ -85,6 +85,7 @@ class Job:
             columns=list(record.columns),
             beside=record.beside,
             previous=self.previous if self.previous.exists() else None,
+            encoding=record.encoding or None,
             limits=self.limits,
         )
 

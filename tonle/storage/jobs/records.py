@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from tonle.options import Options
 
@@ -20,6 +20,7 @@ class Record(Struct, kw_only=True, forbid_unknown_fields=True):
     glossary: dict[str, str] | str = {}  # the terms, or the digest of those in the job's file `glossary`
     columns: list[str] = []
     beside: bool = False
+    encoding: str | UnsetType = UNSET  # not stored unless it is stated, so that older workers can take other jobs
     routes: dict[str, str] = {}  # the API's, so that job workers need not be told them
     created: float = 0.0
 

@@ -32,7 +32,7 @@ def test_the_sample_may_end_inside_a_character(tmp_path, encoding, shift):
 
 
 def test_a_late_change_of_encoding_is_refused_with_its_place(tmp_path):
-    with pytest.raises(Unreadable, match=r"a\.txt starts as utf-8 text, but byte 600004 is not"):
+    with pytest.raises(Unreadable, match=r"a\.txt is UTF-8 text, but line 100001 has a byte that is not"):
         read(saved(tmp_path, "café\n".encode() * 100_000 + b"caf\xe9\n"))
 
 
