@@ -3,9 +3,12 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 
 from babel import Locale, UnknownLocaleError
 
+from tonle.documents.catalogues.accelerators import keep_accelerator
+from tonle.documents.catalogues.literals import is_literal, keep_literals
 from tonle.documents.catalogues.message_markup import has_markup, translate_markup
 from tonle.documents.document import Document
 from tonle.documents.io.text_files import open_text
@@ -18,7 +21,7 @@ from tonle.text.units.unit import Translate, Unit, text_of
 # The counts that a plural rule is tried on. Rules mostly look at the last two digits, so two hundreds are enough to
 # tell which forms stand for more than one count.
 COUNTS = range(202)
-LONGEST_NAME_SHOWN = 20  # of a language or a charset, in an error. A judgement: the usual names are shorter
+LONGEST_NAME_SHOWN = 20  # of a language, in an error. A judgement: the usual names are shorter
 
 # An argument that is known only by its order.
 UNNUMBERED = re.compile(
@@ -44,7 +47,8 @@ def previous_of(document: Document) -> Document | None:
     path = document.previous
     if not path or not path.stat().st_size:
         return None
-    return replace(document, path=path, name=f"The previous translation of {document.name}", previous=None)
+    name = f"The previous translation of {document.name}"
+    return replace(document, path=path, name=name, previous=None, encoding=None, is_previous=True)
 
 
 def is_foreign(document: Document, language: str | None) -> bool:
@@ -138,20 +142,33 @@ def _replace_labels(unit: Unit, arguments: list[str]) -> Unit:
     return [_LABELLED.sub(argument_for, part) if isinstance(part, str) else part for part in unit]
 
 
+def translate_unit(unit: Unit, translate: Translate, where: str, may_number: bool = False) -> Unit | None:
+    """Translate a message that a format has made a unit of, and keep what the program reads in it.
+
+    That is its accelerator, its literals and its arguments. None if the arguments would get wrong values.
+    """
+    if is_literal(text_of(unit)):
+        return unit
+    with_arguments = partial(keep_arguments, change=lambda prose: translate(prose, where), may_number=may_number)
+    with_literals = partial(keep_literals, change=with_arguments)
+    return keep_accelerator(unit, with_literals)
+
+
 def translate_message(document: Document, text: str, translate: Translate, where: str, may_number: bool = False) -> str:
     """The translation, or nothing and a warning. `may_number` says that the program understands %2$s."""
     if not has_letters(text):
         return text
 
-    def change(unit: Unit) -> Unit:
-        if not has_markup(text):
-            return translate(unit, where)
+    def translate_html(unit: Unit) -> Unit:
         try:
             return [translate_markup(document, text_of(unit), translate, where)]
         except BadRequest:
             raise Unreadable(f"{document.name}, {where}, nests its tags too deeply. Close those left open.") from None
 
-    translation = keep_arguments([text], change, may_number)
+    if has_markup(text):
+        translation = keep_accelerator([text], partial(keep_arguments, change=translate_html, may_number=may_number))
+    else:
+        translation = translate_unit([text], translate, where, may_number)
     if translation is None:
         warn_of_order(document, where)
         return ""
