@@ -1,16 +1,14 @@
 """Users' files as text.
 
-In order, an encoding is given by a byte order mark, by the text being UTF-8, by the user, by the file's declaration,
-and last by chardet's ranking. UTF-8 comes early because other text is hardly ever valid as UTF-8, whereas a file that
-is saved again keeps its old declaration. `python -m benchmarks.encodings` measures the rest.
+chardet ranks the encodings, in one call. A stated or declared encoding comes before its answer, unless that is Unicode:
+other text is hardly ever valid as UTF-8, whereas a file that is saved again keeps its old declaration.
 """
 
 import codecs
 import io
 import re
 from collections.abc import Callable
-from itertools import takewhile
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 import chardet
 
@@ -21,60 +19,26 @@ SAVE_AS_UTF8 = "Save it as UTF-8."
 STATE_ENCODING = "Save it as UTF-8, or state its encoding with the option `encoding` (--encoding)."
 
 _WESTERN = "cp1252"
-# UTF-32's come first, since one of them starts as one of UTF-16's does.
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
-# chardet's candidates. A rare one may win, but does not put a common one in doubt.
-_UTF8 = ["ascii", "utf-8"]
-_UNMARKED = ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
-_LATIN = [_WESTERN, "cp1250", "cp1254", "cp1257", "cp1258", "iso8859-2"]
-_RARE_LATIN = ["mac-roman", "cp850", "iso8859-3", "iso8859-4", "iso8859-13", "iso8859-15"]
-_EAST_ASIAN = ["cp932", "euc_jis_2004", "iso2022_jp_2", "gb18030", "big5hkscs", "cp949", "iso2022_kr"]
-_ALPHABETS = ["cp1251", "koi8-r", "koi8-u", "cp1253", "iso8859-7", "cp1255", "iso8859-8", "cp1256", "cp874"]
-_RARE_ALPHABETS = ["mac-cyrillic", "cp855", "cp866", "iso8859-5", "iso8859-6"]
-_RARE = {*_RARE_LATIN, *_RARE_ALPHABETS}
+_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
+_LEGACY = [f"cp{number}" for number in (850, 866, 874, 932, 949, *range(1250, 1259))]
+_LEGACY += [f"iso8859-{number}" for number in (2, 4, 5, 6, 7, 13)]
+_LEGACY += ["koi8-r", "koi8-u", "mac-roman", "mac-cyrillic"]
+_LEGACY += ["euc_jis_2004", "gb18030", "big5hkscs", "iso2022_jp_2", "iso2022_kr"]
 
-# When to trust chardet's scores. These were chosen on 3,658 excerpts of real translations and news in 29 encodings.
-_ENOUGH_BYTES = 8  # beyond ASCII, for any encoding but Windows-1252
-_ENOUGH_BYTES_IF_RARE = 24
-_LOWEST_SCORE = 0.02
-_RIVAL_SHARE = 0.95  # of the best score: the most that another reading may have
-_WESTERN_RIVAL_SHARE = 0.5  # and the most that Windows-1252 may have, which is by far the commonest
-_WESTERN_TIE_SHARE = 0.9  # from which Windows-1252 is taken, with a warning
-_WESTERN_TIE_GAP = 0.02  # the same for a text without enough bytes, whose scores are mostly chance
+# When chardet's scores are too close to go by. Chosen on 3,658 excerpts of real translations and news in 29 encodings.
+_WESTERN_TIE = 0.02  # below the best score, within which Windows-1252 is taken, as it is by far the commonest
+_WESTERN_RIVAL = 0.5  # the most of the best score that Windows-1252 may otherwise have
+_OTHER_RIVAL = 0.95  # and the most that any other reading may have
+_LOWEST_SCORE = 0.1
 
-# A judgement: up to 80 kB in all is enough text to tell encodings apart, and is quick to judge.
+# A judgement: so much text tells encodings apart, and is quick to judge.
 _BLOCK_BYTES = 16_384
-_TELLING_BLOCKS = 4
-_CONTEXT_BYTES = 80  # of ASCII on each side of what is not. A judgement: a line of text
-
-# A UTF-8 character is a first byte and up to three of these.
-_CONTINUATION_BYTES = range(0x80, 0xC0)
-_MOST_CONTINUATION_BYTES = 3
-_ASCII_BYTES = bytes(range(0x80))
-_ISO_2022_SHIFT = b"\x1b$"  # after which ASCII bytes stand for Japanese or Korean
-_LONG_ASCII = re.compile(rb"([ -~]{%d})[ -~]+([ -~]{%d})" % (_CONTEXT_BYTES, _CONTEXT_BYTES))
-_WORD_BEYOND_ASCII = re.compile(rb"[\x80-\xff]{3}")  # any text in Cyrillic, Greek, Hebrew, Arabic or Thai has one
+_SAMPLE_BYTES = 4 * _BLOCK_BYTES
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+# Control codes, which chardet takes for binary data, and ASCII that is far from any other text.
+_UNTELLING = re.compile(rb"[\a\b\x1a]|\x1b(?![$(])|(?<=[ -~]{80})[ -~]+(?=[ -~]{80})")
 # Windows-1252 that happens to be valid UTF-8: an accented letter and closing punctuation, as in café”…
 _WESTERN_WORD_END = re.compile(rb"(?<=[a-z])[\xdf-\xef][\x85\x91-\x97\xa0\xbb]{1,2}(?![\x80-\xbf])")
-_NO_BREAK_SPACE = b"\xa0"  # in English, chardet takes it for the á of DOS
-_HARMLESS_CONTROLS = re.compile(rb"\x1b(?![$(])|[\a\b\x1a]")  # colour codes, bells, overstrikes, DOS's end of file
-
-# An error handler that leaves half of a surrogate pair, which no decoded text has, where decoding failed.
-_FAULT = "\udc80"
-_MARK_FAULT = "tonle.mark_fault"
-codecs.register_error(_MARK_FAULT, lambda error: (_FAULT, error.end))
-
-
-class _Reading(NamedTuple):
-    encoding: str
-    score: float
-    text: str
 
 
 def decode(data: bytes, name: str, stated: str | None = None, remedy: str = SAVE_AS_UTF8) -> str:
@@ -92,62 +56,50 @@ def encoding_of(
     name: str,
     stated: str | None = None,
     remedy: str = SAVE_AS_UTF8,
-    warn: Callable[[str], None] | None = None,
+    warn: Callable[[str], None] = lambda warning: None,
 ) -> str:
     """Python's name for a file's encoding. `remedy` ends each refusal, and `warn` is told of a close decision."""
     head = file.read(_BLOCK_BYTES)
-    for mark, marked in _BYTE_ORDER_MARKS.items():
-        if head.startswith(mark):
-            return marked
     sample = _sample(head, file)
-    readings = _readings(sample)
-    best = readings[0].encoding if readings else None
-    if best in _UTF8 and not (stated and b"\0" in sample):  # which may be UTF-16 with few zeros
-        return "utf-8"
+    ranking = chardet.detect_all(
+        sample, ignore_threshold=True, compat_names=False, include_encodings=_UNICODE + _LEGACY, no_match_encoding=None
+    )
+    scores = {found["encoding"]: found["confidence"] for found in ranking if found["encoding"]}
+    best = next(iter(scores), None)
+    if best in _UNICODE:
+        return "utf-8" if best == "ascii" else best
     if stated:
         return stated_codec(stated)
-    label = declared_label(head, name)
-    declared = codec_for(label) if label else None
-    if declared and not declared.startswith("utf"):  # a file that was Unicode would have been found to be so
+    if (declared := codec_for(declared_label(head, name) or "")) and not declared.startswith("utf"):
         return declared
-    if best in _UNMARKED:
-        return best
-    if not readings:
+    if not best:
         raise _not_text(name, remedy)
-    if _is_damaged_utf8(sample):
-        raise undecodable(file, name, "utf-8", SAVE_AS_UTF8)
-
-    encoding, is_close = _choose(readings, sample)
-    if label and not declared and encoding != _WESTERN:
-        raise BadRequest(f"{name} declares the encoding {label}, which is not known. {remedy}")
+    if _is_mostly_utf8(sample):
+        raise undecodable(file, name, "utf-8", remedy)
+    encoding = _unambiguous(scores, sample)
     if not encoding:
-        raise BadRequest(
-            f"{name} is not UTF-8 and names no other encoding, and its text does not show for certain which it is in. "
-            f"The likeliest is {best}. {remedy}"
-        )
-    if is_close and warn:
+        raise BadRequest(f"{name} is not UTF-8, and its encoding is not certain. It may be {best}. {remedy}")
+    if sample.decode(encoding, "replace") != sample.decode(best, "replace"):
         warn(f"{name} was read as Windows-1252, but may be in {best}, so check its accented letters. {remedy}")
     return encoding
 
 
 def undecodable(file: BinaryIO, name: str, encoding: str, remedy: str) -> BadRequest:
     """The refusal of a file with a byte that its encoding does not allow. It reads the file again to find the line."""
-    if encoding in _UNMARKED:  # as which a short binary file may have passed
+    if encoding.endswith(("-le", "-be")):  # with no byte order mark, as which a short binary file may pass
         return _not_text(name, remedy)
     file.seek(0)
-    decoder = codecs.getincrementaldecoder(encoding)(_MARK_FAULT)
-    newlines = io.IncrementalNewlineDecoder(decoder, translate=True)
+    text = io.TextIOWrapper(file, encoding, "replace")
     line = 1
-    while block := file.read(_BLOCK_BYTES):
-        before, fault, _ = newlines.decode(block).partition(_FAULT)
+    while block := text.read(_BLOCK_BYTES):
+        before, fault, _ = block.partition("\ufffd")
         line += before.count("\n")
         if fault:
             break
+    text.detach()
     shown = encoding.removesuffix("-sig").upper()
     cause = f"{name} is {shown} text, but line {line} has a byte that is not. The file is damaged or mixes encodings."
-    if shown.startswith("UTF"):
-        return BadRequest(f"{cause} Correct that line.")
-    return BadRequest(f"{cause} {remedy}")
+    return BadRequest(f"{cause} {'Correct that line.' if encoding in _UNICODE else remedy}")
 
 
 def _not_text(name: str, remedy: str) -> BadRequest:
@@ -155,78 +107,39 @@ def _not_text(name: str, remedy: str) -> BadRequest:
 
 
 def _sample(head: bytes, file: BinaryIO) -> bytes:
-    """The first lines that are not ASCII, however far into the file they are. chardet scores only the start."""
-    if b"\0" in head:  # UTF-16 has no lines of bytes, and neither has a file that is not text
-        return head + _rest_of_character(file)
-    blocks: list[bytes] = []
-    block = head
-    while block and len(blocks) < _TELLING_BLOCKS:
-        block += file.readline(_BLOCK_BYTES)
-        block += _rest_of_character(file)
-        if _is_telling(block):
-            blocks.append(block)
-        block = file.read(_BLOCK_BYTES)
-    lines = [line for line in b"".join(blocks).splitlines() if _is_telling(line)]
-    text = b"".join(b"\n" + line for line in lines)  # after a line end, no word is taken for a file's signature
-    return _LONG_ASCII.sub(rb"\1\2", _HARMLESS_CONTROLS.sub(b" ", text))
+    """The first text that is not ASCII, however far into the file it is, since chardet scores only the start."""
+    if b"\0" in head or head.startswith(_BYTE_ORDER_MARKS):
+        return head
+    file.seek(0)
+    blocks = iter(lambda: file.read(_BLOCK_BYTES), b"")
+    first = next((block for block in blocks if _is_telling(block)), b"")
+    lines = (first + file.read(_SAMPLE_BYTES)).splitlines()
+    telling = b"".join(b"\n" + line for line in lines if _is_telling(line))
+    return _UNTELLING.sub(b" ", telling)
 
 
 def _is_telling(data: bytes) -> bool:
-    return not data.isascii() or _ISO_2022_SHIFT in data
+    return not data.isascii() or b"\x1b$" in data  # after which ASCII stands for Japanese or Korean
 
 
-def _rest_of_character(file: BinaryIO) -> bytes:
-    following = file.read(_MOST_CONTINUATION_BYTES)
-    rest = bytes(takewhile(lambda byte: byte in _CONTINUATION_BYTES, following))
-    file.seek(len(rest) - len(following), io.SEEK_CUR)
-    return rest
-
-
-def _readings(sample: bytes) -> list[_Reading]:
-    """The encodings that the sample may be in, best first."""
-    candidates = _UTF8 + _UNMARKED + _LATIN + _RARE_LATIN + _EAST_ASIAN
-    if _WORD_BEYOND_ASCII.search(sample):
-        candidates += _ALPHABETS + _RARE_ALPHABETS
-    ranking = chardet.detect_all(
-        sample, ignore_threshold=True, compat_names=False, include_encodings=candidates, no_match_encoding=None
-    )
-    return [
-        _Reading(found["encoding"], found["confidence"], sample.decode(found["encoding"], "replace"))
-        for found in ranking
-        if found["encoding"]
-    ]
-
-
-def _is_damaged_utf8(sample: bytes) -> bool:
-    """Whether there are at least as many UTF-8 characters beyond ASCII as stray bytes."""
+def _is_mostly_utf8(sample: bytes) -> bool:
+    """Whether it has at least as many UTF-8 characters beyond ASCII as stray bytes."""
     sample = _WESTERN_WORD_END.sub(b"", sample)
     text = sample.decode(errors="ignore")
     characters = len(text) - len(text.encode("ascii", "ignore"))
-    stray_bytes = len(sample) - len(text.encode())
-    return characters >= stray_bytes > 0
+    return characters >= len(sample) - len(text.encode()) > 0
 
 
-def _choose(readings: list[_Reading], sample: bytes) -> tuple[str | None, bool]:
-    """The encoding to trust, if any, and whether another came close. Those that give the same text are no rivals."""
-    best = readings[0]
-    western_text = sample.decode(_WESTERN, "replace")
-    may_be_western = "\ufffd" not in western_text
-    if best.encoding.startswith("iso2022"):  # its shifts leave no doubt
-        return best.encoding, False
-    if (may_be_western and best.text == western_text) or sample.replace(_NO_BREAK_SPACE, b"").isascii():
-        return _WESTERN, False
-
-    rivals = [reading for reading in readings if reading.text != best.text]
-    western = max((rival.score for rival in rivals if rival.text == western_text), default=0.0)
-    runner_up = max((rival.score for rival in rivals if rival.encoding not in _RARE), default=0.0)
-    bytes_beyond_ascii = len(sample.translate(None, _ASCII_BYTES))
-    bytes_needed = _ENOUGH_BYTES_IF_RARE if best.encoding in _RARE else _ENOUGH_BYTES
-    is_ahead = runner_up <= best.score * _RIVAL_SHARE and western <= best.score * _WESTERN_RIVAL_SHARE
-    if bytes_beyond_ascii >= bytes_needed and is_ahead and best.score >= _LOWEST_SCORE:
-        return best.encoding, False
-
-    if bytes_beyond_ascii >= _ENOUGH_BYTES or _WORD_BEYOND_ASCII.search(sample):
-        is_tie = western > best.score * _WESTERN_TIE_SHARE
-    else:
-        is_tie = western >= best.score - _WESTERN_TIE_GAP
-    return (_WESTERN if may_be_western and is_tie else None), True
+def _unambiguous(scores: dict[str, float], sample: bytes) -> str | None:
+    """The best encoding, if no other reading comes close. Encodings that give the same text are one reading."""
+    if sample.replace(b"\xa0", b"").isascii():  # no-break spaces, which chardet takes for the á of DOS
+        return _WESTERN
+    by_text: dict[str, float] = {}
+    for encoding, score in scores.items():
+        by_text.setdefault(sample.decode(encoding, "replace"), score)
+    best_score, runner_up, *_ = *by_text.values(), 0
+    western = by_text.get(sample.decode(_WESTERN, "replace"))
+    if western is not None and western >= best_score - _WESTERN_TIE:
+        return _WESTERN
+    is_ahead = runner_up <= _OTHER_RIVAL * best_score and (western or 0) <= _WESTERN_RIVAL * best_score
+    return next(iter(scores)) if is_ahead and best_score >= _LOWEST_SCORE else None

@@ -13,7 +13,7 @@ from tonle.documents.document import Document
 from tonle.documents.formats import rewrite
 from tonle.documents.io.text_files import open_text
 from tonle.encoding import decode
-from tonle.errors import BadRequest, Unreadable
+from tonle.errors import Unreadable
 
 RUSSIAN = "Дети идут в новую школу, которая стоит на берегу большой реки. Это очень хорошо."
 POLISH = "Dzieci idą do nowej szkoły, która stoi nad rzeką. Właśnie się zaczęły lekcje, więc można już wejść."
@@ -59,9 +59,10 @@ def test_a_declaration_that_the_bytes_disprove_is_passed_over(label, codec):
     assert decode(text.encode(codec), "a.html") == text
 
 
-def test_an_unknown_declared_encoding_is_named():
-    with pytest.raises(BadRequest, match="declares the encoding PT154X"):
-        decode(PO.format("PT154X", RUSSIAN).encode("cp1251"), "a.po")
+@pytest.mark.parametrize("shift", range(3))
+def test_a_long_line_of_utf8_may_be_sampled_to_the_middle_of_a_character(shift):
+    text = "a" * shift + "ទឹក" * 20_000
+    assert decode(text.encode(), "a.txt") == text
 
 
 @pytest.mark.parametrize(
@@ -86,7 +87,7 @@ def test_an_undeclared_encoding_is_found_after_any_amount_of_ascii(tmp_path, tex
 
 def test_an_ambiguous_file_is_refused_until_its_encoding_is_stated(tmp_path):
     data = "Dziękuję".encode("cp1250")
-    with pytest.raises(Unreadable, match=r"a\.txt is not UTF-8 .* `encoding`"):
+    with pytest.raises(Unreadable, match=r"a\.txt is not UTF-8.* `encoding`"):
         read(tmp_path, data)
     assert read(tmp_path, data, encoding="windows-1250") == ("Dziękuję", [])
 
