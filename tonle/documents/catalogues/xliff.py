@@ -15,6 +15,7 @@ from tonle.documents.catalogues.xliff_inline import content, inherited, plain_te
 from tonle.documents.document import Document
 from tonle.documents.io.archive import parse_xml
 from tonle.documents.io.elements import XML_LANG, Element, name_of
+from tonle.documents.markup.xml_file import declare_utf8
 from tonle.errors import Unreadable
 from tonle.text.units.unit import Translate
 
@@ -54,7 +55,7 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
 
 
 def _parse(document: Document) -> Element:
-    root = parse_xml(document, document.path.read_bytes().lstrip(), "it")
+    root = parse_xml(document, declare_utf8(messages.read(document).lstrip()).encode(), "it")
     if name_of(root) != "xliff" or root.find("{*}file") is None:
         raise Unreadable(f"{document.name} is not XLIFF: it has no <xliff> with a <file>. Export it as XLIFF.")
     return root

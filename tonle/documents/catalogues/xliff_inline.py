@@ -58,7 +58,7 @@ def translate_content(document: Document, target: Element, translate: Translate,
 
     translation: Unit | None
     if codes:
-        translation = messages.keep_arguments(unit, lambda labelled: translate(labelled, where))
+        translation = messages.translate_unit(unit, translate, where)
     else:
         text = messages.translate_message(document, text_of(unit), translate, where)
         translation = [text] if text else None

@@ -8,7 +8,7 @@ import re
 
 from tonle.text.markup.escapes import ESCAPE, TYPED_APOSTROPHE
 from tonle.text.markup.formulas import EQUATION, FORMULA
-from tonle.text.masking.placeholders import INLINE_CODE
+from tonle.text.masking.placeholders import INLINE_CODE, TERMINAL_CODE
 
 _TEXT_COMMANDS = (
     "text(?:bf|it|sl|sc|sf|rm)?|emph|underline|(?:sub){0,2}section\\*?|chapter\\*?|paragraph|title|caption|footnote"
@@ -26,7 +26,7 @@ _RULES = {
     "rst_link_end": r"\ <[^\s<>`]{1,2000}+>`__?",
     # No markup is looked for inside these. The pipeline protects them.
     "passed": rf"""
-          ```[^`]{{1,20000}}+``` | {INLINE_CODE}
+          ```[^`]{{1,20000}}+``` | {INLINE_CODE} | {TERMINAL_CODE}
         | ://(?: [^\s<>\[\]()"|*\\] | \*(?![*\s.,]|$) )++                   # the rest of a URL
         | (?: (?<=\b[A-Za-z]:) | (?<=%) | (?<=\s\.) | (?<=\s\.\.) | (?<!\S)\\(?=\\\w) )
           (?:\\[\w.$-]++(?:\ [\w()]++(?=\\))?)++                            # C:\new\table
@@ -98,7 +98,7 @@ def _any_of(rules: dict[str, str]) -> str:
     return "|".join(f"(?P<{name}>{rule})" for name, rule in rules.items())
 
 
-_AT_A_SIGN = r"(?=[`´:\\{}%$<>\[\]!&=*_~|']|^\ |\ <)" + f"(?:{_any_of(_RULES)})"
+_AT_A_SIGN = r"(?=[\x1b`´:\\{}%$<>\[\]!&=*_~|']|^\ |\ <)" + f"(?:{_any_of(_RULES)})"
 _TOKEN = re.compile(_AT_A_SIGN, re.VERBOSE | re.MULTILINE)
 _TOKEN_IN_WORDS = re.compile(f"{_AT_A_SIGN}|{_any_of(_RULES_IN_WORDS)}", re.VERBOSE | re.MULTILINE)
 

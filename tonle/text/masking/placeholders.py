@@ -12,5 +12,8 @@ PRINTF_CONVERSION = (
 # `git status`. A backtick also serves as an apostrophe (don`t) and as an opening quotation mark (`this' and `that').
 INLINE_CODE = r"(?!(?<=[A-Za-z])`(?:s|t|d|m|re|ve|ll)\b) ``? [^`\n]{1,300}+ (?!(?<=\s)`+\w) ``?"
 
+# What a terminal obeys: colours and cursor moves, a choice of characters, and links and titles.
+TERMINAL_CODE = r"\x1b (?: \[[0-?]{0,60}+[@-~] | \([0A-Z] | \][^\a\x1b\n]{0,2000}+ (?:\a|\x1b\\) )"
+
 # {{ name }} and {% tag %}, as in Jinja, Liquid and Handlebars.
 TEMPLATE_TAG = r"\{[{%][^{}]{1,200}[}%]\}"

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import regex
 
-from tonle.text.masking.placeholders import INLINE_CODE, PRINTF_CONVERSION
+from tonle.text.masking.placeholders import INLINE_CODE, PRINTF_CONVERSION, TERMINAL_CODE
 
 
 class ProtectionRule(NamedTuple):
@@ -226,6 +226,7 @@ SYMBOL_RULES = [
         """,
     ),
     ProtectionRule("character reference", "&amp;", r"& \#? [A-Za-z0-9]{1,30}+ ;"),
+    ProtectionRule("terminal code", "\x1b[2K", TERMINAL_CODE),
     ProtectionRule(
         "colour code",  # of a terminal, or of a game's chat
         "\x1b[1;31m",
