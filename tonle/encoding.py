@@ -132,7 +132,7 @@ def _is_mostly_utf8(sample: bytes) -> bool:
 
 def _unambiguous(scores: dict[str, float], sample: bytes) -> str | None:
     """The best encoding, if no other reading comes close. Encodings that give the same text are one reading."""
-    if sample.replace(b"\xa0", b"").isascii():  # no-break spaces, which chardet takes for the á of DOS
+    if not _is_telling(sample.replace(b"\xa0", b"")):  # no-break spaces, which chardet takes for the á of DOS
         return _WESTERN
     by_text: dict[str, float] = {}
     for encoding, score in scores.items():
