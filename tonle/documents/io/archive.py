@@ -4,6 +4,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from typing import BinaryIO
 from urllib.parse import unquote
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
@@ -39,6 +40,7 @@ class Archive:
         self.document = document
         self.names = file.namelist()
         self._file = file
+        self._substitutes: dict[str, bytes] = {}
 
     def check(self) -> None:
         """Refuse an archive that is too large, locked or ambiguous."""
@@ -77,10 +79,14 @@ class Archive:
             if count > 1:
                 raise unreadable(self.document, f"it has {count} parts named {part[:LONGEST_SHOWN_NAME]}")
 
+    def substitute(self, part: str, content: bytes) -> None:
+        """From now on, read and copy this content in place of the part's own."""
+        self._substitutes[part] = content
+
     def blocks(self, part: str) -> Iterator[bytes]:
         """A part's content, unpacked a block at a time."""
         try:
-            with self._file.open(part) as file:
+            with BytesIO(self._substitutes[part]) if part in self._substitutes else self._file.open(part) as file:
                 while block := file.read(_BLOCK_BYTES):
                     yield block
         except (KeyError, *_DAMAGE_ERRORS) as error:

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from tonle.documents.document import Document
 from tonle.documents.io.archive import Archive, open_archive, unreadable
 from tonle.documents.io.elements import XML_LANG, Element, translate_value
+from tonle.documents.io.embedded import kind_of, warn_of_embedded
 from tonle.documents.markup.errors import as_unreadable
 from tonle.documents.markup.html import rewrite_html
 from tonle.documents.markup.xml_file import declare_utf8
@@ -44,6 +45,8 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
                 return None
 
         archive.rewrite(out, replacement)
+        kinds = [kind_of(media_types.get(part, "")) for part in archive.names]
+        warn_of_embedded(document, filter(None, kinds))
 
 
 def _packages(archive: Archive) -> set[str]:

@@ -1,6 +1,6 @@
 """DrawingML: the text of charts, diagrams and slides."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from functools import partial
 
 from tonle.documents.io.elements import Element, child, name_of, translate_value
@@ -31,7 +31,7 @@ _TEXT_ATTRIBUTES = {"cNvPr": ("title", "descr"), "hlinkClick": ("tooltip",)}
 # The schema's order of a run's properties, as far as the last that is written here.
 _RUN_PROPERTIES = """ln noFill solidFill gradFill blipFill pattFill grpFill effectLst effectDag highlight uLnTx uLn
 uFillTx uFill latin ea cs"""
-_RUN_ORDER = _RUN_PROPERTIES.split()
+RUN_ORDER = _RUN_PROPERTIES.split()
 
 
 def translate_shapes(
@@ -64,14 +64,19 @@ def _translate_read_paragraph(
 def translate_chart_labels(root: Element, translate: Translate, where: str) -> bool:
     """Translate a chart's copies of the names of its series and categories. True if any changed."""
     changed = False
+    for label in chart_labels(root):
+        if translate_value(label, None, translate, f"{where}, a label"):
+            changed = True
+    return changed
+
+
+def chart_labels(root: Element) -> Iterator[Element]:
+    """The elements that hold the names of a chart's series and categories."""
     for cache in root.iter("{*}strCache", "{*}multiLvlStrCache", "{*}strLit", "{*}strDim", "{*}tx"):
         # A name that was typed in lies right under `tx`, or in its `txData` in the newer kinds of chart.
         paths = ("{*}v", "{*}txData/{*}v") if name_of(cache) == "tx" else (".//{*}v", "{*}lvl/{*}pt")
         for path in paths:
-            for label in cache.iterfind(path):
-                if translate_value(label, None, translate, f"{where}, a label"):
-                    changed = True
-    return changed
+            yield from cache.iterfind(path)
 
 
 def _read_paragraph(paragraph: Element) -> RunGroup:
@@ -93,7 +98,7 @@ def _write_runs(language: OfficeLanguage, template: Element, text: str) -> list[
     properties.set("lang", language.tag)
     properties.attrib.pop("err", "")  # the source's spelling mistake
     if language.font:
-        font = ensure_child(properties, "cs", _RUN_ORDER)
+        font = ensure_child(properties, "cs", RUN_ORDER)
         font.attrib.clear()
         font.set("typeface", language.font)
     return [run]

@@ -9,7 +9,10 @@ from tonle.documents.document import Document
 from tonle.documents.io.archive import Archive, open_archive, unreadable
 from tonle.documents.io.elements import Element, translate_value
 from tonle.documents.office.drawing import CHART_DATA_WARNING, DRAWING_TYPES, translate_chart_labels, translate_shapes
+from tonle.documents.office.embedded import warn_of_embedded_parts
 from tonle.documents.office.fonts import office_language
+from tonle.documents.office.legacy.drawing import reading_drawing
+from tonle.documents.office.legacy.drawing_styles import SlideStyles
 from tonle.documents.office.relationships import Relationships, main_part
 from tonle.text.units.unit import Translate
 
@@ -29,21 +32,24 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
             raise unreadable(document, "it is not a PowerPoint presentation")
         locations = _locations(archive, main, types)
         language = office_language(document.target)
+        slide_styles = SlideStyles(archive, main)
 
         def translate_part(part: str, root: Element) -> None:
             where = locations.get(part, PurePosixPath(part).stem)
             prompts = _prompts(root) if _TEMPLATE_TYPE.search(types[part]) else set()
-            translate_shapes(root, language, translate, where, leave=prompts)
+            with reading_drawing(document, root, slide_styles.of(part), leave=prompts):
+                translate_shapes(root, language, translate, where, leave=prompts)
+                if translate_chart_labels(root, translate, where):
+                    document.warn(CHART_DATA_WARNING, "check_file")
             for comment in root.iterfind("{*}cm/{*}text"):
                 translate_value(comment, None, translate, where)
-            if translate_chart_labels(root, translate, where):
-                document.warn(CHART_DATA_WARNING, "check_file")
 
         def replacement(part: str) -> bytes | None:
             has_text = _TEXT_TYPE.search(types[part]) or _TEMPLATE_TYPE.search(types[part])
             return archive.edited(part, partial(translate_part, part)) if has_text else None
 
         archive.rewrite(out, replacement)
+        warn_of_embedded_parts(archive, types)
 
 
 def _locations(archive: Archive, main: str, types: dict[str, str]) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from tonle.documents.io.archive import Archive
@@ -13,6 +14,12 @@ def main_part(content_types: dict[str, str], main_type: re.Pattern[str]) -> str 
     return next((part for part, content_type in content_types.items() if main_type.search(content_type)), None)
 
 
+class Link(NamedTuple):
+    id: str
+    kind: str  # the last word of its type, such as "image"
+    target: str
+
+
 class Relationships:
     """Follows the references in an archive's `.rels` parts."""
 
@@ -22,15 +29,25 @@ class Relationships:
 
     def of(self, part: str) -> dict[str, str]:
         """The parts that one refers to, by id."""
+        return {link.id: link.target for link in self.links(part)}
+
+    def target(self, part: str | None, kind: str) -> str | None:
+        """The first part of a kind, such as "theme", that one refers to."""
+        links = self.links(part) if part else []
+        return next((link.target for link in links if link.kind == kind), None)
+
+    def links(self, part: str) -> list[Link]:
+        """A part's references to other parts of the archive."""
         folder, name = posixpath.split(part)
         listing = self._find(folder, f"_rels/{name}.rels")
         if not listing:
-            return {}
-        targets = {}
+            return []
+        links = []
         for relationship in self._archive.parse(listing).iterchildren("{*}*"):
             if target := self._find(folder, relationship.get("Target", "")):
-                targets[relationship.get("Id", "")] = target
-        return targets
+                kind = relationship.get("Type", "").rpartition("/")[2]
+                links.append(Link(relationship.get("Id", ""), kind, target))
+        return links
 
     def listed(self, part: str, root: Element, path: str) -> dict[str, Element]:
         """The slides or sheets that a main part lists at `path`, in order, each with the element that lists it."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from tonle.documents.io.elements import Element, child, name_of, qualified
+from tonle.documents.io.elements import Element, name_of, qualified
 from tonle.documents.io.escaping import xml_safe
 from tonle.text.masking.protection import takes_exponent
 
@@ -75,18 +75,20 @@ def ensure_child(parent: Element, name: str, order: Sequence[str] = ()) -> Eleme
     """The child of that name, which is added if there is none.
 
     Office's schemas fix the order of children, so a new one goes after those that precede it in `order`, or first.
-    A name that `order` lacks follows all that it has.
+    A name that `order` lacks follows all that it has. Only children in the parent's namespace count, since an
+    extension may use the same name for something that comes last, as w14:shadow does.
     """
-    existing = child(parent, name)
+    namespace = qualified(parent, "")
+    existing = next(parent.iterchildren(namespace + name), None)
     if existing is not None:
         return existing
     position = 0
     if order:
         earlier_names = order[: order.index(name)] if name in order else order
         for index, sibling in enumerate(parent):
-            if name_of(sibling) in earlier_names:
+            if name_of(sibling) in earlier_names and sibling.tag.startswith(namespace):
                 position = index + 1
-    added = parent.makeelement(qualified(parent, name))
+    added = parent.makeelement(namespace + name)
     parent.insert(position, added)
     return added
 
@@ -109,6 +111,8 @@ def formatting_of(run: Element) -> Formatting:
         attributes = [
             (key, value) for key, value in element.items() if str(key).rpartition("}")[2] not in _INVISIBLE_PROPERTIES
         ]
+        if name == "rPrChange":  # each run has an id of its own for the same tracked change
+            attributes = [(key, value) for key, value in attributes if key != qualified(element, "id")]
         # An empty <b/> means bold, but these two say nothing without attributes.
         if attributes or name not in ("rPr", "rFonts"):
             visible.add((name, frozenset(attributes)))

@@ -35,6 +35,7 @@ from tonle.documents.sandbox.chunks import (
     chunk_file,
     progress_file,
 )
+from tonle.text.scripts import has_words
 from tonle.text.segmenting.sentences import split_sentences
 from tonle.text.units.passes import recording, replaying
 from tonle.text.units.unit import Unit, text_of
@@ -65,6 +66,7 @@ class _Extractor:
     def __init__(self, scratch: Path) -> None:
         self.extraction = Extraction()
         self.seams: _Seams = {}
+        self.found_words = False
         self._scratch = scratch
         self._chunk = Chunk()
         self._chunk_characters = 0
@@ -87,6 +89,7 @@ class _Extractor:
 
     def _add_to_chunk(self, unit: Unit, where: str) -> None:
         text = text_of(unit)
+        self.found_words = self.found_words or has_words(text)
         self._sample(text[:_SAMPLE_LENGTH])
         self._chunk_characters += len(text)
         self._chunk_parts += len(unit)
@@ -121,16 +124,16 @@ class _Extractor:
             sample[place] = text
 
 
-def _extract(document: Document, scratch: Path) -> tuple[Extraction, _Seams]:
+def _extract(document: Document, scratch: Path) -> _Extractor:
     extractor = _Extractor(scratch)
     first_pass = replace(document, collecting=True, warnings=WarningList())
     formats.rewrite(first_pass, io.BufferedWriter(_Nowhere()), recording(extractor.add))
     extractor.save_chunk()
     extractor.extraction.columns = first_pass.columns
-    return extractor.extraction, extractor.seams
+    return extractor
 
 
-def _merge(document: Document, scratch: Path, saved: list[Path], seams: _Seams) -> Merged:
+def _merge(document: Document, scratch: Path, saved: list[Path], extractor: _Extractor) -> Merged:
     warnings = WarningList(limit=_MOST_WARNINGS, summary="There are {count} more warnings.")
     notes: dict[str, WarningCode] = {}
     doubtful = 0
@@ -148,15 +151,24 @@ def _merge(document: Document, scratch: Path, saved: list[Path], seams: _Seams) 
             untranslated += chunk.untranslated
             yield from chunk.units
 
-    remaining = _whole_units(translations(), seams)
+    remaining = _whole_units(translations(), extractor.seams)
     with (scratch / "result").open("wb") as out:
         formats.rewrite(document, out, replaying(remaining))
         out.flush()
         os.fsync(out.fileno())
     if next(remaining, None) is not None:
         raise RuntimeError("the second pass found fewer units than the first")
+    if not extractor.found_words:
+        _warn_of_no_text(document)
     codes = [*notes.values(), *document.warnings.codes, *warnings.codes]
     return Merged([*notes, *document.warnings, *warnings], codes, doubtful, untranslated)
+
+
+def _warn_of_no_text(document: Document) -> None:
+    """Say that nothing was translated, unless the format has said so or the previous translation lacked nothing."""
+    was_complete = document.previous and document.previous.stat().st_size and document.path.stat().st_size
+    if not was_complete and "nothing_translated" not in document.warnings.codes:
+        document.warn("Nothing was translated. No text to translate was found in the file.", "nothing_translated")
 
 
 def _read_translation(path: Path) -> TranslatedChunk:
@@ -180,11 +192,12 @@ def _whole_units(translations: Iterator[Unit], seams: _Seams) -> Iterator[Unit]:
 def main() -> None:
     request = read_request(SandboxRequest)
     with capped(request.document):
-        extraction, seams = _extract(request.document, request.scratch)
+        extractor = _extract(request.document, request.scratch)
+        extraction = extractor.extraction
         answer(msgspec.structs.replace(extraction, columns=[name[:_LONGEST_NAME] for name in extraction.columns]))
         if signature := sys.stdin.readline().strip():
             saved = [progress_file(request.progress, signature, name) for name in extraction.chunk_names]
-            answer(_merge(replace(request.document, columns=extraction.columns), request.scratch, saved, seams))
+            answer(_merge(replace(request.document, columns=extraction.columns), request.scratch, saved, extractor))
 
 
 if __name__ == "__main__":

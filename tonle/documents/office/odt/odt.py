@@ -4,9 +4,11 @@ from functools import partial
 from typing import BinaryIO
 
 from tonle.documents.document import Document
-from tonle.documents.io.archive import open_archive, unreadable
-from tonle.documents.io.elements import Element, translate_value
+from tonle.documents.io.archive import Archive, open_archive, unreadable
+from tonle.documents.io.elements import Element, qualified, translate_value
+from tonle.documents.io.embedded import EmbeddedKind, kind_of, warn_of_embedded
 from tonle.documents.office.fonts import OfficeLanguage, office_language
+from tonle.documents.office.legacy.odt import OdtLegacyText
 from tonle.documents.office.odt.paragraph import OFFICE, STYLE, TEXT, OdtParagraph
 from tonle.documents.office.runs import Formatting
 from tonle.text.units.unit import Translate
@@ -18,6 +20,8 @@ _PARAGRAPHS = (TEXT + "p", TEXT + "h")
 _LOCATIONS = {"content.xml": "body", "styles.xml": "headers and footers"}
 # How the names of properties begin that do not change how text looks.
 _INVISIBLE_PROPERTIES = ("rsid", "language", "country", "script", "rfc-language")
+_MANIFEST = "META-INF/manifest.xml"
+_PREVIEW_FOLDERS = ("Thumbnails/", "ObjectReplacements/")
 _NO_LANGUAGE = "zxx"  # ISO 639's code for text in no language, such as program code
 
 
@@ -25,23 +29,44 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     with open_archive(document) as archive:
         if "content.xml" not in archive.names:
             raise unreadable(document, "it is not an OpenDocument text")
+        legacy_text = OdtLegacyText(archive)
+        embedded = _pictures_and_objects(archive)
+
+        def translate_part(part: str, root: Element) -> None:
+            if "/" not in part or root.find(f"{OFFICE}body/{OFFICE}chart") is not None:
+                with legacy_text.reading(root):
+                    _translate_part(document, translate, part, root)
+            elif part.endswith("content.xml") and root.find(f".//{TEXT}p") is not None:
+                embedded.append("object")
 
         def replacement(part: str) -> bytes | None:
             file_name = part.rpartition("/")[2]
             if file_name in _LOCATIONS and archive.first_block(part):
-                return archive.edited(part, partial(_translate_part, document, translate, part))
+                return archive.edited(part, partial(translate_part, part))
             return None
 
         archive.rewrite(out, replacement)
+        warn_of_embedded(document, embedded)
+
+
+def _pictures_and_objects(archive: Archive) -> list[EmbeddedKind]:
+    """What the manifest lists that is not XML, apart from previews."""
+    if _MANIFEST not in archive.names:
+        return []
+    kinds: list[EmbeddedKind] = []
+    for entry in archive.parse(_MANIFEST).iterchildren("{*}file-entry"):
+        path = entry.get(qualified(entry, "full-path"), "")
+        if path.startswith(_PREVIEW_FOLDERS) or path.endswith("/"):
+            continue
+        if path.startswith("Pictures/"):  # its type may be left empty
+            kinds.append("picture")
+        elif kind := kind_of(entry.get(qualified(entry, "media-type"), "")):
+            kinds.append(kind)
+    return kinds
 
 
 def _translate_part(document: Document, translate: Translate, part: str, root: Element) -> None:
     is_embedded = "/" in part
-    if is_embedded and root.find(f"{OFFICE}body/{OFFICE}chart") is None:
-        if part.endswith("content.xml") and root.find(f".//{TEXT}p") is not None:
-            document.warn("An embedded spreadsheet or drawing was not translated. Translate it as a file of its own.")
-        return
-
     location = _LOCATIONS.get(part, "a chart")
     _translate_paragraphs(root, translate, location)
     if not is_embedded:  # in a chart, descriptions are ranges of cells

@@ -113,9 +113,9 @@ class OdtParagraph:
             if name == "s":
                 self._after_space = False
                 yield RunText(" " * _space_count(element), template, element, formatting)
-            elif name == "span" and not any(map(_is_holder, element)):
+            elif name == "span" and not any(map(is_holder, element)):
                 yield from self._read_items(element, element)
-            elif _is_holder(element):
+            elif is_holder(element):
                 yield self._read_group(element)
             else:
                 yield self._read_mark(element, run)
@@ -163,7 +163,7 @@ class OdtParagraph:
             element.tail = None
 
 
-def _is_holder(element: Element) -> bool:
+def is_holder(element: Element) -> bool:
     """Whether the element encloses words of the paragraph. A <draw:a> is a link around a picture."""
     return name_of(element) in _HOLDERS and "drawing" not in element.tag
 

@@ -15,10 +15,13 @@ from tonle.documents.office.drawing import (
     translate_chart_labels,
     translate_drawing_paragraph,
 )
+from tonle.documents.office.embedded import warn_of_embedded_parts
 from tonle.documents.office.fonts import office_language
+from tonle.documents.office.legacy.word import WordLegacyText
 from tonle.documents.office.ranges import RangeBoundary, order_ranges
 from tonle.documents.office.relationships import main_part
 from tonle.documents.office.run_units import translate_runs
+from tonle.documents.office.word.revisions import RevisionIds
 from tonle.documents.office.word.story import StoryReader
 from tonle.documents.office.word.styles import WordStyles, value
 from tonle.text.units.unit import Translate
@@ -45,16 +48,31 @@ _RANGE_BOUNDARIES = [
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     with open_archive(document) as archive:
         types = archive.content_types()
-        if main_part(types, _MAIN_TYPE) is None:
+        main = main_part(types, _MAIN_TYPE)
+        if main is None:
             raise unreadable(document, "it is not a Word document")
-        styles = WordStyles(_style_sheet(archive, types), office_language(document.target))
+        sheet = _style_sheet(archive, types)
+        styles = WordStyles(sheet, office_language(document.target))
+        legacy_text = WordLegacyText(archive, main, sheet)
+        revision_ids = RevisionIds(archive, [part for part in types if _has_text(types[part])])
+
+        def translate_part(part: str, root: Element) -> None:
+            with legacy_text.reading(root):
+                _WordPart(document, styles, revision_ids, translate, part).translate(root)
 
         def replacement(part: str) -> bytes | None:
-            if _MAIN_TYPE.search(types[part]) or _TEXT_TYPE.search(types[part]):
-                return archive.edited(part, _WordPart(document, styles, translate, part).translate)
+            if _has_text(types[part]):
+                return archive.edited(part, partial(translate_part, part))
+            if types[part].endswith("wordprocessingml.numbering+xml"):
+                return archive.edited(part, legacy_text.read_numbering)
             return None
 
         archive.rewrite(out, replacement)
+        warn_of_embedded_parts(archive, types)
+
+
+def _has_text(content_type: str) -> bool:
+    return bool(_MAIN_TYPE.search(content_type) or _TEXT_TYPE.search(content_type))
 
 
 def _style_sheet(archive: Archive, types: dict[str, str]) -> Element | None:
@@ -66,9 +84,12 @@ def _style_sheet(archive: Archive, types: dict[str, str]) -> Element | None:
 class _WordPart:
     """Translates one part, such as the body, a header or a chart."""
 
-    def __init__(self, document: Document, styles: WordStyles, translate: Translate, part: str) -> None:
+    def __init__(
+        self, document: Document, styles: WordStyles, revision_ids: RevisionIds, translate: Translate, part: str
+    ) -> None:
         self._document = document
         self._styles = styles
+        self._revision_ids = revision_ids
         self._translate = translate
         self._name = PurePosixPath(part).stem
         # By the element that holds the story. None is the part's main story.
@@ -79,10 +100,6 @@ class _WordPart:
         self._translate_labels(root)
         if translate_chart_labels(root, self._translate, self._name):
             self._document.warn(CHART_DATA_WARNING, "check_file")
-        if next(root.iter("{*}altChunk"), None) is not None:
-            self._document.warn(
-                "An imported file inside the document was not translated. Save the document in Word to merge it in."
-            )
 
     def _translate_paragraphs(self, root: Element) -> None:
         language = office_language(self._document.target)
@@ -108,6 +125,7 @@ class _WordPart:
         if not translate_runs(group, self._translate, where, write):
             return
         self._styles.set_direction(paragraph)
+        self._revision_ids.renumber_copies(holder)
         order_ranges(holder.iter(*_RANGE_BOUNDARIES), _range_boundary)
         if story is not None and name_of(story) == "txbxContent":
             self._document.warn("Text boxes keep their size. Check that their translations fit.", "check_file")

@@ -7,19 +7,24 @@ from tonle.documents.office.fonts import OfficeLanguage
 from tonle.documents.office.runs import ensure_child, leading_child, run_like
 
 # The schema's order of a run's and a paragraph's properties, as far as the last that is written here.
-_RUN_PROPERTIES = """rStyle rFonts b bCs i iCs caps smallCaps strike dstrike outline shadow emboss imprint noProof
+# The first four occur only in those of a paragraph's mark.
+_RUN_PROPERTIES = """ins del moveFrom moveTo
+rStyle rFonts b bCs i iCs caps smallCaps strike dstrike outline shadow emboss imprint noProof
 snapToGrid vanish webHidden color spacing w kern position sz szCs highlight u effect bdr shd fitText vertAlign rtl cs
 em lang"""
 _PARAGRAPH_PROPERTIES = """pStyle keepNext keepLines pageBreakBefore framePr widowControl numPr suppressLineNumbers
 pBdr shd tabs suppressAutoHyphens kinsoku wordWrap overflowPunct topLinePunct autoSpaceDE autoSpaceDN bidi"""
-_RUN_ORDER = _RUN_PROPERTIES.split()
+RUN_ORDER = _RUN_PROPERTIES.split()
 _PARAGRAPH_ORDER = _PARAGRAPH_PROPERTIES.split()
 # From a Latin letter, over any printable ASCII, to a Latin letter or a digit: "COVID-19" or "Bank of Asia".
 _LATIN_STRETCH = regex.compile(r"(\p{Latn}(?:[ -~]*[\p{Latn}0-9])?)")
 _ON = ("1", "true", "on")
 _DEFAULT_SIZE = "20"  # in half-points: Word's size for text that nothing gives one
 
-FontSettings = dict[str, str]  # the size, bold and italic that a style or run sets, such as {"sz": "24", "b": "1"}
+# The size, bold, italic and fonts that a style or run sets, such as {"sz": "24", "b": "1", "ascii": "Arial"}.
+# A theme's font is given by its place in the theme, such as "minorHAnsi".
+FontSettings = dict[str, str]
+_FONT_THEME_ATTRIBUTES = {"ascii": "asciiTheme", "hAnsi": "hAnsiTheme", "cs": "cstheme"}
 
 
 def value(element: Element | None, name: str = "val", default: str = "") -> str:
@@ -42,7 +47,7 @@ class WordStyles:
         self._default_ids = {
             value(style, "type"): value(style, "styleId") for style in styles if value(style, "default") in _ON
         }
-        self._defaults = _font_settings(child(child(sheet, "docDefaults"), "rPrDefault"))
+        self._defaults = _font_settings(child(child(sheet, "docDefaults"), "rPrDefault"), with_fonts=True)
         self._resolved: dict[str, FontSettings] = {}
 
     def inherited_by(self, paragraph: Element) -> list[FontSettings]:
@@ -65,9 +70,17 @@ class WordStyles:
             run = self._new_run(template, stretch)
             is_latin = index % 2 == 1  # `split` alternates between what did not match and what did
             if not is_latin:
-                self._set_complex_script(run, self._language.font, inherited)
+                self.set_complex_script(run, self._language.font, inherited)
             runs.append(run)
         return runs
+
+    def settings_of(self, run: Element, inherited: list[FontSettings]) -> FontSettings:
+        """The size and fonts in effect for a run, or for a paragraph's mark if `run` is the paragraph's properties."""
+        character_style = self._style_settings(child(run, "rPr"), "rStyle", "character")
+        combined = {"sz": _DEFAULT_SIZE}
+        for settings in (self._defaults, *inherited, character_style, _font_settings(run, with_fonts=True)):
+            combined.update(settings)
+        return combined
 
     def set_direction(self, paragraph: Element) -> None:
         """Make a paragraph run in the direction of the target language."""
@@ -84,15 +97,15 @@ class WordStyles:
         properties = ensure_child(run, "rPr")
         for switch in list(properties.iterchildren("{*}cs", "{*}rtl")):
             properties.remove(switch)
-        language = ensure_child(properties, "lang", _RUN_ORDER)
+        language = ensure_child(properties, "lang", RUN_ORDER)
         _set_value(language, self._language.tag, _language_attribute(self._language))
         return run
 
-    def _set_complex_script(self, run: Element, font: str, inherited: list[FontSettings]) -> None:
+    def set_complex_script(self, run: Element, font: str, inherited: list[FontSettings]) -> None:
         """Mark a run as complex script, with a font, and with the size, bold and italic of Latin text there."""
         properties = ensure_child(run, "rPr")
-        ensure_child(properties, "rtl" if self._language.right_to_left else "cs", _RUN_ORDER)
-        fonts = ensure_child(properties, "rFonts", _RUN_ORDER)
+        ensure_child(properties, "rtl" if self._language.right_to_left else "cs", RUN_ORDER)
+        fonts = ensure_child(properties, "rFonts", RUN_ORDER)
         fonts.attrib.pop(qualified(fonts, "cstheme"), "")  # the theme's font would win
         _set_value(fonts, font, "cs")
 
@@ -101,10 +114,10 @@ class WordStyles:
         combined: FontSettings = {}
         for settings in (self._defaults, *styles, own):
             combined.update(settings)
-        _set_value(ensure_child(properties, "szCs", _RUN_ORDER), combined.get("sz", _DEFAULT_SIZE))
+        _set_value(ensure_child(properties, "szCs", RUN_ORDER), combined.get("sz", _DEFAULT_SIZE))
         for latin_name, complex_name in (("b", "bCs"), ("i", "iCs")):
             if latin_name in combined or complex_name in combined:
-                switch = ensure_child(properties, complex_name, _RUN_ORDER)
+                switch = ensure_child(properties, complex_name, RUN_ORDER)
                 _set_switch(switch, self._is_in_effect(latin_name, own, styles))
 
     def _is_in_effect(self, name: str, own: FontSettings, styles: list[FontSettings]) -> bool:
@@ -130,7 +143,7 @@ class WordStyles:
             style_id = value(child(self._styles.get(style_id), "basedOn"))
         settings = self._resolved[style_id]
         for derived_id in reversed(unresolved):
-            settings = settings | _font_settings(self._styles.get(derived_id))
+            settings = settings | _font_settings(self._styles.get(derived_id), with_fonts=True)
             self._resolved[derived_id] = settings
         return settings
 
@@ -142,12 +155,18 @@ def _language_attribute(language: OfficeLanguage) -> str:
     return "eastAsia" if language.east_asian else "val"
 
 
-def _font_settings(owner: Element | None) -> FontSettings:
+def _font_settings(owner: Element | None, with_fonts: bool = False) -> FontSettings:
     properties = child(owner, "rPr")
     if properties is None:
         return {}
-    settings = properties.iterchildren("{*}sz", "{*}b", "{*}i", "{*}bCs", "{*}iCs")
-    return {name_of(setting): value(setting, default="1") for setting in settings}
+    elements = properties.iterchildren("{*}sz", "{*}b", "{*}i", "{*}bCs", "{*}iCs")
+    settings = {name_of(element): value(element, default="1") for element in elements}
+    if with_fonts:
+        fonts = child(properties, "rFonts")
+        for name, theme_name in _FONT_THEME_ATTRIBUTES.items():
+            if font := value(fonts, theme_name) or value(fonts, name):
+                settings[name] = font
+    return settings
 
 
 def _set_value(element: Element, setting: str, name: str = "val") -> None:
