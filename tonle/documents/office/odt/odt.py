@@ -68,9 +68,11 @@ def _pictures_and_objects(archive: Archive) -> list[EmbeddedKind]:
 def _translate_part(document: Document, translate: Translate, part: str, root: Element) -> None:
     is_embedded = "/" in part
     location = _LOCATIONS.get(part, "a chart")
+    # Found first, because a translation may move pictures, and the units must keep their order.
+    labels = list(root.iter(_SVG + "title", _SVG + "desc", TEXT + "index-title-template"))
     _translate_paragraphs(root, translate, location)
     if not is_embedded:  # in a chart, descriptions are ranges of cells
-        for label in root.iter(_SVG + "title", _SVG + "desc", TEXT + "index-title-template"):
+        for label in labels:
             translate_value(label, None, translate, f"{location}, a label or description")
     if not document.collecting:
         _adapt_styles(root, office_language(document.source or "en"), office_language(document.target))

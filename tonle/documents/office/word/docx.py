@@ -96,8 +96,10 @@ class _WordPart:
         self._readers: dict[Element | None, StoryReader] = defaultdict(partial(StoryReader, document))
 
     def translate(self, root: Element) -> None:
+        # Found first, because a translation may move pictures and links, and the units must keep their order.
+        labelled = list(root.iter(*("{*}" + name for name in (*_DRAWING_LABELS, *_WORD_LABELS))))
         self._translate_paragraphs(root)
-        self._translate_labels(root)
+        self._translate_labels(labelled)
         if translate_chart_labels(root, self._translate, self._name):
             self._document.warn(CHART_DATA_WARNING, "check_file")
 
@@ -135,10 +137,9 @@ class _WordPart:
                 "check_file",
             )
 
-    def _translate_labels(self, root: Element) -> None:
+    def _translate_labels(self, labelled: list[Element]) -> None:
         where = f"{self._name}, a label or description"
-        tags = ["{*}" + name for name in (*_DRAWING_LABELS, *_WORD_LABELS)]
-        for element in root.iter(*tags):
+        for element in labelled:
             name = name_of(element)
             attributes = _DRAWING_LABELS.get(name) or [qualified(element, _WORD_LABELS[name])]
             for attribute in attributes:
