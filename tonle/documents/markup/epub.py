@@ -12,6 +12,7 @@ from tonle.documents.io.elements import XML_LANG, Element, translate_value
 from tonle.documents.io.embedded import kind_of, warn_of_embedded
 from tonle.documents.markup.errors import as_unreadable
 from tonle.documents.markup.html import rewrite_html
+from tonle.documents.markup.legacy_fonts import warn_of_legacy_fonts
 from tonle.documents.markup.xml_file import declare_utf8
 from tonle.encoding import STATE_ENCODING, decode
 from tonle.text.units.unit import Translate
@@ -71,6 +72,7 @@ def _media_types(archive: Archive, packages: set[str]) -> dict[str, str]:
 def _translate_chapter(archive: Archive, part: str, translate: Translate, language: str) -> bytes:
     file_name = posixpath.basename(part)
     text = decode(b"".join(archive.blocks(part)), part, archive.document.encoding, STATE_ENCODING)
+    warn_of_legacy_fonts(archive.document, text)
     text = rewrite_html(text, lambda unit, where: translate(unit, f"{file_name}, {where}"), language)
     text = _BODY_TAG.sub(lambda body: _LANG_ATTRIBUTE.sub(rf"\g<1>{language}", body[0]), text, count=1)
     return declare_utf8(text).encode()

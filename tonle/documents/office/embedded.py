@@ -19,6 +19,9 @@ _KINDS_BY_LINK: dict[str, EmbeddedKind] = {
 }
 # A theme's pictures are textures, a list's are bullets, and a chart's workbook has a warning of its own.
 _IGNORED_OWNERS = ("theme+xml", "themeOverride+xml", "numbering+xml", "chart+xml", "chartex+xml")
+# Office 2007 kept ink inside a shape, and not in a part of its own.
+_OLD_INK = b"<o:ink "
+_HOLDERS_OF_OLD_INK = ("vmlDrawing", "wordprocessingml.document.main+xml")
 _METAFILES = (".emf", ".wmf")
 
 
@@ -31,6 +34,9 @@ def warn_of_embedded_parts(archive: Archive, types: dict[str, str]) -> None:
     # Objects and controls are shown by a metafile each, which is no picture of the author's.
     metafiles = [part for part, kind in kinds.items() if kind == "picture" and part.lower().endswith(_METAFILES)]
     counts["picture"] -= min(len(metafiles), counts["object"] + counts["control"])
+    for part, content_type in types.items():
+        if content_type.endswith(_HOLDERS_OF_OLD_INK):
+            counts["ink"] += sum(block.count(_OLD_INK) for block in archive.blocks(part))
     warn_of_embedded(archive.document, counts.elements())
 
 

@@ -72,7 +72,7 @@ _SAME_CODES = {_SYMBOL_AREA + code: code for code in range(0x20, 0x100)} | {
 
 _MOST_MARKS = 12  # on one side of a base. A judgement: no syllable has as many, and it bounds what the cache holds
 _TELLING_CODES = frozenset("þÞøµ¶¤ÁÐðØ")  # common in Limon text, and hardly ever in English or French
-# Measured: these take none of 18,000 lines of Cambodian laws for English, and 7 of 1,997 English sentences for Limon.
+# Measured: these take none of 18,000 lines of Cambodian laws for English, and 6 of 1,997 English sentences for Limon.
 _MOST_STRAY_SHARE = 0.1
 _FEWEST_TELLING_STRAYS = 2
 

@@ -8,9 +8,11 @@ from tonle.documents.io.archive import Archive
 from tonle.documents.io.elements import Element, child
 from tonle.documents.office.legacy.reading import names_legacy_font
 from tonle.documents.office.relationships import Relationships
+from tonle.documents.office.runs import leading_child
 
 _DEFAULT_SIZE = "1800"  # in hundredths of a point: PowerPoint's size for text that nothing gives one
 _THEME_FONTS = {"+mj": "major", "+mn": "minor"}  # by the start of a typeface such as +mn-lt
+_LEVEL_NAMES = {str(level): f"lvl{level + 1}pPr" for level in range(9)}
 _TITLES = ("title", "ctrTitle")
 _MARGIN_PLACEHOLDERS = ("hdr", "ftr", "dt", "sldNum")
 
@@ -80,14 +82,14 @@ class DrawingStyles:
     def _sources(self, paragraph: Element, properties: Element | None) -> Iterator[Element | None]:
         """The elements that may give a run's font or size, nearest first."""
         yield properties
-        paragraph_properties = child(paragraph, "pPr")
+        paragraph_properties = leading_child(paragraph, "pPr")
         yield child(paragraph_properties, "defRPr")
 
         level = "0" if paragraph_properties is None else paragraph_properties.get("lvl", "0")
-        level_name = f"lvl{int(level) + 1}pPr" if level in list("012345678") else "lvl1pPr"
-        body = paragraph.getparent()
-        shape = None if body is None else body.getparent()
-        yield child(child(child(body, "lstStyle"), level_name), "defRPr")
+        level_name = _LEVEL_NAMES.get(level, "lvl1pPr")
+        body = next(paragraph.iterancestors(), paragraph)
+        shape = body.getparent()
+        yield child(child(leading_child(body, "lstStyle"), level_name), "defRPr")
         yield child(child(shape, "style"), "fontRef")
         for styles in self._placeholder_styles(shape):
             yield child(child(styles, level_name), "defRPr")

@@ -21,6 +21,7 @@ from tonle.text.khmer.legacy_fonts import legacy_family
 
 # Where a part of strings or a sheet names a font: in a run's properties, or in a header's code.
 _FONT_NAMES = (re.compile(rb"""rFont val=["']([^"'<]{1,64})"""), re.compile(rb"""&amp;(?:"|&quot;)([^",&<]{1,64})"""))
+_FIRST_CUSTOM_FORMAT = 164  # Excel numbers those that a workbook defines from here
 _OVERLAP_BYTES = 100  # more than a match of those, which may be cut between two blocks
 
 
@@ -77,6 +78,8 @@ class ExcelLegacyText:
         rows = LongPart(self._archive, sheet.part, "row", writing=True)
         converted: dict[CellPosition, str] = {}
         for position, cell in cells_of(rows):
+            if formats.is_plain_number_in_limon(cell):
+                formats.restyle(cell, shrink=True)
             if position not in sheet.texts or position in sheet.kept:
                 continue
             index = sheet.texts[position]
@@ -157,6 +160,12 @@ class _CellFormats:
             return ""
         cell_format = self._formats[int(cell.get("s", "0"))]
         return self._font_names[int(cell_format.get("fontId", "0"))]
+
+    def is_plain_number_in_limon(self, cell: Element) -> bool:
+        """Whether a cell shows a number in Limon. A custom format is not plain, as it may add Limon text."""
+        if cell.get("t", "n") != "n" or len(cell) == 0 or legacy_family(self.font_of(cell)) != "limon":
+            return False
+        return int(self._formats[int(cell.get("s", "0"))].get("numFmtId", "0")) < _FIRST_CUSTOM_FORMAT
 
     def restyle(self, cell: Element, shrink: bool) -> None:
         index = int(cell.get("s", "0"))

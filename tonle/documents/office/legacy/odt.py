@@ -83,6 +83,8 @@ class OdtLegacyText:
             yield
             return
         styles = _Styles(root, self._sheet)
+        if root.find(f"{OFFICE}body/{OFFICE}chart") is not None:
+            styles.adopt_chart_font()
         for paragraph in list(root.iter(TEXT + "p", TEXT + "h")):
             self._read_paragraph(paragraph, styles)
         yield
@@ -152,12 +154,21 @@ class _Styles:
     def restyle(self, owner: Element, look: _Look, shrink: bool) -> None:
         """Give a paragraph or span a style like its own, but with Unicode fonts."""
         if shrink:
-            look = look._replace(points=unicode_size(f"{look.points:.1f}") or _DEFAULT_POINTS)
+            look = _shrunk(look)
         family, name = _style_of(owner)
         key = (family, name, look)
         if key not in self._added:
             self._added[key] = self._add_style(family, name, look)
         owner.set(TEXT + "style-name", self._added[key])
+
+    def adopt_chart_font(self) -> None:
+        """Take a chart's legacy font for that of all its text, and replace Limon. Its styles are set on its axes."""
+        for style in self._automatic.values():
+            look = self._apply(style, _Look())
+            if legacy_family(look.font):
+                self.default_look = look
+            if legacy_family(look.font) == "limon":
+                self._set_look(style, _shrunk(look))
 
     def _apply(self, style: Element | None, look: _Look) -> _Look:
         properties = None if style is None else style.find(STYLE + "text-properties")
@@ -183,12 +194,17 @@ class _Styles:
         name = next(name for name in names if (family, name) not in self._styles)
         style.set(STYLE + "name", name)
         self._section("automatic-styles").append(style)
+        self._set_look(style, look)
+        return name
 
+    def _set_look(self, style: Element, look: _Look) -> None:
+        """Give a style the Unicode fonts, with this size and weight for both scripts."""
         properties = style.find(STYLE + "text-properties")
         if properties is None:
             properties = etree.SubElement(style, STYLE + "text-properties")
-        for attribute in (_FO + "font-family", STYLE + "font-family-complex", STYLE + "font-charset"):
+        for attribute in (STYLE + "font-family-complex", STYLE + "font-charset"):
             properties.attrib.pop(attribute, "")
+        properties.set(_FO + "font-family", LATIN_FONT)  # a chart reads this, and text reads the name
         properties.set(STYLE + "font-name", self._declare(LATIN_FONT))
         properties.set(STYLE + "font-name-complex", self._declare(KHMER_FONT))
         settings = {"font-size": f"{look.points:g}pt", "font-weight": look.weight, "font-style": look.slant}
@@ -197,7 +213,6 @@ class _Styles:
             properties.set(f"{STYLE}{setting}-complex", value)
         properties.set(STYLE + "language-complex", "km")
         properties.set(STYLE + "country-complex", "KH")
-        return name
 
     def _declare(self, font: str) -> str:
         """Declare a font in this part, if it is not, and give its name."""
@@ -210,6 +225,10 @@ class _Styles:
         """The part's list of fonts or of automatic styles, which is added in its place if there is none."""
         order = ["scripts", "font-face-decls", "styles", "automatic-styles"]
         return ensure_child(self._root, name, order)
+
+
+def _shrunk(look: _Look) -> _Look:
+    return look._replace(points=unicode_size(f"{look.points:.1f}") or _DEFAULT_POINTS)
 
 
 def _key_of(style: Element) -> tuple[str, str]:

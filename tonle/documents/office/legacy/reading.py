@@ -18,7 +18,7 @@ LATIN_FONT = "Arial"  # for the translation. Every system has it, or a font of t
 
 # Limon's letters are small for their size. Public laws set it at 22 or 24 points, beside Latin text at 12.
 _LIMON_SCALE = 0.5
-_SMALLEST_POINTS = 9  # a judgement: small print. Nothing is shrunk below it
+_SMALLEST_POINTS = 10  # a judgement: the smallest usual body text. Nothing is shrunk below it
 
 _KHMER_LETTER = re.compile("[\u1780-\u17d3]")
 _LATIN_LETTER = re.compile("[A-Za-z]")
