@@ -9,6 +9,7 @@ from tonle.documents.io.text_files import open_text, write_text
 from tonle.documents.markup.errors import as_unreadable
 from tonle.documents.markup.html import rewrite_html
 from tonle.documents.markup.html_tokens import StartTag, tokens
+from tonle.documents.markup.legacy_fonts import warn_of_legacy_fonts
 from tonle.text.units.unit import Translate
 
 _BYTE_ORDER_MARK = "\ufeff"
@@ -19,7 +20,9 @@ _ENCODING = regex.compile(r"""(?i)(?P<key>\b(?:charset|encoding)\s*+=\s*+["']?)(
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     with open_text(document) as source, write_text(document, out) as target:
         with as_unreadable(document.name):
-            text = rewrite_html(source.read(), translate, document.target)
+            markup = source.read()
+            warn_of_legacy_fonts(document, markup)
+            text = rewrite_html(markup, translate, document.target)
         if not document.collecting:
             target.write(declare_utf8(text))
 

@@ -12,6 +12,7 @@ from tonle.documents.document import Document
 from tonle.documents.io.archive import Archive, open_archive, unreadable
 from tonle.documents.io.elements import Element, child, name_of
 from tonle.documents.office.drawing import DRAWING_TYPES, translate_chart_labels, translate_shapes
+from tonle.documents.office.embedded import warn_of_embedded_parts
 from tonle.documents.office.excel.cells import CellTranslator, Sheet, cells_of, translate_table
 from tonle.documents.office.excel.dependencies import CellDependencies, SheetTable
 from tonle.documents.office.excel.long_parts import LongPart
@@ -23,6 +24,8 @@ from tonle.documents.office.excel.strings import (
     translate_threaded_comment,
 )
 from tonle.documents.office.fonts import office_language
+from tonle.documents.office.legacy.excel import ExcelLegacyText
+from tonle.documents.office.legacy.excel_headers import is_unreadable
 from tonle.documents.office.relationships import Relationships, main_part
 from tonle.errors import TonleError
 from tonle.text.units.unit import Translate, Unit, text_of
@@ -61,6 +64,10 @@ class _Workbook:
         if not main:
             raise unreadable(self._document, "it is not an Excel workbook")
         self._root = archive.parse(main)
+        if "office/excel/2006/2" in self._root.tag:
+            cause = "It is in the format of a test version of Excel 2007. Save it again in Excel or LibreOffice."
+            self._document.warn(f"The workbook's cells were not translated. {cause}", "nothing_translated")
+        self._legacy_text = ExcelLegacyText(archive, main)
 
         relationships = Relationships(archive)
         listed = relationships.listed(main, self._root, "{*}sheets/{*}sheet")
@@ -79,9 +86,11 @@ class _Workbook:
 
     def rewrite(self, out: BinaryIO) -> None:
         self._find_kept_cells()
+        self._legacy_text.read_cells(self._sheets)
         self._translate_tables()
         wordless_strings = self._translate_cells()
         self._archive.rewrite(out, self._replacement)
+        warn_of_embedded_parts(self._archive, self._types)
         for warning in self._too_long:
             self._document.warn(warning)
         self._report_kept_cells(wordless_strings)
@@ -159,7 +168,9 @@ class _Workbook:
 
     def _replacement(self, part: str) -> bytes | None:
         if _COMMENTS_OR_DRAWING_TYPE.search(self._types[part]):
-            return self._archive.edited(part, partial(self._translate_comments_or_drawing, part))
+            return self._archive.edited(
+                part, self._legacy_text.around(partial(self._translate_comments_or_drawing, part))
+            )
         return self._edited.pop(part, None)
 
     def _translate_comments_or_drawing(self, part: str, root: Element) -> None:
@@ -223,7 +234,7 @@ def _kind_of(content_type: str) -> str:
 
 def _page_headers(sheet: Element) -> list[Element]:
     """A sheet's headers and footers."""
-    return sheet.findall("{*}headerFooter/{*}*")
+    return [header for header in sheet.iterfind("{*}headerFooter/{*}*") if not is_unreadable(header)]
 
 
 def _messages(sheet: Element) -> list[tuple[Element, str]]:
