@@ -25,18 +25,20 @@ class Format(NamedTuple):
 
 
 _OFFICE = "application/vnd.openxmlformats-officedocument."
+_WORKBOOK_FORM = Format("forms.xlsx", _OFFICE + "spreadsheetml.sheet", archive=True, table=True)
+_TEXT_FORM = Format("forms.csv", "text/csv", table=True)
 # A line for each format, after its suffixes. A suffix with a media type of its own has a line of its own.
 _FORMATS_BY_SUFFIXES = {
     ".txt": Format("txt", "text/plain", streamed=True),
     ".html .htm": Format("markup.html_file", "text/html"),
     ".srt": Format("subtitles.subtitles", "application/x-subrip", streamed=True),
     ".vtt": Format("subtitles.subtitles", "text/vtt", streamed=True),
-    ".csv": Format("tables.csv", "text/csv", streamed=True, table=True),
-    ".tsv": Format("tables.csv", "text/tab-separated-values", streamed=True, table=True),
+    ".csv": Format("tables.csv", "text/csv", streamed=True, table=True, dialects=(_TEXT_FORM,)),
+    ".tsv": Format("tables.csv", "text/tab-separated-values", streamed=True, table=True, dialects=(_TEXT_FORM,)),
     ".jsonl .ndjson": Format("tables.jsonl", "application/jsonl", streamed=True, table=True),
     ".docx": Format("office.word.docx", _OFFICE + "wordprocessingml.document", archive=True),
     ".pptx": Format("office.pptx", _OFFICE + "presentationml.presentation", archive=True),
-    ".xlsx": Format("office.excel.xlsx", _OFFICE + "spreadsheetml.sheet", archive=True),
+    ".xlsx": Format("office.excel.xlsx", _OFFICE + "spreadsheetml.sheet", archive=True, dialects=(_WORKBOOK_FORM,)),
     ".odt": Format("office.odt.odt", "application/vnd.oasis.opendocument.text", archive=True),
     ".epub": Format("markup.epub", "application/epub+zip", archive=True),
     ".md .markdown": Format("markdown.markdown", "text/markdown"),

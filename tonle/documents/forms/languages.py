@@ -1,0 +1,88 @@
+"""Which of a form's languages is translated from, and which is the target."""
+
+from collections import Counter
+
+from tonle.documents.document import Document
+from tonle.documents.forms.language_names import new_name, stands_for
+from tonle.documents.forms.sheets import MEDIA, UNNAMED, Sheet
+from tonle.errors import TooLarge, Unreadable
+
+_MOST_LANGUAGES = 100  # a judgement: real forms have up to a dozen, and it bounds the work for each cell
+_LONGEST_NAMES_SHOWN = 300  # characters. A judgement: enough for a dozen languages
+# A judgement: a language with less than this share of the fullest one's texts is only begun, and is a poor source.
+_LEAST_SOURCE_SHARE = 0.5
+
+
+class Languages:
+    """A form's languages, by the names in its headers. They depend on nothing that differs between the passes."""
+
+    def __init__(self, document: Document, sheets: dict[str, Sheet]) -> None:
+        self._document = document
+        columns = [column for sheet in sheets.values() for column in sheet.translatable]
+        self._named = list(dict.fromkeys(column.language for column in columns if column.language))
+        if len(self._named) > _MOST_LANGUAGES:
+            raise TooLarge(f"{document.name} has more than {_MOST_LANGUAGES} languages. Delete the columns of some.")
+        settings = sheets["settings"].values("default_language") if "settings" in sheets else {}
+        self.default = next(iter(settings.values()), None)  # pyxform takes columns with no language to be in this
+
+        self.targets = self._spellings_of_target()
+        texts = _count_texts(sheets)
+        candidates = [language for language in texts if language not in self.targets]
+        self.sources = self._ranked(candidates, texts)
+        self.others = [language for language in candidates if language]  # that have a name and text, sources too
+        # Whether columns with no language are one that people can choose, and not text that all languages share.
+        self.has_unnamed = bool(self.default) or not self.others or any(map(_mixes_labels, sheets.values()))
+
+    def _spellings_of_target(self) -> list[str]:
+        """The form's names for the target, or else a new one."""
+        target = self._document.target
+        found = [name for name in self._named if stands_for(name, target)]
+        # Of pt-PT and pt-BR, only the one that was asked for.
+        exact = [name for name in found if f"({target.replace('_', '-')})".lower() in name.lower()]
+        if found:
+            return exact or found
+        if self.default and stands_for(self.default, target):
+            return [UNNAMED, self.default]
+        return [new_name(target, self._named)]
+
+    def _ranked(self, languages: list[str], texts: Counter[str]) -> list[str]:
+        """The languages that a cell may be translated from, the best first. Models know English best."""
+        if self._document.source and languages:
+            return self._stated(self._document.source, languages)
+        least = _LEAST_SOURCE_SHARE * max((texts[language] for language in languages), default=0)
+
+        def preference(language: str) -> tuple[bool, ...]:
+            return texts[language] >= least, stands_for(language, "en"), language in (self.default, UNNAMED)
+
+        return sorted(languages, key=preference, reverse=True)
+
+    def _stated(self, source: str, languages: list[str]) -> list[str]:
+        found = [language for language in languages if language and stands_for(language, source)]
+        if UNNAMED in languages:
+            found.append(UNNAMED)
+        if found or len(languages) == 1:
+            return found or languages
+        names = ", ".join(languages)[:_LONGEST_NAMES_SHOWN]
+        raise Unreadable(
+            f"{self._document.name} has no columns in {source}, only in {names}. "
+            "Give one of those as the source language, or leave it out."
+        )
+
+
+def _count_texts(sheets: dict[str, Sheet]) -> Counter[str]:
+    """How many texts each language has, if any, in the order of the columns."""
+    counts = Counter[str]()
+    for sheet in sheets.values():
+        filled = Counter(column for row in sheet.rows.values() for column in row)
+        for column in sheet.translatable:
+            if filled[column.number] and column.kind not in MEDIA:
+                counts[column.language] += filled[column.number]
+    return counts
+
+
+def _mixes_labels(sheet: Sheet) -> bool:
+    """Whether a row has a label with no language beside one with a language."""
+    labels = [column for column in sheet.translatable if column.kind == "label"]
+    unnamed = {column.number for column in labels if not column.language}
+    named = {column.number for column in labels if column.language}
+    return any(not unnamed.isdisjoint(row) and not named.isdisjoint(row) for row in sheet.rows.values())
