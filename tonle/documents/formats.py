@@ -44,6 +44,7 @@ _FORMATS_BY_SUFFIXES = {
     ".md .markdown": Format("markdown.markdown", "text/markdown"),
     ".po .pot": Format("catalogues.po", "text/x-gettext-translation", messages=True),
     ".xliff .xlf": Format("catalogues.xliff", "application/xliff+xml", messages=True),
+    ".sdlxliff .mqxliff .mxliff": Format("catalogues.xliff", "application/xliff+xml", messages=True),
     ".json": Format("catalogues.keyed.json", "application/json", messages=True),
     ".xml": Format("markup.xml_file", "application/xml"),
 }

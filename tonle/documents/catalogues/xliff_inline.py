@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from lxml import etree
 
 from tonle.documents.catalogues import messages
+from tonle.documents.catalogues.xliff_text_codes import TextCodes, split_at_codes
 from tonle.documents.document import Document
 from tonle.documents.io.elements import XML_SPACE, Element, name_of
+from tonle.documents.io.escaping import xml_safe
 from tonle.text.scripts import has_letters
 from tonle.text.units.builder import Enclosed, UnitBuilder, nest
 from tonle.text.units.unit import Tag, TagKind, Translate, Unit, merge, text_of
@@ -24,6 +27,18 @@ _ANGULAR_ID = re.compile(r"(?P<side>START|CLOSE)_(?P<name>\w+?)(?:_[0-9]+)?")
 _ANCHORS = (*_START_CODES, *_END_CODES, "it", "sm", "em", "")
 # Where a code may say what it stands for, besides its text.
 _EQUIVALENT_ATTRIBUTES = ("equiv-text", "equiv", "disp")
+_DELETED = "x-sdl-deleted"  # the type of a <mrk> around text that is deleted in a tracked change of Trados
+
+_Markup = Element | str  # a code, or one that is written as text
+
+
+class Syntax(NamedTuple):
+    """How the program that made a file writes a segment."""
+
+    text_codes: TextCodes
+    keeps_space: bool = False  # whatever xml:space says
+    numbers_arguments: bool = False  # whether it understands %2$s
+    has_arguments_in_codes: bool = True  # whether a code that holds {} or %s stands for an argument
 
 
 def inherited(element: Element, attribute: str) -> str | None:
@@ -45,45 +60,69 @@ def content(element: Element) -> list[object]:
     return [*plain_text(element).split(), *codes]
 
 
-def translate_content(document: Document, target: Element, translate: Translate, where: str) -> bool:
+def translate_content(document: Document, target: Element, syntax: Syntax, translate: Translate, where: str) -> bool:
     """Translate a copy of the source where it stands. False, with a warning, if that cannot be done safely."""
-    builder = UnitBuilder[Element]()
-    _read(target, builder)
+    builder = UnitBuilder[_Markup]()
+    _read(target, syntax, builder)
     unit = builder.unit()
-    codes = builder.markup
-    if inherited(target, XML_SPACE) != "preserve":
+    codes = {tag: markup for tag, markup in builder.markup.items() if not isinstance(markup, str)}
+    is_cdata = not codes and b"<![CDATA[" in etree.tostring(target, with_tail=False)
+    if not (syntax.keeps_space or is_cdata or inherited(target, XML_SPACE) == "preserve"):
         unit = [_LAYOUT_LINE_END.sub(" ", part) if isinstance(part, str) else part for part in unit]
+    if any(has_letters(plain_text(sub)) for sub in target.iter("{*}sub")):
+        document.warn(f"{where} has text inside a code, in <sub>, which was left. Translate it by hand.")
     if not has_letters(text_of(unit)):
         return True
 
     translation: Unit | None
-    if codes:
-        translation = messages.keep_arguments(unit, lambda labelled: translate(labelled, where))
+    may_number = syntax.numbers_arguments
+    if builder.markup:
+        translation = messages.keep_arguments(unit, lambda labelled: translate(labelled, where), may_number)
     else:
-        text = messages.translate_message(document, text_of(unit), translate, where)
+        text = messages.translate_message(document, text_of(unit), translate, where, may_number)
         translation = [text] if text else None
-    if translation is None or _arguments(translation, codes) != _arguments(unit, codes):
+    is_ordered = syntax.has_arguments_in_codes
+    if translation is None or (is_ordered and _arguments(translation, codes) != _arguments(unit, codes)):
         messages.warn_of_order(document, where)
         return False
     if translation != unit:
-        _replace_content(target, translation, codes)
+        _replace_content(target, _with_text_codes(translation, builder), codes)
+        if is_cdata and target.text and "]]>" not in target.text:
+            target.text = etree.CDATA(target.text)
     return True
 
 
-def _read(parent: Element, builder: UnitBuilder[Element]) -> None:
+def _read(parent: Element, syntax: Syntax, builder: UnitBuilder[_Markup]) -> None:
     """Add an element's content to the unit. Both tags of a container have that one element as their markup."""
     paired_codes = _paired_codes(parent)
-    builder.add_text(parent.text or "")
+    _read_text(parent.text, syntax, builder)
     for code in parent:
         if code in paired_codes:
             builder.add_tag(paired_codes[code], code)
         elif _holds_text_to_translate(code):
             builder.add_tag("open", code)
-            _read(code, builder)
+            _read(code, syntax, builder)
             builder.add_tag("close", code)
         else:
             builder.add_tag(_kind_of_lone_code(code), code)
-        builder.add_text(code.tail or "")
+        _read_text(code.tail, syntax, builder)
+
+
+def _read_text(text: str | None, syntax: Syntax, builder: UnitBuilder[_Markup]) -> None:
+    for piece, kind in split_at_codes(text or "", syntax.text_codes):
+        if kind:
+            builder.add_tag(kind, piece)
+        else:
+            builder.add_text(piece)
+
+
+def _with_text_codes(translation: Unit, builder: UnitBuilder[_Markup]) -> Unit:
+    """The translation with only those tags that are elements, and with no character that XML forbids."""
+    parts: Unit = []
+    for part in translation:
+        markup = xml_safe(part) if isinstance(part, str) else builder.markup[part]
+        parts.append(markup if isinstance(markup, str) else part)
+    return parts
 
 
 def _paired_codes(parent: Element) -> dict[Element, TagKind]:
@@ -116,13 +155,14 @@ def _paired_codes(parent: Element) -> dict[Element, TagKind]:
 def _holds_text_to_translate(code: Element) -> bool:
     if name_of(code) not in _CONTAINERS:
         return False
-    is_protected = code.get("translate") == "no" or code.get("mtype") == "protected"
+    is_protected = code.get("translate") == "no" or code.get("mtype") in ("protected", _DELETED)
     is_empty = not code.text and len(code) == 0
     return not is_protected and not is_empty
 
 
 def _kind_of_lone_code(code: Element) -> TagKind:
-    if name_of(code) in _ANCHORS:
+    is_bookmark = name_of(code) == "mrk" and not code.text and len(code) == 0
+    if name_of(code) in _ANCHORS or is_bookmark or code.get("mtype") == _DELETED:
         return "anchor"
     if code.get("ctype") == "lb" or code.get("subType") == "xlf:lb":
         return "break"
@@ -132,7 +172,7 @@ def _kind_of_lone_code(code: Element) -> TagKind:
 def _arguments(unit: Unit, codes: dict[Tag, Element]) -> list[Tag]:
     """The tags that stand for an argument such as %s, whose order matters."""
     objects = [part for part in unit if isinstance(part, Tag) and part.kind == "object"]
-    return [tag for tag in objects if _is_unnumbered_argument(codes[tag])]
+    return [tag for tag in objects if tag in codes and _is_unnumbered_argument(codes[tag])]
 
 
 def _is_unnumbered_argument(code: Element) -> bool:

@@ -10,12 +10,13 @@ from tonle.text.units.unit import Translate, text_of, translate_if_changed
 _PREDICATE = r"\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\]"  # [name = ${crop}], which may hold another
 _EXPRESSION = re.compile(
     rf"""
-      \$\{{[^{{}}]*+\}}                    # ${{name}} or ${{last-saved#name}}
+      (?P<heading>^[ ]*+\#++[ ]?)          # the ## before a heading, which here needs no space after it
+    | \$\{{[^{{}}]*+\}}                    # ${{name}} or ${{last-saved#name}}
     | %\((?:label|name)\)s                 # %(label)s, the choice that a loop has reached
     | (?<![\w-])instance\([^()]*+\)        # instance('crops')
       (?:/(?:[^\s\[]++|{_PREDICATE})*+)?   # /root/item[name = ${{crop}}]/label, which only a space ends
     """,
-    re.VERBOSE,
+    re.VERBOSE | re.MULTILINE,
 )
 _INSTANCE = "instance("
 _APOSTROPHE_IN_WORD = re.compile(r"(?<=\w)['’](?=\w)")
@@ -29,7 +30,7 @@ def translate_label(text: str, translate: Translate, where: str) -> str | None:
     position = 0
     for match in _EXPRESSION.finditer(text):
         builder.add_text(text[position : match.start()])
-        builder.add_tag("object", match[0])
+        builder.add_tag("break" if match["heading"] else "object", match[0])
         position = match.end()
     builder.add_text(text[position:])
     unit = builder.unit()
