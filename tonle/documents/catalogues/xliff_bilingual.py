@@ -4,7 +4,9 @@ Such a file mirrors an original, so no unit may be added to it. Its ids change w
 translation is matched by the words of each sentence.
 """
 
+from collections.abc import Iterator
 from copy import deepcopy
+from itertools import count
 
 from lxml import etree
 
@@ -155,18 +157,30 @@ def _wording(element: Element) -> str:
 
 def _with_codes_of(source: Element, old: Sentence) -> Element | None:
     """A copy of an old target whose codes have the ids of this source. None if it has a code with no match."""
+    old_keys = [key for key, _ in _keyed_codes(old.source)]
+    new_codes = dict(zip(old_keys, _codes(source), strict=True))
+    has_same_ids = old_keys == [key for key, _ in _keyed_codes(source)]
     translation = deepcopy(old.target)
-    pairs = list(zip(_codes(old.source), _codes(source), strict=True))
-    if all(before.attrib == now.attrib for before, now in pairs):
-        return translation
-    new_codes = {(name_of(before), before.get("id")): now for before, now in pairs}
-    for code in _codes(translation):
-        new = new_codes.get((name_of(code), code.get("id")))
-        if new is None:
+    for key, code in _keyed_codes(translation):
+        if key in new_codes:
+            code.attrib.clear()
+            code.attrib.update(dict(new_codes[key].attrib))
+        elif not has_same_ids:
             return None
-        code.attrib.clear()
-        code.attrib.update(dict(new.attrib))
     return translation
+
+
+def _keyed_codes(element: Element) -> Iterator[tuple[str, Element]]:
+    """Each code after what a source and its target both call it.
+
+    Trados gives locked text another id in each, so that is known by its order.
+    """
+    locked_numbers = count()
+    for code in _codes(element):
+        if code.get("xid", "").startswith("lockTU"):
+            yield f"locked {next(locked_numbers)}", code
+        else:
+            yield f"{name_of(code)} {code.get('id')}", code
 
 
 def _copy_definitions(old_root: Element, root: Element) -> None:

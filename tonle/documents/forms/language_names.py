@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from babel import Locale, UnknownLocaleError
+from babel.core import get_global
 
 from tonle.languages import base_code, language_name
 
@@ -37,7 +38,7 @@ def stands_for(name: str, code: str) -> bool:
     stated = base_code(in_brackets[1]) if in_brackets else ""
     if stated == "zh" and "traditional" in words:
         stated = "zh-Hant"
-    if stated and language_name(stated) != stated:
+    if language_name(stated) != stated or stated in get_global("likely_subtags"):
         return stated == code
     if _CODE_IN_BRACKETS.fullmatch(f"({name})") and base_code(name) == code:
         return True
