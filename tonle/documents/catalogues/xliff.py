@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from tonle.documents.catalogues import messages, xliff_bilingual
 from tonle.documents.catalogues.xliff_file import XliffFile, language_declarations
-from tonle.documents.catalogues.xliff_inline import Syntax, inherited, translate_content
+from tonle.documents.catalogues.xliff_inline import Syntax, inherited, plain_text, translate_content
 from tonle.documents.catalogues.xliff_previous import append_unused, inherit, previous_root
 from tonle.documents.catalogues.xliff_segments import (
     copy_content,
@@ -27,7 +27,7 @@ from tonle.documents.catalogues.xliff_segments import (
 from tonle.documents.catalogues.xliff_text_codes import SYMFONY_CODES
 from tonle.documents.catalogues.xliff_tools import TRADOS, tool_of
 from tonle.documents.document import Document
-from tonle.documents.io.elements import XML_LANG, Element, child, qualified
+from tonle.documents.io.elements import XML_LANG, Element, child, name_of, qualified
 from tonle.documents.office.fonts import office_language
 from tonle.languages import base_code
 from tonle.tasks import interruptible
@@ -64,7 +64,10 @@ def _language_tag(document: Document) -> str:
 def _fill(document: Document, root: Element, old_root: Element | None, translate: Translate) -> None:
     syntax = Syntax(SYMFONY_CODES, numbers_arguments=root.find(_XCODE) is not None)
     units = units_of(root)
-    old_units = {} if old_root is None else units_of(old_root)
+    old_units = {}
+    if old_root is not None:
+        _mark_exported_copies(old_root)
+        old_units = units_of(old_root)
     wordings = _take_wordings(document, root)
     _mark_exported_copies(root)
     for key, unit in interruptible(units.items()):
@@ -80,9 +83,9 @@ def _fill(document: Document, root: Element, old_root: Element | None, translate
 
 
 def _take_wordings(document: Document, root: Element) -> dict[Element, Element]:
-    """Take the targets out of a catalogue of the source language, and give each one by its segment.
+    """Take the targets out of a catalogue of the source language whose sources are keys, and give each by its segment.
 
-    They are what to translate: in Symfony's messages.en.xlf, a source is often only a key, such as cart.empty.
+    They are what to translate: in Symfony's messages.en.xlf, a source is often no more than cart.empty.
     """
     in_name = _LANGUAGE_IN_NAME.search(document.name)
     wordings = {}
@@ -91,14 +94,20 @@ def _take_wordings(document: Document, root: Element) -> dict[Element, Element]:
         language = element.get(attribute) or (in_name[1] if in_name else "")
         if not messages.is_foreign(document, language) or base_code(language) != base_code(source_language):
             continue
-        for segment in list(element.iter("{*}trans-unit", "{*}segment")):
-            if child(segment, "source") is None or not is_translated(segment):
-                continue
-            target = known_child(segment, "target")
-            if base_code(target.get(XML_LANG) or language) == base_code(language):
-                wordings[segment] = target
+        segments = [segment for segment in _with_targets(element) if is_translated(segment)]
+        keys = [segment for segment in segments if len(plain_text(source_of(segment)).split()) == 1]
+        if len(keys) > len(segments) / 2:
+            for segment in segments:
+                wordings[segment] = known_child(segment, "target")
                 remove_target(segment)
     return wordings
+
+
+def _with_targets(file: Element) -> list[Element]:
+    """The segments that have a target."""
+    parents = dict.fromkeys(next(target.iterancestors()) for target in file.iter("{*}target"))
+    segments = [parent for parent in parents if name_of(parent) in ("trans-unit", "segment")]
+    return [segment for segment in segments if child(segment, "source") is not None]
 
 
 def _mark_exported_copies(root: Element) -> None:
@@ -107,7 +116,7 @@ def _mark_exported_copies(root: Element) -> None:
     WPML does so for whatever has no translation. Okapi and others do so for the whole file.
     """
     for file in root.iterchildren("{*}file"):
-        units = [unit for unit in file.iter("{*}trans-unit") if segments_of(unit) and is_translated(unit)]
+        units = [segment for segment in _with_targets(file) if is_translated(segment)]
         is_wpml = _WPML_FILE_NAME.fullmatch(file.get("original", ""))
         if not is_wpml and not all(map(is_stateless_copy, units)):
             continue

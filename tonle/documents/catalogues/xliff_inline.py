@@ -109,7 +109,9 @@ def _read(parent: Element, syntax: Syntax, builder: UnitBuilder[_Markup]) -> Non
 
 
 def _read_text(text: str | None, syntax: Syntax, builder: UnitBuilder[_Markup]) -> None:
-    for piece, kind in split_at_codes(text or "", syntax.text_codes):
+    if not text:
+        return
+    for piece, kind in split_at_codes(text, syntax.text_codes):
         if kind:
             builder.add_tag(kind, piece)
         else:

@@ -27,11 +27,12 @@ class Languages:
 
         self.targets = self._spellings_of_target()
         texts = _count_texts(sheets)
+        # Whether columns with no language belong to one that people can choose, and are not only shared by all.
+        has_no_named_text = set(texts) <= {UNNAMED}
+        self.has_unnamed = has_no_named_text or self.default in texts or any(map(_mixes_labels, sheets.values()))
         candidates = [language for language in texts if language not in self.targets]
-        self.sources = self._ranked(candidates, texts)
         self.others = [language for language in candidates if language]  # that have a name and text, sources too
-        # Whether columns with no language are one that people can choose, and not text that all languages share.
-        self.has_unnamed = bool(self.default) or not self.others or any(map(_mixes_labels, sheets.values()))
+        self.sources = self._ranked(candidates, texts)
 
     def _spellings_of_target(self) -> list[str]:
         """The form's names for the target, or else a new one."""
@@ -49,6 +50,9 @@ class Languages:
         """The languages that a cell may be translated from, the best first. Models know English best."""
         if self._document.source and languages:
             return self._stated(self._document.source, languages)
+        if self.default and self.default in texts:  # they are one language
+            together = texts[self.default] + texts[UNNAMED]
+            texts = Counter({**texts, self.default: together, UNNAMED: together})
         least = _LEAST_SOURCE_SHARE * max((texts[language] for language in languages), default=0)
 
         def preference(language: str) -> tuple[bool, ...]:

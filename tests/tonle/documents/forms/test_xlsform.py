@@ -209,3 +209,17 @@ def test_an_option_that_does_not_fit_the_form_is_refused(xlsx, options, remedy):
 def test_a_table_with_like_headers_is_no_form(tmp_path, name):
     save(tmp_path / name, {"survey": "type | name | label \n fruit | Mango | Sweet and ripe"})
     assert not recognize(Document(tmp_path / name, name, "km")).module.startswith("forms")
+
+
+def test_choices_with_no_language_count_for_the_default_one(xlsx):
+    survey = "type | name | label::fr | label::en \n select_one c | a | Culture | Crop"
+    choices = "list_name | name | label | label::fr \n c | r | Rice | Riz \n c | b | Beans | Haricots"
+    form = Form(xlsx, {"survey": survey, "choices": choices, "settings": "default_language \n en"})
+    assert form.texts("km") == {"CROP", "RICE", "BEANS"}
+
+
+@pytest.mark.parametrize(("language", "default"), [(KHMER, ""), (ENGLISH, "English")])
+def test_a_hint_with_no_language_brings_no_language_of_dashes(xlsx, language, default):
+    survey = f"type | name | label::{language} | hint \n text | a | Name | In full"
+    form = Form(xlsx, {"survey": survey, "settings": f"form_id | default_language \n a | {default}"})
+    assert set(form.languages) == {language, KHMER}
