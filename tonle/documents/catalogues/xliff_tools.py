@@ -156,7 +156,7 @@ def sentences_of(tool: Tool, unit: Element) -> Iterator[Sentence]:
     if not marks and (tool is TRADOS or is_blank(source)):
         return
     target = child(unit, "target")
-    if target is None or (marks and is_blank(target) and sentence_marks(target).keys() != marks.keys()):
+    if target is None or (marks and _is_empty_and_unlike(target, source)):
         target = _empty_target(source, marks=bool(marks))
         set_target(unit, target)
     if not marks:
@@ -167,6 +167,16 @@ def sentences_of(tool: Tool, unit: Element) -> Iterator[Sentence]:
     for mark_id, mark in marks.items():
         if mark_id in target_marks:
             yield Sentence(tool, unit, mark, target_marks[mark_id], statuses.get(mark_id, unit))
+
+
+def _is_empty_and_unlike(target: Element, source: Element) -> bool:
+    """Whether a target has nothing in its sentences, and has other sentences than its source or other codes between."""
+    marks = sentence_marks(target)
+    if plain_text(target).strip() or not all(map(is_blank, marks.values())):
+        return False
+    if marks.keys() != sentence_marks(source).keys():
+        return True
+    return not is_blank(target) and len(content(target)) != len(content(_empty_target(source, marks=True)))
 
 
 def _empty_target(source: Element, marks: bool) -> Element:

@@ -11,18 +11,12 @@ from tonle.documents.forms.choice_lists import ChoiceLists
 from tonle.documents.forms.labels import translate_label
 from tonle.documents.forms.languages import Languages
 from tonle.documents.forms.sheets import MEDIA, UNNAMED, Changes, Column, Row, Sheet
-from tonle.errors import Unreadable
 from tonle.tasks import interruptible
 from tonle.text.units.unit import Translate
 
 
 def add_language(document: Document, sheets: dict[str, Sheet], translate: Translate) -> dict[str, Changes]:
     """What to write in each sheet, by its name. `beside` asks for what is done anyway."""
-    if document.columns:
-        raise Unreadable(
-            f"{document.name} is an XLSForm, in which all labels, hints and messages get a new column. "
-            "Leave `columns` out, and give the source language to choose which columns are translated from."
-        )
     languages = Languages(document, sheets)
     if not languages.sources:
         document.warn(
@@ -48,6 +42,7 @@ def add_language(document: Document, sheets: dict[str, Sheet], translate: Transl
             filler.copied_rows = lists.column_names(sheet)
             filler.skipped_rows = lists.untranslatable(document, sheet)
         changes[name] = filler.fill()
+    document.columns = languages.used_headers()  # which gives the second pass the same sources
     return changes
 
 
@@ -122,6 +117,7 @@ class _SheetFiller:
                 self._copy_to_others(number, source, columns, but=owner)
 
     def _content(self, number: int, row: Row, source: Column) -> str | int:
+        self._languages.used.add(source.language)
         if number in self.copied_rows:
             return source.number
         where = f"{self._sheet.name}, row {number}, {source.kind}"
@@ -135,8 +131,7 @@ class _SheetFiller:
         """
         if self._languages.has_unnamed:
             return self._languages.default or UNNAMED
-        named_sources = [language for language in self._languages.sources if language]
-        owner = named_sources[0] if named_sources else None
+        owner = self._languages.named_source
         if owner is None or owner in columns or self.skipped_rows:
             return None
         self._changes.write(self._sheet.header_row, unnamed.number, unnamed.stem + self._separator + owner)

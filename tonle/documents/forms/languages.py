@@ -14,7 +14,7 @@ _LEAST_SOURCE_SHARE = 0.5
 
 
 class Languages:
-    """A form's languages, by the names in its headers. They depend on nothing that differs between the passes."""
+    """A form's languages, by the names in its headers. `document.columns` may name columns of the sources."""
 
     def __init__(self, document: Document, sheets: dict[str, Sheet]) -> None:
         self._document = document
@@ -32,7 +32,15 @@ class Languages:
         self.has_unnamed = has_no_named_text or self.default in texts or any(map(_mixes_labels, sheets.values()))
         candidates = [language for language in texts if language not in self.targets]
         self.others = [language for language in candidates if language]  # that have a name and text, sources too
-        self.sources = self._ranked(candidates, texts)
+        self._headers = _text_headers(sheets, candidates)
+        self.sources = self._asked_for(self._headers) if document.columns else self._ranked(candidates, texts)
+        self.named_source = next(filter(None, self.sources), None)
+        self.used = {*self.sources[:1], self.named_source}  # and the other sources that a cell is translated from
+
+    def used_headers(self) -> list[str]:
+        """The columns of the sources that were used, as `columns` would ask for them."""
+        used = [source for source in self.sources if source in self.used]
+        return [header for source in used for header, language in self._headers.items() if language == source]
 
     def _spellings_of_target(self) -> list[str]:
         """The form's names for the target, or else a new one."""
@@ -45,6 +53,24 @@ class Languages:
         if self.default and stands_for(self.default, target):
             return [UNNAMED, self.default]
         return [new_name(target, self._named)]
+
+    def _asked_for(self, headers: dict[str, str]) -> list[str]:
+        """The languages of the columns that are asked for. Text with no language is for all, so it comes last."""
+        document = self._document
+        by_folded = {_fold(header): language for header, language in headers.items()}
+        languages = []
+        for asked in document.columns:
+            for name in [asked] if _fold(asked) in by_folded else asked.split(","):
+                language = headers.get(name, by_folded.get(_fold(name)))
+                if language is None:
+                    raise Unreadable(
+                        f"{document.name} is an XLSForm, so `columns` can only say which language to translate from. "
+                        f"Leave it out, or give one of these: {', '.join(headers)[:_LONGEST_NAMES_SHOWN]}."
+                    )
+                languages.append(language)
+        if UNNAMED in headers.values():
+            languages.append(UNNAMED)
+        return list(dict.fromkeys(languages))
 
     def _ranked(self, languages: list[str], texts: Counter[str]) -> list[str]:
         """The languages that a cell may be translated from, the best first. Models know English best."""
@@ -71,6 +97,20 @@ class Languages:
             f"{self._document.name} has no columns in {source}, only in {names}. "
             "Give one of those as the source language, or leave it out."
         )
+
+
+def _text_headers(sheets: dict[str, Sheet], languages: list[str]) -> dict[str, str]:
+    """The header of each column of text in these languages, with its language."""
+    headers = {}
+    for sheet in sheets.values():
+        for column in sheet.translatable:
+            if column.language in languages and column.kind not in MEDIA:
+                headers[sheet.header[column.number]] = column.language
+    return headers
+
+
+def _fold(header: str) -> str:
+    return "".join(header.casefold().split())
 
 
 def _count_texts(sheets: dict[str, Sheet]) -> Counter[str]:

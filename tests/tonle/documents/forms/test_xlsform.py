@@ -45,7 +45,7 @@ def translate_file(path, change=shout, target="km", **options):
     units = []
     first = Document(path, path.name, target, collecting=True, **options)
     rewrite(first, io.BytesIO(), recording(lambda unit, where: units.append(unit)))
-    second = Document(path, path.name, target, **options)
+    second = Document(path, path.name, target, **(options | {"columns": first.columns}))
     result = path.with_stem("after")
     with result.open("wb") as out:
         rewrite(second, out, replaying(map(change, units)))
@@ -114,10 +114,12 @@ def test_a_language_is_known_by_its_name(name, code, expected):
     assert stands_for(name, code) == expected
 
 
-@pytest.mark.parametrize(("source", "expected"), [(None, "NAME"), ("fr", "NOM")])
-def test_the_source_is_the_stated_language_or_else_english(xlsx, source, expected):
+@pytest.mark.parametrize(
+    ("options", "expected"), [({}, "NAME"), ({"source": "fr"}, "NOM"), ({"columns": ["label :: français (fr)"]}, "NOM")]
+)
+def test_the_source_is_the_stated_language_or_else_english(xlsx, options, expected):
     survey = "type | name | label::Français (fr) | label::English (en) \n text | a | Nom | Name"
-    assert Form(xlsx, {"survey": survey}, source=source).texts(KHMER) == {expected}
+    assert Form(xlsx, {"survey": survey}, **options).texts(KHMER) == {expected}
 
 
 def test_text_that_all_languages_shared_stays_in_each(xlsx):
@@ -197,7 +199,7 @@ def test_a_lone_survey_in_csv_changes_only_by_its_new_column(tmp_path, encoding,
 
 
 @pytest.mark.parametrize(
-    ("options", "remedy"), [({"columns": ["label"]}, "Leave `columns` out"), ({"source": "de"}, "only in")]
+    ("options", "remedy"), [({"columns": ["type"]}, "one of these: label::English"), ({"source": "de"}, "only in")]
 )
 def test_an_option_that_does_not_fit_the_form_is_refused(xlsx, options, remedy):
     save(xlsx, {"survey": "type | name | label::English | label::French \n text | a | Name | Nom"})
@@ -223,3 +225,12 @@ def test_a_hint_with_no_language_brings_no_language_of_dashes(xlsx, language, de
     survey = f"type | name | label::{language} | hint \n text | a | Name | In full"
     form = Form(xlsx, {"survey": survey, "settings": f"form_id | default_language \n a | {default}"})
     assert set(form.languages) == {language, KHMER}
+
+
+def test_the_second_pass_keeps_the_source_that_the_first_chose(xlsx):
+    save(xlsx, {"survey": "type | name | label::French | label::English \n text | a | Nom | Name"})
+    first, units = Document(xlsx, xlsx.name, "km", collecting=True), []
+    rewrite(first, io.BytesIO(), lambda unit, where: unit)
+    second = Document(xlsx, xlsx.name, "km", source="fr", columns=first.columns)
+    rewrite(second, io.BytesIO(), lambda unit, where: units.append(unit) or unit)
+    assert units == [["Name"]]

@@ -2,6 +2,8 @@
 
 from copy import deepcopy
 
+from lxml import etree
+
 from tonle.documents.io.elements import Element, child
 from tonle.documents.office.excel.strings import set_font
 
@@ -11,6 +13,8 @@ class CellFonts:
 
     def __init__(self, font: str | None, styles: Element | None) -> None:
         self._font = font
+        if styles is not None:  # a comment would be counted as a font or a format
+            etree.strip_tags(styles, etree.Comment, etree.ProcessingInstruction)
         self._fonts = child(styles, "fonts")
         self._formats = child(styles, "cellXfs")
         # For a font or a cell format, the index of its copy in `font`.

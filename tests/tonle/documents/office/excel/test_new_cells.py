@@ -34,6 +34,7 @@ def written(document, texts, new_columns):
     out = io.BytesIO()
     with open_archive(document) as archive:
         styles = archive.parse(STYLES)
+        styles.find("{*}fonts").insert(0, etree.Comment("no font"))
         sheet = write_cells(archive, SHEET, texts, new_columns, CellFonts("Khmer UI", styles).restyle)
         archive.rewrite(out, {SHEET: sheet, STYLES: etree.tostring(styles)}.get)
     return out
