@@ -25,6 +25,8 @@ from tonle.text.units.unit import Translate
 
 _DELIMITERS = ",;\t"
 _TYPE_HEADER = re.compile(r"\b(?:type|command)\b", re.IGNORECASE)
+# A sheet's name alone on the first line. The survey may then come after any number of choices.
+_OTHER_SHEET_FIRST = re.compile(r'"?(?:choices|external_choices|settings|entities)"?[,;\t"]*+[\r\n]', re.IGNORECASE)
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _WORD_JOINER = "\u2060"  # keeps a spreadsheet from running a cell, and unlike an apostrophe does not show in the form
 
@@ -67,9 +69,11 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
 
 
 def _layout_of(document: Document) -> _Layout | None:
-    """How the file is laid out, judged from its start. None if it is no form."""
+    """How the file is laid out, judged from its start where that will do. None if it is no form."""
     with open_text(document) as file:
         sample = file.read(SAMPLE_LENGTH)
+        if _OTHER_SHEET_FIRST.match(sample) and document.path.stat().st_size <= document.limits.max_loaded_bytes:
+            sample += file.read()
     if not _TYPE_HEADER.search(sample):
         return None
     for delimiter in _DELIMITERS:

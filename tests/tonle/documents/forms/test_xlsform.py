@@ -234,3 +234,9 @@ def test_the_second_pass_keeps_the_source_that_the_first_chose(xlsx):
     second = Document(xlsx, xlsx.name, "km", source="fr", columns=first.columns)
     rewrite(second, io.BytesIO(), lambda unit, where: units.append(unit) or unit)
     assert units == [["Name"]]
+
+
+def test_a_survey_is_found_after_a_long_list_of_choices(tmp_path):
+    choices = [["list_name", "name", "label"], *(["c", f"c{number}", "Village " * 20] for number in range(500))]
+    save(tmp_path / "a.csv", {"choices": choices, "survey": "type | name | label \n select_one c | a | Where"})
+    assert recognize(Document(tmp_path / "a.csv", "a.csv", "km")).module == "forms.csv"
