@@ -114,7 +114,7 @@ def _file(case: Case, chance: random.Random) -> None:
 def _check_readable(result: Document) -> None:
     """Tonle reads only what is well-formed, and so must read its own result."""
     try:
-        _extract(replace(result, previous=None, collecting=True))
+        _extract(replace(result, source=None, previous=None, collecting=True))
     except TonleError as error:
         raise AssertionError("the result cannot be read") from error
 
