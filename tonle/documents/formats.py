@@ -36,7 +36,7 @@ _FORMATS_BY_SUFFIXES = {
     ".jsonl .ndjson": Format("tables.jsonl", "application/jsonl", streamed=True, table=True),
     ".docx": Format("office.word.docx", _OFFICE + "wordprocessingml.document", archive=True),
     ".pptx": Format("office.pptx", _OFFICE + "presentationml.presentation", archive=True),
-    ".xlsx": Format("office.excel.xlsx", _OFFICE + "spreadsheetml.sheet", archive=True),
+    ".xlsx": Format("office.excel.xlsx", _OFFICE + "spreadsheetml.sheet", archive=True, table=True),
     ".odt": Format("office.odt.odt", "application/vnd.oasis.opendocument.text", archive=True),
     ".epub": Format("markup.epub", "application/epub+zip", archive=True),
     ".md .markdown": Format("markdown.markdown", "text/markdown"),

@@ -1,35 +1,27 @@
 """Which row of a glossary's table is the header, and which columns hold the terms and their translations."""
 
 import re
-from functools import cache
 from typing import NamedTuple
 
-from babel import Locale
-
+from tonle.documents.tables.headings import (
+    SOURCE_LANGUAGE_ROLE,
+    SOURCE_ROLE,
+    TARGET_LANGUAGE_ROLE,
+    TRANSLATION_ROLE,
+    has_role,
+    language_in,
+    names_a_side,
+    normal_code,
+)
 from tonle.errors import BadRequest
-from tonle.languages import base_code, language_name
+from tonle.languages import base_code
 
 GlossaryRow = tuple[int, list[str]]  # the row's number as a spreadsheet shows it, and its cells
 
 # Judgements: how far down a header is looked for, and how many titles may stand right above it.
 HEADER_ROWS = 12
 _MOST_TITLE_ROWS = 2
-_LONGEST_HEADING = 80  # characters. A judgement: more than any language's name
 
-# A column's role, matched against the letters of its heading in lower case.
-_NOUN = "(term|string|text|word|phrase)?s?"
-_TERM_ROLE = re.compile(f"(source|src|original)?{_NOUN}")  # "Source", "Terms", "src_text"
-_TRANSLATION_ROLE = re.compile(f"(target|tgt|trg|translated|translation){_NOUN}")  # "Target term", "Translation"
-_SOURCE_LANGUAGE_ROLE = re.compile("(source|src)lang(uage)?")  # "sourceLang"
-_TARGET_LANGUAGE_ROLE = re.compile("(target|tgt|trg)lang(uage)?")  # "Target language"
-
-_LANGUAGE_CODE = re.compile(
-    r"""
-      [a-z]{2} ([-_][a-z]{4})? ([-_]([a-z]{2}|\d{3}))?  # en, zh-hant, en_us, es-419
-    | [a-z]{3} [-_] ([a-z]{2}|[a-z]{4})                 # fil-ph, khm_khmr. Three letters alone may be a word
-    """,
-    re.VERBOSE,
-)
 _NAME_THE_COLUMNS = "Name the two to use with `columns`, the terms first."
 
 
@@ -60,8 +52,8 @@ def find_header(
 ) -> GlossaryHeader:
     """Find the header and the two columns, or refuse if they are unclear. The first `preamble` rows are titles."""
     term_heading, translation_heading = columns or (None, None)
-    terms = _WantedColumn(_TERM_ROLE, source, term_heading)
-    translations = _WantedColumn(_TRANSLATION_ROLE, target, translation_heading)
+    terms = _WantedColumn(SOURCE_ROLE, source, term_heading)
+    translations = _WantedColumn(TRANSLATION_ROLE, target, translation_heading)
     first = next((index for index, (number, _) in enumerate(rows) if number > preamble), 0)
 
     header = _header_naming_both(rows, first, terms, translations)
@@ -72,7 +64,7 @@ def find_header(
         raise _unclear(cells, f"Set `columns` to two of these, not {term_heading!r} and {translation_heading!r}.")
 
     header = header or _infer_header(rows, first, terms, translations)
-    if _has_role(cell_at(header.cells, header.term_column), _TERM_ROLE):
+    if has_role(cell_at(header.cells, header.term_column), SOURCE_ROLE):
         return _orient(header, rows, source, target)
     return header
 
@@ -110,7 +102,7 @@ def _infer_header(
     number, cells = rows[first]
     term_columns = _matching_columns(cells, terms)
     translation_columns = _matching_columns(cells, translations)
-    headings = [index for index, cell in enumerate(cells) if _language_in(cell) or _names_a_side(cell)]
+    headings = [index for index, cell in enumerate(cells) if language_in(cell) or names_a_side(cell)]
 
     # One word that looks like a heading may be a term, unless it says that the translations come first.
     used = _used_columns(rows)
@@ -118,7 +110,7 @@ def _infer_header(
         return GlossaryHeader(0, [], used[0], used[1])
 
     # With one language given, the other is the only one left. "No" more likely heads row numbers than Norwegian.
-    language_columns = {index for index in headings if _language_in(cells[index]) and cells[index].lower() != "no"}
+    language_columns = {index for index in headings if language_in(cells[index]) and cells[index].lower() != "no"}
     others = language_columns.difference(term_columns)
     if translations.language is None and len(term_columns) == 1 and len(others) == 1:
         return GlossaryHeader(number, cells, term_columns[0], others.pop())
@@ -143,8 +135,8 @@ def _used_columns(rows: list[GlossaryRow]) -> list[int]:
 
 def _orient(header: GlossaryHeader, rows: list[GlossaryRow], source: str | None, target: str | None) -> GlossaryHeader:
     """Swap the two columns if others, such as sourceLang, state the reverse of the direction that was asked for."""
-    sources = _stated_languages(header, rows, _SOURCE_LANGUAGE_ROLE)
-    targets = _stated_languages(header, rows, _TARGET_LANGUAGE_ROLE)
+    sources = _stated_languages(header, rows, SOURCE_LANGUAGE_ROLE)
+    targets = _stated_languages(header, rows, TARGET_LANGUAGE_ROLE)
     if _agrees(source, sources) and _agrees(target, targets):
         return header
     if _agrees(source, targets) and _agrees(target, sources):
@@ -157,11 +149,11 @@ def _orient(header: GlossaryHeader, rows: list[GlossaryRow], source: str | None,
 
 def _stated_languages(header: GlossaryHeader, rows: list[GlossaryRow], role: re.Pattern[str]) -> set[str]:
     """The languages in the first column that has this role."""
-    column = next((index for index, cell in enumerate(header.cells) if _has_role(cell, role)), None)
+    column = next((index for index, cell in enumerate(header.cells) if has_role(cell, role)), None)
     if column is None:
         return set()
     values = {cell_at(cells, column) for number, cells in rows if number > header.number}
-    return set(filter(None, map(_language_in, values)))
+    return set(filter(None, map(language_in, values)))
 
 
 def _agrees(wanted: str | None, stated: set[str]) -> bool:
@@ -184,58 +176,11 @@ def _matching_columns(cells: list[str], wanted: _WantedColumn) -> list[int]:
         heading = wanted.heading.strip()
         exact = [index for index, cell in columns if cell == heading]
         return exact or [index for index, cell in columns if cell.casefold() == heading.casefold()]
-    by_role = [index for index, cell in columns if _has_role(cell, wanted.role)]
+    by_role = [index for index, cell in columns if has_role(cell, wanted.role)]
     if not wanted.language:
         return by_role
     return (
-        [index for index, cell in columns if _normal_code(cell) == _normal_code(wanted.language)]
-        or [index for index, cell in columns if _language_in(cell) == base_code(wanted.language)]
-        or [index for index in by_role if not _language_in(cells[index])]
+        [index for index, cell in columns if normal_code(cell) == normal_code(wanted.language)]
+        or [index for index, cell in columns if language_in(cell) == base_code(wanted.language)]
+        or [index for index in by_role if not language_in(cells[index])]
     )
-
-
-def _normal_code(code: str) -> str:
-    return code.lower().replace("_", "-")
-
-
-def _has_role(heading: str, role: re.Pattern[str]) -> bool:
-    before_brackets = heading.partition("(")[0]
-    letters = re.sub(r"[\W_]", "", before_brackets.lower())
-    return bool(letters and role.fullmatch(letters))
-
-
-def _names_a_side(heading: str) -> bool:
-    return _has_role(heading, _TERM_ROLE) or _has_role(heading, _TRANSLATION_ROLE)
-
-
-def _language_in(heading: str) -> str | None:
-    """The language in a heading such as en-US, Khmer, Deutsch, "English term" or "Source (en)"."""
-    heading = heading[:_LONGEST_HEADING].casefold()
-    if _is_language_code(heading):
-        return base_code(heading)
-    before_brackets, _, in_brackets = heading.partition("(")
-    words = [word for word in re.split(r"[\s_]+", before_brackets) if word and not _names_a_side(word)]
-    if not words:
-        return _language_in(in_brackets.strip(") ")) if in_brackets else None
-    name = " ".join(words)
-    if code := _codes_by_name().get(name.removeprefix("ភាសា")):  # Khmer for "language"
-        return code
-    # What is left of "en term" is a code.
-    return _language_in(name) if name != heading else None
-
-
-def _is_language_code(heading: str) -> bool:
-    # "ID" more likely heads identifiers than Indonesian.
-    if heading == "id" or not _LANGUAGE_CODE.fullmatch(heading):
-        return False
-    code = base_code(heading)
-    return language_name(code) != code  # an unknown code is its own name
-
-
-@cache
-def _codes_by_name() -> dict[str, str]:
-    """Language codes by their names in a few languages that glossaries are headed in."""
-    codes = {"cambodian": "km"}
-    for locale in "km", "ro", "fr", "de", "es", "en":
-        codes |= {name.casefold(): code for code, name in Locale(locale).languages.items() if "_" not in code}
-    return codes

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from tonle.documents.document import Document
 from tonle.documents.io.delimited import MAX_COLUMNS
@@ -15,41 +15,78 @@ _MOST_NAMES_SHOWN = 100
 _LONGEST_NAME_SHOWN = 60
 _LONGEST_PLACE = 200  # characters. A judgement: enough to tell one question of a survey from another
 
-ColumnId = TypeVar("ColumnId")  # an index in CSV, and a path of keys in JSON Lines
+ColumnId = TypeVar("ColumnId")  # an index in CSV and in a sheet, and a path of keys in JSON Lines
+Row = list[tuple[ColumnId, str]]  # each value after its column. In JSON Lines, a column may have several
 
 
-def sample(document: Document, cells: Iterable[tuple[ColumnId, str]]) -> dict[ColumnId, list[str]]:
-    """Some values of each column, evenly spread over all that it has."""
-    samples: dict[ColumnId, list[str]] = {}
-    counts: dict[ColumnId, int] = {}
-    for column, value in cells:
-        if not value or value.isspace():
-            continue
-        seen = counts.get(column, 0)
-        counts[column] = seen + 1
-        if seen < _SAMPLE_SIZE:
-            samples.setdefault(column, []).append(value[:JUDGED_LENGTH].strip())
-            if len(samples) > MAX_COLUMNS:
-                raise Unreadable(f"{document.name} has too many columns to choose from. Name some with `columns`.")
-        else:
-            # Reservoir sampling, with a hash for chance so that a file always gives the same choice. An integer's
-            # hash is itself, so it is put in a tuple.
-            index = hash((seen, 0)) % seen
-            if index < _SAMPLE_SIZE:
-                samples[column][index] = value[:JUDGED_LENGTH].strip()
-    return samples
+class ChosenColumns(list[str]):
+    """The names in `document.columns` when a format chose them, so that its second call does not take them as asked."""
+
+
+def asked_for(document: Document) -> list[str]:
+    """The columns that the user named, if any."""
+    return [] if isinstance(document.columns, ChosenColumns) else document.columns
+
+
+class Sample(Generic[ColumnId]):
+    """A table's first rows, and some values of each column, evenly spread over all that it has."""
+
+    def __init__(self, document: Document, rows: Iterable[Row[ColumnId]]) -> None:
+        self._document = document
+        self.rows: list[Row[ColumnId]] = []
+        self.values: dict[ColumnId, list[str]] = {}  # of the columns that are not blank throughout
+        self._counts: dict[ColumnId, int] = {}
+        for row in rows:
+            if len(self.rows) < _SAMPLE_SIZE:
+                self.rows.append([(column, value[:JUDGED_LENGTH].strip()) for column, value in row[:MAX_COLUMNS]])
+            self._add(row)
+
+    def of(self, column: ColumnId) -> list[str]:
+        return self.values.get(column, [])
+
+    def _add(self, row: Row[ColumnId]) -> None:
+        counts = self._counts
+        for column, value in row:
+            if not value or value.isspace():
+                continue
+            seen = counts.get(column, 0)
+            if not seen and not self._has_room():
+                continue
+            counts[column] = seen + 1
+            if seen < _SAMPLE_SIZE:
+                self.values.setdefault(column, []).append(value[:JUDGED_LENGTH].strip())
+            else:
+                # Reservoir sampling, with a hash for chance so that a file always gives the same choice. An integer's
+                # hash is itself, so it is put in a tuple.
+                index = hash((seen, 0)) % seen
+                if index < _SAMPLE_SIZE:
+                    self.values[column][index] = value[:JUDGED_LENGTH].strip()
+
+    def _has_room(self) -> bool:
+        """Whether one more column may be sampled. If not, the user has to choose."""
+        if len(self.values) < MAX_COLUMNS:
+            return True
+        if asked_for(self._document):
+            return False
+        raise Unreadable(f"{self._document.name} has too many columns to choose from. Name some with `columns`.")
 
 
 def warn_of_no_prose(document: Document, names: Collection[str]) -> None:
     """Warn that no column was chosen, and list those that the user can ask for."""
     if names:
-        cause = f"No column looks like prose. Give `columns` to say which to translate: {_list(names)}."
+        cause = f"No column looks like prose. Give `columns` to say which to translate: {list_names(names)}."
     else:
         cause = "The file has no text."
     document.warn(f"Nothing was translated. {cause}", "nothing_translated")
 
 
-def resolve(document: Document, names: Mapping[ColumnId, str], aliases: Mapping[ColumnId, str]) -> set[ColumnId]:
+def warn_if_empty(document: Document, asked: Collection[ColumnId], sample: Sample[ColumnId]) -> None:
+    """Warn if the columns that were asked for have no values."""
+    if not any(map(sample.of, asked)):
+        document.warn("Nothing was translated. The columns that `columns` names are empty.", "nothing_translated")
+
+
+def resolve(document: Document, names: Mapping[ColumnId, str], *aliases: Mapping[ColumnId, str]) -> set[ColumnId]:
     """The columns that `document.columns` asks for, by name or else by an alias such as a number.
 
     Where several are asked for in one string, with commas, `document.columns` is changed to list them one by one.
@@ -60,7 +97,9 @@ def resolve(document: Document, names: Mapping[ColumnId, str], aliases: Mapping[
     for column, name in names.items():
         by_name.setdefault(name, set()).add(column)
         by_folded_name.setdefault(fold(name), set()).add(column)
-        by_alias.setdefault(fold(aliases[column]), set()).add(column)
+    for kind in aliases:
+        for column, alias in kind.items():
+            by_alias.setdefault(fold(alias), set()).add(column)
 
     def find(name: str) -> set[ColumnId]:
         return by_name.get(name) or by_folded_name.get(fold(name)) or by_alias.get(fold(name)) or set()
@@ -73,9 +112,8 @@ def resolve(document: Document, names: Mapping[ColumnId, str], aliases: Mapping[
     document.columns = [name for asked in document.columns for name in split_at_commas(asked)]
     for name in document.columns:
         if not find(name):
-            raise Unreadable(
-                f"{document.name} has no column {name.strip()!r}. Choose `columns` from: {_list(names.values())}."
-            )
+            known = list_names(dict.fromkeys((names or aliases[0]).values()))
+            raise Unreadable(f"{document.name} has no column {name.strip()!r}. Choose `columns` from: {known}.")
     return {column for name in document.columns for column in find(name)}
 
 
@@ -106,7 +144,8 @@ def place(row: int, column: str) -> str:
     return f"row {row}, {column[:_LONGEST_PLACE]}"
 
 
-def _list(names: Iterable[str]) -> str:
+def list_names(names: Iterable[str]) -> str:
+    """Columns' names for a message, which they must not make long."""
     quoted = [repr(name[:_LONGEST_NAME_SHOWN]) for name in names]
     if not quoted:
         return "it has no text"

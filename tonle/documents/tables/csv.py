@@ -13,14 +13,13 @@ from tonle.documents.document import Document
 from tonle.documents.io.delimited import SAMPLE_LENGTH, quotes_are_text, sniff, split, unquote
 from tonle.documents.io.text_files import open_text, write_text
 from tonle.documents.tables import columns
-from tonle.documents.tables.cells import is_formula, translate_cell
-from tonle.documents.tables.csv_header import TableRow, find_header
-from tonle.documents.tables.prose import is_prose
+from tonle.documents.tables.cells import is_formula
+from tonle.documents.tables.csv_header import TOP_ROWS, TableRow, find_header
+from tonle.documents.tables.selection import RowTranslator, Selection, select, warn_of_no_blanks
 from tonle.errors import BadRequest, Unreadable
 from tonle.text.units.unit import Translate
 from tonle.warning_list import WarningList
 
-_TOP_ROWS = 60  # that the header is found from. A judgement: enough to show what each column holds
 _MOST_OVERLONG_ROWS_NAMED = 20  # a judgement: enough to show the pattern, and leaves room for other warnings
 _NO_SEPARATOR = "\ud800"  # in no decoded text: the commas in a lone column are its own
 _FORMULA_START = re.compile(r" *[=+\-@\t\r]")  # what a spreadsheet may run
@@ -42,11 +41,12 @@ class Table:
         self.first_row = 0 if declares_delimiter else 1  # a spreadsheet hides that line
         self.quoting = self._has_quoting(layout.columns)
 
-        top = self._top_rows(layout.preamble + _TOP_ROWS)
+        top = self._top_rows(layout.preamble + TOP_ROWS)
         candidates = [row for row in top[layout.preamble :] if any(row.values)]
-        self.header_row, self.header = find_header(candidates, document.columns)
+        self.header_row, self.header = find_header(candidates, columns.asked_for(document))
         self.width = max(layout.columns, len(self.header))
         self.first_data_row = self._first_data_row(top)
+        self.names: dict[int, str] = {}  # of the columns, once they are chosen
 
     def _has_quoting(self, width: int) -> bool:
         if self.separator not in ("\t", _NO_SEPARATOR):
@@ -77,16 +77,28 @@ class Table:
     def value(self, cell: str) -> str:
         return unquote(cell) if self.quoting else cell.strip(" ")
 
-    def choose_columns(self) -> dict[int, str]:
-        """The name of each column to translate, by its index: those that the user asks for, or else those of prose."""
-        if not self.document.columns:
-            self.document.columns = self._prose_columns()
-        elif not self.header:
+    def choose_columns(self) -> Selection[int]:
+        """Select the columns that the user asks for, or else those of prose, and say which in `document.columns`."""
+        document = self.document
+        sample = columns.Sample(document, self._data_rows())
+        if not self.header:
             self.width = max((len(cells) for _, cells, _ in self.rows()), default=1)
-        names = self._column_names()
-        numbers = {index: str(index + 1) for index in names}
-        chosen = columns.resolve(self.document, names, numbers)
-        return {index: names[index] for index in sorted(chosen)}
+        self.names = names = self._column_names()
+        if columns.asked_for(document):
+            numbers = {index: str(index + 1) for index in names}
+            asked = columns.resolve(document, names, numbers)
+            columns.warn_if_empty(document, asked, sample)
+            return select(document, names, sample, asked)
+
+        selection = select(document, names, sample, asked=None)
+        if not selection.columns:
+            has_text = sample.values or self.header
+            columns.warn_of_no_prose(document, names.values() if has_text else [])
+        # As a user would ask for them: by name, or by number where two share a name.
+        uses = Counter(names.values())
+        chosen = (names[index] if uses[names[index]] == 1 else str(index + 1) for index in selection.columns)
+        document.columns = columns.ChosenColumns(chosen)
+        return selection
 
     def _column_names(self) -> dict[int, str]:
         """Each column's header on one line, or else its number."""
@@ -96,24 +108,11 @@ class Table:
             names[index] = " ".join(words) or str(index + 1)
         return names
 
-    def _prose_columns(self) -> list[str]:
-        """The columns of prose as a user would ask for them: by name, or by number where two share a name."""
-        samples = columns.sample(self.document, self._data_values())
-        if not self.header:
-            self.width = max(self.width, max(samples, default=0) + 1)
-        names = self._column_names()
-        prose = [index for index, name in names.items() if is_prose(name, samples.get(index, []))]
-        if not prose:
-            has_text = samples or self.header
-            columns.warn_of_no_prose(self.document, names.values() if has_text else [])
-        uses = Counter(names.values())
-        return [names[index] if uses[names[index]] == 1 else str(index + 1) for index in prose]
-
-    def _data_values(self) -> Iterator[tuple[int, str]]:
-        """Each value below the header, after its column's index."""
+    def _data_rows(self) -> Iterator[columns.Row[int]]:
+        """The values below the header, each after its column's index."""
         for number, cells, _ in self.rows():
             if number >= self.first_data_row:
-                yield from enumerate(map(self.value, cells))
+                yield list(enumerate(map(self.value, cells)))
 
     def cell(self, text: str, like: str) -> str:
         """The text as a cell, with the quoting and the padding of another."""
@@ -143,7 +142,8 @@ class Table:
 
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     table = Table(document)
-    chosen = table.choose_columns()
+    selection = table.choose_columns()
+    has_blanks = False
     overlong_rows = WarningList(
         limit=_MOST_OVERLONG_ROWS_NAMED, summary="{count} more rows have more cells than the header."
     )
@@ -151,47 +151,65 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
         for number, cells, ending in table.rows():
             is_blank = len(cells) == 1 and not cells[0].strip()
             if table.header and number == table.header_row and document.beside:
-                cells = _widen_header(table, cells, chosen)
+                cells = _widen_header(table, cells, selection)
             elif number >= table.first_data_row and not is_blank:
                 if any(map(table.value, cells[table.width :])):
                     overlong_rows.add(
                         f"Row {number} has more cells than the header, and the extra ones were left as they are. "
                         "Put quotation marks around a cell that holds the delimiter."
                     )
-                cells = _translate_row(table, number, cells, chosen, translate)
+                if selection.partners and not has_blanks:
+                    has_blanks = any(_has_blank(table, cells, *pair) for pair in selection.partners.items())
+                cells = _translate_row(table, number, cells, selection, translate)
             file.write(table.delimiter.join(cells) + ending)
     for warning in overlong_rows:
         document.warn(warning)
+    if selection.partners and not has_blanks:
+        warn_of_no_blanks(document, [table.names[partner] for partner in selection.partners.values()])
 
 
 def _translate_row(
-    table: Table, number: int, cells: list[str], chosen: dict[int, str], translate: Translate
+    table: Table, number: int, cells: list[str], selection: Selection[int], translate: Translate
 ) -> list[str]:
-    """The row's cells, with the translations in place of the chosen ones or beside them."""
+    """The row's cells, with the translations in place of the chosen ones, beside them, or in their partners' blanks."""
     beside = table.document.beside
-    added = dict.fromkeys(chosen, "") if beside else {}
-    for index, name in chosen.items():
+    row = RowTranslator(table.document, selection, translate)
+    added = dict.fromkeys(selection.unpartnered, "") if beside else {}
+    for index in selection.columns:
         if index >= len(cells):
             break
         source = table.value(cells[index])
-        if is_formula(source):
+        partner = selection.partners.get(index)
+        if is_formula(source) or (partner is not None and not _has_blank(table, cells, index, partner)):
             continue
-        text = translate_cell(table.document, source, translate, columns.place(number, f"column {name}"))
-        if beside:
-            safe_text = text if _NUMBER.fullmatch(text) else table.defuse(text)
-            added[index] = table.cell(safe_text, like=cells[index])
+        text = row.translate(index, source, columns.place(number, f"column {table.names[index]}"))
+        if partner is not None:
+            cells += [""] * (partner + 1 - len(cells))
+            cells[partner] = _new_cell(table, text, like=cells[index])
+        elif beside:
+            added[index] = _new_cell(table, text, like=cells[index])
         elif text != source:
             cells[index] = table.cell(table.defuse(text), like=cells[index])
-    return _widen(table, cells, added) if beside else cells
+    return _widen(table, cells, added) if added else cells
 
 
-def _widen_header(table: Table, cells: list[str], chosen: dict[int, str]) -> list[str]:
-    """The header's cells, with the name of a new column after each chosen one."""
-    new_names = columns.names_beside(chosen.values(), table.document.target, taken=table.header)
+def _has_blank(table: Table, cells: list[str], source: int, partner: int) -> bool:
+    """Whether a row has a value in one column and none in its partner."""
+    return not table.value(_cell_at(cells, partner)).strip() and bool(table.value(_cell_at(cells, source)).strip())
+
+
+def _new_cell(table: Table, text: str, like: str) -> str:
+    return table.cell(text if _NUMBER.fullmatch(text) else table.defuse(text), like)
+
+
+def _widen_header(table: Table, cells: list[str], selection: Selection[int]) -> list[str]:
+    """The header's cells, with the name of a new column after each chosen one that has no partner."""
+    names = [table.names[index] for index in selection.unpartnered]
+    new_names = columns.names_beside(names, table.document.target, taken=table.header)
     added = {}
-    for index, new_name in zip(chosen, new_names, strict=True):
+    for index, new_name in zip(selection.unpartnered, new_names, strict=True):
         added[index] = table.cell(table.defuse(new_name), like=_cell_at(cells, index))
-    return _widen(table, cells, added)
+    return _widen(table, cells, added) if added else cells
 
 
 def _widen(table: Table, cells: list[str], added: dict[int, str]) -> list[str]:

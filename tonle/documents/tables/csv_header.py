@@ -1,4 +1,4 @@
-"""Finds the header of a CSV or TSV file, which may have titles above it or may have none.
+"""Finds the header of a table, which may have titles above it or may have none.
 
 The thresholds here are all judgements, not measurements.
 """
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tonle.documents.tables.columns import fold
 from tonle.documents.tables.prose import header_says, kind_of
 
+TOP_ROWS = 60  # that the header is found from: enough to show what each column holds
 _HEADER_CANDIDATES = 4  # the top rows, any of which may be the header
 _JUDGED_COLUMNS = 1000  # more would take long to judge, and tell no more
 _MOST_WORDS_IN_KNOWN_NAME = 2  # in a longer cell, a word such as "text" may be there by chance
@@ -31,7 +32,7 @@ def find_header(rows: list[TableRow], asked_columns: list[str]) -> TableRow:
     if not rows:
         return TableRow(1, [])
     for index, row in enumerate(rows[:_HEADER_CANDIDATES]):
-        if _has_only_titles_above(row, rows[:index]) and _has_known_names(row.values[:_JUDGED_COLUMNS]):
+        if _has_only_titles_above(row, rows[:index]) and has_known_names(row.values[:_JUDGED_COLUMNS]):
             return row
     first, *below = rows
     if _has_asked_name(first.values, asked_columns) or _stands_out(first, below):
@@ -47,7 +48,7 @@ def _has_only_titles_above(row: TableRow, above: list[TableRow]) -> bool:
     return follows_empty_row or all(len(title.values) < len(row.values) for title in above)
 
 
-def _has_known_names(values: list[str]) -> bool:
+def has_known_names(values: list[str]) -> bool:
     """Whether most of a row is usual names of columns, and none of it is a code or ends a sentence."""
     filled = [value for value in values if value]
     known = sum(1 for value in filled if header_says(value) and len(value.split()) <= _MOST_WORDS_IN_KNOWN_NAME)

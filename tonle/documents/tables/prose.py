@@ -42,13 +42,18 @@ _PROSE_HEADER_WORDS = names(
     "string translation abstract reason explanation bio tweet utterance english khmer en km beschreibung kommentar "
     "titel texte titre commentaire descriere comentariu អត្ថបទ ពិពណ៌នា បរិយាយ មតិ ចំណងជើង សំណួរ ចម្លើយ សម្គាល់"
 )
-_DATA_HEADER_WORDS = names(
-    "id uuid key code sku ref index no number name firstname lastname fullname surname username filename user author "
-    "customer client owner contact person speaker assignee by company organization organisation employer brand vendor "
-    "supplier manufacturer publisher address street city town village commune district province state region country "
-    "location place zip email mail phone url link website path file slug date time timestamp year price amount "
-    "quantity qty status type role category tag lang language locale currency gender vorname nachname firma adresse "
-    "stadt ort nom prénom ville nume oraș adresă ឈ្មោះ នាម អាសយដ្ឋាន ខេត្ត ស្រុក ក្រុមហ៊ុន លេខ កាលបរិច្ឆេទ តម្លៃ"
+# The data that says who, where or which one a row is about.
+_IDENTITY_HEADER_WORDS = names(
+    "id uuid key code sku name firstname lastname fullname surname username filename user author customer client "
+    "owner contact person speaker assignee by beneficiary respondent participant recipient interviewer enumerator "
+    "farmer employee student teacher patient manager officer "
+    "company organization organisation employer brand vendor supplier manufacturer publisher address "
+    "street city town village commune district province country location place email vorname nachname firma adresse "
+    "stadt ort nom prénom ville nume oraș adresă ឈ្មោះ នាម អាសយដ្ឋាន ភូមិ ឃុំ ខេត្ត ស្រុក ក្រុមហ៊ុន"
+)
+_DATA_HEADER_WORDS = _IDENTITY_HEADER_WORDS | names(
+    "ref index no number state region zip mail phone url link website path file slug date time timestamp year price "
+    "amount quantity qty status type role category tag lang language locale currency gender លេខ កាលបរិច្ឆេទ តម្លៃ"
 )
 _LANGUAGE_WORDS = ("en", "km", "english", "khmer")
 # Khmer has no spaces between words, so its known words are looked for by name. They sort after all the others.
@@ -127,22 +132,45 @@ def _is_ordinary_word(word: str) -> bool:
 
 
 def header_says(header: str) -> Literal["prose", "data"] | None:
-    """What a header says its column holds, if anything. Its last known word decides: review_id, company_description."""
-    if len(header) > _LONGEST_HEADER:
+    """What a header says its column holds, if anything."""
+    word = _deciding_word(header)
+    if not word:
         return None
+    return "prose" if word in _PROSE_HEADER_WORDS else "data"
+
+
+def names_an_identity(header: str) -> bool:
+    """Whether a header says that its column holds ids, or the names of people, places or companies."""
+    words = [word for word in header_words(header) if word not in _LANGUAGE_WORDS]
+    last_word = words[-1] if words else ""  # "customer satisfaction" is no customer
+    return not _IDENTITY_HEADER_WORDS.isdisjoint((last_word, last_word.removesuffix("s")))
+
+
+def is_known_name(text: str) -> bool:
+    """Whether a text is one word that often heads a column, such as "Village"."""
+    word = text.strip().lower()
+    return word in _PROSE_HEADER_WORDS or word in _DATA_HEADER_WORDS
+
+
+def header_words(header: str) -> list[str]:
+    """A header's words in lower case. A question or a title has none that count."""
+    if len(header) > _LONGEST_HEADER:
+        return []
     subject, *_ = re.split(" of | for ", header)  # "name of product" is a name
     words = [word.lower() for word in _HEADER_WORD.findall(subject)]
-    if len(words) > _MOST_HEADER_WORDS:
-        return None
+    return words if len(words) <= _MOST_HEADER_WORDS else []
+
+
+def _deciding_word(header: str) -> str | None:
+    """A header's last known word, in the singular: the id of review_ids, the description of company_description."""
+    words = header_words(header)
     # A language decides only if no other word does: name_en holds names.
     languages = [word for word in words if word in _LANGUAGE_WORDS]
     others = [word for word in words if word not in _LANGUAGE_WORDS]
     for word in reversed(languages + others):
-        forms = {word, word.removesuffix("s")}
-        if forms & _PROSE_HEADER_WORDS:
-            return "prose"
-        if forms & _DATA_HEADER_WORDS:
-            return "data"
+        for form in (word, word.removesuffix("s")):
+            if form in _PROSE_HEADER_WORDS or form in _DATA_HEADER_WORDS:
+                return form
     return None
 
 
@@ -151,32 +179,39 @@ def is_prose(header: str, values: list[str]) -> bool:
     values = [value for value in values if value.lower() not in _MISSING_VALUES]
     expected = header_says(header)
     if expected == "data":
-        return _are_mostly_sentences(values)
+        return are_mostly_sentences(values)
     if expected == "prose":
         return _may_be_prose(values)
-    return _look_like_prose(values)
+    return look_like_prose(values)
 
 
-def _are_mostly_sentences(values: list[str]) -> bool:
+def are_mostly_codes(values: list[str]) -> bool:
+    """Whether the values are nearly all numbers, dates, ids and the like. So they are if there are none."""
+    codes = sum(1 for value in values if kind_of(value) == "code")
+    return codes >= _TOO_MANY_CODES_SHARE * len(values)
+
+
+def are_mostly_sentences(values: list[str]) -> bool:
+    """Whether the values are prose even under a header of data."""
     sentences = sum(1 for value in values if len(value) > _LONGEST_ABBREVIATED_NAME and kind_of(value) == "sentence")
     return sentences > len(values) / 2
 
 
 def _may_be_prose(values: list[str]) -> bool:
     """Whether the values are anything but codes, or a few single words that are repeated."""
-    kinds = Counter(map(kind_of, values))
-    if kinds["code"] >= _TOO_MANY_CODES_SHARE * len(values):
+    if are_mostly_codes(values):
         return False
-    if kinds["name"] or kinds["phrase"] or kinds["sentence"]:
+    if any(kind_of(value) in ("name", "phrase", "sentence") for value in values):
         return True
     distinct = len(set(values))
     return distinct > _MOST_LABELS or distinct > len(values) / 2
 
 
-def _look_like_prose(values: list[str]) -> bool:
+def look_like_prose(values: list[str]) -> bool:
     """Whether enough of the values are phrases or sentences, and they are not a fixed set of labels."""
     kinds = Counter(map(kind_of, values))
-    are_repeated = len(set(values)) <= len(values) / _USES_OF_A_LABEL
+    distinct = len(set(values))
+    are_repeated = distinct <= len(values) / _USES_OF_A_LABEL or (distinct == 1 and len(values) > 1)
     are_short = all(value.count(" ") <= _MOST_LABEL_SPACES for value in values)
     if are_repeated and are_short and not kinds["sentence"]:
         return False

@@ -101,8 +101,8 @@ def test_refusals_name_the_cause(run, source, asked, message):
 
 
 def test_translations_can_stand_beside(run):
-    result = run("id,text,text_km\n1,Go.,x\n2\n\n3,-5,y\n", columns=["text"], beside=True)[0]
-    assert result == "id,text,text_km_2,text_km\n1,Go.,GO.,x\n2,,,\n\n3,-5,-5,y\n"
+    result = run("id,text,text_km\n1,Go.,7\n2\n\n3,-5,8\n", columns=["text"], beside=True)[0]
+    assert result == "id,text,text_km_2,text_km\n1,Go.,GO.,7\n2,,,\n\n3,-5,-5,8\n"
     assert run("text\nYes, go.\nNo.\n", beside=True)[0] == 'text,text_km\n"Yes, go.","YES, GO."\nNo.,NO.\n'
 
 

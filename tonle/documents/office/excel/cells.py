@@ -3,17 +3,22 @@
 Most text is stored once, in a list of shared strings, and a cell holds its string's index.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
 
 from tonle.documents.io.elements import Element, child
 from tonle.documents.office.excel.formulas import CellPosition, address, area_of, column_number
 from tonle.documents.office.excel.long_parts import LongPart
-from tonle.documents.office.excel.strings import set_font, set_text, translate_stored, translate_string
+from tonle.documents.office.excel.strings import set_font, set_text, translate_stored, translate_string, unescape
 from tonle.documents.office.runs import ensure_child
 from tonle.text.scripts import has_words
 from tonle.text.units.unit import Translate
+
+# What stands in a sheet's `rows` for a cell that holds no text.
+NUMBER = "0"
+FORMULA = "="
+NOT_CHOSEN = "their column was not chosen"  # a reason for keeping cells, which is reported by column
 
 
 @dataclass
@@ -28,18 +33,36 @@ class Sheet:
     kept: dict[CellPosition, str] = field(default_factory=dict)
     # The cells that must match a table's header or totals label, with its translation. None if it did not change.
     table_labels: dict[CellPosition, str | None] = field(default_factory=dict)
+    # What each cell that is not blank holds, by row and then column.
+    rows: dict[int, dict[int, str]] = field(default_factory=dict)
+    table_corners: set[CellPosition] = field(default_factory=set)  # where the headers of Excel's own tables start
+    last_column: int = 0  # that is in use. New columns go after it
+    added_columns: dict[int, int] = field(default_factory=dict)  # for a column, the new one with its translations
+    new_texts: dict[int, dict[int, str]] = field(default_factory=dict)  # to write into cells, by row and then column
 
     def where(self, position: CellPosition) -> str:
         """What a warning calls a cell, such as Sales!B3."""
         return f"{self.name}!{address(*position)}"
 
-    def note_text(self, position: CellPosition, cell: Element) -> None:
-        """Add a cell to `texts`, if it holds text."""
+    def note_value(self, position: CellPosition, cell: Element, shared: Mapping[int, str]) -> None:
+        """Add a cell that has no formula to `rows`, and to `texts` if it holds text."""
         kind = cell.get("t")
-        if kind == "s" and (index := cell.findtext("{*}v")):
-            self.texts[position] = int(index)
-        elif kind in ("inlineStr", "str") and _holds_words(cell):
-            self.texts[position] = None
+        if kind == "s" and (stored := cell.findtext("{*}v")):
+            index = self.texts[position] = int(stored)
+            self.note(position, shared[index])
+        elif kind in ("inlineStr", "str"):
+            text = unescape("".join(element.text or "" for element in cell.iter("{*}t", "{*}v")))
+            self.note(position, text)
+            if has_words(text):
+                self.texts[position] = None
+        elif len(cell):
+            self.note(position, NUMBER)
+
+    def note(self, position: CellPosition, value: str) -> None:
+        """Add a value to `rows`, unless it is blank."""
+        if value and not value.isspace():
+            row, column = position
+            self.rows.setdefault(row, {})[column] = value
 
 
 def cells_of(rows: LongPart) -> Iterator[tuple[CellPosition, Element]]:
@@ -157,7 +180,7 @@ class CellTranslator:
         else:  # its shared string holds the translation, so only the font is left
             changed = bool(self._font) and index in self._changed_strings
         if changed:
-            self._restyle(cell)
+            self.restyle(cell)
         return changed
 
     def _point_at_original(self, cell: Element, index: int | None) -> bool:
@@ -176,7 +199,7 @@ class CellTranslator:
         set_text(ensure_child(cell, "v"), text)
         return True
 
-    def _restyle(self, cell: Element) -> None:
+    def restyle(self, cell: Element) -> None:
         """Give a cell a copy of its format with the target's font. Cells that are not translated may share the old."""
         if not self._font or self._fonts is None or self._formats is None:
             return

@@ -54,6 +54,8 @@ class CellDependencies:
         self._sheets = [sheet.get("name", "").lower() for sheet in workbook.iterfind("{*}sheets/{*}sheet")]
         # For each sheet, the areas that are kept and why. None is every sheet.
         self._kept_areas: dict[str | None, dict[Area, str]] = defaultdict(dict)
+        # Likewise, the areas that formulas refer to, even if only to count or add up what is there.
+        self._used_areas: dict[str | None, dict[Area, str]] = defaultdict(dict)
         self._tables = {table.root.get("displayName", "").lower(): table for table in tables}
         self._tables_until_indirect = list(tables)  # emptied by the first INDIRECT, which may name any of them
         self._definitions: dict[str, list[str]] = defaultdict(list)  # each sheet may define a name in its own way
@@ -91,11 +93,24 @@ class CellDependencies:
             self._read_formula(element.get("sheet", sheet).lower(), cells_or_name, _PIVOT, NOT_COPIED)
 
     def kept(self, sheet: str, cells: Iterable[CellPosition]) -> Iterator[tuple[CellPosition, str]]:
-        """Those of the cells that keep their wording, each with the reason.
+        """Those of the cells that keep their wording, each with the reason."""
+        return self._covered([*self._kept_areas[sheet].items(), *self._kept_areas[None].items()], cells)
+
+    def used(self, sheet: str, cells: Iterable[CellPosition]) -> list[CellPosition]:
+        """Those of the cells that a formula refers to, so that it may give another value once they are filled."""
+        areas = [*self._used_areas[sheet].items(), *self._used_areas[None].items()]
+        return [position for position, _ in self._covered(areas, cells)]
+
+    def right_edges(self, sheet: str) -> list[int]:
+        """The last column of each area of a sheet that a formula refers to."""
+        return [area.right for area in self._used_areas[sheet]]
+
+    @staticmethod
+    def _covered(areas: list[tuple[Area, str]], cells: Iterable[CellPosition]) -> Iterator[tuple[CellPosition, str]]:
+        """Those of the cells that are in an area, each with that area's reason.
 
         It goes down the sheet once, and counts for each reason how many areas cover each column of the current row.
         """
-        areas = [*self._kept_areas[sheet].items(), *self._kept_areas[None].items()]
         if not areas:
             return
         reasons = sorted({reason for _, reason in areas})
@@ -156,11 +171,14 @@ class CellDependencies:
             found = list(references(formula, reads_text))
             has_offset = any(reference.name == "OFFSET" for reference in found)  # which may reach the whole sheet
             for reference in found:
-                if reference.cells and reference.reads_text:
+                if reference.cells:
                     area = WHOLE_SHEET if has_offset else area_of(reference.cells, copied)
                     sheets = self._sheets_in(reference.sheets) if reference.sheets else [own_sheet]
                     for read_sheet in sheets:
-                        self._keep(read_sheet, area, reason)
+                        if reference.reads_text:
+                            self._keep(read_sheet, area, reason)
+                        if reason == _FORMULA and area.top <= area.bottom:
+                            self._used_areas[read_sheet][area] = reason
                 elif reference.name == "INDIRECT":
                     self._keep(None, WHOLE_SHEET, _INDIRECT)
                 else:
@@ -183,6 +201,7 @@ class CellDependencies:
         if name in self._tables:
             table = self._tables[name]
             self._keep_headers(table)
+            self._used_areas[table.sheet][_area_of_columns(table.root, reference.columns)] = reason
             if reference.reads_text:
                 self._keep(table.sheet, _area_of_columns(table.root, reference.columns), reason)
             if has_offset:

@@ -9,6 +9,7 @@ from tonle.documents.io.elements import Element, name_of
 
 _GAP = "the list"  # the text of a comment that stands where the items were taken out
 _PARENT_NAMES = {"row": "sheetData", "si": "sst"}  # checked because a button's position has a `row` too
+_OTHER_NAMES = {"si": ["sstItem"]}  # as the beta of Excel 2007 wrote them
 
 
 class LongPart:
@@ -30,7 +31,7 @@ class LongPart:
         document = self._archive.document
         shown_name = self._part[:LONGEST_SHOWN_NAME]
         parent_name = _PARENT_NAMES[self._item_name]
-        tag = "{*}" + self._item_name
+        tag = ["{*}" + name for name in (self._item_name, *_OTHER_NAMES.get(self._item_name, ()))]
         parser = etree.XMLPullParser(tag=tag, resolve_entities=False, no_network=True, load_dtd=False)
         items: list[Element] = []
         try:

@@ -4,7 +4,7 @@ New text is held in its cell, so the shared strings and their indexes stay as th
 reference in the workbook stays right.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import deepcopy
 from typing import Literal, NamedTuple
 
@@ -27,12 +27,24 @@ class Cell(NamedTuple):
     kind: Literal["text", "value", "formula"]
 
 
-def shared_texts(archive: Archive, part: str | None) -> list[str]:
-    """The text of each shared string. `part` is None for a workbook that has none."""
-    return [_text_of(string) for string in LongPart(archive, part, "si")] if part else []
+class _SharedTexts(dict[int, str]):
+    def __init__(self, strings: Iterable[Element]) -> None:
+        self._strings = enumerate(strings)
+
+    def __missing__(self, wanted: int) -> str:
+        for index, string in self._strings:
+            self[index] = _text_of(string)
+            if index == wanted:
+                return self[index]
+        raise IndexError(wanted)
 
 
-def read_rows(archive: Archive, part: str, shared: list[str]) -> Iterator[tuple[int, dict[int, Cell]]]:
+def shared_texts(archive: Archive, part: str | None) -> Mapping[int, str]:
+    """The text of each shared string, read only as far as is asked for. `part` is None if there are none."""
+    return _SharedTexts(LongPart(archive, part, "si") if part else [])
+
+
+def read_rows(archive: Archive, part: str, shared: Mapping[int, str]) -> Iterator[tuple[int, dict[int, Cell]]]:
     """Each row's number, with its cells by column. Both count from 1, and empty cells and rows are left out."""
     for number, row in _numbered(LongPart(archive, part, "row")):
         cells = {}
@@ -47,14 +59,15 @@ def read_rows(archive: Archive, part: str, shared: list[str]) -> Iterator[tuple[
 def write_cells(
     archive: Archive,
     part: str,
-    texts: Mapping[int, Mapping[int, str]],
+    texts: Mapping[int, Mapping[int, str | int]],
     new_columns: Mapping[int, int],
     restyle: Callable[[Element], None],
 ) -> bytes:
     """A sheet's new content, with `texts`, by row and then column, in place of what those cells held.
 
-    Each of the rows must be one that `read_rows` gave. `new_columns` has, for each column that was not in use, the
-    column whose width and styles it takes. `restyle` is called with each cell that is written.
+    Each of the rows must be one that `read_rows` gave. A number in the place of a text is the column of a cell to
+    copy, which may hold a date or the like. `new_columns` has, for each column that was not in use, the column whose
+    width and styles it takes. `restyle` is called with each cell that is given a text.
     """
     document = archive.document
     if max(new_columns, default=0) > COLUMNS:
@@ -66,13 +79,15 @@ def write_cells(
             continue
         cells = _cells_by_column(row)
         for column, text in texts[number].items():
-            if len(text) > _LONGEST_CELL:
+            if isinstance(text, int):
+                _copy_value(cells[text], _empty_cell(row, cells, column, model=text))
+            elif len(text) > _LONGEST_CELL:
                 where = address(number, column)
                 document.warn(f"{where} was left empty, as Excel allows only {_LONGEST_CELL} characters in a cell.")
-                continue
-            cell = _empty_cell(row, cells, column, new_columns.get(column))
-            _set_text(cell, text)
-            restyle(cell)
+            else:
+                cell = _empty_cell(row, cells, column, new_columns.get(column))
+                _set_text(cell, text)
+                restyle(cell)
             last_column = max(last_column, column)
         _put_in_order(row, number, cells)
     _widen_dimension(rows.root, last_column)
@@ -103,7 +118,7 @@ def _column_of(cell_address: str) -> int:
     return column_number(cell_address.rstrip("0123456789"))
 
 
-def _read_cell(cell: Element, shared: list[str]) -> Cell:
+def _read_cell(cell: Element, shared: Mapping[int, str]) -> Cell:
     text = ""
     has_formula = False
     cell_type = cell.get("t")
@@ -144,6 +159,11 @@ def _set_text(cell: Element, text: str) -> None:
     cell.set("t", "inlineStr")
     string = etree.SubElement(cell, qualified(cell, "is"))
     set_text(etree.SubElement(string, qualified(cell, "t")), escape(text))
+
+
+def _copy_value(source: Element, cell: Element) -> None:
+    cell.set("t", source.get("t", "n"))
+    cell.extend(map(deepcopy, source.iterchildren("{*}v", "{*}is")))
 
 
 def _put_in_order(row: Element, number: int, cells: dict[int, Element]) -> None:

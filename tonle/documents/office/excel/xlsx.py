@@ -2,7 +2,9 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from functools import partial
+from io import DEFAULT_BUFFER_SIZE, BytesIO
 from pathlib import PurePosixPath
 from typing import BinaryIO
 
@@ -12,9 +14,11 @@ from tonle.documents.document import Document
 from tonle.documents.io.archive import Archive, open_archive, unreadable
 from tonle.documents.io.elements import Element, child, name_of
 from tonle.documents.office.drawing import DRAWING_TYPES, translate_chart_labels, translate_shapes
-from tonle.documents.office.excel.cells import CellTranslator, Sheet, cells_of, translate_table
+from tonle.documents.office.excel.cells import FORMULA, NOT_CHOSEN, CellTranslator, Sheet, cells_of, translate_table
 from tonle.documents.office.excel.dependencies import CellDependencies, SheetTable
+from tonle.documents.office.excel.formulas import COLUMNS, area_of
 from tonle.documents.office.excel.long_parts import LongPart
+from tonle.documents.office.excel.new_cells import shared_texts, write_cells
 from tonle.documents.office.excel.strings import (
     length_of_codes,
     translate_page_header,
@@ -22,6 +26,7 @@ from tonle.documents.office.excel.strings import (
     translate_string,
     translate_threaded_comment,
 )
+from tonle.documents.office.excel.table_columns import TableColumns
 from tonle.documents.office.fonts import office_language
 from tonle.documents.office.relationships import Relationships, main_part
 from tonle.errors import TonleError
@@ -35,6 +40,7 @@ _COMMENTS_OR_DRAWING_TYPE = re.compile(rf"[.](threaded)?comments\+xml|{DRAWING_T
 _LONGEST_CELL = 32767
 _LONGEST_HEADER = 255  # of a table's column or of a page
 _LONGEST_MESSAGES = {"promptTitle": 32, "prompt": 255, "errorTitle": 32, "error": 255, "tooltip": 255}
+_MOST_SKIPPED = 26  # empty columns before new ones. A judgement: further off, nobody would find them
 _MOST_EXAMPLES = 5  # a judgement: enough cells to show the user where to look
 # A judgement: well under a document's limit, so that there is always room for the report about kept cells.
 _MOST_TOO_LONG_WARNINGS = 20
@@ -50,16 +56,29 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
             raise unreadable(document, "the number of a row, string or style in it is wrong") from error
 
 
+class _EditedPart(Archive):
+    """One part's new content, to be read as if from its archive."""
+
+    def __init__(self, document: Document, content: bytes) -> None:
+        self.document = document
+        self._content = content
+
+    def blocks(self, part: str) -> Iterator[bytes]:
+        return iter(partial(BytesIO(self._content).read, DEFAULT_BUFFER_SIZE), b"")
+
+
 class _Workbook:
     def __init__(self, archive: Archive, translate: Translate) -> None:
         self._archive = archive
         self._document = archive.document
         self._translate = translate
+        self._has_units = False
         self._language = office_language(archive.document.target)
         self._types = archive.content_types()
         main = main_part(self._types, _MAIN_TYPE)
         if not main:
             raise unreadable(self._document, "it is not an Excel workbook")
+        self._main = main
         self._root = archive.parse(main)
 
         relationships = Relationships(archive)
@@ -70,6 +89,7 @@ class _Workbook:
             for part in relationships.of(sheet.part).values():
                 self._owners[part] = sheet
 
+        self._columns = TableColumns(self._document, self._sheets)
         self._edited: dict[str, bytes | None] = {}
         self._parts_with_labels: set[str] = set()  # sheets with text outside their cells
         self._too_long = WarningList(
@@ -78,38 +98,74 @@ class _Workbook:
         )
 
     def rewrite(self, out: BinaryIO) -> None:
-        self._find_kept_cells()
+        dependencies = self._find_kept_cells()
+        self._columns.choose()
+        self._columns.translate(self._translate_within(_LONGEST_CELL))
+        self._check_new_cells(dependencies)
         self._translate_tables()
         wordless_strings = self._translate_cells()
         self._archive.rewrite(out, self._replacement)
         for warning in self._too_long:
             self._document.warn(warning)
         self._report_kept_cells(wordless_strings)
+        if not self._has_units and "nothing_translated" not in self._document.warnings.codes:
+            self._document.warn("Nothing was translated. No prose was found that can be changed.", "nothing_translated")
 
-    def _find_kept_cells(self) -> None:
+    def _find_kept_cells(self) -> CellDependencies:
         """Read the whole workbook, to find each sheet's text cells and those of them that something reads."""
         archive = self._archive
         tables = [SheetTable(self._owner_name(part).lower(), archive.parse(part)) for part in self._parts("table")]
         dependencies = CellDependencies(self._root, tables)
         for part in self._parts("pivotTable", "pivotCacheDefinition"):
             dependencies.read_pivot(self._owner_name(part).lower(), archive.parse(part))
+        for part, (_, table) in zip(self._parts("table"), tables, strict=True):
+            if part in self._owners and table.get("headerRowCount") != "0":
+                area = area_of(table.get("ref", ""))
+                self._owners[part].table_corners.add((area.top, area.left))
+        shared = shared_texts(archive, self._first_part("sharedStrings"))
         for sheet in self._sheets:
-            self._read_sheet(sheet, dependencies)
+            self._read_sheet(sheet, shared, dependencies)
         for sheet in self._sheets:
             sheet.kept = dict(dependencies.kept(sheet.name.lower(), sheet.texts))
+            # New columns go after any empty ones that formulas refer to.
+            edges = dependencies.right_edges(sheet.name.lower())
+            near_edges = [edge for edge in edges if edge <= sheet.last_column + _MOST_SKIPPED]
+            sheet.last_column = max([sheet.last_column, *near_edges])
+        return dependencies
 
-    def _read_sheet(self, sheet: Sheet, dependencies: CellDependencies) -> None:
+    def _read_sheet(self, sheet: Sheet, shared: Mapping[int, str], dependencies: CellDependencies) -> None:
         name = sheet.name.lower()
         rows = LongPart(self._archive, sheet.part, "row")
         for position, cell in cells_of(rows):
             formula = child(cell, "f")
             if formula is None:
-                sheet.note_text(position, cell)
+                sheet.note_value(position, cell, shared)
             else:
+                sheet.note(position, FORMULA)
                 dependencies.read_cell(name, position, formula)
         dependencies.read_rules(name, rows.root)
-        if _page_headers(rows.root) or _messages(rows.root):
+        merged = [area_of(cells.get("ref", "A1")).right for cells in rows.root.iter("{*}mergeCell")]
+        sheet.last_column = max([0, *map(max, sheet.rows.values()), *(right for right in merged if right < COLUMNS)])
+        if not self._columns.exclusive and (_page_headers(rows.root) or _messages(rows.root)):
             self._parts_with_labels.add(sheet.part)
+
+    def _check_new_cells(self, dependencies: CellDependencies) -> None:
+        """Say which of the cells that get text were blank for a formula, and have Excel compute it again."""
+        places: list[str] = []
+        for sheet in self._sheets:
+            cells = [(row, column) for row, texts in sheet.new_texts.items() for column in texts]
+            if blanks := [(row, column) for row, column in cells if column not in sheet.rows[row]]:
+                places += map(sheet.where, dependencies.used(sheet.name.lower(), blanks))
+        if not places:
+            return
+        self._document.warn(
+            f"Formulas refer to cells that were blank and now hold translations: {len(places)} "
+            f"({', '.join(places[:_MOST_EXAMPLES])}). One that counts or looks up those cells gives a new value.",
+            "check_file",
+        )
+        for settings in self._root.iterfind("{*}calcPr"):
+            settings.set("fullCalcOnLoad", "1")
+            self._edited[self._main] = etree.tostring(self._root, encoding="UTF-8", xml_declaration=True)
 
     def _translate_tables(self) -> None:
         translate = self._translate_within(_LONGEST_HEADER)
@@ -131,6 +187,8 @@ class _Workbook:
         for sheet in self._sheets:
             if cells.needs_editing(sheet) or sheet.part in self._parts_with_labels:
                 self._edit_sheet(sheet, cells)
+            if sheet.new_texts and not self._document.collecting:
+                self._write_new_cells(sheet, cells)
         if styles_part and styles is not None and cells.changed_styles:
             self._edited[styles_part] = etree.tostring(styles, encoding="UTF-8")
         return cells.wordless_strings
@@ -141,9 +199,15 @@ class _Workbook:
         for position, cell in cells_of(rows):
             if position in sheet.texts and cells.edit(sheet, position, cell):
                 cells_changed = True
-        labels_changed = self._translate_labels(sheet, rows.root)
+        labels_changed = sheet.part in self._parts_with_labels and self._translate_labels(sheet, rows.root)
         if cells_changed or labels_changed:
             self._edited[sheet.part] = rows.content()
+
+    def _write_new_cells(self, sheet: Sheet, cells: CellTranslator) -> None:
+        edited = self._edited.get(sheet.part)
+        archive = _EditedPart(self._document, edited) if edited else self._archive
+        models = {added: column for column, added in sheet.added_columns.items()}
+        self._edited[sheet.part] = write_cells(archive, sheet.part, sheet.new_texts, models, cells.restyle)
 
     def _translate_labels(self, sheet: Sheet, root: Element) -> bool:
         """Translate a sheet's headers, footers and messages. True if any changed."""
@@ -158,7 +222,7 @@ class _Workbook:
         return etree.tostring(root) != before
 
     def _replacement(self, part: str) -> bytes | None:
-        if _COMMENTS_OR_DRAWING_TYPE.search(self._types[part]):
+        if not self._columns.exclusive and _COMMENTS_OR_DRAWING_TYPE.search(self._types[part]):
             return self._archive.edited(part, partial(self._translate_comments_or_drawing, part))
         return self._edited.pop(part, None)
 
@@ -179,6 +243,7 @@ class _Workbook:
         """A `translate` that leaves a unit as it is, with a warning, if its translation is longer than `limit`."""
 
         def translate(unit: Unit, where: str) -> Unit:
+            self._has_units = True
             translation = self._translate(unit, where)
             if translation == unit or len(text_of(translation)) <= limit:
                 return translation
@@ -194,7 +259,7 @@ class _Workbook:
         cells_by_reason = defaultdict(list)
         for sheet in self._sheets:
             for position, reason in sheet.kept.items():
-                if sheet.texts[position] not in wordless_strings:
+                if reason != NOT_CHOSEN and sheet.texts[position] not in wordless_strings:
                     cells_by_reason[reason].append((sheet, position))
         for reason, cells in cells_by_reason.items():
             examples = [sheet.where(position) for sheet, position in cells[:_MOST_EXAMPLES]]
