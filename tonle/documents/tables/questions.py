@@ -13,7 +13,7 @@ from typing import Generic
 from tonle.documents.markup.html import names as word_set
 from tonle.documents.tables.choices import items_of
 from tonle.documents.tables.columns import ColumnId, Sample, fold
-from tonle.documents.tables.prose import are_mostly_sentences, header_words, kind_of
+from tonle.documents.tables.prose import are_mostly_sentences, header_says, header_words, kind_of
 from tonle.text.scripts import has_words
 
 _QUESTION_NAMES = word_set("question questions questiontext questionstem stem problem premise goal ctx")
@@ -75,7 +75,8 @@ class Dataset(Generic[ColumnId]):
             return all(map(_ANSWER_KEY.fullmatch, values))
         is_subject = has_questions and last_word == "subject"  # an email's subject is prose
         is_named_so = last_word in _LABEL_WORDS or last_word.removesuffix("s") in _LABEL_WORDS
-        return (is_subject or is_named_so) and not are_mostly_sentences(values)
+        is_metadata = _is_in_metadata(self._paths[column]) and header_says(self._paths[column][-1]) != "prose"
+        return (is_subject or is_named_so or is_metadata) and not are_mostly_sentences(values)
 
     def _find_choices(self, has_questions: bool) -> None:
         listed = {column for column, path in self._paths.items() if _names_choices(path, has_questions)}
@@ -137,10 +138,14 @@ def _separator(cells: list[str]) -> str:
     return ""
 
 
+def _is_in_metadata(path: list[str]) -> bool:
+    return any(word in _METADATA_WORDS for parent in path[:-1] for word in header_words(parent))
+
+
 def _names_choices(path: list[str], has_questions: bool) -> bool:
     """Whether a column is such as option_a, choices, choices.text or options.A, but not choices.label."""
     *parents, key = path
-    if any(word in _METADATA_WORDS for parent in parents for word in header_words(parent)):
+    if _is_in_metadata(path):
         return False
     key = fold(key)
     if parents and _CHOICE_NAME.fullmatch(fold(parents[-1])):

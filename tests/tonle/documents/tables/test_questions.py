@@ -59,6 +59,7 @@ def test_choices_that_run_together_are_refused(tmp_path):
 
 def test_the_metadata_of_a_chat_stays(tmp_path):
     row = {"messages": [{"role": "user", "content": "Write a poem."}], "source": "open assistant"}
+    row["meta"] = {"style": "very formal"}
     assert translated(tmp_path / "a.jsonl", lines(row))[1].columns == ["messages.content"]
 
 

@@ -37,7 +37,8 @@ def has_field_names(table: Block) -> bool:
     """Whether a header is written for programs, which would not find their columns under other names."""
     fields = [name for name in table.header.values() if _FIELD_NAME.fullmatch(name)]
     are_known = any(header_says(name) or not name.isalpha() for name in fields)
-    return are_known and len(fields) >= _FIELD_NAMES_SHARE * len(table.header)
+    filled = table.sheet.rows.get(table.header_row, {}).keys() & table.columns
+    return are_known and len(fields) >= _FIELD_NAMES_SHARE * len(filled)
 
 
 def identity_columns(table: Block) -> set[int]:

@@ -107,6 +107,11 @@ def test_a_half_translated_sheet_is_filled_while_another_is_translated(run):
     assert document.warnings.codes == ["check_file"]
 
 
+def test_a_sheet_with_no_header_can_have_translations_beside(run):
+    changed, document = run({"S": [[1, "The well is dry."], [2, "It leaks."]]}, beside=True)
+    assert (changed, document.columns) == ({"C1": "THE WELL IS DRY.", "C2": "IT LEAKS."}, ["B"])
+
+
 def test_an_answer_still_matches_its_choice(run):
     bird = "<is><t>Bird</t></is>"
     changed, _ = run({"S": [["question", "A", "B", "answer"], ["Who flies?", bird, "Dog", bird]]}, numbered=True)
