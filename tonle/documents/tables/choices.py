@@ -16,6 +16,7 @@ _LETTER = re.compile(r"\([A-J]\) *|[A-J]\) *|[A-J][.:] +")  # before a choice: (
 _ONLY_LETTER = re.compile(r"\(?[A-Ja-j][).]?")  # an answer that gives its choice's letter
 _QUOTED = re.compile(rf"{STRING_LITERAL}|'[^'\\]*+(?:\\.[^'\\]*+)*+'")  # "Bird" or 'Bird'
 _LIST = re.compile(rf"\[\s*+(?:(?:{_QUOTED.pattern})[,\s]*+)++\]")  # ["Bird", "Dog"] or ['Bird' 'Dog']
+_STRUCTURE = re.compile(r"""\{\s*['"]|\[\s*(?:['"]|\{\s*['"])""")  # how {'text': ...} or [{"text": ...}] starts
 
 
 class Item(NamedTuple):
@@ -66,6 +67,9 @@ class RowChoices:
         self._translations: dict[str, str] = {}
 
     def translate(self, cell: str, where: str) -> str:
+        if _STRUCTURE.match(cell) and not _LIST.fullmatch(cell):
+            self._document.warn("Choices that are written as data inside a cell were left. Give each a cell or a key.")
+            return cell
         edits = []
         for item in items_of(cell, self._separator):
             text = self._translate_choice(item.text, where)

@@ -19,6 +19,7 @@ _BARE_COLUMN = "text"  # the column of a line that is only a string
 _LONGEST_KEY = 1000
 _DOT_BEFORE_LANGUAGE = re.compile(r"\.(?=(?:en|km)$)")  # in name.en
 _STRING_OR_NULL = re.compile(f"(?P<string>{STRING_LITERAL})|null")
+_ANSWER_OFFSET = '"answer_start"'  # the key that says where in its passage an answer is
 _BLANK_FOR_NULL = '"  "'  # of the same length, so that nothing moves
 
 _Translation = tuple[JsonString, str]  # a string, and the literal that replaces it
@@ -30,6 +31,8 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     has_blanks = False
     with write_text(document, out, bom=False) as file:
         for number, line, strings in _rows(document, with_nulls=bool(selection.partners)):
+            if _ANSWER_OFFSET in line and selection.columns:
+                document.warn(f"{_ANSWER_OFFSET} counts characters of the original, not the translation.", "check_file")
             row = RowTranslator(document, selection, translate)
             translations: list[_Translation] = []
             for string in strings:

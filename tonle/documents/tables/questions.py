@@ -21,19 +21,20 @@ _CONTEXT_NAMES = word_set("context passage paragraph hypothesis rationale soluti
 _EXAMPLE_NAMES = word_set("text sentence sentence1 prompt instruction input query content tweet utterance")
 _CONVERSATION_NAMES = word_set("messages conversation conversations")
 _LABEL_WORDS = word_set(
-    "label class topic intent sentiment domain task split source dataset subset difficulty level model license"
+    "label class topic intent sentiment domain split source dataset subset difficulty level model license"
 )
 _METADATA_WORDS = word_set("meta metadata info")
 _CHOICE_NAME = re.compile(
-    r"(?:answer)?(?:choice|option|ending|distractor|candidate|alternative)(?:s|\d\d?|[a-h])?"  # choices, option_a
+    r"(?:answer)?(?:choice|option|ending|distractor|alternative)(?:s|\d\d?|[a-h])?"  # choices, option_a
     r"|(?:ans|answer|sol|op)(?:\d|[a-h])"  # ans0, answerA
     r"|(?:incorrect|wrong)answers?\d?"
-    r"|[a-h]"
+    r"|candidates|[a-h]"
 )
 _ANSWER_NAME = re.compile(r"(?:correct|best|right|gold)?answers?(?:text)?")
 _ANSWER_KEY = re.compile(r"\(?[A-Ja-j][).]?|\d+|(?i:yes|no|true|false|maybe)")  # what a program compares
 _UNNAMED_WIDTHS = (6, 7)  # a question, four or five choices, and the answer
 _MOST_SHARE = 0.5  # of the rows. What holds in more is taken to hold for the column. A judgement
+_LEAST_UNIQUE_LABELS = 10  # so many with no repeat are no set of classes. A judgement
 _SEPARATORS = ("\n", "|", ";", ",", "/")  # rarest inside a choice first
 
 
@@ -73,6 +74,8 @@ class Dataset(Generic[ColumnId]):
         values = self._sample.of(column)
         if has_questions and last_word == "answer":
             return all(map(_ANSWER_KEY.fullmatch, values))
+        if not has_questions and len(set(values)) == len(values) >= _LEAST_UNIQUE_LABELS:
+            return False  # the labels of a form or a program
         is_subject = has_questions and last_word == "subject"  # an email's subject is prose
         is_named_so = last_word in _LABEL_WORDS or last_word.removesuffix("s") in _LABEL_WORDS
         is_metadata = _is_in_metadata(self._paths[column]) and header_says(self._paths[column][-1]) != "prose"
@@ -100,7 +103,8 @@ class Dataset(Generic[ColumnId]):
         inside = 0
         for row in self._sample.rows:
             cell = next((value for column, value in row if column in choices), "")
-            if any(column in answers and has_words(value) and value in cell for column, value in row):
+            is_list = cell.startswith(("['", '["'))  # which the sample may have cut short
+            if not is_list and any(column in answers and has_words(value) and value in cell for column, value in row):
                 inside += 1
         return inside > _MOST_SHARE * len(self._sample.rows)
 
@@ -131,7 +135,7 @@ class Dataset(Generic[ColumnId]):
 
 def _separator(cells: list[str]) -> str:
     """What parts the choices in most of these cells, if anything."""
-    unquoted = [cell for cell in cells if not cell.startswith("[")]
+    unquoted = [cell for cell in cells if not cell.startswith(("[", "{"))]
     for separator in _SEPARATORS:
         if sum(1 for cell in unquoted if separator in cell) > _MOST_SHARE * len(cells):
             return separator

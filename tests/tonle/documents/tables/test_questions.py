@@ -68,3 +68,20 @@ def test_the_metadata_of_a_chat_stays(tmp_path):
 )
 def test_labels_and_subjects_of_other_tables_are_prose(tmp_path, row):
     assert translated(tmp_path / "a.jsonl", lines(row))[1].columns == [key for key in row if key != "id"]
+
+
+def test_labels_that_never_repeat_are_prose(tmp_path):
+    rows = [{"label": f"Open door {number}", "text": "It is shut."} for number in range(10)]
+    assert translated(tmp_path / "a.jsonl", lines(*rows))[1].columns == ["label", "text"]
+
+
+def test_choices_in_a_structure_stay_whole(tmp_path):
+    cell = "\"{'text': ['Bird', 'Dog'], 'label': ['A', 'B']}\""
+    result, document = translated(tmp_path / "a.csv", f"question,choices,answerKey\nWho flies?,{cell},A\n")
+    assert result.decode().endswith(f"WHO FLIES?,{cell},A\n")
+    assert document.warnings.codes == ["part_not_translated"]
+
+
+def test_the_offsets_of_answers_are_reported(tmp_path):
+    row = {"context": "A bird can fly.", "question": "Who flies?", "answers": {"answer_start": [2]}}
+    assert translated(tmp_path / "a.jsonl", lines(row))[1].warnings.codes == ["check_file"]

@@ -113,7 +113,7 @@ class TableColumns:
                 sheet.kept.update({cell: NOT_CHOSEN for cell in header if cell in sheet.texts})
         else:
             left = identity_columns(block).difference(_label_columns(block, sample, selection))
-        kept_columns = set()
+        kept_columns: set[int] = set()
         for number, row in interruptible(block.rows.items()):
             if not is_total(row) and not _is_note(row):
                 cells = [(number, column) for column in left.intersection(row) if (number, column) in sheet.texts]
@@ -211,7 +211,7 @@ class TableColumns:
             )
         if self._left_headers:
             self._document.warn(
-                "Headers were left as they were, as programs may find their columns by such names: the rows from "
+                "Header rows left as they were, as programs may find their columns by such names: "
                 f"{columns.list_names(self._left_headers)}."
             )
         if self._left_cells:
