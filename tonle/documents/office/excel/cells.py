@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
 
+from lxml import etree
+
 from tonle.documents.io.elements import Element, child
 from tonle.documents.office.excel.formulas import CellPosition, address, area_of, column_number
 from tonle.documents.office.excel.long_parts import LongPart
@@ -51,7 +53,7 @@ class Sheet:
             index = self.texts[position] = int(stored)
             self.note(position, shared[index])
         elif kind in ("inlineStr", "str"):
-            text = unescape("".join(element.text or "" for element in cell.iter("{*}t", "{*}v")))
+            text = _own_text(cell)
             self.note(position, text)
             if has_words(text):
                 self.texts[position] = None
@@ -124,6 +126,8 @@ class CellTranslator:
         self._changed_strings: set[int] = set()
         # For a translated string that some cells keep, the index of a copy in its original wording.
         self._originals: dict[int, int] = {}
+        if styles is not None:  # or they would count as fonts and formats
+            etree.strip_tags(styles, etree.Comment, etree.ProcessingInstruction)
         self._fonts = child(styles, "fonts")
         self._formats = child(styles, "cellXfs")
         # For a font or a cell format, the index of its copy in `font`.
@@ -226,6 +230,15 @@ def _uses_of_strings(sheets: list[Sheet]) -> tuple[dict[int | None, str], set[in
             elif index not in to_translate:
                 to_translate[index] = sheet.where(position)
     return to_translate, to_keep
+
+
+def _own_text(cell: Element) -> str:
+    """The text that a cell holds itself, without any phonetic reading."""
+    string = child(cell, "is")
+    if string is None:
+        return unescape(cell.findtext("{*}v"))
+    holders = [string, *string.iterchildren("{*}r")]
+    return unescape("".join(holder.findtext("{*}t") or "" for holder in holders))
 
 
 def _holds_words(element: Element) -> bool:

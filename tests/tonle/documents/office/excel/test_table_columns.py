@@ -126,3 +126,10 @@ def test_the_strings_of_the_2007_beta_are_translated(tmp_path):
     parts = [part._replace(xml=part.xml.replace("si>", "sstItem>")) for part in workbook({"S": [["Good morning"]]})]
     package(tmp_path / "a.xlsx", parts)
     assert cells_in(translated(tmp_path / "a.xlsx")[0], 1) == {"A1": "GOOD MORNING"}
+
+
+def test_new_cells_get_the_khmer_font_whatever_stands_among_the_fonts(tmp_path):
+    parts = [part._replace(xml=part.xml.replace("<font>", "<!-- a --><font>")) for part in workbook({"S": HOUSEHOLDS})]
+    package(tmp_path / "a.xlsx", parts)
+    result, _ = translated(tmp_path / "a.xlsx", target="km", beside=True)
+    assert b"Khmer UI" in ZipFile(io.BytesIO(result)).read("xl/styles.xml")
