@@ -121,7 +121,7 @@ def _check_readable(result: Document) -> None:
 
 def _translate(document: Document, chance: random.Random) -> bytes:
     """Both passes, as the sandbox runs them."""
-    first_pass = replace(document, source=None, collecting=True, warnings=WarningList())
+    first_pass = replace(document, collecting=True, warnings=WarningList())
     translations = iter([scramble(unit, chance) for unit in _extract(first_pass)])
     second_pass = replace(document, columns=first_pass.columns)
     out = io.BytesIO()
