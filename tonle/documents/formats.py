@@ -25,7 +25,8 @@ class Format(NamedTuple):
 
 
 _OFFICE = "application/vnd.openxmlformats-officedocument."
-_WORKBOOK_FORM = Format("forms.xlsx", _OFFICE + "spreadsheetml.sheet", archive=True, table=True)
+_WORKBOOK = _OFFICE + "spreadsheetml.sheet"
+_WORKBOOK_FORM = Format("forms.xlsx", _WORKBOOK, archive=True, table=True)
 _TEXT_FORM = Format("forms.csv", "text/csv", table=True)
 # A line for each format, after its suffixes. A suffix with a media type of its own has a line of its own.
 _FORMATS_BY_SUFFIXES = {
@@ -38,7 +39,7 @@ _FORMATS_BY_SUFFIXES = {
     ".jsonl .ndjson": Format("tables.jsonl", "application/jsonl", streamed=True, table=True),
     ".docx": Format("office.word.docx", _OFFICE + "wordprocessingml.document", archive=True),
     ".pptx": Format("office.pptx", _OFFICE + "presentationml.presentation", archive=True),
-    ".xlsx": Format("office.excel.xlsx", _OFFICE + "spreadsheetml.sheet", archive=True, dialects=(_WORKBOOK_FORM,)),
+    ".xlsx": Format("office.excel.xlsx", _WORKBOOK, archive=True, table=True, dialects=(_WORKBOOK_FORM,)),
     ".odt": Format("office.odt.odt", "application/vnd.oasis.opendocument.text", archive=True),
     ".epub": Format("markup.epub", "application/epub+zip", archive=True),
     ".md .markdown": Format("markdown.markdown", "text/markdown"),

@@ -24,7 +24,7 @@ def counts(warnings):
 
 
 @pytest.mark.parametrize(
-    ("name", "parts"), [("a.docx", DOCUMENT), ("a.pptx", deck([""])), ("a.xlsx", workbook({"S": [[1]]}))]
+    ("name", "parts"), [("a.docx", DOCUMENT), ("a.pptx", deck([""])), ("a.xlsx", workbook({"S": [["The door is open."]]}))]
 )
 def test_an_office_file_counts_each_kind_once(tmp_path, name, parts):
     embedded = [

@@ -3,17 +3,23 @@
 Most text is stored once, in a list of shared strings, and a cell holds its string's index.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
 
 from tonle.documents.io.elements import Element, child
+from tonle.documents.office.excel.cell_fonts import CellFonts
 from tonle.documents.office.excel.formulas import CellPosition, address, area_of, column_number
 from tonle.documents.office.excel.long_parts import LongPart
-from tonle.documents.office.excel.strings import set_font, set_text, translate_stored, translate_string
+from tonle.documents.office.excel.strings import set_text, translate_stored, translate_string, unescape
 from tonle.documents.office.runs import ensure_child
 from tonle.text.scripts import has_words
 from tonle.text.units.unit import Translate
+
+# What stands in a sheet's `rows` for a cell that holds no text.
+NUMBER = "0"
+FORMULA = "="
+NOT_CHOSEN = "their column was not chosen"  # a reason for keeping cells, which is reported by column
 
 
 @dataclass
@@ -28,18 +34,36 @@ class Sheet:
     kept: dict[CellPosition, str] = field(default_factory=dict)
     # The cells that must match a table's header or totals label, with its translation. None if it did not change.
     table_labels: dict[CellPosition, str | None] = field(default_factory=dict)
+    # What each cell that is not blank holds, by row and then column.
+    rows: dict[int, dict[int, str]] = field(default_factory=dict)
+    table_corners: set[CellPosition] = field(default_factory=set)  # where the headers of Excel's own tables start
+    last_column: int = 0  # that is in use. New columns go after it
+    added_columns: dict[int, int] = field(default_factory=dict)  # for a column, the new one with its translations
+    new_texts: dict[int, dict[int, str]] = field(default_factory=dict)  # to write into cells, by row and then column
 
     def where(self, position: CellPosition) -> str:
         """What a warning calls a cell, such as Sales!B3."""
         return f"{self.name}!{address(*position)}"
 
-    def note_text(self, position: CellPosition, cell: Element) -> None:
-        """Add a cell to `texts`, if it holds text."""
+    def note_value(self, position: CellPosition, cell: Element, shared: Mapping[int, str]) -> None:
+        """Add a cell that has no formula to `rows`, and to `texts` if it holds text."""
         kind = cell.get("t")
-        if kind == "s" and (index := cell.findtext("{*}v")):
-            self.texts[position] = int(index)
-        elif kind in ("inlineStr", "str") and _holds_words(cell):
-            self.texts[position] = None
+        if kind == "s" and (stored := cell.findtext("{*}v")):
+            index = self.texts[position] = int(stored)
+            self.note(position, shared[index])
+        elif kind in ("inlineStr", "str"):
+            text = _own_text(cell)
+            self.note(position, text)
+            if has_words(text):
+                self.texts[position] = None
+        elif len(cell):
+            self.note(position, NUMBER)
+
+    def note(self, position: CellPosition, value: str) -> None:
+        """Add a value to `rows`, unless it is blank."""
+        if value and not value.isspace():
+            row, column = position
+            self.rows.setdefault(row, {})[column] = value
 
 
 def cells_of(rows: LongPart) -> Iterator[tuple[CellPosition, Element]]:
@@ -101,15 +125,7 @@ class CellTranslator:
         self._changed_strings: set[int] = set()
         # For a translated string that some cells keep, the index of a copy in its original wording.
         self._originals: dict[int, int] = {}
-        self._fonts = child(styles, "fonts")
-        self._formats = child(styles, "cellXfs")
-        # For a font or a cell format, the index of its copy in `font`.
-        self._font_copies: dict[int, int] = {}
-        self._format_copies: dict[int, int] = {}
-
-    @property
-    def changed_styles(self) -> bool:
-        return bool(self._format_copies)
+        self.fonts = CellFonts(font, styles)
 
     def translate_shared(self, strings: LongPart, sheets: list[Sheet]) -> bool:
         """Translate the shared strings that cells use. True if any changed."""
@@ -157,7 +173,7 @@ class CellTranslator:
         else:  # its shared string holds the translation, so only the font is left
             changed = bool(self._font) and index in self._changed_strings
         if changed:
-            self._restyle(cell)
+            self.fonts.restyle(cell)
         return changed
 
     def _point_at_original(self, cell: Element, index: int | None) -> bool:
@@ -176,21 +192,6 @@ class CellTranslator:
         set_text(ensure_child(cell, "v"), text)
         return True
 
-    def _restyle(self, cell: Element) -> None:
-        """Give a cell a copy of its format with the target's font. Cells that are not translated may share the old."""
-        if not self._font or self._fonts is None or self._formats is None:
-            return
-        format_index = int(cell.get("s", "0"))
-        if format_index not in self._format_copies:
-            self._format_copies[format_index], new_format = _append_copy(self._formats, format_index)
-            font_index = int(new_format.get("fontId", "0"))
-            if font_index not in self._font_copies:
-                self._font_copies[font_index], new_font = _append_copy(self._fonts, font_index)
-                set_font(new_font, "name", self._font)
-            new_format.set("fontId", str(self._font_copies[font_index]))
-            new_format.set("applyFont", "1")
-        cell.set("s", str(self._format_copies[format_index]))
-
 
 def _uses_of_strings(sheets: list[Sheet]) -> tuple[dict[int | None, str], set[int | None]]:
     """The shared strings to translate, each with its first cell, and those to keep. A string may be in both."""
@@ -205,6 +206,15 @@ def _uses_of_strings(sheets: list[Sheet]) -> tuple[dict[int | None, str], set[in
     return to_translate, to_keep
 
 
+def _own_text(cell: Element) -> str:
+    """The text that a cell holds itself, without any phonetic reading."""
+    string = child(cell, "is")
+    if string is None:
+        return unescape(cell.findtext("{*}v"))
+    holders = [string, *string.iterchildren("{*}r")]
+    return unescape("".join(holder.findtext("{*}t") or "" for holder in holders))
+
+
 def _holds_words(element: Element) -> bool:
     return has_words("".join(map(str, element.itertext())))
 
@@ -214,12 +224,3 @@ def _set_inline_text(cell: Element, text: str) -> None:
     cell.set("t", "inlineStr")
     string = ensure_child(cell, "is")
     set_text(ensure_child(string, "t"), text)
-
-
-def _append_copy(parent: Element, index: int) -> tuple[int, Element]:
-    """Copy a child to the end of a counted list, and give the copy's index and the copy."""
-    copy = deepcopy(parent[index])
-    parent.append(copy)
-    count = len(parent)
-    parent.set("count", str(count))
-    return count - 1, copy

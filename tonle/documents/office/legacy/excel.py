@@ -94,6 +94,7 @@ class ExcelLegacyText:
             _set_own_string(cell, string)
             if "converted" in kinds or "mislabelled" in kinds:
                 converted[position] = "".join(text.text or "" for _, text in _runs_of(string))
+                sheet.note(position, converted[position])
             if "unreadable" in kinds:
                 del sheet.texts[position]
             else:
