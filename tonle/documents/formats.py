@@ -25,6 +25,8 @@ class Format(NamedTuple):
 
 
 _OFFICE = "application/vnd.openxmlformats-officedocument."
+_ANDROID = Format("catalogues.keyed.xml.android", "application/xml", messages=True)
+_XML_VOCABULARIES = Format("markup.xml_vocabularies", "application/xml")
 # A line for each format, after its suffixes. A suffix with a media type of its own has a line of its own.
 _FORMATS_BY_SUFFIXES = {
     ".txt": Format("txt", "text/plain", streamed=True),
@@ -43,7 +45,9 @@ _FORMATS_BY_SUFFIXES = {
     ".po .pot": Format("catalogues.po", "text/x-gettext-translation", messages=True),
     ".xliff .xlf": Format("catalogues.xliff", "application/xliff+xml", messages=True),
     ".json": Format("catalogues.keyed.json", "application/json", messages=True),
-    ".xml": Format("markup.xml_file", "application/xml"),
+    ".resx .resw": Format("catalogues.keyed.xml.resx", "application/xml", messages=True),
+    ".stringsdict": Format("catalogues.keyed.xml.stringsdict", "application/xml", messages=True),
+    ".xml": Format("markup.xml_file", "application/xml", dialects=(_ANDROID, _XML_VOCABULARIES)),
 }
 FORMATS = {suffix: found for suffixes, found in _FORMATS_BY_SUFFIXES.items() for suffix in suffixes.split()}
 

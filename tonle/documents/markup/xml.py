@@ -1,17 +1,19 @@
 """XML. An element amid text is part of the sentence; any other bounds units. Entities are never resolved."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import regex
 
-from tonle.documents.markup.inline import CDATA, CDATA_END
+from tonle.documents.markup.inline import CDATA, CDATA_END, Fragment, rewrite_unit, shows_letters
 from tonle.documents.markup.outline import COMMENT, DOCTYPE, INSTRUCTION, OpenElement, Outline
 from tonle.errors import BadRequest
 from tonle.tasks import interruptible
+from tonle.text.edits import Edit, splice
 from tonle.text.markup.html_names import CODE
 from tonle.text.units.unit import Translate
 
-_ENTITIES = {"amp;": "&", "lt;": "<", "gt;": ">", "quot;": '"', "apos;": "'"}
+ENTITIES = {"amp;": "&", "lt;": "<", "gt;": ">", "quot;": '"', "apos;": "'"}
+PROSE_ATTRIBUTES = ("alt", "title", "placeholder", "aria-label")
 _LONGEST_QUOTED_NAME = 50  # A judgement: enough to recognize an element by, in a message that stays short.
 
 _TAG = (
@@ -35,55 +37,93 @@ def rewrite_xml(
     ignore: Collection[str] = (),
     splitting: Collection[str] = (),
     non_splitting: Collection[str] = (),
+    prose_attributes: Collection[str] = PROSE_ATTRIBUTES,
 ) -> str:
-    """Translate the text of well-formed XML, which need not have a single root.
+    """Translate the text of well-formed XML, which need not have a single root, and the attributes that a reader sees.
 
-    The options name elements that are never translated, that always end a unit, and that never end one.
+    The first three options name elements that are never translated, that always end a unit, and that never end one.
     """
     outline = Outline(ignore, splitting, non_splitting)
-    for token in interruptible(TOKEN.finditer(text)):
+    for token in well_formed_tokens(text):
         source = token[0]
         if token["text"]:
             outline.add("text", source)
         elif token["end"]:
-            _read_end_tag(outline, token["name"], source)
+            outline.close(source, as_block=_is_list(outline, outline.stack[-1]))
         elif token["name"]:
-            _read_start_tag(outline, token)
+            _read_start_tag(outline, token, translate, prose_attributes)
         elif token["cdata"] is not None:
             _read_cdata(outline, token["cdata"])
-        elif token["unseen"]:
-            outline.add("anchor", source)
-        elif token["doctype"]:
-            outline.add("boundary", source)
         else:
-            raise _ill_formed(outline.line, 'a "<" starts no complete tag (in text, write it as &lt;)')
+            outline.add("anchor" if token["unseen"] else "boundary", source)
         outline.line += source.count("\n")
-    unclosed = outline.stack[-1]
-    if unclosed.name:
-        line = outline.fragments[unclosed.start].line
-        raise _ill_formed(line, f"<{unclosed.name[:_LONGEST_QUOTED_NAME]}> is never closed")
-    return outline.rewrite(translate, _ENTITIES)
+    return outline.rewrite(translate, ENTITIES)
 
 
-def _read_start_tag(outline: Outline, token: regex.Match[str]) -> None:
-    attributes = dict(_ATTRIBUTE.findall(token["attributes"]))
+def well_formed_tokens(text: str) -> Iterator[regex.Match[str]]:
+    """The matches of `TOKEN`, up to an error if a tag is incomplete or lacks its partner."""
+    start_tags: list[regex.Match[str]] = []  # of the open elements
+    for token in interruptible(TOKEN.finditer(text)):
+        name = token["name"]
+        if not name:
+            if token[0] == "<":
+                raise _ill_formed(token, 'a "<" starts no complete tag (in text, write it as &lt;)')
+        elif token["end"]:
+            open_name = start_tags.pop()["name"] if start_tags else ""
+            if name != open_name:
+                expected = f"</{open_name[:_LONGEST_QUOTED_NAME]}>" if open_name else "no end tag"
+                raise _ill_formed(token, f"found </{name[:_LONGEST_QUOTED_NAME]}> where {expected} was expected")
+        elif not token["empty"]:
+            start_tags.append(token)
+        yield token
+    if start_tags:
+        unclosed = start_tags[-1]
+        raise _ill_formed(unclosed, f"<{unclosed['name'][:_LONGEST_QUOTED_NAME]}> is never closed")
+
+
+def tags(text: str) -> Iterator[regex.Match[str]]:
+    """The start and end tags, unchecked. The first few tell what kind of file this is."""
+    return (token for token in interruptible(TOKEN.finditer(text)) if token["name"])
+
+
+def attributes_of(tag: regex.Match[str]) -> dict[str, str]:
+    """A start tag's attributes, with their values as they are written."""
+    return dict(_ATTRIBUTE.findall(tag["attributes"])) if tag["attributes"] else {}
+
+
+def _read_start_tag(
+    outline: Outline, token: regex.Match[str], translate: Translate, prose_attributes: Collection[str]
+) -> None:
+    name = token["name"]
+    source = token[0]
+    attributes = attributes_of(token)
     translate_attribute = attributes.get("its:translate", attributes.get("translate"))
-    _, _, local_name = token["name"].rpartition(":")
-    element = outline.new_element(token["name"], translate_attribute, code=local_name in CODE)
+    if "notranslate" in attributes.get("class", "").split():
+        translate_attribute = "no"
+    has_prose = not attributes.keys().isdisjoint(prose_attributes)
+    # The title of <code> is prose, though its content is not.
+    if has_prose and outline.new_element(name, translate_attribute, code=False).translated:
+        source = _translate_attributes(source, prose_attributes, translate, outline.line)
+
+    _, _, local_name = name.rpartition(":")
+    element = outline.new_element(name, translate_attribute, code=local_name in CODE)
     if space := attributes.get("xml:space"):
         element.keeps_space = space == "preserve"
     if token["empty"]:  # a placeholder or a line break, for all we know, so the words beside it must stay apart
-        outline.add("boundary" if element.flow == "block" else "object", token[0])
+        outline.add("boundary" if element.flow == "block" else "object", source)
     else:
-        outline.open(element, token[0])
+        outline.open(element, source)
 
 
-def _read_end_tag(outline: Outline, name: str, source: str) -> None:
-    element = outline.stack[-1]
-    if name != element.name:
-        expected = f"</{element.name[:_LONGEST_QUOTED_NAME]}>" if element.name else "no end tag"
-        raise _ill_formed(outline.line, f"found </{name[:_LONGEST_QUOTED_NAME]}> where {expected} was expected")
-    outline.close(source, as_block=_is_list(outline, element))
+def _translate_attributes(start_tag: str, names: Collection[str], translate: Translate, line: int) -> str:
+    edits = []
+    for attribute in _ATTRIBUTE.finditer(start_tag):
+        name, value = attribute.groups()
+        if name in names and shows_letters(value):
+            quote = attribute[0][-1]
+            translation = rewrite_unit([Fragment("text", value, line)], translate, ENTITIES, quote)
+            edits.append(Edit(*attribute.span(2), translation))
+    return splice(start_tag, edits)
 
 
 def _read_cdata(outline: Outline, text: str) -> None:
@@ -106,5 +146,6 @@ def _is_list(outline: Outline, element: OpenElement) -> bool:
     return len(items) > 1
 
 
-def _ill_formed(line: int, cause: str) -> BadRequest:
+def _ill_formed(token: regex.Match[str], cause: str) -> BadRequest:
+    line = token.string.count("\n", 0, token.start()) + 1
     return BadRequest(f"The XML is not well formed at line {line}: {cause}. Correct it, or send it as HTML.")

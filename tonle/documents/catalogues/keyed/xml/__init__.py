@@ -1,0 +1,1 @@
+"""The keyed message files that are XML."""
