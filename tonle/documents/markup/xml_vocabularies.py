@@ -37,7 +37,7 @@ _VOCABULARIES = [
     _Vocabulary(r"<TS[\s>]", "a Qt Linguist file", "Convert it to .xlf or .po with lconvert, and translate that."),
     _Vocabulary(r"<xliff[\s>]", "an XLIFF file", "Give it the extension .xlf."),
     _Vocabulary(r"<tmx[\s>]", "a translation memory"),
-    _Vocabulary(r"<(?:h:)?html\s.*w3\.org/2002/xforms", "an XForm", "Translate the XLSForm that it was made from."),
+    _Vocabulary(r"<h:html\s|<html\s.*w3\.org/2002/xforms", "an XForm", "Translate the XLSForm that it was made from."),
     _Vocabulary(r"<plist[\s>]", "a property list", "Translate the app's .strings or .stringsdict files."),
     _Vocabulary(r"<(?:urlset|sitemapindex)[\s>]", "a sitemap"),
     _Vocabulary(r"<.*(?:maven\.apache\.org/|schemas\.microsoft\.com/developer/msbuild)", "a build's configuration"),

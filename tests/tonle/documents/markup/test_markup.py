@@ -143,7 +143,7 @@ def test_utf8_is_declared(text, expected):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("<r><a title='x'>One</a><b>Two <p>more</p><x/></b></r>", ["One", "Two [more]@"]),
+        ("<r><a id='x'>One</a><b>Two <p>more</p><x/></b></r>", ["One", "Two [more]@"]),
         ("<p>See <l><i>one</i><i>two</i></l></p>", ["See", "one", "two"]),
         ("<a its:translate='no'>x</a><a>y <code>z</code> <Code>w</Code></a>", ["y @ [w]"]),
         ("<a xml:space='preserve'>a\n b</a><a>a\n b</a>", ["a\n b", "a b"]),

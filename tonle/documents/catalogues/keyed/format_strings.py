@@ -6,12 +6,15 @@ from dataclasses import dataclass
 
 from tonle.documents.catalogues import messages
 from tonle.documents.document import Document
+from tonle.text.edits import Edit, splice
 from tonle.text.masking.placeholders import PRINTF_CONVERSION
 from tonle.text.scripts import has_letters
-from tonle.text.units.unit import Translate, Unit, merge, text_of
+from tonle.text.units.builder import TagNumbering
+from tonle.text.units.unit import Tag, Translate, Unit, merge, text_of
 
-# Of different specifiers in a message. A judgement: more than messages have. It bounds the pattern made of them.
+# Of different specifiers in a message. A judgement: more than messages have. It bounds the work at each sign.
 _MOST_SPECIFIERS = 100
+_VARIABLE = re.compile(r"%[A-Za-z_]\w++%(?![sd]\b)")  # %name%, which a program replaces itself. But not in %dx%d
 
 
 @dataclass(frozen=True)
@@ -55,14 +58,54 @@ def translate_unit(
     translate: Translate,
     where: str,
     formatter: Formatter | None,
+    *,
     may_number: bool = False,
+    locked: re.Pattern[str] | None = None,
 ) -> Unit | None:
-    """A message's translation, or None if it is to stay as it is. `formatter` is None if it is no format string.
+    """A message's translation, or None if it is to stay as it is.
 
-    A message whose arguments would go wrong stays too, with a warning, because these programs show an empty one.
+    `formatter` is None if the message is no format string. `locked` matches any words that must stay.
     """
-    if not has_letters(text_of(unit)):
+    shown = unit
+    hidden: dict[str | Tag, str] = {}
+    if locked:
+        shown = _hide(shown, locked, hidden)
+    if formatter is not PRINTF and "%" in text_of(shown):
+        shown = _hide(shown, _VARIABLE, hidden)
+    if not has_letters(text_of(shown)):
         return None
+    translation = _translate_keeping_arguments(document, shown, translate, where, formatter, may_number)
+    if translation is None:  # It is not left empty, because these programs would show it so.
+        document.warn(f"{where} was not translated: its placeholders would have gone wrong. Translate it by hand.")
+        return None
+    if hidden:
+        translation = merge(hidden.get(part, part) for part in translation)
+    return None if translation == unit else translation
+
+
+def _hide(unit: Unit, pattern: re.Pattern[str], hidden: dict[str | Tag, str]) -> Unit:
+    """The unit with an object for each match, whose text is added to `hidden`."""
+    last_id = max((part.id for part in unit if isinstance(part, Tag)), default=-1)
+    numbering = TagNumbering(last_id + 1)
+    parts: Unit = []
+    for part in unit:
+        if isinstance(part, Tag):
+            parts.append(part)
+            continue
+        position = 0
+        for found in pattern.finditer(part):
+            tag = numbering.next("object")
+            hidden[tag] = found[0]
+            parts += (part[position : found.start()], tag)
+            position = found.end()
+        parts.append(part[position:])
+    return merge(parts)
+
+
+def _translate_keeping_arguments(
+    document: Document, unit: Unit, translate: Translate, where: str, formatter: Formatter | None, may_number: bool
+) -> Unit | None:
+    """The translation, or None if it lacks an argument or would give one a wrong value."""
     lost_arguments = False
 
     def change(source: Unit) -> Unit:
@@ -78,12 +121,7 @@ def translate_unit(
         return source if lost_arguments else translation
 
     translation = messages.keep_arguments(unit, change, may_number)
-    if translation is None or lost_arguments:
-        document.warn(
-            f"{where} was not translated: its placeholders would have shown wrong values. Translate it by hand."
-        )
-        return None
-    return None if translation == unit else translation
+    return None if lost_arguments else translation
 
 
 def _escape_added_signs(source: Unit, translation: Unit, formatter: Formatter) -> Unit:
@@ -93,12 +131,19 @@ def _escape_added_signs(source: Unit, translation: Unit, formatter: Formatter) -
     if is_as_in_source and all(formatter.accepts(part) for part in translation if isinstance(part, str)):
         return translation
     longest_first = sorted(unused, key=len, reverse=True)[:_MOST_SPECIFIERS]
-    specifier_or_sign = re.compile("|".join([*map(re.escape, longest_first), formatter.sign.pattern]))
 
-    def escape(found: re.Match[str]) -> str:
-        if unused[found[0]] > 0:
-            unused[found[0]] -= 1
-            return found[0]
-        return formatter.sign.sub(r"\g<0>\g<0>", found[0])
+    def escape(text: str) -> str:
+        edits = []
+        position = 0
+        while sign := formatter.sign.search(text, position):
+            start = sign.start()
+            specifier = next((known for known in longest_first if unused[known] and text.startswith(known, start)), "")
+            if specifier:
+                unused[specifier] -= 1
+                position = start + len(specifier)
+            else:
+                edits.append(Edit(start, start, sign[0]))
+                position = sign.end()
+        return splice(text, edits)
 
-    return [specifier_or_sign.sub(escape, part) if isinstance(part, str) else part for part in translation]
+    return [escape(part) if isinstance(part, str) else part for part in translation]

@@ -10,7 +10,7 @@ from tonle.documents.catalogues.keyed.format_strings import PRINTF, translate_un
 from tonle.documents.catalogues.keyed.tree import Key, Node
 from tonle.documents.catalogues.keyed.xml import android_values
 from tonle.documents.catalogues.keyed.xml.android_text import AndroidText
-from tonle.documents.catalogues.keyed.xml.catalogue import XmlCatalogue, comments_in, with_attribute
+from tonle.documents.catalogues.keyed.xml.catalogue import XmlCatalogue, comments_in, listed, with_attribute
 from tonle.documents.catalogues.keyed.xml.tree import (
     Element,
     Entry,
@@ -99,10 +99,12 @@ class Catalogue(XmlCatalogue):
         return self.in_target_categories(node, _set_quantity, any_zero=False)
 
     def translatable(self, node: Node) -> list[Node]:
-        if node.shape == "list" and any(_may_be_shown(item) for item in entries_in(node)):
+        if node is not self.root:
+            return node.children
+        if keys := [str(entry.key) for entry in entries_in(node) if _is_left_on_a_guess(entry)]:
             self.document.warn(
-                f"key {node.key} seems to hold values that the app reads, so it was not translated. "
-                'If it does, mark it translatable="false". If people see it, end its name in _labels.'
+                f"These seem to be values that the app reads, and were not translated: {listed(keys)}. "
+                'Mark them translatable="false", or end the name in _label if people see one.'
             )
         return node.children
 
@@ -169,12 +171,17 @@ def _read(resource: Element) -> Entry:
 
 
 def _read_string(key: Key, element: Element) -> Entry:
-    entry = text_entry(key, element)
-    is_typed = element.name == "item" and android_values.is_typed_value(entry.text)
-    entry.is_message = _is_translatable(element) and not is_typed and not android_values.is_reference(entry.text)
+    entry = text_entry(key, element, is_message=_may_be_message(element))
     if entry.text.strip() in ("", '""'):
         entry.text = ""
     return entry
+
+
+def _may_be_message(element: Element) -> bool:
+    content = element.content
+    if element.name == "item" and android_values.is_typed_value(content):
+        return False
+    return _is_translatable(element) and not android_values.is_reference(content)
 
 
 def _items(resource: Element) -> list[Element]:
@@ -210,15 +217,12 @@ def _keep_listed_values(entries: list[Entry]) -> None:
             entry.is_message = False
 
 
-def _may_be_shown(item: Entry) -> bool:
-    """Whether an array's item has words, and is left only because it seems to be a value."""
-    if item.is_message or not _is_translatable(item.element):
-        return False
-    return (
-        has_letters(item.text)
-        and not android_values.is_reference(item.text)
-        and not android_values.is_typed_value(item.text)
-    )
+def _is_left_on_a_guess(entry: Entry) -> bool:
+    """Whether a string or an array has words, and is left only because they seem to be values."""
+    if entry.shape == "list":
+        return any(map(_is_left_on_a_guess, entries_in(entry)))
+    is_string = isinstance(entry.key, int) or entry.key.startswith("string/")
+    return is_string and not entry.is_message and _may_be_message(entry.element) and has_letters(entry.text)
 
 
 def _set_quantity(form: Entry, category: str) -> None:

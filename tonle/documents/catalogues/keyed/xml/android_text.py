@@ -22,7 +22,7 @@ _NEEDS_ESCAPE = re.compile(
     r"|[^\S ]"  # aapt2 makes a plain space of most other white space
     r"|(?<= ) "  # and one of several
 )
-_SPACE = r"\u0020"
+_SPACE = r"\u0020"  # which is not trimmed at either end
 _PLACEHOLDER_TAG = re.compile(r"<(?:[\w.-]+:g|xliff:\w+)[\s>]")  # <xliff:g id="count">
 # <a href="x"> as text. aapt2 drops such quotes, but they are written again for those who read the file.
 _HTML_TAG_WITH_QUOTES = re.compile(r'<\w++(?: [\w:-]++="[^"\\<>]*+")++ ?/?>')
@@ -100,8 +100,12 @@ class AndroidText:
     def write(self, translation: Unit) -> str:
         """A merged translation as content."""
         parts = [self._write_text(part) if isinstance(part, str) else part for part in translation]
-        if parts and isinstance(parts[0], str):
-            parts[0] = _escape_start(parts[0])
+        for index, part in enumerate(parts):
+            if isinstance(part, str):
+                parts[index] = "\\" + part if part.startswith(("@", "?")) else part  # or it would start a reference
+                break
+        if parts and isinstance(parts[0], str) and parts[0].startswith(" "):
+            parts[0] = _SPACE + parts[0].removeprefix(" ")
         if parts and isinstance(parts[-1], str) and parts[-1].endswith(" "):
             parts[-1] = parts[-1].removesuffix(" ") + _SPACE
         return self._content.write(merge([self._indent, *parts, self._end]))
@@ -129,10 +133,3 @@ def _take_outer_space(parts: Unit) -> tuple[str, str]:
 
 def _escape(text: str) -> str:
     return _NEEDS_ESCAPE.sub(lambda found: _ESCAPES.get(found[0]) or f"\\u{ord(found[0]):04X}", text)
-
-
-def _escape_start(text: str) -> str:
-    """Keep a first space from being trimmed, and a first @ or ? from starting a reference."""
-    if text.startswith(" "):
-        return _SPACE + text.removeprefix(" ")
-    return "\\" + text if text.startswith(("@", "?")) else text

@@ -8,7 +8,10 @@ import re
 from tonle.text.markup.html_names import names
 
 _VALUE_WORDS = names("value values key keys id ids code codes")
-_LABEL_WORDS = names("entries label labels title titles name names option options description descriptions summary")
+_LABEL_WORDS = names(
+    "entries items options label labels title titles name names description descriptions summary text texts hint hints "
+    "message messages"
+)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")  # of sort_values, sortValues or SORT_VALUES
 _REFERENCE = re.compile(
     r"@(?:null|empty)"
@@ -41,8 +44,8 @@ def is_identifier(text: str) -> bool:
 
 
 def is_value(name: str, text: str) -> bool:
-    """Whether a string is a preference's key or value, such as "dark" under the name theme_default_value."""
-    return is_identifier(text) and _telling_word(name) in _VALUE_WORDS
+    """Whether a string is a preference's key or value, such as "dark" under the name theme_value."""
+    return is_identifier(text) and (name.endswith("_default") or _telling_word(name) in _VALUE_WORDS)
 
 
 def are_values(name: str, texts: list[str]) -> bool:

@@ -17,6 +17,10 @@ from tonle.documents.markup.xml_file import declare_utf8
 from tonle.errors import Unreadable
 from tonle.text.units.unit import Translate
 
+# Judgements: a warning stays a few lines long.
+_MOST_KEYS_SHOWN = 10
+_LONGEST_KEY_SHOWN = 80
+
 _COMMENT = re.compile(r"\s*+<!--.*?(?:-->|\Z)|\s++", re.DOTALL)  # with the white space before it, or else white space
 _ENTITY_DECLARATION = re.compile(r"""<!ENTITY\s++(?P<name>[^\s%<]++)(?:"[^"]*+"|'[^']*+'|[^<>"'])*+>""")
 
@@ -57,10 +61,10 @@ class XmlCatalogue(KeyedCatalogue):
         """Make ready for the previous translation's entries. `parse` has refused a file of another kind."""
         self._declare_namespaces(previous.root)
         self._declare_entities(previous.root)
-        for key in _changed_values(self.root, previous.root):
+        if keys := list(_changed_values(self.root, previous.root)):
             self.document.warn(
-                f"key {key} is not translated, and keeps the other value that it has in the previous file. "
-                "Remove it there to have the source's.",
+                f"These are not messages, and keep the different values of the previous file: {listed(keys)}. "
+                "Remove them there to have the source's.",
                 "check_file",
             )
 
@@ -71,36 +75,38 @@ class XmlCatalogue(KeyedCatalogue):
 
     def _declare_entities(self, old: Entry) -> None:
         """Declare the previous translation's entities as it does, since their text may have been translated."""
-        old_declarations = _entity_declarations(_doctype(old.lead))
-        if not old_declarations:
-            return
         doctype = _doctype(self.root.lead)
-        declarations = _entity_declarations(doctype)
-        if old_declarations.items() <= declarations.items():
+        declared = _entity_declarations(doctype)
+        old_declarations = _entity_declarations(_doctype(old.lead))
+        added = "".join(
+            declaration for name, declaration in old_declarations.items() if declaration != declared.get(name)
+        )
+        if not added:
             return
-        newline = "\r\n" if "\r\n" in self.root.lead else "\n"
-        lines = [f"<!DOCTYPE {self.root_name} [", *(declarations | old_declarations).values(), "]>"]
-        if doctype:
-            self.root.lead = self.root.lead.replace(doctype, newline.join(lines))
+        if not doctype:
+            self.root.lead += f"<!DOCTYPE {self.root_name} [{added}]>"
+        elif "[" in doctype:  # an entity's first declaration is the one that counts
+            self.root.lead = self.root.lead.replace(doctype, doctype.replace("[", f"[{added}", 1))
         else:
-            self.root.lead += newline.join(lines) + newline
+            self.root.lead = self.root.lead.replace(doctype, f"{doctype.removesuffix('>')} [{added}]>")
 
     def in_target_categories(self, node: Node, rename: Callable[[Entry, str], None], any_zero: bool) -> list[Node]:
         """The children, with the target's plural forms where the source's first is. `rename` relabels a copy."""
         forms: dict[str, Node] = {str(child.key): child for child in node.children if child.key in CATEGORIES}
-        if "other" not in forms:
+        if "other" not in forms or any(form.shape != "text" for form in forms.values()):
             return node.children
 
         def copy_as(form: Node, category: str) -> Node:
             assert isinstance(form, Entry)
             copy = replace(form, key=category, lead=_without_comments(form.lead))
             rename(copy, category)
+            copy.written = copy.with_text(copy.text)
             return copy
 
         new_forms = target_forms(self.document, forms, copy_as, any_zero=any_zero)
-        for form in new_forms:
-            if isinstance(form, Entry) and form.shape == "text":
-                form.written = form.with_text(form.text)  # under its own tag, whichever form it is translated from
+        for index, form in enumerate(new_forms):
+            if form is forms.get("one") and form.written == forms["other"].written:  # it needs its own tag again
+                new_forms[index] = replace(copy_as(forms["other"], "one"), lead=form.lead)
         kept = {form.key for form in new_forms}
         dropped_comments = "".join(comments_in(form.lead) for form in forms.values() if form.key not in kept)
         new_forms[0].lead = dropped_comments + new_forms[0].lead
@@ -122,6 +128,13 @@ def with_attribute(start_tag: str, name: str, value: str) -> str:
     return f"{start_tag.removesuffix('>')} {name}={quote}{value}{quote}>"
 
 
+def listed(keys: list[str]) -> str:
+    """The first few keys, for a warning."""
+    shown = ", ".join(key[:_LONGEST_KEY_SHOWN] for key in keys[:_MOST_KEYS_SHOWN])
+    more = len(keys) - _MOST_KEYS_SHOWN
+    return f"{shown} and {more} more" if more > 0 else shown
+
+
 def comments_in(lead: str, starting: str = "<!--") -> str:
     """The comments that start in a certain way, each with the white space before it."""
     return "".join(found for found in _COMMENT.findall(lead) if found.lstrip().startswith(starting))
@@ -136,7 +149,11 @@ def _doctype(prolog: str) -> str:
 
 
 def _entity_declarations(doctype: str) -> dict[str, str]:
-    return {found["name"]: found[0] for found in _ENTITY_DECLARATION.finditer(_without_comments(doctype))}
+    """The first declaration of each entity, by its name."""
+    declarations: dict[str, str] = {}
+    for found in _ENTITY_DECLARATION.finditer(_without_comments(doctype)):
+        declarations.setdefault(found["name"], found[0])
+    return declarations
 
 
 def _changed_values(node: Entry, old: Node) -> Iterator[str]:

@@ -1,25 +1,23 @@
 """.NET's .resx files, and the .resw files of Windows apps."""
 
 import re
-from itertools import count
 
 from tonle.documents.catalogues.keyed.format_strings import DOT_NET, translate_unit
 from tonle.documents.catalogues.keyed.xml.catalogue import XmlCatalogue
 from tonle.documents.catalogues.keyed.xml.content import Content
 from tonle.documents.catalogues.keyed.xml.tree import Element, Entry, container_entry, fixed_entry, text_entry
-from tonle.text.units.unit import Tag, Translate, Unit, merge, text_of
+from tonle.text.units.unit import Translate, text_of
 
 _DESIGNER_ENTRY = ("&gt;&gt;", ">>")  # how a name starts, as in >>button1.Type
 _STRING_TYPE = "System.String"
 # The ends of the names of a control's properties that are written as strings, and are no text. A judgement.
 _SETTING = re.compile(
-    r"\.(?:Tag|ImageKey|\w*ImageKey|Mask|\w*Format|FormatString|\w*Member|DataPropertyName|HelpKeyword|DefaultExt"
+    r"\.(?:Tag|\w*ImageKey|Mask|\w*Format|FormatString|\w*Member|DataPropertyName|HelpKeyword|DefaultExt"
     r"|\w*Ur[il]|Source|Glyph|Icon|Font\w*|\w*Width|\w*Height|\w*Alignment|FlowDirection|Visibility|Orientation"
     r"|TextWrapping|Foreground|Background|Language|AccessKey|Key|Modifiers|VirtualKey\w*|AutomationId)[0-9]*\Z"
 )
 _LOCK = re.compile(r"\{Locked(?:\s*=(?P<words>(?:\"[^\"]*+\"|[^{}\"])*+))?\}", re.IGNORECASE)  # {Locked="Git","%1"}
 _QUOTED = re.compile(r'"([^"]+)"')
-_FILE_FILTER = re.compile(r"[^|]++\| ?\*[^|]*+(?:\|[^|]++\|[^|]++)*+")  # Text files|*.txt|All files|*.*
 _MOST_LOCKED_WORDS = 100  # in a message. A judgement: more than messages have. It bounds the pattern made of them
 
 
@@ -41,25 +39,11 @@ class Catalogue(XmlCatalogue):
     def translate_entry(self, entry: Entry, translate: Translate, where: str) -> str:
         content = Content(entry.text)
         unit = content.unit()
-        text = text_of(unit)
-        translate = _around_words(_locked_words(entry.element) or [], translate)
-        if unit == [text] and _FILE_FILTER.fullmatch(text):
-            translation: Unit | None = [self._translate_file_filter(text, translate, where)]
-        else:
-            formatter = DOT_NET if DOT_NET.is_format_string(text) else None
-            translation = translate_unit(self.document, unit, translate, where, formatter)
-        if translation is None or translation == unit:
-            return entry.written
-        return entry.with_text(content.write(translation))
-
-    def _translate_file_filter(self, text: str, translate: Translate, where: str) -> str:
-        """Translate the descriptions in a dialog's filter. It throws an error if they and the patterns do not pair."""
-        fields = text.split("|")
-        formatter = DOT_NET if DOT_NET.is_format_string(text) else None
-        for index in range(0, len(fields), 2):
-            if translation := translate_unit(self.document, [fields[index]], translate, where, formatter):
-                fields[index] = text_of(translation).replace("|", "/")
-        return "|".join(fields)
+        formatter = DOT_NET if DOT_NET.is_format_string(text_of(unit)) else None
+        words = _locked_words(entry.element)
+        locked = _any_of(words) if words else None
+        translation = translate_unit(self.document, unit, translate, where, formatter, locked=locked)
+        return entry.written if translation is None else entry.with_text(content.write(translation))
 
 
 rewrite = Catalogue.rewrite
@@ -95,28 +79,9 @@ def _locked_words(data: Element) -> list[str] | None:
     return [word for word in words if word.strip()][:_MOST_LOCKED_WORDS]
 
 
-def _around_words(words: list[str], translate: Translate) -> Translate:
-    """Wrap `translate` so that each of these words is an object to it."""
-    if not words:
-        return translate
+def _any_of(words: list[str]) -> re.Pattern[str]:
     longest_first = sorted(words, key=len, reverse=True)
-    any_word = re.compile(f"({'|'.join(map(_as_whole_word, longest_first))})")
-
-    def translate_around(unit: Unit, where: str) -> Unit:
-        ids = count(1 + max((part.id for part in unit if isinstance(part, Tag)), default=-1))
-        hidden: dict[str | Tag, str] = {}
-        outer: Unit = []
-        for part in unit:
-            for piece in any_word.split(part) if isinstance(part, str) else [part]:
-                if isinstance(piece, str) and piece in words:
-                    stand_in = Tag("object", next(ids))
-                    hidden[stand_in] = piece
-                    outer.append(stand_in)
-                else:
-                    outer.append(piece)
-        return merge(hidden.get(part, part) for part in translate(merge(outer), where))
-
-    return translate_around
+    return re.compile("|".join(map(_as_whole_word, longest_first)))
 
 
 def _as_whole_word(word: str) -> str:

@@ -77,7 +77,7 @@ class Catalogue(XmlCatalogue):
         # In a variable's form, a number would count the whole message's arguments, not the form's own.
         may_number = is_format_string and (entry.key == _FORMAT_KEY or not entry.is_format_string)
         formatter = PRINTF if is_format_string else None
-        translation = translate_unit(self.document, unit, translate, where, formatter, may_number)
+        translation = translate_unit(self.document, unit, translate, where, formatter, may_number=may_number)
         return entry.written if translation is None else entry.with_text(content.write(translation))
 
 
