@@ -85,3 +85,7 @@ def test_previous_keeps_its_strings_and_its_layout(tmp_path):
 def test_another_file_is_refused(tmp_path, text, cause):
     with pytest.raises(Unreadable, match=cause):
         translated(tmp_path, "a.resx", text)
+
+
+def test_an_entry_that_has_left_the_source_stays_without_a_second_header(tmp_path):
+    assert run(tmp_path, data("Open"), data("Alt", "gone")) == data("OPEN") + data("Alt", "gone")

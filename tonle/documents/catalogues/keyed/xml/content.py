@@ -7,7 +7,7 @@ from tonle.documents.io.escaping import FORBIDDEN_IN_XML, references_for, xml_sa
 from tonle.documents.markup.inline import CDATA, CDATA_END
 from tonle.documents.markup.xml import ENTITIES, TOKEN
 from tonle.text.units.builder import UnitBuilder
-from tonle.text.units.unit import Unit
+from tonle.text.units.unit import Unit, text_of
 
 _REFERENCE = re.compile(r"(&#?[\w.:-]++;)")  # &amp; or &#8230;. The group makes `split` keep them
 _NUMERIC_REFERENCE = re.compile(r"&#(?:x0*(?P<hexadecimal>[0-9a-fA-F]{1,6})|0*(?P<decimal>[0-9]{1,7}));")
@@ -56,6 +56,13 @@ class Content(UnitBuilder[str]):
     def _is_cdata(self) -> bool:
         source = self._source.strip()
         return source.startswith(CDATA) and source.endswith(CDATA_END)
+
+
+def plain_text(content: str) -> str:
+    """The text of a key or a comment."""
+    if "&" not in content and "<" not in content:
+        return content
+    return text_of(Content(content).unit())
 
 
 def _character_of(reference: str) -> str | None:

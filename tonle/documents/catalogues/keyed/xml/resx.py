@@ -4,7 +4,7 @@ import re
 
 from tonle.documents.catalogues.keyed.format_strings import DOT_NET, translate_unit
 from tonle.documents.catalogues.keyed.xml.catalogue import XmlCatalogue
-from tonle.documents.catalogues.keyed.xml.content import Content
+from tonle.documents.catalogues.keyed.xml.content import Content, plain_text
 from tonle.documents.catalogues.keyed.xml.tree import Element, Entry, container_entry, fixed_entry, text_entry
 from tonle.text.units.unit import Translate, text_of
 
@@ -32,7 +32,7 @@ class Catalogue(XmlCatalogue):
         for element in root.children:
             if element.name == "data":
                 entries.append(_read_data(element, names_properties))
-            elif element.name in ("assembly", "metadata"):  # which a previous translation's data may need
+            else:  # the schema, a header, or an assembly that a previous translation's data may need
                 entries.append(fixed_entry(f"<{element.name}> {_name(element)}", element))
         return container_entry("", "mapping", root, entries)
 
@@ -72,7 +72,7 @@ def _locked_words(data: Element) -> list[str] | None:
     if not comment or "{" not in comment.content:
         return []
     words: list[str] = []
-    for lock in _LOCK.finditer(text_of(Content(comment.content).unit())):
+    for lock in _LOCK.finditer(plain_text(comment.content)):
         if lock["words"] is None:
             return None
         words += _QUOTED.findall(lock["words"]) or lock["words"].split(",")

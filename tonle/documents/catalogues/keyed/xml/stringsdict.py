@@ -7,7 +7,7 @@ from tonle.documents.catalogues.keyed.format_strings import PRINTF, translate_un
 from tonle.documents.catalogues.keyed.plurals import CATEGORIES
 from tonle.documents.catalogues.keyed.tree import Node
 from tonle.documents.catalogues.keyed.xml.catalogue import XmlCatalogue
-from tonle.documents.catalogues.keyed.xml.content import Content
+from tonle.documents.catalogues.keyed.xml.content import Content, plain_text
 from tonle.documents.catalogues.keyed.xml.tree import Element, Entry, container_entry, fixed_entry, text_entry
 from tonle.documents.document import Document
 from tonle.errors import Unreadable
@@ -47,7 +47,7 @@ class Catalogue(XmlCatalogue):
             raise Unreadable(
                 f"{self.document.name} has a <dict> at line {line} whose keys and values do not pair. Mend it."
             )
-        keys = [text_of(Content(key.content).unit()) for key, _ in pairs]
+        keys = [plain_text(key.content) for key, _ in pairs]
         is_variable = _RULE_KEY in keys
         entries = []
         for key, (_, value) in zip(keys, pairs, strict=True):
@@ -68,11 +68,11 @@ class Catalogue(XmlCatalogue):
         return self.in_target_categories(node, _set_key, any_zero=True)
 
     def translate_entry(self, entry: Entry, translate: Translate, where: str) -> str:
+        if not has_letters(PRINTF.specifier.sub("", plain_text(entry.text))):  # as with the usual %#@count@
+            return entry.written
         content = Content(entry.text)
         unit = content.unit()
         text = text_of(unit)
-        if not has_letters(PRINTF.specifier.sub("", text)):  # as with the usual %#@count@
-            return entry.written
         is_format_string = PRINTF.accepts(text) if entry.is_format_string else PRINTF.is_format_string(text)
         # In a variable's form, a number would count the whole message's arguments, not the form's own.
         may_number = is_format_string and (entry.key == _FORMAT_KEY or not entry.is_format_string)
