@@ -45,14 +45,14 @@ def plurals(**forms):
         ('" it\'s  so "', [" it's  so "], r"\u0020IT\'S \u0020SO\u0020"),
         ("\n  one\n  two\n", ["one two"], "\n  ONE TWO\n"),
         (r"\@me &amp; you&#160;too", ["@me & you\xa0too"], r"\@ME &amp; YOU\u00A0TOO"),
-        ("a <!-- why --> b", ["a b"], "<!-- why -->A B"),
+        ("go <!-- why --> on", ["go on"], "<!-- why -->GO ON"),
         (
             '<![CDATA[go <a href="x">on</a>]]>',
             ["go ", Tag("open", 0), "on", Tag("close", 0)],
             '<![CDATA[GO <a href="x">ON</a>]]>',
         ),
         ("go &lt;b>on&lt;/b>", ["go ", Tag("open", 0), "on", Tag("close", 0)], "GO &lt;b&gt;ON&lt;/b&gt;"),
-        ('"a <b>b  c</b>"', ["a ", Tag("open", 0), "b c", Tag("close", 0)], "A <b>B C</b>"),
+        ('"go <b>on  up</b>"', ["go ", Tag("open", 0), "on up", Tag("close", 0)], "GO <b>ON UP</b>"),
         (
             'to <xliff:g id="a">Green <b>Hill</b></xliff:g>',
             ["to ", Tag("object", 0)],
