@@ -241,3 +241,9 @@ def test_the_result_declares_utf8(tmp_path):
 def test_a_broken_file_is_refused_with_its_line(tmp_path):
     with pytest.raises(Unreadable, match=r"strings\.xml: .* line 2"):
         run(tmp_path, string("\n<b>Open"))
+
+
+def test_an_empty_root_is_opened_only_for_previous_entries(tmp_path):
+    previous = resources(string("Alt"))
+    assert translated(tmp_path, "a.xml", "<resources/>") == "<resources/>"
+    assert translated(tmp_path, "a.xml", "<resources/>", previous=previous) == previous

@@ -52,6 +52,13 @@ class XmlCatalogue(KeyedCatalogue):
         assert isinstance(node, Entry)
         return self.translate_entry(node, translate, where) if node.is_message else node.written
 
+    def fit(self, old: Node, parent: Node) -> Node:
+        assert isinstance(parent, Entry)
+        if not parent.closing:  # <plurals/> needs an end tag to hold anything
+            parent.written = parent.written.removesuffix("/>") + ">"
+            parent.closing = f"</{parent.element.name}>"
+        return old
+
     def empty(self, node: Node) -> None:
         """Take a text out, so that it counts as not translated."""
         assert isinstance(node, Entry)
@@ -125,7 +132,8 @@ class XmlCatalogue(KeyedCatalogue):
 def with_attribute(start_tag: str, name: str, value: str) -> str:
     """A start tag with one more attribute. `value` is as a file has it."""
     quote = "'" if '"' in value else '"'
-    return f"{start_tag.removesuffix('>')} {name}={quote}{value}{quote}>"
+    end = "/>" if start_tag.endswith("/>") else ">"
+    return f"{start_tag.removesuffix(end)} {name}={quote}{value}{quote}{end}"
 
 
 def listed(keys: list[str]) -> str:

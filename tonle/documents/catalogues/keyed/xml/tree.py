@@ -102,9 +102,6 @@ def container_entry(key: Key, shape: Shape, element: Element, children: list[Ent
         position = child.element.end
     opening = source[element.start : element.content_start]
     closing = source[position : element.end]
-    if not closing:  # <plurals/>, to which the previous translation may add children
-        opening = opening.removesuffix("/>") + ">"
-        closing = f"</{element.name}>"
     return Entry(key, shape, "", opening, children=list(children), closing=closing, element=element)
 
 
