@@ -206,7 +206,7 @@ SYMBOL_RULES = [
         rf"""
         (?<![0-9]) %                                                                 # not after a number: 50%off
         (?: [A-Z][A-Z_]{{1,40}}+%                                                    # %PATH%
-          | (?: [0-9]\$ | \(\w{{1,60}}+\) | <\w{{1,60}}+> )? {PRINTF_CONVERSION}     # %s, %1$s, %(name)s, %<name>s
+          | (?: [0-9]{{1,2}}\$ | \(\w{{1,60}}+\) | <\w{{1,60}}+> )? {PRINTF_CONVERSION}  # %s, %1$s, %(name)s, %<name>s
           | [1-9]\b                                                                  # %1
         )
         """,

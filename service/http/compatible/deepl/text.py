@@ -63,7 +63,9 @@ class DeepLTextRequest(DeepLParameters, kw_only=True):
         if not self.outline_detection:
             tags_in_text = {token["name"] for token in xml.TOKEN.finditer(text) if token["name"]}
             non_splitting += tags_in_text - set(splitting)
-        return xml.rewrite_xml(text, translate, ignore=ignore, splitting=splitting, non_splitting=non_splitting)
+        return xml.rewrite_xml(
+            text, translate, ignore=ignore, splitting=splitting, non_splitting=non_splitting, prose_attributes=()
+        )
 
 
 def _tag_names(given: NameList) -> list[str]:

@@ -1,6 +1,9 @@
 """Plural forms that are named by CLDR's categories."""
 
 from collections.abc import Callable
+from functools import cache
+
+from babel import Locale
 
 from tonle.documents.catalogues import messages
 from tonle.documents.catalogues.keyed.tree import Node
@@ -34,10 +37,16 @@ def target_forms(
     for category in missing:
         forms[category] = copy_as(other, category)
     if one := forms.get("one"):
-        counts = (count for count in messages.COUNTS if rule(count) == "one")
+        counts = _counts_of_one(locale, ordinal)
         if messages.plural_source(one.text, other.text, counts) != one.text:
             one.text = other.text
             one.written = other.written
     if missing:
         return [forms[category] for category in CATEGORIES if category in forms]
     return list(forms.values())
+
+
+@cache
+def _counts_of_one(locale: Locale, ordinal: bool) -> tuple[int, ...]:
+    rule = locale.ordinal_form if ordinal else locale.plural_form
+    return tuple(count for count in messages.COUNTS if rule(count) == "one")
