@@ -42,6 +42,11 @@ _FORMATS_BY_SUFFIXES = {
     ".md .markdown": Format("markdown.markdown", "text/markdown"),
     ".po .pot": Format("catalogues.po", "text/x-gettext-translation", messages=True),
     ".xliff .xlf": Format("catalogues.xliff", "application/xliff+xml", messages=True),
+    ".arb": Format("catalogues.keyed.arb", "application/json", messages=True),
+    ".properties": Format("catalogues.keyed.properties", "text/x-java-properties", messages=True),
+    ".strings": Format("catalogues.keyed.strings", "text/plain", messages=True),
+    ".xcstrings": Format("catalogues.keyed.xcstrings", "application/json", messages=True),
+    ".yml .yaml": Format("catalogues.keyed.yaml.locale", "application/yaml", messages=True),
     ".json": Format("catalogues.keyed.json", "application/json", messages=True),
     ".xml": Format("markup.xml_file", "application/xml"),
 }

@@ -34,7 +34,7 @@ def double_quoted(text: str) -> str:
 
 
 def write_scalar(text: str, like: str = "", in_flow: bool = False) -> str:
-    """The text on one line, quoted as the scalar `like` is if it can be. `in_flow` says that it is in [...] or {...}."""
+    """The text on one line, quoted as the scalar `like` is if it can be. `in_flow`: it is in [...] or {...}."""
     if like.startswith('"') or "\n" in text or _UNPRINTABLE.search(text):
         return double_quoted(text)
     if like.startswith("'"):

@@ -17,12 +17,25 @@ _MAX_DEPTH = 8  # A judgement: deeper than messages nest. It bounds the recursio
 _Characters = list[str | Tag]  # a unit, a character or a tag at a time
 
 
-class _Argument(NamedTuple):
+class Argument(NamedTuple):
     """Such as {count, plural, one {# file} other {# files}}, whose branches are "# file" and "# files"."""
 
     span: Span
     kind: str
     branches: list[Span]
+
+    def selectors(self, text: str) -> list[Span]:
+        """Where the name of each branch is, such as "one" or "=0"."""
+        spans = []
+        for start, _ in self.branches:
+            end = start - 1
+            while text[end - 1].isspace():
+                end -= 1
+            start = end
+            while text[start - 1].isalnum() or text[start - 1] in "=._-":
+                start -= 1
+            spans.append((start, end))
+        return spans
 
 
 def is_icu_message(text: str) -> bool:
@@ -84,7 +97,7 @@ def _translate_message(
 ) -> _Characters:
     """Translate the branches of each argument, and then the text around the arguments."""
     message = _Message(source, in_plural)
-    arguments = _arguments(message.text) if depth < _MAX_DEPTH else ()
+    arguments = find_arguments(message.text) if depth < _MAX_DEPTH else ()
     position = 0
     for argument in arguments:
         spans = [argument.span, *argument.branches]
@@ -99,7 +112,7 @@ def _translate_message(
 
 
 def _translate_argument(
-    source: _Characters, argument: _Argument, translate: Translate, where: str, in_plural: bool, depth: int
+    source: _Characters, argument: Argument, translate: Translate, where: str, in_plural: bool, depth: int
 ) -> _Characters:
     """The argument as it was written, but with its branches translated."""
     in_plural = in_plural or argument.kind != "select"
@@ -112,7 +125,7 @@ def _translate_argument(
     return translated + source[position:end]
 
 
-def _arguments(text: str) -> Iterator[_Argument]:
+def find_arguments(text: str) -> Iterator[Argument]:
     """Each outermost plural or select argument."""
     open_braces: list[int] = []
     branches: list[Span] = []
@@ -125,7 +138,7 @@ def _arguments(text: str) -> Iterator[_Argument]:
                 branches.append((start + 1, brace.start()))
             elif not open_braces:
                 if head := _HEAD.match(text, start):
-                    yield _Argument((start, brace.end()), head["kind"], branches)
+                    yield Argument((start, brace.end()), head["kind"], branches)
                 branches = []
 
 

@@ -1,4 +1,4 @@
-"""JSON message files: i18next's, FormatJS's, Chrome's, Flutter's ARB, and any other tree of strings."""
+"""JSON message files: i18next's, FormatJS's, Chrome's, and any other tree of strings."""
 
 import re
 from dataclasses import replace
@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import Self
 
 from tonle.documents.catalogues import messages
-from tonle.documents.catalogues.keyed.catalogue import KeyedCatalogue
+from tonle.documents.catalogues.keyed.configuration import MayBeConfiguration, is_json_configuration
 from tonle.documents.catalogues.keyed.json_tree import parse_json, space_at
+from tonle.documents.catalogues.keyed.plural_sources import with_target_branches
 from tonle.documents.catalogues.keyed.plurals import CATEGORIES, target_forms
 from tonle.documents.catalogues.keyed.tree import Key, Node
 from tonle.documents.io.json_strings import literal
@@ -22,9 +23,12 @@ _CHROME_KEYS = {"message", "description", "placeholders", "meaning", "context"}
 _CHROME_ARGUMENT = r"\$(?:[\w@]+\$|[1-9])"  # $name$ or $1
 
 
-class Catalogue(KeyedCatalogue):
+class Catalogue(MayBeConfiguration):
     def parse(self, source: str) -> Node:
         return parse_json(source, self.document.name)
+
+    def is_configuration(self) -> bool:
+        return is_json_configuration(self.document.name, self.root)
 
     @cached_property
     def _is_chrome(self) -> bool:
@@ -74,11 +78,12 @@ class Catalogue(KeyedCatalogue):
         return [new for child in node.children for new in replacements.get(child.key, [child])]
 
     def translate_value(self, node: Node, translate: Translate, where: str) -> str:
-        translation = self._translate_message(node.text, translate, where)
+        translation = self.translate_message(node.text, translate, where)
         return node.written if translation == node.text else literal(translation)
 
-    def _translate_message(self, text: str, translate: Translate, where: str) -> str:
+    def translate_message(self, text: str, translate: Translate, where: str) -> str:
         if not self._is_chrome:
+            text = with_target_branches(self.document, text)
             return messages.translate_message(self.document, text, translate, where)
         braced = re.sub(_CHROME_ARGUMENT, r"{\g<0>}", text)  # braces protect the arguments
         translation = messages.translate_message(self.document, braced, translate, where)

@@ -1,0 +1,116 @@
+"""Telling a program's configuration from its messages. Both come as JSON, YAML and Java properties."""
+
+import re
+import shutil
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import BinaryIO
+
+import regex
+
+from tonle.documents.catalogues.keyed.catalogue import KeyedCatalogue
+from tonle.documents.catalogues.keyed.tree import Node
+from tonle.documents.document import Document
+from tonle.text.scripts import has_letters
+from tonle.text.units.unit import Translate
+
+# A name that says that a file holds messages: ValidationMessages.properties, en.yml, en-GB.json.
+_MESSAGES_NAME = re.compile(r"(?i:.*messages.*|en(?:[-_][a-z]{2})?)")
+_CONFIGURATION_NAME = re.compile(
+    r"\..*"  # .eslintrc.json
+    r"|(?:[jt]sconfig|appsettings|mkdocs|(?:docker-)?compose)(?:[.-].*)?"
+    r"|package|composer|deno|bower|pubspec|_config|.*[.-](?:lock|config|schema)"
+)
+# Keys at the top of a file, which together show the tool that reads it.
+_SIGNATURES = [
+    {"compilerOptions"},
+    {"lockfileVersion"},
+    {"devDependencies"},
+    {"manifest_version"},  # a browser extension
+    {"start_url"},  # a web app's manifest
+    {"$schema", "properties"},  # JSON Schema
+    {"openapi", "info"},
+    {"swagger", "info"},
+    {"apiVersion", "kind"},  # Kubernetes
+    {"on", "jobs"},  # a GitHub workflow
+    {"runs", "inputs"},  # a GitHub action
+    {"site_name", "nav"},  # MkDocs
+]
+_PROSE = regex.compile(
+    r"[\p{L}}%@][,.:!?]? [\p{L}{%]"  # two words, or a word and a placeholder
+    r"|^\W*+\p{Lu}[\p{L}'’-]*+\W*+$"  # Save, or OK
+    r"|[^\P{L}\p{ASCII}]"  # a letter that identifiers lack
+)
+_COMMAND = re.compile(r"(?:^|\s)--?[A-Za-z]|&&")  # make -j, or a && b
+# A judgement, tried on public files: message files have few settings, and configuration has some prose.
+_LEAST_SHARE_OF_PROSE = 0.7
+
+
+class MayBeConfiguration(KeyedCatalogue):
+    """A format that programs also keep their settings in. Such a file is copied, with a warning."""
+
+    @abstractmethod
+    def is_configuration(self) -> bool:
+        """Whether the content, or a tool's own file name, shows it."""
+
+    @classmethod
+    def rewrite(cls, document: Document, out: BinaryIO, translate: Translate) -> None:
+        if _MESSAGES_NAME.fullmatch(PurePath(document.name).stem) or not cls(document).is_configuration():
+            super().rewrite(document, out, translate)
+            return
+        document.warn(
+            f"{document.name} looks like a program's configuration, and was left as it is. "
+            'If it holds text to translate, put "messages" in its name.',
+            "nothing_translated",
+        )
+        with document.path.open("rb") as file:
+            shutil.copyfileobj(file, out)
+
+
+def is_json_configuration(name: str, root: Node) -> bool:
+    """JSON also holds data, with prose among ids and numbers, so few values of prose do not show it."""
+    if is_for_a_tool(name, root):
+        return True
+    children = root.by_key()
+    sections = (children[key] for key in ("dependencies", "scripts", "packages", "require", "rules") if key in children)
+    return any(section.children and has_mostly_settings(section) for section in sections) and has_mostly_settings(root)
+
+
+def is_for_a_tool(name: str, root: Node) -> bool:
+    """Whether the name or the keys are those of a well-known tool's file."""
+    keys = root.by_key().keys()
+    if any(signature <= keys for signature in _SIGNATURES):
+        return True
+    return bool(_CONFIGURATION_NAME.fullmatch(PurePath(name).stem)) and _share_of_prose(root) < 1
+
+
+def has_mostly_settings(root: Node) -> bool:
+    return _share_of_prose(root) < _LEAST_SHARE_OF_PROSE
+
+
+def _share_of_prose(root: Node) -> float:
+    kinds = Counter(_kinds(root))
+    judged = kinds["prose"] + kinds["setting"]
+    return kinds["prose"] / judged if judged else 1
+
+
+def _kinds(node: Node) -> Iterator[str]:
+    """For each value, "prose", "setting", or "unknown" if it could be either."""
+    for child in node.children:
+        if child.is_container:
+            yield from _kinds(child)
+        elif _PROSE.search(child.text) and not _COMMAND.search(child.text):
+            yield "prose"
+        else:
+            yield "unknown" if _may_be_message(child) else "setting"
+
+
+def _may_be_message(node: Node) -> bool:
+    text = node.text
+    if not text:
+        return node.is_empty or node.written.startswith("*")  # a YAML alias
+    if text.isalpha():
+        return text in str(node.key).lower()  # button.save = save
+    return not has_letters(text) and not text[0].isdigit()  # {0}: {1}
