@@ -84,12 +84,17 @@ class _Message:
         unchanged = set(merge(self.parts))
         for part in translation:
             if isinstance(part, str):
-                restored.append(part if part in unchanged else _QUOTING.sub("''", part))
+                restored.append(part if part in unchanged else self._as_text(part))
             elif part.id < 0:
                 restored += self._syntax[part.id]
             else:
                 restored.append(part)
         return restored
+
+    def _as_text(self, translated: str) -> str:
+        """The source's # signs are all tags, so one in the text is the model's, and must not show the number."""
+        quoted = _QUOTING.sub("''", translated)
+        return quoted.replace("#", "＃") if self._in_plural else quoted
 
 
 def _translate_message(

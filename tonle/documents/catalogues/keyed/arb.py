@@ -5,8 +5,8 @@ from functools import cached_property
 
 from tonle.documents.catalogues import messages
 from tonle.documents.catalogues.keyed import json
+from tonle.documents.catalogues.keyed.placeholders import with_stand_ins
 from tonle.documents.catalogues.keyed.plural_sources import with_target_branches
-from tonle.documents.catalogues.keyed.stand_ins import with_stand_ins
 from tonle.documents.catalogues.keyed.tree import Node
 from tonle.text.units.unit import Translate
 

@@ -12,7 +12,6 @@ import regex
 
 from tonle.documents.catalogues.keyed.catalogue import KeyedCatalogue
 from tonle.documents.catalogues.keyed.tree import Node
-from tonle.documents.document import Document
 from tonle.text.scripts import has_letters
 from tonle.text.units.unit import Translate
 
@@ -21,7 +20,8 @@ _MESSAGES_NAME = re.compile(r"(?i:.*messages.*|en(?:[-_][a-z]{2})?)")
 _CONFIGURATION_NAME = re.compile(
     r"\..*"  # .eslintrc.json
     r"|(?:[jt]sconfig|appsettings|mkdocs|(?:docker-)?compose)(?:[.-].*)?"
-    r"|package|composer|deno|bower|pubspec|_config|.*[.-](?:lock|config|schema)"
+    r"|package|composer|deno|bower|pubspec|renovate|devcontainer|firebase|vercel|angular|manifest|launch|tasks|settings"
+    r"|(?:.*[._-])?(?:lock|config|schema)(?:\..*)?"
 )
 # Keys at the top of a file, which together show the tool that reads it.
 _SIGNATURES = [
@@ -38,14 +38,17 @@ _SIGNATURES = [
     {"runs", "inputs"},  # a GitHub action
     {"site_name", "nav"},  # MkDocs
 ]
+_TOOL_SECTIONS = {"$schema", "dependencies", "scripts", "packages", "require", "rules", "extends", "plugins"}
+_ADDRESS = re.compile(r"\w[/:._]++\w")  # of a file, a host or a setting
 _PROSE = regex.compile(
-    r"[\p{L}}%@][,.:!?]? [\p{L}{%]"  # two words, or a word and a placeholder
+    r"[\p{L}}%@][,.:!?]? \S|[0-9] \p{L}"  # a word or a placeholder, and more
     r"|^\W*+\p{Lu}[\p{L}'’-]*+\W*+$"  # Save, or OK
     r"|[^\P{L}\p{ASCII}]"  # a letter that identifiers lack
 )
 _COMMAND = re.compile(r"(?:^|\s)--?[A-Za-z]|&&")  # make -j, or a && b
 # A judgement, tried on public files: message files have few settings, and configuration has some prose.
 _LEAST_SHARE_OF_PROSE = 0.7
+_NEARLY_ALL = 0.9  # a judgement
 
 
 class MayBeConfiguration(KeyedCatalogue):
@@ -55,10 +58,10 @@ class MayBeConfiguration(KeyedCatalogue):
     def is_configuration(self) -> bool:
         """Whether the content, or a tool's own file name, shows it."""
 
-    @classmethod
-    def rewrite(cls, document: Document, out: BinaryIO, translate: Translate) -> None:
-        if _MESSAGES_NAME.fullmatch(PurePath(document.name).stem) or not cls(document).is_configuration():
-            super().rewrite(document, out, translate)
+    def write(self, out: BinaryIO, translate: Translate) -> None:
+        document = self.document
+        if _MESSAGES_NAME.fullmatch(PurePath(document.name).stem) or not self.is_configuration():
+            super().write(out, translate)
             return
         document.warn(
             f"{document.name} looks like a program's configuration, and was left as it is. "
@@ -70,20 +73,24 @@ class MayBeConfiguration(KeyedCatalogue):
 
 
 def is_json_configuration(name: str, root: Node) -> bool:
-    """JSON also holds data, with prose among ids and numbers, so few values of prose do not show it."""
+    """JSON also holds data, with prose among ids and numbers, so a small share of prose does not show it alone."""
     if is_for_a_tool(name, root):
         return True
-    children = root.by_key()
-    sections = (children[key] for key in ("dependencies", "scripts", "packages", "require", "rules") if key in children)
-    return any(section.children and has_mostly_settings(section) for section in sections) and has_mostly_settings(root)
+    if any(child.key in _TOOL_SECTIONS for child in root.children):
+        return has_mostly_settings(root)
+    return "prose" not in _kinds(root) and _has_address(root)
 
 
 def is_for_a_tool(name: str, root: Node) -> bool:
-    """Whether the name or the keys are those of a well-known tool's file."""
+    """Whether the name or the keys are those of a well-known tool's file. Messages may have them too."""
     keys = root.by_key().keys()
     if any(signature <= keys for signature in _SIGNATURES):
-        return True
-    return bool(_CONFIGURATION_NAME.fullmatch(PurePath(name).stem)) and _share_of_prose(root) < 1
+        return _share_of_prose(root) < _NEARLY_ALL
+    return bool(_CONFIGURATION_NAME.fullmatch(PurePath(name).stem)) and has_mostly_settings(root)
+
+
+def _has_address(node: Node) -> bool:
+    return bool(_ADDRESS.search(node.text)) or any(map(_has_address, node.children))
 
 
 def has_mostly_settings(root: Node) -> bool:
@@ -111,6 +118,6 @@ def _may_be_message(node: Node) -> bool:
     text = node.text
     if not text:
         return node.is_empty or node.written.startswith("*")  # a YAML alias
-    if text.isalpha():
-        return text in str(node.key).lower()  # button.save = save
+    if text.isalpha() or text == node.key:
+        return text.lower() in str(node.key).lower()  # button.save = save
     return not has_letters(text) and not text[0].isdigit()  # {0}: {1}

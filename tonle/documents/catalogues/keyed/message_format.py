@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from tonle.documents.catalogues.keyed.stand_ins import with_stand_ins
+from tonle.documents.catalogues.keyed.placeholders import with_stand_ins
 from tonle.text.scripts import has_letters
 
 _HEAD = re.compile(r"(?<!\$)\{[0-9]+[,}]")
@@ -36,6 +36,10 @@ def translate_pattern(pattern: str, translate: Callable[[str], str]) -> str:
     return _translate(pattern, translate, quote)
 
 
+def _quote_in_branch(text: str) -> str:
+    return text.replace("''", "'").translate(_IN_A_BRANCH)
+
+
 def _translate(pattern: str, translate: Callable[[str], str], quote: Callable[[str], str]) -> str:
     """`quote` makes text of the signs that MessageFormat would read."""
 
@@ -49,7 +53,7 @@ def _translate(pattern: str, translate: Callable[[str], str], quote: Callable[[s
         return "".join(parts)
 
     def translate_branch(branch: re.Match[str]) -> str:
-        return branch["limit"] + _translate(branch["text"], translate, lambda text: text.translate(_IN_A_BRANCH))
+        return branch["limit"] + _translate(branch["text"], translate, _quote_in_branch)
 
     def translate_choice(syntax: re.Match[str]) -> str:
         choice = _CHOICE.fullmatch(syntax[0])

@@ -3,10 +3,10 @@
 import re
 from functools import cached_property
 
-from tonle.documents.catalogues import messages
 from tonle.documents.catalogues.keyed.configuration import MayBeConfiguration, has_mostly_settings
 from tonle.documents.catalogues.keyed.lines import error_at, join_surrogates, line_end_of, matches_from, on_its_own_line
 from tonle.documents.catalogues.keyed.message_format import has_arguments, translate_pattern
+from tonle.documents.catalogues.keyed.placeholders import translate_printf
 from tonle.documents.catalogues.keyed.tree import Node
 from tonle.text.units.unit import Translate
 
@@ -61,7 +61,7 @@ class Catalogue(MayBeConfiguration):
 
     def translate_value(self, node: Node, translate: Translate, where: str) -> str:
         def change(text: str) -> str:
-            return messages.translate_message(self.document, text, translate, where, may_number=True)
+            return translate_printf(self.document, text, translate, where)
 
         if has_arguments(node.text) or "''" in node.text or self._formats_every_message:
             translation = translate_pattern(node.text, change)

@@ -2,11 +2,10 @@
 
 import re
 
-from tonle.documents.catalogues import messages
 from tonle.documents.catalogues.keyed.catalogue import KeyedCatalogue
 from tonle.documents.catalogues.keyed.lines import error_at, join_surrogates, line_end_of, matches_from, on_its_own_line
+from tonle.documents.catalogues.keyed.placeholders import translate_printf
 from tonle.documents.catalogues.keyed.tree import Node
-from tonle.documents.document import Document
 from tonle.text.units.unit import Translate
 
 _COMMENT = r"(?:/\*.*?\*/|//[^\r\n]*+)"
@@ -68,15 +67,11 @@ class Catalogue(KeyedCatalogue):
     def translate_value(self, node: Node, translate: Translate, where: str) -> str:
         if node.key in KEPT_KEYS:
             return node.written
-        translation = translate_apple_message(self.document, node.text, translate, where)
+        translation = translate_printf(self.document, node.text, translate, where)
         return node.written if translation == node.text else _quote(translation)
 
 
 rewrite = Catalogue.rewrite
-
-
-def translate_apple_message(document: Document, text: str, translate: Translate, where: str) -> str:
-    return messages.translate_message(document, text, translate, where, may_number=True)
 
 
 def _node(entry: re.Match[str]) -> Node:

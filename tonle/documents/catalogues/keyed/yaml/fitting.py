@@ -9,7 +9,7 @@ from tonle.documents.catalogues.keyed.yaml.tree import YamlNode, as_yaml
 from tonle.documents.io.yaml_scalars import double_quoted, is_block, move_block, write_scalar
 
 _COMMENT_LINE = re.compile(r"(?:^|[\r\n])[ \t]*+(#[^\r\n]*+)")
-_TAG = re.compile(r"(?<!\S)!\S*+ ?(?= *+(?:&\S++ *+)?\Z)")  # at the end of a lead
+_TAG = re.compile(r"(?<!\S)!\S*+(?= *+(?:&\S++ *+)?\Z)")  # at the end of a lead
 _FLOW_SIGN = re.compile(r"[,\[\]{}?]")
 _STEP = 2  # of indentation, in a section that the source lacks
 
@@ -34,7 +34,8 @@ class Fitter:
         if old.is_container:
             return old if old.shape == node.shape else self._as_child(old, parent)
         moved = move_block(old.written, node.written) if is_block(old.written) else None
-        return replace(old, written=moved or _one_line(old, node.in_flow))
+        tag = "" if node.is_tagged else _tag_of(old)
+        return replace(old, written=(f"{tag} " if tag else "") + (moved or _one_line(old, node.in_flow)))
 
     def _make_room(self, node: YamlNode, old: YamlNode) -> None:
         """Give the source's node the old one's anchor, which an old alias may need, and a space before its value."""
@@ -69,8 +70,7 @@ class Fitter:
     def _lead(self, old: YamlNode, parent: YamlNode) -> str:
         key = f"{old.written_key}:" if parent.shape == "mapping" else ""
         anchor = f" &{old.anchor}" if old.anchor not in self._anchors else ""
-        tag = _TAG.search(old.lead) if old.is_tagged else None
-        properties = f"{anchor} {tag[0].strip()}" if tag else anchor
+        properties = f"{anchor} {_tag_of(old)}".rstrip()
         if parent.column is None:
             return f" {key}{properties}".rstrip()
         new_line = self._line_end + " " * parent.column
@@ -83,6 +83,11 @@ def walk(node: Node) -> Iterator[YamlNode]:
     yield as_yaml(node)
     for child in node.children:
         yield from walk(child)
+
+
+def _tag_of(node: YamlNode) -> str:
+    tag = _TAG.search(node.lead) if node.is_tagged else None
+    return tag[0] if tag else ""
 
 
 def _one_line(old: YamlNode, in_flow: bool) -> str:

@@ -8,12 +8,11 @@ from typing import Self
 import yaml
 from babel import localedata
 
-from tonle.documents.catalogues import messages
 from tonle.documents.catalogues.keyed.configuration import MayBeConfiguration, has_mostly_settings, is_for_a_tool
 from tonle.documents.catalogues.keyed.lines import line_end_of
+from tonle.documents.catalogues.keyed.placeholders import translate_printf, with_stand_ins
 from tonle.documents.catalogues.keyed.plural_sources import plural_sources, with_target_branches
 from tonle.documents.catalogues.keyed.plurals import CATEGORIES
-from tonle.documents.catalogues.keyed.stand_ins import with_stand_ins
 from tonle.documents.catalogues.keyed.tree import Node
 from tonle.documents.catalogues.keyed.yaml.fitting import Fitter, walk
 from tonle.documents.catalogues.keyed.yaml.tree import YamlNode, as_yaml, parse_yaml
@@ -147,7 +146,7 @@ class Catalogue(MayBeConfiguration):
 
     def _translate_message(self, text: str, translate: Translate, where: str) -> str:
         def change(message: str) -> str:
-            return messages.translate_message(self.document, message, translate, where, may_number=True)
+            return translate_printf(self.document, message, translate, where)
 
         has_forms = "|" in text and ("%count%" in text or ":count" in text or re.match(_INTERVAL, text))
         parts = _FORM_START.split(text) if has_forms else [with_target_branches(self.document, text)]
