@@ -19,6 +19,7 @@ def test_keys_and_metadata_stay(tmp_path):
     "target, source, result",
     [
         ("de", "=1{A file} other{{n} files}", "=1{A FILE} other{{n} FILES}"),
+        ("fr", "=0{No} one{A file} other{# files}", "=0{No} one{A FILE} many{# FILES} other{# FILES}"),
         ("km", "one{A file} other{{n} files}", "one{A FILE} other{{n} FILES}"),
         ("pl", "one {A file} other {# files}", "one {A FILE} few {# FILES} many {# FILES} other {# FILES}"),
         ("hr", "=0{No} =1{A file} other{# files}", "=0{No} one{# FILES} few{# FILES} other{# FILES}"),

@@ -15,6 +15,7 @@ CONFIGURATION = {
 MESSAGES = {
     "validators.yml": "user:\n  blank: Please enter a name\n  save: save\n",
     "config.properties": "title=Settings\nblurb=Choose a branch for {0}\n",
+    "list.properties": "view\\ all=all\n",
     "messages.properties": "a=details\n",
     "menu.json": '{"on": "On", "jobs": "Jobs", "scripts": "Scripts"}',
     "settings.json": '{"title": "Settings", "theme": "Choose a theme"}',

@@ -1,6 +1,9 @@
 """Which of the source's plural forms each of the target's is translated from, also inside an ICU message."""
 
 from dataclasses import replace
+from functools import cache
+
+from babel import Locale
 
 from tonle.documents.catalogues import messages
 from tonle.documents.catalogues.keyed.plurals import target_forms
@@ -67,8 +70,15 @@ def _branch_sources(document: Document, branches: dict[str, str], kind: str) -> 
         return {}
     texts = {name: branch.replace("#", "{#}") for name, branch in branches.items()}
     sources = plural_sources(document, texts, ordinal=kind == "selectordinal")
-    if kind == "plural" and "=1" in branches and "one" not in branches:
-        rule = messages.locale_of(document).plural_form
-        if all(f"={count}" in branches for count in messages.COUNTS if rule(count) == "one"):
-            sources.pop("one", None)
+    if kind == "plural" and "one" in sources and branches.keys() & {"=0", "=1"}:
+        counts = [count for count in _counts_of_one(messages.locale_of(document)) if f"={count}" not in branches]
+        if not counts:
+            del sources["one"]
+        elif counts == [1] and "one" in branches:  # as in French, if =0 has a branch
+            sources["one"] = "one"
     return sources
+
+
+@cache
+def _counts_of_one(locale: Locale) -> list[int]:
+    return [count for count in messages.COUNTS if locale.plural_form(count) == "one"]

@@ -44,7 +44,8 @@ class Catalogue(MayBeConfiguration):
         return root
 
     def is_configuration(self) -> bool:
-        return has_mostly_settings(self.root)
+        has_phrase_as_key = any(" " in str(node.key) for node in self.root.children)  # as Jenkins's messages do
+        return not has_phrase_as_key and has_mostly_settings(self.root)
 
     def fit(self, old: Node, parent: Node) -> Node:
         return on_its_own_line(old, self._line_end)

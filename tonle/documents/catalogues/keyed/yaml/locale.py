@@ -32,7 +32,10 @@ _NUMBER_SETTINGS = {"format", "negative_format", "unit", "separator", "delimiter
 _GO_METADATA = {"id", "description", "hash", "leftDelim", "rightDelim"}
 _GO_KEYS = {*_GO_METADATA, *CATEGORIES, "translation"}
 
-_SYMFONY_ARGUMENT = re.compile(r"(?<![0-9%])%[A-Za-z_][\w.-]{1,60}+%(?![{<])")  # %name%
+_SYMFONY_ARGUMENT = re.compile(
+    r"(?<![0-9])%[A-Za-z_][\w.-]{0,60}+(?<![._-])%"  # %name%
+    r"(?!\{|%(?![A-Za-z])|(?<=%.%)[A-Za-z])"  # but not the start of %s%{name}, %d%% or %s%s
+)
 # Symfony's and Laravel's plural forms, as in "{0} None|]0,Inf[ %count% files" and "One file|%count% files".
 _INTERVAL = r"\s*+(?:\{[0-9, ]++\}|[\[\]]-?\w++, ?[\w*]++[\[\]])"
 _FORM_START = re.compile(rf"(^{_INTERVAL}|\|(?:{_INTERVAL})?)")
