@@ -59,11 +59,13 @@ class KeyedCatalogue(ABC):
 
     @classmethod
     def rewrite(cls, document: Document, out: BinaryIO, translate: Translate) -> None:
-        catalogue = cls(document)
-        previous = catalogue.previous()
-        catalogue._visit(catalogue.root, previous.root if previous else None, "", translate)
-        catalogue.declare_target()
-        out.write(catalogue.encode())
+        cls(document).write(out, translate)
+
+    def write(self, out: BinaryIO, translate: Translate) -> None:
+        previous = self.previous()
+        self._visit(self.root, previous.root if previous else None, "", translate)
+        self.declare_target()
+        out.write(self.encode())
 
     def previous(self) -> Self | None:
         """The previous translation, if there is one. It is refused if it is of another language or kind."""
