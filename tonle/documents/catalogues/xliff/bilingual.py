@@ -11,8 +11,8 @@ from itertools import count
 from lxml import etree
 
 from tonle.documents.catalogues import messages
-from tonle.documents.catalogues.xliff_inline import content, inherited, plain_text, translate_content
-from tonle.documents.catalogues.xliff_segments import (
+from tonle.documents.catalogues.xliff.inline import content, inherited, plain_text, translate_content
+from tonle.documents.catalogues.xliff.segments import (
     copy_content,
     is_blank,
     language_of,
@@ -23,7 +23,7 @@ from tonle.documents.catalogues.xliff_segments import (
     source_of,
     units_of,
 )
-from tonle.documents.catalogues.xliff_tools import SDL, TRADOS, Sentence, Tool, segment_for_trados, sentences_of
+from tonle.documents.catalogues.xliff.tools import SDL, TRADOS, Sentence, Tool, segment_for_trados, sentences_of
 from tonle.documents.document import Document
 from tonle.documents.io.elements import XML_LANG, Element, child, name_of
 from tonle.documents.io.escaping import xml_safe

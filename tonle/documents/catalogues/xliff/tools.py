@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from tonle.documents.catalogues.xliff_file import is_version_2
-from tonle.documents.catalogues.xliff_inline import Syntax, content, plain_text
-from tonle.documents.catalogues.xliff_segments import is_blank, sentence_marks, set_target, source_of
-from tonle.documents.catalogues.xliff_text_codes import PHRASE_CODES, SYMFONY_CODES, TRADOS_CODES
+from tonle.documents.catalogues.xliff.file import is_version_2
+from tonle.documents.catalogues.xliff.inline import Syntax, content, plain_text
+from tonle.documents.catalogues.xliff.segments import is_blank, sentence_marks, set_target, source_of
+from tonle.documents.catalogues.xliff.text_codes import PHRASE_CODES, SYMFONY_CODES, TRADOS_CODES
 from tonle.documents.io.elements import XML_SPACE, Element, child, qualified
 from tonle.text.scripts import has_letters
 

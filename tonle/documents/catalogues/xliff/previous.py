@@ -3,9 +3,9 @@
 from lxml import etree
 
 from tonle.documents.catalogues import messages
-from tonle.documents.catalogues.xliff_file import XliffFile, is_version_2, language_declarations
-from tonle.documents.catalogues.xliff_inline import content, plain_text
-from tonle.documents.catalogues.xliff_segments import (
+from tonle.documents.catalogues.xliff.file import XliffFile, is_version_2, language_declarations
+from tonle.documents.catalogues.xliff.inline import content, plain_text
+from tonle.documents.catalogues.xliff.segments import (
     STATUS_ATTRIBUTES,
     UnitKey,
     file_name_of,

@@ -6,7 +6,7 @@ Each pattern's groups are named for the kinds of tag that they become.
 import re
 from typing import cast
 
-from tonle.documents.catalogues.xliff_file import CONTROL_STAND_INS
+from tonle.documents.catalogues.xliff.file import CONTROL_STAND_INS
 from tonle.text.units.unit import TagKind
 
 TextCodes = re.Pattern[str]

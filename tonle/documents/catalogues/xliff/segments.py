@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from tonle.documents.catalogues.xliff_inline import content, inherited, plain_text
+from tonle.documents.catalogues.xliff.inline import content, inherited, plain_text
 from tonle.documents.io.elements import XML_LANG, Element, name_of
 
 STATUS_ATTRIBUTES = ("approved", "state", "subState")  # of a segment, about its target

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lxml import etree
 
 from tonle.documents.catalogues import messages
-from tonle.documents.catalogues.xliff_text_codes import TextCodes, split_at_codes
+from tonle.documents.catalogues.xliff.text_codes import TextCodes, split_at_codes
 from tonle.documents.document import Document
 from tonle.documents.io.elements import XML_SPACE, Element, name_of
 from tonle.documents.io.escaping import xml_safe

@@ -4,11 +4,12 @@ import re
 from copy import deepcopy
 from typing import BinaryIO
 
-from tonle.documents.catalogues import messages, xliff_bilingual
-from tonle.documents.catalogues.xliff_file import XliffFile, language_declarations
-from tonle.documents.catalogues.xliff_inline import Syntax, inherited, plain_text, translate_content
-from tonle.documents.catalogues.xliff_previous import append_unused, inherit, previous_root
-from tonle.documents.catalogues.xliff_segments import (
+from tonle.documents.catalogues import messages
+from tonle.documents.catalogues.xliff import bilingual
+from tonle.documents.catalogues.xliff.file import XliffFile, language_declarations
+from tonle.documents.catalogues.xliff.inline import Syntax, inherited, plain_text, translate_content
+from tonle.documents.catalogues.xliff.previous import append_unused, inherit, previous_root
+from tonle.documents.catalogues.xliff.segments import (
     copy_content,
     is_blank,
     is_stateless_copy,
@@ -24,8 +25,8 @@ from tonle.documents.catalogues.xliff_segments import (
     source_of,
     units_of,
 )
-from tonle.documents.catalogues.xliff_text_codes import SYMFONY_CODES
-from tonle.documents.catalogues.xliff_tools import TRADOS, tool_of
+from tonle.documents.catalogues.xliff.text_codes import SYMFONY_CODES
+from tonle.documents.catalogues.xliff.tools import TRADOS, tool_of
 from tonle.documents.document import Document
 from tonle.documents.io.elements import XML_LANG, Element, child, name_of, qualified
 from tonle.documents.office.fonts import office_language
@@ -44,7 +45,7 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     old_root = previous_root(document, root)
     tool = tool_of(root)
     if tool:
-        xliff_bilingual.fill(document, tool, root, old_root, translate)
+        bilingual.fill(document, tool, root, old_root, translate)
     else:
         _fill(document, root, old_root, translate)
     # Trados knows a language only with its region.

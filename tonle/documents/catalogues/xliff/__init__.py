@@ -1,0 +1,1 @@
+"""XLIFF, and the dialects that translators' tools write."""
