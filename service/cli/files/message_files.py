@@ -20,7 +20,7 @@ class MessageFile:
         self._sandbox = sandbox
         self._scratch = request.updated.parent
         self._is_keyed = compared.is_keyed
-        self.previous = request.updated if compared.outdated else request.document.previous  # for the job
+        self.previous = request.updated if request.updated.exists() else request.document.previous  # for the job
         self.notes = compared.warnings
         if compared.outdated:
             self.notes.append(f"strings translated again, as their source has changed: {compared.outdated}")

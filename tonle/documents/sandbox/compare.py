@@ -31,7 +31,7 @@ def _compare(source: KeyedCatalogue, request: CompareRequest) -> None:
     changes = Changes(source, _read_origins(request))
     previous = source.previous()
     outdated = changes.empty_outdated(previous) if previous else 0
-    if previous and outdated:
+    if previous and changes.has_emptied:
         request.updated.write_bytes(previous.encode())
     answer(Compared(is_messages=True, is_keyed=True, outdated=outdated, warnings=list(source.document.warnings)))
 

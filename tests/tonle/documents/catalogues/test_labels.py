@@ -15,7 +15,7 @@ def shout(unit):
 
 
 def message(folder, text, change=shout):
-    return json.loads(translated(folder, "a.json", json.dumps({"key": text}), change=change))["key"]
+    return json.loads(translated(folder, "en.json", json.dumps({"key": text}), change=change))["key"]
 
 
 @pytest.mark.parametrize(

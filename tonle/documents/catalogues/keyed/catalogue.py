@@ -1,9 +1,11 @@
 """What the keyed formats share: taking from the previous translation, and translating the rest."""
 
+import re
 from abc import ABC, abstractmethod
-from typing import BinaryIO, Self
+from typing import BinaryIO, ClassVar, Self
 
 from tonle.documents.catalogues import messages
+from tonle.documents.catalogues.keyed.lines import LINE_END, line_end_of
 from tonle.documents.catalogues.keyed.tree import Node
 from tonle.documents.document import Document
 from tonle.text.units.unit import Translate
@@ -14,9 +16,13 @@ _LONGEST_PATH = 200  # characters of a key's parents that a warning shows. A jud
 class KeyedCatalogue(ABC):
     """A message file. A format's module names its subclass `Catalogue`, and has `rewrite = Catalogue.rewrite`."""
 
+    comment: ClassVar[re.Pattern[str] | None] = None  # matches one in what stands around a value
+
     def __init__(self, document: Document) -> None:
         self.document = document
-        self.root = self.parse(messages.read(document))
+        source = messages.read(document)
+        self.line_end = line_end_of(source)
+        self.root = self.parse(source)
 
     @abstractmethod
     def parse(self, source: str) -> Node:
@@ -49,6 +55,10 @@ class KeyedCatalogue(ABC):
     def fit(self, old: Node, parent: Node) -> Node:
         """A node of the previous translation, laid out so that it can stand among these children."""
         return old
+
+    def may_have_comment(self, node: Node) -> bool:
+        """Whether a comment and a line end may be put at the start of the node's lead."""
+        return True
 
     def empty(self, node: Node) -> None:
         """Take a text out, so that it counts as not translated."""
@@ -92,12 +102,27 @@ class KeyedCatalogue(ABC):
 
     def _visit_children(self, node: Node, old: Node | None, path: str, translate: Translate) -> None:
         node.children = self.with_target_plurals(node)
+        if old and self.comment:
+            self._keep_comments(node, old, self.comment)
         keys = {child.key for child in node.children}
         old_children = {child.key: self.fit(child, node) for child in old.children} if old else {}
         for child in self.translatable(node):
             child_path = f"{path[-_LONGEST_PATH:]}.{child.key}" if path else f"key {child.key}"
             self._visit(child, old_children.get(child.key), child_path, translate)
         node.children += [child for key, child in old_children.items() if key not in keys]
+
+    def _keep_comments(self, node: Node, old: Node, comment: re.Pattern[str]) -> None:
+        """Put before each child the comments that only the previous translation has there: a person's notes."""
+        children = node.by_key()
+        known = {found for child in node.children for found in _comments_around(child, comment)}
+        for old_child in old.children:
+            child = children.get(old_child.key)
+            notes = [found for found in _comments_around(old_child, comment) if found not in known]
+            if child and notes and self.may_have_comment(child):
+                space = child.lead.removesuffix(child.lead.lstrip())
+                indent = LINE_END.split(space)[-1]
+                lines = [LINE_END.sub(self.line_end, note) + self.line_end + indent for note in notes]
+                child.lead = space + "".join(lines) + child.lead.lstrip()
 
     def _keep_other_shape(self, node: Node, old: Node, path: str) -> None:
         """Keep the previous value. Its shape may be meant, as with plural forms that the source does not need."""
@@ -108,3 +133,9 @@ class KeyedCatalogue(ABC):
         self.document.warn(
             f"{path} has another shape in the previous file, and was kept. Remove it there to have it translated."
         )
+
+
+def _comments_around(node: Node, comment: re.Pattern[str]) -> list[str]:
+    """Its comments, with line feeds for line ends, so that those of two files can be compared."""
+    found = [*comment.finditer(node.lead), *comment.finditer(node.trail)]
+    return [LINE_END.sub("\n", match["comment"]).rstrip() for match in found if match["comment"]]

@@ -36,24 +36,28 @@ class Changes:
         self._sources = {keys: _digest(node.text) for keys, node in _texts(source.root, children_to_translate)}
         self._origins = dict(origins)  # those of messages that have left the source stay, as their translations do
         self._kept: set[Keys] = set()
+        self.has_emptied = False
 
     def empty_outdated(self, previous: KeyedCatalogue) -> int:
         """Empty the model's translations whose source has changed, and give their number. A person's get a warning."""
-        emptied = 0
+        outdated = 0
         for keys, node in self._translations(previous):
             id = _digest(repr(keys))
             source = self._sources[keys]
             before = self._origins.get(id, Origin(source, None))
             is_by_model = before.by_model == _digest(node.text)
-            if before.source != source and is_by_model:
+            was_left = before.by_model == before.source  # untranslated, which must be tried and told again
+            if is_by_model and (before.source != source or was_left):
                 previous.empty(node)
-                emptied += 1
+                self.has_emptied = True
+                if before.source != source:
+                    outdated += 1
                 continue
             if before.source != source:
                 self._warn_of_edit(keys)
             self._origins[id] = Origin(source, before.by_model if is_by_model else None)
             self._kept.add(keys)
-        return emptied
+        return outdated
 
     def origins_of(self, result: KeyedCatalogue) -> Origins:
         """The origins to record for the new translation."""

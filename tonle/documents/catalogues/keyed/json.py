@@ -17,6 +17,10 @@ from tonle.text.units.unit import Translate
 
 _METADATA_KEY = re.compile(r"@\S+|\$schema")  # as in Flutter's ARB files: @greeting, @@locale
 _LOCALE_KEY = "@@locale"
+# Keys that stand among the messages of menus and pages. A judgement, from the props of common interface components.
+_SETTING_KEYS = {"id", "slug", "icon", "color", "variant", "align", "position", "size", "layout", "theme"}
+_SETTING_KEYS |= {"type", "class", "className", "component", "href", "route", "target"}
+_IDENTIFIER = re.compile(r"[a-z][A-Za-z0-9_-]*")
 
 # In a Chrome extension's messages.json, each message is an object with some of these keys.
 _CHROME_KEYS = {"message", "description", "placeholders", "meaning", "context"}
@@ -52,12 +56,14 @@ class Catalogue(MayBeConfiguration):
             raise Unreadable(f"{name} is another kind of JSON file. Give the right file, or leave it out.")
 
     def translatable(self, node: Node) -> list[Node]:
-        if self._is_chrome and node is not self.root:
+        keys = node.by_key().keys()
+        has_chrome_placeholders = {"message", "placeholders"} <= keys <= _CHROME_KEYS
+        if (self._is_chrome and node is not self.root) or has_chrome_placeholders:
             return [child for child in node.children if child.key == "message"]
         default_messages = [child for child in node.children if child.key == "defaultMessage"]
         if default_messages:  # FormatJS, which puts a description beside it
             return default_messages
-        return [child for child in node.children if not _is_metadata(child)]
+        return [child for child in node.children if not _is_metadata(child) and not _is_setting(child)]
 
     def with_target_plurals(self, node: Node) -> list[Node]:
         """The children, with each set of i18next plurals (file_one, file_other) in the target's categories."""
@@ -95,6 +101,11 @@ rewrite = Catalogue.rewrite
 
 def _is_metadata(node: Node) -> bool:
     return bool(_METADATA_KEY.fullmatch(str(node.key)))
+
+
+def _is_setting(node: Node) -> bool:
+    """Whether it is a name that a program reads, as in "icon": "home". But "icon": "icon" is a label."""
+    return node.key in _SETTING_KEYS and node.text != node.key and bool(_IDENTIFIER.fullmatch(node.text))
 
 
 def _are_plurals(forms: dict[str, Node]) -> bool:

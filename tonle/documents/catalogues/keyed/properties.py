@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 
 from tonle.documents.catalogues.keyed.configuration import MayBeConfiguration, has_mostly_settings
-from tonle.documents.catalogues.keyed.lines import error_at, join_surrogates, line_end_of, matches_from, on_its_own_line
+from tonle.documents.catalogues.keyed.lines import error_at, join_surrogates, matches_from, on_its_own_line
 from tonle.documents.catalogues.keyed.message_format import has_arguments, translate_pattern
 from tonle.documents.catalogues.keyed.placeholders import translate_printf
 from tonle.documents.catalogues.keyed.tree import Node
@@ -29,8 +29,9 @@ _NOT_ASCII = re.compile(r"(\\\\)|\\?([^\t-~]+)")  # an escaped backslash is matc
 
 
 class Catalogue(MayBeConfiguration):
+    comment = re.compile(r"(?<![^\r\n])[ \t\f]*+(?P<comment>[#!][^\r\n]*+)")
+
     def parse(self, source: str) -> Node:
-        self._line_end = line_end_of(source)
         root = Node("", "mapping", "", written="")
         position = 0
         for entry in matches_from(_ENTRY, source, position):
@@ -48,7 +49,7 @@ class Catalogue(MayBeConfiguration):
         return not has_phrase_as_key and has_mostly_settings(self.root)
 
     def fit(self, old: Node, parent: Node) -> Node:
-        return on_its_own_line(old, self._line_end)
+        return on_its_own_line(old, self.line_end)
 
     def empty(self, node: Node) -> None:
         node.written = ""

@@ -3,7 +3,7 @@
 import re
 
 from tonle.documents.catalogues.keyed.catalogue import KeyedCatalogue
-from tonle.documents.catalogues.keyed.lines import error_at, join_surrogates, line_end_of, matches_from, on_its_own_line
+from tonle.documents.catalogues.keyed.lines import error_at, join_surrogates, matches_from, on_its_own_line
 from tonle.documents.catalogues.keyed.placeholders import translate_printf
 from tonle.documents.catalogues.keyed.tree import Node
 from tonle.text.units.unit import Translate
@@ -39,8 +39,9 @@ KEPT_KEYS = {
 
 
 class Catalogue(KeyedCatalogue):
+    comment = re.compile(rf"(?P<comment>{_COMMENT})|{_STRING}", re.DOTALL)  # a key may hold //
+
     def parse(self, source: str) -> Node:
-        self._line_end = line_end_of(source)
         opening = _OPENING.match(source)
         root = Node("", "mapping", "", written=opening[0] if opening else "")
         position = len(root.written)
@@ -62,7 +63,7 @@ class Catalogue(KeyedCatalogue):
         return root
 
     def fit(self, old: Node, parent: Node) -> Node:
-        return on_its_own_line(old, self._line_end)
+        return on_its_own_line(old, self.line_end)
 
     def translate_value(self, node: Node, translate: Translate, where: str) -> str:
         if node.key in KEPT_KEYS:

@@ -1,6 +1,7 @@
 """Android's resources, such as res/values/strings.xml."""
 
 import re
+from dataclasses import replace
 from itertools import islice
 from pathlib import PurePath
 from typing import Self
@@ -10,7 +11,7 @@ from tonle.documents.catalogues.keyed.format_strings import PRINTF, translate_un
 from tonle.documents.catalogues.keyed.tree import Key, Node
 from tonle.documents.catalogues.keyed.xml import android_values
 from tonle.documents.catalogues.keyed.xml.android_text import AndroidText
-from tonle.documents.catalogues.keyed.xml.catalogue import XmlCatalogue, comments_in, listed, with_attribute
+from tonle.documents.catalogues.keyed.xml.catalogue import XmlCatalogue, listed, with_attribute
 from tonle.documents.catalogues.keyed.xml.tree import (
     Element,
     Entry,
@@ -79,12 +80,10 @@ class Catalogue(XmlCatalogue):
             array = arrays.get(old.key)
             if not array or old.is_empty:
                 continue
-            array.lead = comments_in(old.lead, starting=_SET_ASIDE) + array.lead
             if len(old.children) == len(array.children):
                 continue
-            indent = array.lead.removeprefix(array.lead.rstrip())
-            old.lead = ""
-            array.lead += f"{_SET_ASIDE} {_HYPHEN_BEFORE_HYPHEN.sub('- ', str(old))} -->{indent}"
+            indent = array.lead.removeprefix(array.lead.rstrip()) or self.line_end
+            array.lead += f"{_SET_ASIDE} {_HYPHEN_BEFORE_HYPHEN.sub('- ', str(replace(old, lead='')))} -->{indent}"
             old.shape = "list"
             old.children = []
             self.document.warn(

@@ -26,6 +26,7 @@ _ENTITY_DECLARATION = re.compile(r"""<!ENTITY\s++(?P<name>[^\s%<]++)(?:"[^"]*+"|
 
 
 class XmlCatalogue(KeyedCatalogue):
+    comment = re.compile(r"(?P<comment><!--.*?-->)|<!\[CDATA\[.*?\]\]>", re.DOTALL)
     root: Entry
     root_name: ClassVar[str]  # of the root element
     kind: ClassVar[str]  # for errors: "a .NET resource file"
@@ -115,7 +116,7 @@ class XmlCatalogue(KeyedCatalogue):
             if form is forms.get("one") and form.written == forms["other"].written:  # it needs its own tag again
                 new_forms[index] = replace(copy_as(forms["other"], "one"), lead=form.lead)
         kept = {form.key for form in new_forms}
-        dropped_comments = "".join(comments_in(form.lead) for form in forms.values() if form.key not in kept)
+        dropped_comments = "".join(_comments_in(form.lead) for form in forms.values() if form.key not in kept)
         new_forms[0].lead = dropped_comments + new_forms[0].lead
 
         first = next(index for index, child in enumerate(node.children) if child.key in forms)
@@ -143,9 +144,9 @@ def listed(keys: list[str]) -> str:
     return f"{shown} and {more} more" if more > 0 else shown
 
 
-def comments_in(lead: str, starting: str = "<!--") -> str:
-    """The comments that start in a certain way, each with the white space before it."""
-    return "".join(found for found in _COMMENT.findall(lead) if found.lstrip().startswith(starting))
+def _comments_in(lead: str) -> str:
+    """The comments, each with the white space before it."""
+    return "".join(found for found in _COMMENT.findall(lead) if not found.isspace())
 
 
 def _without_comments(lead: str) -> str:

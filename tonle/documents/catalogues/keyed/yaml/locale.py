@@ -9,7 +9,6 @@ import yaml
 from babel import localedata
 
 from tonle.documents.catalogues.keyed.configuration import MayBeConfiguration, has_mostly_settings, is_for_a_tool
-from tonle.documents.catalogues.keyed.lines import line_end_of
 from tonle.documents.catalogues.keyed.placeholders import translate_printf, with_stand_ins
 from tonle.documents.catalogues.keyed.plural_sources import plural_sources, with_target_branches
 from tonle.documents.catalogues.keyed.plurals import CATEGORIES
@@ -44,9 +43,10 @@ _TAG_START = re.compile(r"</?!?\w*")
 
 
 class Catalogue(MayBeConfiguration):
+    comment = re.compile(r"""(?<!\S)(?P<comment>#[^\r\n]*+)|"[^"\r\n]*+"|'[^'\r\n]*+'""")  # a quoted key may hold #
+
     def parse(self, source: str) -> Node:
         """The node under the language's key, or the whole file if it has no such key."""
-        self._line_end = line_end_of(source)
         self._file = parse_yaml(source, self.document.name)
         self._language = self._find_language()
         if self._language:
@@ -93,10 +93,15 @@ class Catalogue(MayBeConfiguration):
 
     @cached_property
     def _fitter(self) -> Fitter:
-        return Fitter(self._file, self._line_end)
+        return Fitter(self._file, self.line_end)
 
     def fit(self, old: Node, parent: Node) -> Node:
         return self._fitter.fit(as_yaml(old), as_yaml(parent))
+
+    def may_have_comment(self, node: Node) -> bool:
+        """Not on the line of a list's dash, or inside brackets."""
+        starts_line = node.lead.startswith(("\r", "\n")) or node is self._file.children[0]
+        return starts_line and not as_yaml(node).in_flow
 
     def translatable(self, node: Node) -> list[Node]:
         if not self._language and _is_go_message(node):
@@ -117,7 +122,7 @@ class Catalogue(MayBeConfiguration):
             forms["one"].written = one_line
 
         column = as_yaml(node).column
-        new_line = " " if column is None else self._line_end + " " * column
+        new_line = " " if column is None else self.line_end + " " * column
         added: list[Node] = [
             replace(other, key=category, lead=f"{new_line}{category}: ", written=one_line, trail="", anchor=None)
             for category in sources
