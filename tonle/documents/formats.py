@@ -40,6 +40,7 @@ _FORMATS_BY_SUFFIXES = {
     ".odt": Format("office.odt.odt", "application/vnd.oasis.opendocument.text", archive=True),
     ".epub": Format("markup.epub", "application/epub+zip", archive=True),
     ".md .markdown": Format("markdown.markdown", "text/markdown"),
+    ".mdx": Format("markdown.markdown", "text/mdx"),
     ".po .pot": Format("catalogues.po", "text/x-gettext-translation", messages=True),
     ".xliff .xlf": Format("catalogues.xliff", "application/xliff+xml", messages=True),
     ".json": Format("catalogues.keyed.json", "application/json", messages=True),

@@ -1,32 +1,29 @@
 """A paragraph, heading or cell of Markdown as a unit."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 from html import unescape
 from typing import NamedTuple
 
 import regex
 
+from tonle.documents.markdown.html_blocks import rewrite_html_tag
+from tonle.documents.markdown.page import Page
 from tonle.documents.markdown.parser import Event
-from tonle.documents.markdown.writing import EMPHASIS, Inline, write
-from tonle.documents.markup.html import VERBATIM, rewrite_html
+from tonle.documents.markdown.scanning import Syntax
+from tonle.documents.markdown.writing import EMPHASIS, MARKS, Inline, write
+from tonle.documents.markup.html import VERBATIM
 from tonle.text.markup.html_names import ASKS_NO_TRANSLATION
-from tonle.text.masking.placeholders import TEMPLATE_TAG
 from tonle.text.scripts import has_words
 from tonle.text.units.builder import UnitBuilder, without_empty_pairs
 from tonle.text.units.unit import TagKind, Translate, translate_if_changed
 
-# What site generators read, though the parser takes it for text, and escapes that are there for a reason.
-_KEPT = (
-    TEMPLATE_TAG
-    + r"""\}?                                   # {{ name }}, {% tag %} or {{{ name }}}
-    | \[\[[^\[\]]++\]\]                         # [[Wiki page]]
-    | \[(?:TOC|[@^!][^\[\]]++)\]                # [TOC], [@citation], [^note] or [!TIP]
-    | \{[:\#.][^{}]++\}                         # {: .class} or {#id}
+# Marks and addresses that the parser takes for text, and escapes that are there for a reason.
+_KEPT = r"""
+      \[(?:TOC|[@^!][^\[\]]++)\]                # [TOC], [@name], [^note] or [!TIP]
     | \b(?:https?://|www\.)[^\s<]*[\w/]         # https://example.com
     | \\[\\*`\[\]<>$\#|~{}()@&]                 # \* and other signs that would be markup without the backslash
     | &\#(?:0*+(?:9|1[03])|x0*+[9aAdD]);        # &#10; and the other references to a tab or a line end
-    """
-)
+"""
 _NOT_PLAIN_TEXT = regex.compile(
     rf"(?P<kept>{_KEPT})"
     r"""
@@ -35,17 +32,11 @@ _NOT_PLAIN_TEXT = regex.compile(
     """,
     regex.VERBOSE,
 )
-# What site generators read at the start of a line.
-_DIRECTIVE = regex.compile(
-    rb":::[^\r\n]*"  # ::: warning
-    rb"|(?:!!!|\?\?\?\+?) [^\r\n]*"  # !!! note, or ??? note
-    rb"|: +"  # the colon before a definition
-    rb"|\{%[^{}\r\n]*%\}(?=\r?\n|\Z)"  # {% endif %} alone on its line
-)
 _LINE_PREFIX = regex.compile(rb"[ \t>]*")  # indentation, and the marks of block quotes
 _HTML_TAG = regex.compile(r"<(?P<end>/?)(?P<name>[\w-]*)")
 _ASKS_NO_TRANSLATION = regex.compile(ASKS_NO_TRANSLATION)
 _UNESCAPED_PIPE = regex.compile(r"(?<!\\)\|")
+_NEED_WORDS = {"<sup>", *MARKS}
 _VOID_HTML: dict[str, TagKind] = {"br": "break", "img": "object", "input": "object", "wbr": "anchor"}
 
 
@@ -60,27 +51,25 @@ class _Opening(NamedTuple):
 class Prose:
     """Reads the events of one paragraph, heading or cell as inlines, and translates them."""
 
-    def __init__(self, translate: Translate, where: str, block: str, labels: Collection[str]) -> None:
-        """`block` is the parser's name for what holds the prose. `labels` are those of the file's link definitions."""
+    def __init__(
+        self, page: Page, translate: Translate, where: str, block: str, rewrite_syntax: Callable[[Syntax], str]
+    ) -> None:
+        """`block` is the parser's name for what holds the prose."""
+        self._page = page
         self._translate = translate
         self._where = where
         self._block = block
-        self._labels = labels
+        self._rewrite_syntax = rewrite_syntax
         self._inlines: list[Inline] = []
         self._openings: list[_Opening] = []
 
-    def rewrite(self, data: bytes, run: list[Event]) -> str:
-        """The translated source of a run of events, whose positions are in `data`."""
+    def rewrite(self, run: list[Event]) -> str:
+        """The translated source of a run of the page's events."""
+        data = self._page.data
         position = run[0].start
         for event, following in zip(run, [*run[1:], run[-1]], strict=True):
-            end = _end_of_source(data, event, following)
-            if event.name == "Text" and self._at_line_start():
-                directive = _DIRECTIVE.match(data, position)
-                if directive and directive.end() <= end:
-                    self._inlines.append(Inline("break", directive[0].decode()))
-                    position = directive.end()
-            source = data[position:end].decode()
-            position = end
+            start, position = position, _end_of_source(data, event, following)
+            source = data[start:position].decode()
 
             if event.phase == "Start":
                 self._open(event, source)
@@ -89,8 +78,11 @@ class Prose:
             elif event.name == "Text":
                 self._inlines += _read_text(source)
             elif event.name == "InlineHtml":
-                self._add_html(source)
-            elif event.name == "SoftBreak" and self._inlines[-1].kind != "break" and not _DIRECTIVE.match(data, end):
+                self._add_html(source, start, position)
+            elif event.name == "Syntax":
+                gap = data[start : event.start].decode()
+                self._add_syntax(event.detail, gap + self._rewrite_syntax(event.detail), event is run[-1])
+            elif event.name == "SoftBreak" and self._inlines[-1].kind != "break":
                 self._inlines.append(Inline("soft_break", source, ends_line=True))
             elif event.name in ("SoftBreak", "HardBreak"):
                 self._inlines.append(Inline("break", source, ends_line=True))
@@ -100,8 +92,38 @@ class Prose:
                 self._inlines.append(Inline("object", source))
         return self._translated(self._inlines)
 
-    def _at_line_start(self) -> bool:
-        return not self._inlines or self._inlines[-1].source.rstrip(" \t>").endswith("\n")
+    def _add_syntax(self, syntax: Syntax, source: str, is_last: bool) -> None:
+        """Add a generator's syntax. One half of a pair is a break unless the other is found, so it keeps its place."""
+        previous = self._inlines[-1] if self._inlines else Inline("break", "")
+        is_remark = source.startswith("{/*")  # which may hold a heading's id
+        if syntax.role == "suffix" and previous.kind in ("close", "object"):
+            translated_source = previous.translated_source and previous.translated_source + source
+            self._inlines[-1] = previous._replace(source=previous.source + source, translated_source=translated_source)
+        elif syntax.role == "suffix" and not source.endswith("}"):
+            self._inlines.append(Inline("anchor", source))
+        elif (syntax.role == "suffix" or is_remark) and is_last:
+            self._add_break(source)
+        elif syntax.role in ("object", "suffix"):
+            self._inlines.append(Inline("object", source, is_syntax=True))
+        elif syntax.role == "close" and self._openings and self._openings[-1].html_name == syntax.name:
+            first = self._openings.pop().first
+            self._inlines[first] = Inline("open", self._inlines[first].source, is_syntax=True)
+            self._inlines.append(Inline("close", source, is_syntax=True))
+        elif syntax.role == "open":
+            self._openings.append(_Opening(len(self._inlines), html_name=syntax.name))
+            self._inlines.append(Inline("break", source))
+        else:
+            self._add_break(source)
+
+    def _add_break(self, source: str) -> None:
+        """Add syntax that no sentence crosses, with the space or the line end before it."""
+        previous = self._inlines[-1] if self._inlines else Inline("break", "")
+        if previous.kind == "soft_break":
+            self._inlines[-1] = previous._replace(kind="break")
+        elif previous.kind == "text" and previous.source.endswith(" "):
+            self._inlines[-1] = Inline("text", previous.source[:-1], text=previous.text[:-1])
+            source = " " + source
+        self._inlines.append(Inline("break", source))
 
     def _open(self, event: Event, source: str) -> None:
         self._openings.append(_Opening(len(self._inlines), event))
@@ -116,7 +138,7 @@ class Prose:
         first, event = opening.first, opening.event
         link_type = event.detail["link_type"] if event.name in ("Link", "Image") else ""
         # A link whose text is its label must go on naming that label once the text has changed.
-        translated_source = f"][{event.detail['id']}]" if link_type in ("Shortcut", "Collapsed") else source
+        translated_source = f"][{self._label(event)}]" if link_type in ("Shortcut", "Collapsed") else source
         # No more than one thing, such as a badge or some code, follows the opening bracket.
         has_no_text = len(self._inlines) - first <= 2 and self._inlines[-1].kind != "text"
 
@@ -127,6 +149,13 @@ class Prose:
         else:
             emphasis = self._inlines[first].emphasis
             self._inlines.append(Inline("close", source, emphasis=emphasis, translated_source=translated_source))
+
+    def _label(self, link: Event) -> str:
+        """The label of a link that has no other text. The parser was not shown any syntax in it."""
+        if not self._page.hidden_between(link.start, link.end):
+            return str(link.detail["id"])
+        source = self._page.data[link.start : link.end].decode()
+        return " ".join(source.removeprefix("!").removesuffix("[]")[1:-1].split())
 
     def _close_image(self, first: int, source: str, translated_source: str) -> None:
         """Make an object of an image, translating its description as a unit of its own."""
@@ -139,7 +168,7 @@ class Prose:
         """Make one object of the inlines from `first` on, and the source that closes them."""
         self._inlines[first:] = [Inline("object", _source_of(self._inlines[first:]) + closing)]
 
-    def _add_html(self, source: str) -> None:
+    def _add_html(self, source: str, start: int, end: int) -> None:
         """Add an HTML tag or comment. A start tag is an anchor until its end tag is found."""
         tag = _HTML_TAG.search(source)
         name = tag["name"].lower() if tag else ""
@@ -149,8 +178,8 @@ class Prose:
             return
         if name and not is_end_tag and name not in _VOID_HTML and not source.endswith("/>"):
             self._openings.append(_Opening(len(self._inlines), html_name=name))
-        source = rewrite_html(source, lambda unit, _: self._translate(unit, self._where))  # for its attributes
-        if self._block == "TableCell":
+        source = rewrite_html_tag(self._page, start, end, self._translate, self._where, self._rewrite_syntax)
+        if self._block == "TableCell" and not self._page.hidden_between(start, end):
             source = _UNESCAPED_PIPE.sub("&#124;", source)
         self._inlines.append(Inline(_VOID_HTML.get(name, "anchor"), source))
 
@@ -181,8 +210,8 @@ class Prose:
         translation = translate_if_changed(unit, self._translate, self._where)
         if translation is None:
             return _source_of(inlines)
-        translation = without_empty_pairs(translation, lambda tag: builder.markup[tag].source == "<sup>")
-        return write(translation, builder, inlines, self._block, self._labels)
+        translation = without_empty_pairs(translation, lambda tag: builder.markup[tag].source in _NEED_WORDS)
+        return write(translation, builder, inlines, self._block, self._page)
 
 
 def _end_of_source(data: bytes, event: Event, following: Event) -> int:

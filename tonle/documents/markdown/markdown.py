@@ -8,25 +8,38 @@ import regex
 
 from tonle.documents.document import Document
 from tonle.documents.io.text_files import open_text, write_text
+from tonle.documents.markdown.attributes import translate_attributes
+from tonle.documents.markdown.html_blocks import rewrite_html_block
+from tonle.documents.markdown.page import Page
+from tonle.documents.markdown.pandoc_tables import rewrite_table
+from tonle.documents.markdown.scanning import Syntax
+from tonle.text.edits import Edit, splice, within
+from tonle.text.scripts import has_words
 from tonle.documents.markdown.front_matter import find_front_matter, rewrite_front_matter
 from tonle.documents.markdown.inline import Prose
-from tonle.documents.markdown.parser import PARSER, Event, events
+from tonle.documents.markdown.parser import Event
 from tonle.documents.markup.errors import as_unreadable
-from tonle.documents.markup.html import rewrite_html
 from tonle.tasks import interruptible
 from tonle.text.units.passes import PartialRewrite
-from tonle.text.units.unit import Translate
+from tonle.text.units.unit import Translate, translate_text
 
 # The events that a block holds. All others start or end a block.
 _CONTENT = {"Text", "Code", "InlineMath", "DisplayMath", "InlineHtml", "FootnoteReference", "SoftBreak", "HardBreak"}
-_CONTENT |= {"Emphasis", "Strong", "Strikethrough", "Link", "Image", "Html"}
-_TAG_ALONE_ON_LINE = regex.compile(r"(?P<tag> *<[^<>]*>)[ \t]*\r?\n")
-_INNER_LINE_END = regex.compile(r"\n(?!\Z)")
+_CONTENT |= {"Emphasis", "Strong", "Strikethrough", "Link", "Image", "Html", "Syntax"}
+_DOCUSAURUS_KEY = regex.compile(r"^sidebar_(?:label|position):", regex.MULTILINE)  # it reads .md files as MDX too
+_INDENTATION = regex.compile(r"(?r)[ \t]*+")  # matched backwards
+_MAX_DEPTH = 8  # A judgement: of titles and tables inside each other.
+_TOO_DEEP = f"Titles or tables that lie more than {_MAX_DEPTH} deep in others were left as they were."
+_IRREGULAR_TABLE = (
+    "A table was left as it was, since its cells span rows or columns, or do not line up. "
+    "Write it as a pipe table or in HTML."
+)
 
 
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     with open_text(document) as source, write_text(document, out) as target, as_unreadable(document.name):
-        target.writelines(_rewrite(source.read(), translate, document.warn))
+        is_mdx = document.name.lower().endswith(".mdx")
+        target.writelines(_rewrite(source.read(), translate, document.warn, is_mdx))
 
 
 def _rewrite_text(text: str, translate: Translate) -> str:
@@ -35,67 +48,87 @@ def _rewrite_text(text: str, translate: Translate) -> str:
 
 def _warnings_about(text: str) -> list[str]:
     warnings: list[str] = []
-    rewrite_front_matter(find_front_matter(text), lambda unit, where: unit, warnings.append)
+    may_have_table = "-+" in text or "- -" in text or "-  " in text
+    "".join(_rewrite(text if may_have_table else find_front_matter(text), lambda unit, where: unit, warnings.append))
     return list(dict.fromkeys(warnings))
 
 
 rewrite_markdown = PartialRewrite(_rewrite_text, _warnings_about)  # a request's Markdown, which is read as a file's is
 
 
-def _rewrite(text: str, translate: Translate, warn: Callable[[str], None]) -> Iterator[str]:
+def _rewrite(text: str, translate: Translate, warn: Callable[[str], None], is_mdx: bool = False) -> Iterator[str]:
     front_matter = find_front_matter(text)
     yield rewrite_front_matter(front_matter, translate, warn)
-    first_line = front_matter.count("\n") + 1
-    yield from _rewrite_body(text.removeprefix(front_matter), first_line, translate)
+    is_mdx = is_mdx or _DOCUSAURUS_KEY.search(front_matter) is not None
+    page = Page(text.removeprefix(front_matter), "mdx" if is_mdx else None)
+    yield from _Body(page, translate, warn, front_matter.count("\n") + 1).rewrite()
 
 
-def _rewrite_body(text: str, line: int, translate: Translate) -> Iterator[str]:
-    """The translated content of each block, and the source that lies between them."""
-    data = text.encode()
-    labels = {label.casefold() for label in PARSER.reference_definitions(text)}
-    position = 0
-    block = ""
-    for is_content, group in groupby(interruptible(events(text)), lambda event: event.name in _CONTENT):
-        run = list(group)
-        if not is_content:
-            block = run[-1].name if run[-1].phase == "Start" else ""
-        elif block != "CodeBlock":
-            start, end = run[0].start, run[-1].end
-            yield data[position:start].decode()
-            line += data.count(b"\n", position, start)
-            if block == "HtmlBlock":
-                yield _rewrite_html_block(data, run, translate, f"line {line}")
-            else:
-                yield Prose(translate, f"line {line}", block, labels).rewrite(data, run)
-            line += data.count(b"\n", start, end)
-            position = end
-    yield data[position:].decode()
+class _Body:
+    """Translates a page, or a title or a cell that has Markdown of its own."""
 
+    def __init__(
+        self, page: Page, translate: Translate, warn: Callable[[str], None], line: int, depth: int = 0
+    ) -> None:
+        self._page = page
+        self._translate = translate
+        self._warn = warn
+        self._line = line  # of the block that is being translated
+        self._depth = depth
 
-def _rewrite_html_block(data: bytes, run: list[Event], translate: Translate, where: str) -> str:
-    html, prefix = _read_html_block(data, run)
-    result = rewrite_html(html, lambda unit, _: translate(unit, where))
-    if result == html:
-        end = max(event.end for event in run)
-        return data[run[0].start : end].decode()
-    # A tag such as <span> starts a block only if it is alone on its line.
-    first_line = _TAG_ALONE_ON_LINE.match(html)
-    if first_line and result.startswith(first_line["tag"] + " "):
-        result = first_line[0] + result.removeprefix(first_line["tag"]).lstrip()
-    return _INNER_LINE_END.sub("\n" + prefix, result)
+    def rewrite(self) -> Iterator[str]:
+        """The translated content of each block, and the source that lies between them."""
+        data = self._page.data
+        position = 0
+        block = ""
+        for is_content, group in groupby(interruptible(self._page.events()), lambda event: event.name in _CONTENT):
+            run = list(group)
+            if not is_content:
+                block = run[-1].name if run[-1].phase == "Start" else ""
+            elif block != "CodeBlock":
+                start, end = run[0].start, run[-1].end
+                yield data[position:start].decode()
+                self._line += data.count(b"\n", position, start)
+                yield self._rewrite_block(block, run)
+                self._line += data.count(b"\n", start, end)
+                position = end
+        yield data[position:].decode()
 
+    def _rewrite_block(self, block: str, run: list[Event]) -> str:
+        where = f"line {self._line}"
+        if block == "HtmlBlock":
+            return rewrite_html_block(self._page, run, self._translate, where, self._rewrite_syntax)
+        return Prose(self._page, self._translate, where, block, self._rewrite_syntax).rewrite(run)
 
-def _read_html_block(data: bytes, run: list[Event]) -> tuple[str, str]:
-    """A block's HTML without the marks of the quotes and lists that it is in, and the longest such prefix of a line."""
-    html = ""
-    longest_prefix = ""
-    position = run[0].start
-    for event in run:
-        gap = data[position : event.start].decode()
-        prefix = gap.strip("\r")
-        if prefix and html.endswith("\n"):
-            longest_prefix = max(longest_prefix, prefix, key=len)
-            gap = "\r" if gap.endswith("\r") else ""
-        html += gap + data[event.start : event.end].decode()
-        position = max(position, event.end)
-    return html, longest_prefix
+    def _rewrite_syntax(self, syntax: Syntax) -> str:
+        """The source of a generator's syntax, with the prose in it translated."""
+        text = self._page.text
+        source = text[syntax.start : syntax.end]
+        if syntax.role == "table":
+            return self._rewrite_table(syntax, source)
+        if not syntax.match:
+            return source
+        spans = {name: syntax.match.spans(name) for name in syntax.match.re.groupindex}
+        edits = [Edit(start, end, self._rewrite_part(text[start:end])) for start, end in spans.get("title", [])]
+        for start, end in spans.get("tooltip", []):
+            edits.append(Edit(start, end, " ".join(self._translate_text(text[start:end]).splitlines())))
+        if spans.get("attributes"):
+            edits += translate_attributes(syntax.match, self._translate_text)
+        return splice(source, within(edits, syntax.start, syntax.end + 1))
+
+    def _rewrite_table(self, table: Syntax, source: str) -> str:
+        before = _INDENTATION.match(self._page.text, 0, table.start)
+        translation = rewrite_table(source, before[0] if before else "", self._rewrite_part)
+        if translation is None:
+            self._warn(_IRREGULAR_TABLE)
+        return translation or source
+
+    def _rewrite_part(self, markdown: str) -> str:
+        if self._depth == _MAX_DEPTH:
+            self._warn(_TOO_DEEP)
+            return markdown
+        part = Page(markdown, self._page.generator, self._page.labels)
+        return "".join(_Body(part, self._translate, self._warn, self._line, self._depth + 1).rewrite())
+
+    def _translate_text(self, text: str) -> str:
+        return translate_text(text, self._translate, f"line {self._line}") if has_words(text) else text

@@ -1,6 +1,5 @@
 """Writing a translation as Markdown, so that its words stay words and its markup still parses."""
 
-from collections.abc import Collection
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -8,6 +7,7 @@ import regex
 
 from tonle.documents.io.escaping import references_for
 from tonle.documents.io.wrapping import wrap
+from tonle.documents.markdown.page import Page
 from tonle.documents.markdown.parser import PARSER
 from tonle.documents.markup.html_tokens import RAW
 from tonle.text.markup.html_names import BLOCKS
@@ -15,11 +15,20 @@ from tonle.text.units.builder import UnitBuilder
 from tonle.text.units.unit import Tag, TagKind, Unit, merge
 
 EMPHASIS = {"Emphasis": "em", "Strong": "strong", "Strikethrough": "del"}  # HTML's element, by the parser's name
+MARKS = ("==", "^^")  # which, like emphasis, touch the words inside them and no word outside
 _EMPHASIS_EVENTS = [{phase: name} for phase in ("Start", "End") for name in EMPHASIS]
 
 # What could be read as markup. It is matched in a text that has the character before it and the one after it.
 _MARKUP = r"""
     (?P<bracketed>(?<=[^\]])\[\p{L}[\p{L}\p{M}\d\ ,.'-]++\](?=[^(\[:]))  # [sic], a link only if it is a label
+  | (?P<extension>                      # what only some generators read:
+        \\(?=[A-Za-z])                  #   LaTeX's \command
+      | \{ | <(?==)                     #   an expression, a template's tag or attributes, and what MDX takes for a tag
+      | =(?==) | \+(?=\+) | \^          #   ==marked==, ++keys++ and ^raised^
+      | :(?=[\w+-]++[:\[])(?<![0-9]:)   #   :smile: and :directive[
+      | (?<!\w)@(?=\w)                  #   a citation
+    )
+  | (?P<opening>(?<=\n)(?:!(?=!!)|\?(?=\?\?)|/(?=//)|%(?=\s)))  # an admonition, or Pandoc's title
   | [`\[\]\\]                           # code, links and escapes
   | (?<!\ )[*~] | [*~](?!\ )            # *word, but not 2 * 3
   | (?<![\p{L}\d])_ | _(?![\p{L}\d])    # _word, but not snake_case
@@ -45,6 +54,8 @@ _NEEDS_ESCAPE = {
     for has_math in (False, True)
 }
 _REFERENCES = references_for("<&")  # which more dialects know than \< and \&
+_UNKNOWN_ESCAPES = "~:=$"  # Python-Markdown, which MkDocs uses, would show a backslash before these
+_STATEMENT = regex.compile(r"(?:import|export)\s")  # MDX reads a paragraph that starts so as JavaScript
 _STARTS_BLOCK = regex.compile(r"(?i)<[!?]|```|</?\L<names>\b", names=BLOCKS | RAW)  # <!--, a fence or <div
 _LINE_END = regex.compile(r"[\r\n]+")
 _WORD_CHAR = regex.compile(r"[^\s\p{P}\p{S}]")
@@ -59,6 +70,7 @@ class Inline(NamedTuple):
     emphasis: str = ""  # of a delimiter: a key of EMPHASIS
     ends_line: bool = False  # in the source, which <br> does not
     translated_source: str = ""  # how it is written in a translation, if not as in the source
+    is_syntax: bool = False  # a generator's, which may be read as a block if it has a line to itself
 
 
 class _LineLayout(NamedTuple):
@@ -68,16 +80,16 @@ class _LineLayout(NamedTuple):
     soft_breaks: list[Inline]  # each has the prefix of the line after it
 
 
-def write(
-    translation: Unit, builder: UnitBuilder[Inline], original: list[Inline], block: str, labels: Collection[str]
-) -> str:
+def write(translation: Unit, builder: UnitBuilder[Inline], original: list[Inline], block: str, page: Page) -> str:
     """A translation as Markdown, on as many lines as the original that `builder` was given.
 
-    `block` is the parser's name for what holds it. `labels` are those of the file's link definitions.
+    `block` is the parser's name for what holds it.
     """
     translation = _move_space_out_of_emphasis(translation, builder.markup)
     inlines = _lay_out(translation, builder, original)
-    written = _escape(inlines, block, labels)
+    written = _escape(inlines, original, block, page)
+    if _STATEMENT.match(written[0]) and not _STATEMENT.match(original[0].source):
+        written[0] = _reference(written[0][0]) + written[0][1:]
     return "".join(_repair_emphasis(inlines, written))
 
 
@@ -85,7 +97,9 @@ def _move_space_out_of_emphasis(unit: Unit, markup: dict[Tag, Inline]) -> Unit:
     """Turn "* word *" into " *word* ", since emphasis cannot start or end with a space. Line ends become spaces."""
 
     def is_delimiter(part: str | Tag, kind: TagKind) -> bool:
-        return isinstance(part, Tag) and part.kind == kind and markup[part].emphasis != ""
+        if not isinstance(part, Tag) or part.kind != kind:
+            return False
+        return markup[part].emphasis != "" or markup[part].source in MARKS
 
     parts: Unit = []
     for part in unit:
@@ -115,10 +129,11 @@ def _lay_out(unit: Unit, builder: UnitBuilder[Inline], original: list[Inline]) -
     between_breaks = pairwise([-1, *breaks, len(unit)])
     inlines: list[Inline] = []
     for (before, end), layout in zip(between_breaks, _line_layouts(original), strict=True):
-        lines = filter(None, wrap(unit[before + 1 : end], layout.lengths))
-        for number, parts in enumerate(lines):
-            line = _restore(parts, builder)
-            if number > 0 and _would_start_block(inlines, line[0]):
+        lines = [_restore(parts, builder) for parts in wrap(unit[before + 1 : end], layout.lengths) if parts]
+        for number, line in enumerate(lines):
+            if number > 0 and (
+                _would_start_block(inlines, line[0]) or any(map(_is_syntax, lines[number - 1 : number + 1]))
+            ):
                 inlines.append(Inline("object", " "))
             elif number > 0:
                 inlines.append(layout.soft_breaks[number - 1])
@@ -162,14 +177,29 @@ def _would_start_block(before: list[Inline], following: Inline) -> bool:
     return following.kind != "text" and _STARTS_BLOCK.match(following.source) is not None
 
 
-def _escape(inlines: list[Inline], block: str, labels: Collection[str]) -> list[str]:
+def _is_syntax(line: list[Inline]) -> bool:
+    """Whether a line has a generator's syntax and no text."""
+    has_text = any(inline.kind == "text" and inline.source.strip() for inline in line)
+    return not has_text and any(inline.is_syntax for inline in line)
+
+
+def _escape(inlines: list[Inline], original: list[Inline], block: str, page: Page) -> list[str]:
     """The source of each inline, with text escaped, and a space before any that would run into the one before."""
     has_math = sum(inline.source.count("$") for inline in inlines) > 1  # a formula needs two dollar signs
     needs_escape = _NEEDS_ESCAPE[block if block in _MARKUP_IN_BLOCK else "", has_math]
 
+    has_one_tilde = sum(inline.source.count("~") for inline in inlines) == 1
+    plain_signs = set().union(
+        *(inline.source for inline in original if inline.kind == "text" and inline.source == inline.text)
+    )
+
     def escape(match: regex.Match[str]) -> str:
         is_neighbour = match.start() == 0 or match.end() == len(match.string)
-        return match[0] if is_neighbour else _escape_markup(match, block, labels)
+        if is_neighbour or (match[0] == "~" and has_one_tilde):
+            return match[0]
+        if match["extension"] and match[0] in plain_signs:  # so it is no markup to this page's generator
+            return match[0]
+        return _escape_markup(match, block, page)
 
     written = [inline.source for inline in inlines]
     for index, inline in enumerate(inlines):
@@ -183,20 +213,30 @@ def _escape(inlines: list[Inline], block: str, labels: Collection[str]) -> list[
             written[index] = needs_escape.sub(escape, left + inline.source + right)[1:-1]
         elif before in "`$" and inline.source.startswith(before):  # two stretches of code, or two formulas
             written[index] = " " + inline.source
-        if previous is not None and (_runs_into(previous, written[index][0]) or _runs_into(inline, before)):
+        if previous is not None and (
+            _runs_into(previous, written[index][0], "close") or _runs_into(inline, before, "open")
+        ):
             written[index] = " " + written[index]
     return written
 
 
-def _escape_markup(match: regex.Match[str], block: str, labels: Collection[str]) -> str:
+def _escape_markup(match: regex.Match[str], block: str, page: Page) -> str:
     if match["bracketed"]:
         words = match[0][1:-1]
-        is_link = " ".join(words.split()).casefold() in labels
+        is_link = " ".join(words.split()).casefold() in page.labels
         return rf"\[{words}\]" if is_link else match[0]
     sign = match[0]
     if sign == "\\" and block == "TableCell":  # even a doubled one would hide the "|" that ends the cell
         return "&#92;"
+    if (match["extension"] or match["opening"]) and sign != "\\":
+        return _REFERENCES.get(sign, _reference(sign))
+    if page.generator == "mkdocs" and sign in _UNKNOWN_ESCAPES:
+        return _reference(sign)
     return _REFERENCES.get(sign, "\\" + sign)
+
+
+def _reference(character: str) -> str:
+    return f"&#{ord(character)};"
 
 
 def _char_before(written: list[str], index: int) -> str:
@@ -213,10 +253,12 @@ def _char_after(written: list[str], index: int) -> str:
     return following[0]
 
 
-def _runs_into(inline: Inline, neighbour: str) -> bool:
-    """Whether this is a bare address that touches a word. It is a link only if it stands apart."""
-    is_address = inline.kind == "object" and inline.source.startswith(("http", "www."))
-    return is_address and _WORD_CHAR.match(neighbour) is not None
+def _runs_into(inline: Inline, neighbour: str, side: TagKind) -> bool:
+    """Whether this touches a word and counts only if it stands apart: an address, a citation, a command or a mark."""
+    is_word = inline.kind == "object" and inline.source.startswith(("http", "www.", "@"))
+    is_command = inline.is_syntax and side == "close" and inline.source[0] == "\\" and inline.source[-1].isalpha()
+    is_mark = inline.kind == side and inline.source in MARKS
+    return (is_word or is_command or is_mark) and _WORD_CHAR.match(neighbour) is not None
 
 
 def _repair_emphasis(inlines: list[Inline], written: list[str]) -> list[str]:
@@ -251,11 +293,11 @@ def _with_asterisks(written: list[str], delimiters: dict[int, Inline]) -> list[s
         if delimiter.kind == "open":
             outside = _char_before(result, index)
             if _WORD_CHAR.match(outside) and not _WORD_CHAR.match(_char_after(written, index)):
-                result[index - 1] = result[index - 1].removesuffix(outside) + f"&#{ord(outside)};"
+                result[index - 1] = result[index - 1].removesuffix(outside) + _reference(outside)
         else:
             outside = _char_after(result, index)
             if _WORD_CHAR.match(outside) and not _WORD_CHAR.match(_char_before(written, index)):
-                result[index + 1] = f"&#{ord(outside)};" + result[index + 1].removeprefix(outside)
+                result[index + 1] = _reference(outside) + result[index + 1].removeprefix(outside)
     return result
 
 

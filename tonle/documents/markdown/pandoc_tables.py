@@ -1,0 +1,179 @@
+"""Pandoc's grid, simple and multiline tables. A cell is known by its place, so a translated table is drawn anew."""
+
+from collections.abc import Callable
+from itertools import groupby, pairwise, zip_longest
+from unicodedata import category, east_asian_width
+
+import regex
+
+Row = list[str]  # the Markdown of each cell
+
+_LINE_END = regex.compile(r"\r\n|\r|\n")
+_BORDER = regex.compile(r"\+(?:[-=:]++\+)++")
+_DASHES = regex.compile(r"-++")
+_RULE = regex.compile(r" *+--[- ]*+")
+_PADDING = 2  # columns: a space on each side of a cell's text
+
+
+def rewrite_table(source: str, indentation: str, rewrite_cell: Callable[[str], str]) -> str | None:
+    """The translated table, or None if cells span rows or columns. `indentation` comes before the first line."""
+    lines = [line.expandtabs(4).rstrip() for line in _LINE_END.split(indentation + source)]
+    table = _Grid(lines) if _BORDER.match(source) else _Simple(lines)
+    if not table.is_regular:
+        return None
+    rows = [[rewrite_cell(cell) for cell in row] for row in table.rows]
+    if rows == table.rows:
+        return source
+    line_end = _LINE_END.findall(source)[0]
+    return str(line_end.join(table.draw(rows))).removeprefix(indentation)
+
+
+class _Grid:
+    """+-----+-----+ between rows, and | between cells."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self._margin = lines[0][: lines[0].index("+")]
+        lines = [line.removeprefix(self._margin) for line in lines]
+        corners = [column for column, sign in enumerate(lines[0]) if sign == "+"]
+        self._widths = [right - left - 1 for left, right in pairwise(corners)]
+        self._borders = [line for line in lines if _BORDER.fullmatch(line)]
+        self.rows: list[Row] = []
+        self.is_regular = all(border.count("+") == len(corners) for border in self._borders)
+        for is_border, group in groupby(lines, lambda line: bool(_BORDER.fullmatch(line))):
+            if not is_border:
+                cut_lines = [_cut(line, corners)[:-1] for line in group]
+                self.is_regular &= all(cell.startswith("|") for line in cut_lines for cell in line)
+                self.rows.append([_cell([line[1:] for line in cell]) for cell in zip(*cut_lines, strict=True)])
+        self.is_regular &= len(self._borders) == len(self.rows) + 1
+
+    def draw(self, rows: list[Row]) -> list[str]:
+        widths = _widened(self._widths, rows)
+        lines = [_stretched(self._borders[0], widths)]
+        for row, border in zip(rows, self._borders[1:], strict=True):
+            for texts in _lines_of(row):
+                cells = [_pad(" " + text, width) for text, width in zip(texts, widths, strict=True)]
+                lines.append("|" + "|".join(cells) + "|")
+            lines.append(_stretched(border, widths))
+        return [self._margin + line for line in lines]
+
+
+def _cell(lines: list[str]) -> str:
+    """The Markdown of a grid's cell, without the indentation that all its lines have."""
+    indentation = min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=0)
+    return "\n".join(line[indentation:].rstrip() for line in lines).rstrip()
+
+
+def _stretched(border: str, widths: list[int]) -> str:
+    """A border for other widths, with its colons, which align a column."""
+    parts = border.strip("+").split("+")
+    lines = [
+        part[0] + ("=" if "=" in part else "-") * (width - 2) + part[-1]
+        for part, width in zip(parts, widths, strict=True)
+    ]
+    return "+" + "+".join(lines) + "+"
+
+
+class _Simple:
+    """Runs of dashes mark the columns. A row is one line, or else all the lines up to a blank one."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self._dashes = next(line for line in lines if _RULE.fullmatch(line) and " " in line.strip())
+        runs = [run.span() for run in _DASHES.finditer(self._dashes)]
+        self._margin = " " * runs[0][0]
+        self._widths = [end - start for start, end in runs]
+        starts = [0, *(start for start, _ in runs[1:])]
+        is_multiline = "" in lines or (lines[0] != self._dashes and bool(_RULE.fullmatch(lines[0])))
+
+        self._layout: list[str | None] = []  # rules and blank lines, and None for each row
+        cut_rows: list[list[list[str]]] = []
+        for line in lines:
+            if not line or _RULE.fullmatch(line):
+                self._layout.append(line)
+            elif is_multiline and self._layout[-1:] == [None]:
+                cut_rows[-1].append(_cut(line, starts))
+            else:
+                self._layout.append(None)
+                cut_rows.append([_cut(line, starts)])
+        self.rows = [
+            ["\n".join(filter(None, map(str.strip, cell))) for cell in zip(*row, strict=True)] for row in cut_rows
+        ]
+        self.is_regular = not any(
+            left[-1:].isalnum() and right[:1].isalnum()
+            for row in cut_rows
+            for line in row
+            for left, right in pairwise(line)
+        )
+        # Pandoc aligns a column by how its first text lies against its dashes.
+        first = cut_rows[0][0]
+        first[0] = first[0][len(self._margin) :]
+        self._alignments = [_alignment(text.rstrip(), width) for text, width in zip(first, self._widths, strict=True)]
+
+    def draw(self, rows: list[Row]) -> list[str]:
+        widths = _widened(self._widths, rows)
+        dashes = "  ".join("-" * width for width in widths)
+        remaining = iter(rows)
+        lines = []
+        for line in self._layout:
+            if line is None:
+                lines += [
+                    "  ".join(map(_align, texts, widths, self._alignments)) for texts in _lines_of(next(remaining))
+                ]
+            elif line:
+                lines.append(dashes if " " in line.strip() else "-" * len(dashes))
+            else:
+                lines.append("")
+        return [(self._margin + line).rstrip() for line in lines]
+
+
+def _alignment(text: str, width: int) -> tuple[bool, bool]:
+    """Whether there is room on the left of a text, and on its right."""
+    return text.startswith(" "), _width(text) < width
+
+
+def _align(text: str, width: int, alignment: tuple[bool, bool]) -> str:
+    room_on_left, room_on_right = alignment
+    room = width - _width(text)
+    if room_on_left:
+        text = " " * (room // 2 if room_on_right else room) + text
+    return _pad(text, width)
+
+
+def _widened(widths: list[int], rows: list[Row]) -> list[int]:
+    """Widths that hold every line. They keep their proportions, which Pandoc gives to the columns that it prints."""
+    needed = [max(_width(line) for cell in column for line in cell.split("\n")) for column in zip(*rows, strict=True)]
+    growth = max(1, *((need + _PADDING) / width for need, width in zip(needed, widths, strict=True)))
+    growth = min(growth, _MOST_GROWTH)
+    return [max(round(width * growth), need + _PADDING) for need, width in zip(needed, widths, strict=True)]
+
+
+_MOST_GROWTH = 2  # A judgement: beyond this, only the columns that need it are widened.
+
+
+def _lines_of(row: Row) -> list[tuple[str, ...]]:
+    return list(zip_longest(*(cell.split("\n") for cell in row), fillvalue=""))
+
+
+def _cut(line: str, starts: list[int]) -> list[str]:
+    """The parts of a line that start at these columns."""
+    parts = [""] * len(starts)
+    index = 0
+    column = 0
+    for character in line:
+        width = _width(character)
+        while width and index + 1 < len(starts) and column >= starts[index + 1]:
+            index += 1
+        parts[index] += character
+        column += width
+    return parts
+
+
+def _pad(text: str, width: int) -> str:
+    return text + " " * (width - _width(text))
+
+
+def _width(text: str) -> int:
+    """In columns, as Pandoc counts them."""
+    if text.isascii():
+        return len(text)
+    visible = [character for character in text if category(character) not in ("Mn", "Me", "Cf")]
+    return sum(2 if east_asian_width(character) in "WF" else 1 for character in visible)
