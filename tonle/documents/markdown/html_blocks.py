@@ -6,7 +6,7 @@ import regex
 
 from tonle.documents.markdown.page import Page
 from tonle.documents.markdown.parser import Event
-from tonle.documents.markdown.scanning import Syntax
+from tonle.documents.markdown.syntax.scanning import Syntax
 from tonle.documents.markup.html import rewrite_html
 from tonle.text.units.builder import TagNumbering
 from tonle.text.units.unit import Tag, Translate, Unit, merge

@@ -9,7 +9,7 @@ import regex
 from tonle.documents.markdown.html_blocks import rewrite_html_tag
 from tonle.documents.markdown.page import Page
 from tonle.documents.markdown.parser import Event
-from tonle.documents.markdown.scanning import Syntax
+from tonle.documents.markdown.syntax.scanning import Syntax
 from tonle.documents.markdown.writing import EMPHASIS, MARKS, Inline, write
 from tonle.documents.markup.html import VERBATIM
 from tonle.text.markup.html_names import ASKS_NO_TRANSLATION
@@ -35,6 +35,7 @@ _NOT_PLAIN_TEXT = regex.compile(
 _LINE_PREFIX = regex.compile(rb"[ \t>]*")  # indentation, and the marks of block quotes
 _HTML_TAG = regex.compile(r"<(?P<end>/?)(?P<name>[\w-]*)")
 _ASKS_NO_TRANSLATION = regex.compile(ASKS_NO_TRANSLATION)
+_BETWEEN_CELLS = regex.compile(r"((?<!\\)\|[-:| ]*(?<=[| ]))")  # with the dashes under a header
 _UNESCAPED_PIPE = regex.compile(r"(?<!\\)\|")
 _NEED_WORDS = {"<sup>", *MARKS}
 _VOID_HTML: dict[str, TagKind] = {"br": "break", "img": "object", "input": "object", "wbr": "anchor"}
@@ -62,6 +63,7 @@ class Prose:
         self._rewrite_syntax = rewrite_syntax
         self._inlines: list[Inline] = []
         self._openings: list[_Opening] = []
+        self._in_row = False
 
     def rewrite(self, run: list[Event]) -> str:
         """The translated source of a run of the page's events."""
@@ -75,6 +77,8 @@ class Prose:
                 self._open(event, source)
             elif event.phase == "End":
                 self._close(source)
+            elif event.name == "Text" and self._is_in_row(source):
+                self._add_cells(source)
             elif event.name == "Text":
                 self._inlines += _read_text(source)
             elif event.name == "InlineHtml":
@@ -82,15 +86,29 @@ class Prose:
             elif event.name == "Syntax":
                 gap = data[start : event.start].decode()
                 self._add_syntax(event.detail, gap + self._rewrite_syntax(event.detail), event is run[-1])
-            elif event.name == "SoftBreak" and self._inlines[-1].kind != "break":
+            elif event.name == "SoftBreak" and self._inlines[-1].kind != "break" and not self._in_row:
                 self._inlines.append(Inline("soft_break", source, ends_line=True))
             elif event.name in ("SoftBreak", "HardBreak"):
                 self._inlines.append(Inline("break", source, ends_line=True))
+                self._in_row = False
             elif event.name == "FootnoteReference":
                 self._inlines.append(Inline("anchor", source))
             else:
                 self._inlines.append(Inline("object", source))
         return self._translated(self._inlines)
+
+    def _is_in_row(self, text: str) -> bool:
+        """Whether the line starts with a bar: a line of verse, or a row of a table that the parser does not see."""
+        starts_line = self._inlines[-1].ends_line if self._inlines else self._block in ("Paragraph", "Item", "")
+        return self._in_row or (starts_line and text.startswith("|"))
+
+    def _add_cells(self, text: str) -> None:
+        self._in_row = True
+        for index, part in enumerate(_BETWEEN_CELLS.split(text)):
+            if index % 2:
+                self._add_break(part)
+            else:
+                self._inlines += _read_text(part)
 
     def _add_syntax(self, syntax: Syntax, source: str, is_last: bool) -> None:
         """Add a generator's syntax. One half of a pair is a break unless the other is found, so it keeps its place."""
@@ -121,8 +139,8 @@ class Prose:
         if previous.kind == "soft_break":
             self._inlines[-1] = previous._replace(kind="break")
         elif previous.kind == "text" and previous.source.endswith(" "):
-            self._inlines[-1] = Inline("text", previous.source[:-1], text=previous.text[:-1])
-            source = " " + source
+            self._inlines[-1] = Inline("text", previous.source.rstrip(" "), text=previous.text.rstrip(" "))
+            source = previous.source.removeprefix(self._inlines[-1].source) + source
         self._inlines.append(Inline("break", source))
 
     def _open(self, event: Event, source: str) -> None:
@@ -211,7 +229,10 @@ class Prose:
         if translation is None:
             return _source_of(inlines)
         translation = without_empty_pairs(translation, lambda tag: builder.markup[tag].source in _NEED_WORDS)
-        return write(translation, builder, inlines, self._block, self._page)
+        block = (
+            "TableCell" if any(inline.kind == "break" and "|" in inline.source for inline in inlines) else self._block
+        )
+        return write(translation, builder, inlines, block, self._page)
 
 
 def _end_of_source(data: bytes, event: Event, following: Event) -> int:

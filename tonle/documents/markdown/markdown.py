@@ -8,18 +8,18 @@ import regex
 
 from tonle.documents.document import Document
 from tonle.documents.io.text_files import open_text, write_text
-from tonle.documents.markdown.attributes import translate_attributes
-from tonle.documents.markdown.html_blocks import rewrite_html_block
-from tonle.documents.markdown.page import Page
-from tonle.documents.markdown.pandoc_tables import rewrite_table
-from tonle.documents.markdown.scanning import Syntax
-from tonle.text.edits import Edit, splice, within
-from tonle.text.scripts import has_words
 from tonle.documents.markdown.front_matter import find_front_matter, rewrite_front_matter
+from tonle.documents.markdown.html_blocks import rewrite_html_block
 from tonle.documents.markdown.inline import Prose
+from tonle.documents.markdown.page import Page
 from tonle.documents.markdown.parser import Event
+from tonle.documents.markdown.syntax.attributes import translate_attributes, translate_tooltip
+from tonle.documents.markdown.syntax.pandoc_tables import rewrite_table
+from tonle.documents.markdown.syntax.scanning import Syntax
 from tonle.documents.markup.errors import as_unreadable
 from tonle.tasks import interruptible
+from tonle.text.edits import Edit, splice, within
+from tonle.text.scripts import has_words
 from tonle.text.units.passes import PartialRewrite
 from tonle.text.units.unit import Translate, translate_text
 
@@ -111,7 +111,7 @@ class _Body:
         spans = {name: syntax.match.spans(name) for name in syntax.match.re.groupindex}
         edits = [Edit(start, end, self._rewrite_part(text[start:end])) for start, end in spans.get("title", [])]
         for start, end in spans.get("tooltip", []):
-            edits.append(Edit(start, end, " ".join(self._translate_text(text[start:end]).splitlines())))
+            edits.append(Edit(start, end, translate_tooltip(text[start:end], self._translate_text)))
         if spans.get("attributes"):
             edits += translate_attributes(syntax.match, self._translate_text)
         return splice(source, within(edits, syntax.start, syntax.end + 1))

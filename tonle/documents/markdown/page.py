@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import regex
 
-from tonle.documents.markdown.constructs import Generator
 from tonle.documents.markdown.parser import PARSER, Event, events
-from tonle.documents.markdown.scanning import Role, Syntax, scan
+from tonle.documents.markdown.syntax.constructs import Generator
+from tonle.documents.markdown.syntax.scanning import Role, Syntax, scan
 
 # Each ends with a sign that means nothing to the parser, and that it gives back as text.
 _WORD = "%"

@@ -12,6 +12,9 @@ _LINE_END = regex.compile(r"\r\n|\r|\n")
 _BORDER = regex.compile(r"\+(?:[-=:]++\+)++")
 _DASHES = regex.compile(r"-++")
 _RULE = regex.compile(r" *+--[- ]*+")
+# Pandoc 2.17 gives a column to each Khmer, Thai or Indic mark, and Pandoc 3.9 does not. A reference suits both.
+_MARK_OUTSIDE_CODE = regex.compile(r"(?:`[^`]*+`|\]\([^()]*+\))(*SKIP)(*FAIL)|(?![\u0300-\u036f])[\p{Mn}\p{Me}]")
+_MOST_GROWTH = 2  # A judgement: beyond this, only the columns that need it are widened.
 _PADDING = 2  # columns: a space on each side of a cell's text
 
 
@@ -24,6 +27,7 @@ def rewrite_table(source: str, indentation: str, rewrite_cell: Callable[[str], s
     rows = [[rewrite_cell(cell) for cell in row] for row in table.rows]
     if rows == table.rows:
         return source
+    rows = [[_MARK_OUTSIDE_CODE.sub(lambda mark: f"&#{ord(mark[0])};", cell) for cell in row] for row in rows]
     line_end = _LINE_END.findall(source)[0]
     return str(line_end.join(table.draw(rows))).removeprefix(indentation)
 
@@ -146,9 +150,6 @@ def _widened(widths: list[int], rows: list[Row]) -> list[int]:
     return [max(round(width * growth), need + _PADDING) for need, width in zip(needed, widths, strict=True)]
 
 
-_MOST_GROWTH = 2  # A judgement: beyond this, only the columns that need it are widened.
-
-
 def _lines_of(row: Row) -> list[tuple[str, ...]]:
     return list(zip_longest(*(cell.split("\n") for cell in row), fillvalue=""))
 
@@ -172,7 +173,7 @@ def _pad(text: str, width: int) -> str:
 
 
 def _width(text: str) -> int:
-    """In columns, as Pandoc counts them."""
+    """In columns, as Pandoc 3 counts them."""
     if text.isascii():
         return len(text)
     visible = [character for character in text if category(character) not in ("Mn", "Me", "Cf")]

@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 
 import regex
 
-from tonle.documents.markdown.constructs import CONSTRUCTS, LINE_END, LINE_START, Construct, Generator
+from tonle.documents.markdown.syntax.constructs import CONSTRUCTS, Construct, Generator
+from tonle.documents.markdown.syntax.patterns import LINE_END, LINE_START
 from tonle.documents.markup.html import VERBATIM
 from tonle.tasks import interruptible
 from tonle.text.markup.formulas import is_formula
@@ -37,7 +38,7 @@ _END_TAG = regex.compile(
 )
 # The shortcodes, template tags and components that enclose code, data or a remark.
 _ENCLOSES_CODE = regex.compile(
-    r"""(?i) highlight | (?:\w++-)?code(?:-?block|-toggle|-snippet)? | syntax(?:highlighter)? | prism | terminal | command
+    r"""(?i) highlight | (?:\w++-)?code(?:-?block|-toggle|-snippet)? | syntax(?:highlighter)? | prism | terminal
     | mermaid | plantuml | graphviz | goat | e?charts? | katex | (?:block|inline)?math(?:jax)? | (?:la)?tex | qr
     | comment | javascript | stylesheet | schema | [\w/-]++\.inline""",
     _FLAGS,
@@ -70,7 +71,7 @@ def scan(text: str, generator: Generator | None = None) -> Scan:
     if generator or not scanner.signs:
         return Scan(syntax, generator)
     shown = _likeliest(scanner.signs)
-    has_constructs_of_its_own = any(construct.only_in == shown for construct in CONSTRUCTS)
+    has_constructs_of_its_own = any(shown in construct.only_in for construct in CONSTRUCTS)
     return scan(text, shown) if has_constructs_of_its_own else Scan(syntax, shown)
 
 
@@ -84,7 +85,7 @@ def _likeliest(signs: Counter[Generator]) -> Generator:
 @cache
 def _table(generator: Generator | None) -> tuple[re.Pattern[str], dict[str, list[Construct]]]:
     """A pattern for where a construct may start, and the constructs by their first character."""
-    constructs = [construct for construct in CONSTRUCTS if construct.only_in in (None, generator)]
+    constructs = [construct for construct in CONSTRUCTS if not construct.only_in or generator in construct.only_in]
     starts = {start for construct in constructs for start in construct.starts.split()}
     by_character = {
         character: [each for each in constructs if any(start[0] == character for start in each.starts.split())]
@@ -136,18 +137,19 @@ class _Scanner:
 
     def _read(self, construct: Construct, match: regex.Match[str], limit: int) -> Iterator[Syntax]:
         start, end = match.span()
-        if "header" in match.re.groupindex:  # which was found by looking back
-            start = match.start("header")
+        if "earlier" in match.re.groupindex:
+            start = match.start("earlier")
         match construct.form:
             case "fence":
                 self._position = self._end_of_fence(match)
-                if self._generator == "mdx":  # where the parser is shown no indentation
-                    yield Syntax("block", start, self._position)
+                # In MDX the parser is shown no indentation, without which it could miss a fence's end.
+                if self._generator == "mdx" or "title=" in match["attributes"]:
+                    yield Syntax("block", start, self._position, match)
             case "block" | "header" | "marker" | "table":
                 yield Syntax(construct.form, start, end, match)
             case "word":
                 yield Syntax("object", start, end, match)
-            case "formula" | "statement":
+            case "word or block":
                 yield self._block_or("object", start, end, match)
             case "suffix":
                 yield self._block_or("suffix", start, end, match)

@@ -6,7 +6,7 @@ from html import unescape
 import regex
 
 from tonle.documents.io.escaping import references_for
-from tonle.documents.markdown.constructs import BRACES
+from tonle.documents.markdown.syntax.patterns import BRACES
 from tonle.text.edits import Edit
 from tonle.text.markup.html_names import names
 from tonle.text.masking.placeholders import TEMPLATE_TAG
@@ -27,20 +27,24 @@ _ATTRIBUTE = regex.compile(
     regex.VERBOSE,
 )
 _NAME_IN_CODE = regex.compile(r"\S*?(?:[_/\\@#=$]|\w[.:]\w|\p{Ll}\p{Lu}|^\.)\S*+|[a-z0-9]++(?:-[a-z0-9]++)++")  # a.py
+_SENTENCE_START = regex.compile(r"\p{Lu}\p{Ll}*+,? \p{L}")
 _TEMPLATE_TAG = regex.compile(TEMPLATE_TAG)
 _SPACE = regex.compile(r"[ \t\r\n]++")
 # Shortcodes and Liquid have no escapes in common, so a sign that could end a value gives way to one that looks like it.
-_LOOKALIKES = {'"': "”", "'": "’", "\\": "＼", "{": "｛", "}": "｝", "<": "‹", "|": "｜"}
+_LOOKALIKES = {'"': "”", "'": "’", "\\": "＼", "{": "｛", "}": "｝", "<": "‹", "|": "｜", "`": "‘"}
 _REFERENCES = references_for("&<\"'") | {"{": "&#123;", "}": "&#125;", "|": "&#124;", "\\": "&#92;"}
 
 
 def translate_attributes(tag: regex.Match[str], translate: Callable[[str], str]) -> Iterator[Edit]:
     """The edits that translate a match's group "attributes", at their places in the page."""
     is_element = tag[0].startswith("<")
+    is_fence = "fence" in tag.re.groupindex
     has_bare_title = not is_element and tag.groupdict().get("name") in _TITLED
     for attribute in _ATTRIBUTE.finditer(tag.string, *tag.span("attributes")):
         source = attribute["value"]
         if not source or not _is_prose(attribute, has_bare_title):
+            continue
+        if is_fence and not _SENTENCE_START.match(source):  # most such titles name a file or a command
             continue
         quote = attribute[0][-1]
         text = unescape(source) if is_element else source.replace('\\"', '"')
@@ -51,8 +55,14 @@ def translate_attributes(tag: regex.Match[str], translate: Callable[[str], str])
             yield Edit(*attribute.span("value"), written)
 
 
+def translate_tooltip(source: str, translate: Callable[[str], str]) -> str:
+    """Plain text that runs to the end of its line."""
+    translation = translate(source)
+    return source if translation == source else _write(translation, source, "", _LOOKALIKES)
+
+
 def _is_prose(attribute: regex.Match[str], has_bare_title: bool) -> bool:
-    name = (attribute["name"] or "").lower().lstrip(":" if attribute.string[attribute.start() - 1] == "{" else "")
+    name = (attribute["name"] or "").lower()
     value = _TEMPLATE_TAG.sub("", attribute["value"]).strip()
     if not has_words(value) or (" " not in value and _NAME_IN_CODE.fullmatch(value)):
         return False
@@ -63,7 +73,7 @@ def _is_prose(attribute: regex.Match[str], has_bare_title: bool) -> bool:
 
 def _write(translation: str, source: str, quote: str, escapes: dict[str, str]) -> str:
     """A value on one line. A sign stays as it is if the source had it so, as in a template's tag."""
-    signs = [sign for sign in "<{}|\\" if sign not in source] + [quote, "&"]
+    signs = [sign for sign in "<{}|`" if sign not in source] + [quote, "&"]
     table = {sign: escapes[sign] for sign in signs if sign in escapes}
     if source.count("\\") == source.count('\\"'):
         table["\\"] = escapes["\\"]

@@ -1,0 +1,1 @@
+"""What site generators and Pandoc add to Markdown."""
