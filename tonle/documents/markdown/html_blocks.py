@@ -13,9 +13,9 @@ from tonle.text.units.unit import Tag, Translate, Unit, merge
 
 _TAG_ALONE_ON_LINE = regex.compile(r"(?P<tag> *<[^<>]*>)[ \t]*\r?\n")
 _INNER_LINE_END = regex.compile(r"\n(?!\Z)")
-# A number between two of Unicode's noncharacters stands for each piece of syntax.
-_STAND_IN = regex.compile("(\ufdd0[0-9]++\ufdd1)")
-_STAND_IN_WITH_SPACE = regex.compile(r"(?:(?<![ \t\r\n])[ \t\r\n]++)?(\ufdd0[0-9]++\ufdd1)[ \t\r\n]*+")
+# A number between two of Unicode's noncharacters stands for each piece of syntax. The second tells a word from a break.
+_STAND_IN = regex.compile("(\ufdd0[0-9]++[\ufdd1\ufdd2])")
+_BREAK_WITH_SPACE = regex.compile(r"(?:(?<![ \t\r\n])[ \t\r\n]++)?(\ufdd0[0-9]++\ufdd2)[ \t\r\n]*+")
 
 
 def rewrite_html_block(
@@ -75,11 +75,10 @@ class _HiddenSyntax:
         """A stretch of the page, with stand-ins."""
         parts: list[str] = []
         for hidden in self._page.hidden_between(start, end):
-            stand_in = f"\ufdd0{hidden.start}\ufdd1"
+            is_word = hidden.syntax.role in ("object", "suffix")
+            stand_in = f"\ufdd0{hidden.start}" + ("\ufdd1" if is_word else "\ufdd2")
             if stand_in not in self._sources:
                 self._sources[stand_in] = self._rewrite_syntax(hidden.syntax)
-            if hidden.syntax.role not in ("object", "suffix"):
-                self._breaks[stand_in] = stand_in
             parts += (self._page.data[start : hidden.start].decode(), stand_in)
             start = hidden.end
         return "".join(parts) + self._page.data[start:end].decode()
@@ -88,12 +87,10 @@ class _HiddenSyntax:
         """Take out the white space around each break, since HTML would join the lines."""
 
         def take(match: regex.Match[str]) -> str:
-            if match[1] not in self._breaks:
-                return match[0]
             self._breaks[match[1]] = match[0]
             return match[1]
 
-        return _STAND_IN_WITH_SPACE.sub(take, html) if self._breaks else html
+        return _BREAK_WITH_SPACE.sub(take, html) if self._sources else html
 
     def with_space_again(self, html: str) -> str:
         return _STAND_IN.sub(lambda match: self._breaks.get(match[0], match[0]), html)

@@ -229,9 +229,8 @@ class Prose:
         if translation is None:
             return _source_of(inlines)
         translation = without_empty_pairs(translation, lambda tag: builder.markup[tag].source in _NEED_WORDS)
-        block = (
-            "TableCell" if any(inline.kind == "break" and "|" in inline.source for inline in inlines) else self._block
-        )
+        has_cells = any(inline.kind == "break" and "|" in inline.source for inline in inlines)
+        block = "TableCell" if has_cells else self._block
         return write(translation, builder, inlines, block, self._page)
 
 

@@ -8,6 +8,7 @@ import regex
 
 from tonle.documents.document import Document
 from tonle.documents.io.text_files import open_text, write_text
+from tonle.documents.markdown.anchors import keep_anchors
 from tonle.documents.markdown.front_matter import find_front_matter, rewrite_front_matter
 from tonle.documents.markdown.html_blocks import rewrite_html_block
 from tonle.documents.markdown.inline import Prose
@@ -27,6 +28,7 @@ from tonle.text.units.unit import Translate, translate_text
 _CONTENT = {"Text", "Code", "InlineMath", "DisplayMath", "InlineHtml", "FootnoteReference", "SoftBreak", "HardBreak"}
 _CONTENT |= {"Emphasis", "Strong", "Strikethrough", "Link", "Image", "Html", "Syntax"}
 _DOCUSAURUS_KEY = regex.compile(r"^sidebar_(?:label|position):", regex.MULTILINE)  # it reads .md files as MDX too
+_SIGN_OF_TABLE = regex.compile(r"[-=]\+|-- ++--")  # of Pandoc's
 _INDENTATION = regex.compile(r"(?r)[ \t]*+")  # matched backwards
 _MAX_DEPTH = 8  # A judgement: of titles and tables inside each other.
 _TOO_DEEP = f"Titles or tables that lie more than {_MAX_DEPTH} deep in others were left as they were."
@@ -39,17 +41,18 @@ _IRREGULAR_TABLE = (
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     with open_text(document) as source, write_text(document, out) as target, as_unreadable(document.name):
         is_mdx = document.name.lower().endswith(".mdx")
-        target.writelines(_rewrite(source.read(), translate, document.warn, is_mdx))
+        text = source.read()
+        target.write(keep_anchors(text, "".join(_rewrite(text, translate, document.warn, is_mdx))))
 
 
 def _rewrite_text(text: str, translate: Translate) -> str:
-    return "".join(_rewrite(text, translate, warn=lambda warning: None))
+    return keep_anchors(text, "".join(_rewrite(text, translate, warn=lambda warning: None)))
 
 
 def _warnings_about(text: str) -> list[str]:
     warnings: list[str] = []
-    may_have_table = "-+" in text or "- -" in text or "-  " in text
-    "".join(_rewrite(text if may_have_table else find_front_matter(text), lambda unit, where: unit, warnings.append))
+    part = text if _SIGN_OF_TABLE.search(text) else find_front_matter(text)  # nothing else is warned about
+    list(_rewrite(part, lambda unit, where: unit, warnings.append))
     return list(dict.fromkeys(warnings))
 
 

@@ -6,6 +6,7 @@ construct counts is thus the parser's decision: one that it finds in code is cod
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Set
+from html import unescape
 from typing import NamedTuple
 
 import regex
@@ -18,6 +19,7 @@ from tonle.documents.markdown.syntax.scanning import Role, Syntax, scan
 _WORD = "%"
 _BLOCK = f"# {_WORD}"
 _STAND_INS: dict[Role, str] = {"block": _BLOCK, "table": _BLOCK, "header": f"+   {_BLOCK}"}
+_WIDEST_BULLET = 3  # columns, so that an item's body may be indented by four
 _LONE_RETURN = regex.compile(r"\r(?!\n)")  # a line end of old Macs
 _LABEL = regex.compile(r"\[([^\[\]]++)\]")
 _INDENTATION = regex.compile(r"^[ \t]++", regex.MULTILINE)
@@ -113,14 +115,19 @@ class Page:
         position = text.start
         for syntax, start, end in self.hidden_between(text.start, text.end):
             if position < start:
-                yield text._replace(start=position, end=start)
+                yield self._text_between(position, start)
             yield Event("Syntax", "", syntax, start, end)
             position = end
-        if position < text.end:
-            yield text._replace(start=position)
+        if position == text.start:
+            yield text
+        elif position < text.end:
+            yield self._text_between(position, text.end)
+
+    def _text_between(self, start: int, end: int) -> Event:
+        return Event("Text", "", unescape(self.data[start:end].decode()), start, end)
 
 
 def _stand_in(syntax: Syntax) -> str:
     if syntax.role == "marker":
-        return "+ " if syntax.match and syntax.match[0].endswith(" ") else "+".rjust(min(syntax.end - syntax.start, 3))
+        return "+".rjust(min(syntax.end - syntax.start, _WIDEST_BULLET))
     return _STAND_INS.get(syntax.role, _WORD)

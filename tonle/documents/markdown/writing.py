@@ -24,8 +24,8 @@ _MARKUP = r"""
   | (?P<extension>                      # what only some generators read:
         \\(?=[A-Za-z])                  #   LaTeX's \command
       | \{ | <(?==)                     #   an expression, a template's tag or attributes, and what MDX takes for a tag
-      | =(?==) | \+(?=\+) | \^          #   ==marked==, ++keys++ and ^raised^
-      | :(?=[\w+-]++[:\[])(?<![0-9]:)   #   :smile: and :directive[
+      | (?<!\n)(?:=(?==)|\+(?=\+)) | \^ #   ==marked==, ++keys++ and ^raised^
+      | (?<![\n0-9]):(?=[\w+-]++[:\[])  #   :smile: and :directive[
       | (?<!\w)@(?=\w)                  #   a citation
     )
   | (?P<opening>(?<=\n)(?:!(?=!!)|\?(?=\?\?)|/(?=//)|%(?=\s)))  # an admonition, or Pandoc's title

@@ -1,6 +1,6 @@
 """Pandoc's grid, simple and multiline tables. A cell is known by its place, so a translated table is drawn anew."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import groupby, pairwise, zip_longest
 from unicodedata import category, east_asian_width
 
@@ -107,14 +107,12 @@ class _Simple:
             for line in row
             for left, right in pairwise(line)
         )
-        # Pandoc aligns a column by how its first text lies against its dashes.
-        first = cut_rows[0][0]
-        first[0] = first[0][len(self._margin) :]
-        self._alignments = [_alignment(text.rstrip(), width) for text, width in zip(first, self._widths, strict=True)]
+        first_row = [[line[0].removeprefix(self._margin), *line[1:]] for line in cut_rows[0]]
+        self._alignments = list(map(_alignment, zip(*first_row, strict=True), self._widths))
 
     def draw(self, rows: list[Row]) -> list[str]:
         widths = _widened(self._widths, rows)
-        dashes = "  ".join("-" * width for width in widths)
+        dashes = "  ".join(map(_dashes, rows[0], widths, self._alignments))
         remaining = iter(rows)
         lines = []
         for line in self._layout:
@@ -129,9 +127,20 @@ class _Simple:
         return [(self._margin + line).rstrip() for line in lines]
 
 
-def _alignment(text: str, width: int) -> tuple[bool, bool]:
-    """Whether there is room on the left of a text, and on its right."""
-    return text.startswith(" "), _width(text) < width
+def _alignment(lines: Sequence[str], width: int) -> tuple[bool, bool]:
+    """Whether a column's dashes go beyond the shortest line of its first cell, on the left and on the right."""
+    shortest = _shortest(lines)
+    return shortest.startswith(" "), _width(shortest) < width
+
+
+def _dashes(first_cell: str, width: int, alignment: tuple[bool, bool]) -> str:
+    """A column's dashes. For the default alignment they are no longer than its first text."""
+    length = width if any(alignment) else max(len("--"), _width(_shortest(first_cell.split("\n"))))
+    return _pad("-" * length, width)
+
+
+def _shortest(lines: Sequence[str]) -> str:
+    return min((line.rstrip() for line in lines if line.strip()), key=len, default="")
 
 
 def _align(text: str, width: int, alignment: tuple[bool, bool]) -> str:

@@ -99,7 +99,7 @@ TRACKED_CHANGE = r"\{(?:\+\+|--|==|>>|~~) (?P<inside>[^{}]{1,999}?) (?:\+\+|--|=
 TRACKED_REPLACEMENT = r"~> (?= [^{}]{1,999}+ (?<=~~)\} )"  # in {~~old~>new~~}
 MARKED = rf"(?<![=A-Za-z0-9]) == (?!\s) (?P<inside>(?:{_IN_PARAGRAPH}[^=])++) (?<!\s) == (?![=A-Za-z0-9])"
 UNDERLINED = rf"(?<!\^) \^\^ (?!\s) (?P<inside>(?:{_IN_PARAGRAPH}[^^])++) (?<!\s) \^\^"
-RAISED_OR_LOWERED = r"(?<=\w) (?P<sign>[~^]) [\w+−-]{1,20}+ (?P=sign) (?!~) (?:[A-Z][a-z]?(?![a-z]))*+"  # H~2~O
+RAISED_OR_LOWERED = r"(?<=\w) (?P<sign>[~^]) (?:[\w+−-]|\\\ ){1,20}+ (?P=sign) (?!~) (?:[A-Z](?![a-z]))*+"  # H~2~O
 API_LINK = r"(?<![\w\]!]) \[ (?P<inside>[^\[\]\n]++) \]\[ (?P<label>\w++(?:[.-]\w++)++) \]"  # [words][http.Client]
 API_NAME = r"\[ (?P<label> `[\w.]++` | \w++(?:\.\w++)++ ) \]\[\]"  # [`http.Client`][]
 

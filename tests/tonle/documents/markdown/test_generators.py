@@ -1,0 +1,139 @@
+"""The Markdown of MkDocs, Docusaurus, VitePress, Hugo, Jekyll and Pandoc."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.tonle.documents.rewriting import rewritten, shout
+from tonle.documents.markdown.markdown import rewrite_markdown
+from tonle.documents.markdown.page import Page
+from tonle.text.units.unit import Tag
+
+# In each page, what stands «so» is prose, and all else must stay.
+PAGES = [
+    '!!! note "«Read» `this` «first»"\n\n    «The body.»\n\n        the code\n\n    ??? tip\n        «More.»\n',
+    '- «Item»\n\n    === "«One tab»"\n\n        ```\n        !!! note "the code"\n        ```\n\n        «Text.»\n',
+    '«Text.»\n\n    !!! note "the code"\n\n        more code\n\n    import a from "b"\n',
+    "::::tip[«The» *«title»*]{#id}\n«Text.»\n::: details «Open me» {open}\n«More.»\n:::\n::::\n",
+    '::: {.callout title="«Mind this»"}\n«Text.»\n:::\n\n/// note | «The title»\n«Text.»\n///\n',
+    "> [!TIP] «The title»\n> «Text.»\n\n«Term»\n:   «Meaning.»\n\n    «More.»\n",
+    '::: some.module\n  options:\n    show_source: false\n\n--8<-- "the file.md"\n\n[TOC]\n*[WHO]: «Health body»\n',
+    "«Press» ++ctrl+c++ :material-check:{ .big } «or» ==«this»==, ^^«that»^^ «and» [[Some page]] [[Page|«here»]].",
+    "[«Go»](a.md){ .md-button } ![«Cat»](a.png){ width=3 } «and» [«words»]{.smallcaps}\n{: .wide }\n",
+    '<div class="grid" markdown>\n*«Text»* `code`\n</div>\n\n```py title="«The first try»"\nx\n```\n',
+    '{{< figure src="a b.png" caption="«The house»" >}}\n«See» [«this»]({{< ref "a_b_ c" >}}).\n',
+    '{{% tab "«First one»" %}}\n«Text.»\n{{% /tab %}}\n{{< highlight go >}}\nthe code\n\nmore\n{{< /highlight >}}\n',
+    '{{< cards >}}\n    {{< card title="«The card»" link="the page" >}}\n{{< /cards >}}\n',
+    '{% if a > b %}\n«Hello» {{ user | default: "dear reader" }}.\n{% endif %}\n{% comment %}a\nb{% endcomment %}\n',
+    "| «One» | «Two» |\n|--|--|\n{% for a in b %}\n| «Row» | {{ a }} |\n{% endfor %}\n",
+    "<div>\n{% if a %}\n«Some text» {{ the_name }}\n{% endif %}\n</div>\n",
+    "import {a} from 'b'\nexport const c = () => {\n  one\n\n  two\n}\n\n«Sum» {a + b} {/* a remark */}\n",
+    '<Tabs\n  values={[{a: 1 > 0}]}>\n    <Tab value="one two" label="«The tab»">\n        «Text» `code`.\n\n'
+    "        ```\n        the code\n        ```\n    </Tab>\n</Tabs>\n",
+    '<script setup>\nconst a = "the code"\n</script>\n\n«Count» {{ a*b*c }} <Badge :n="a" text="«new»" />\n<<< @/a.js\n',
+    "% «The title»\n% «One»; «Two»\n\n«As» [@doe, p. 3] «and» [«see» @roe] «say».^[«A note.»]\n\na. «First»\nb. «Second»\n",
+    "«So» \\(a_b * c_d\\) «and» \\emph{«this»} \\cite{doe}.\n\n$$\nx\n- the\n$$\n\n\\begin{a}\nthe\n\nend\n\\end{a}\n",
+    "«An» \\(«optional»\\) «step, in» ~5 «minutes for» {«name»}.",
+]
+GRID = "+------+-------+\n| One  | Two   |\n+=====:+=======+\n| Cat  | - Dog |\n|      | - Pig |\n+------+-------+\n"
+SIMPLE = "  One Two    Six\n----- ------ ---\n  Cat Dog    Pig\n"
+MULTILINE = "-----------\nOne    Two\n----- -----\nCat   Dog\nHen\n\nPig   Cow\n-----------\n"
+SIGNS = [
+    *"{}<>=\"'\\%:!?+^@|/`$[]\n ",
+    "{{",
+    "}}",
+    "{%",
+    "%}",
+    "==",
+    ":a:",
+    "!!! a",
+    ":::",
+    "import a from 'b'",
+    "word",
+]
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("generators")
+    return lambda source, change=shout, name="a.md", warnings=None: rewritten(folder, name, source, change, warnings)[0]
+
+
+def saying(words):
+    return lambda unit: [words if isinstance(part, str) and part.strip() else part for part in unit]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("page", PAGES)
+def test_prose_is_translated_and_syntax_stays(run, page, line_end):
+    page = page.replace("\n", line_end)
+    source = re.sub("[«»]", "", page)
+    expected = re.sub("«(.*?)»", lambda prose: prose[1].upper(), page)
+    assert run(source) == expected
+    assert rewrite_markdown(source, lambda unit, where: shout(unit)) == expected
+
+
+def test_the_suffix_is_enough_to_show_mdx(run):
+    source = "<div>\n\n    Some text {name}\n\n</div>\n"
+    assert run(source, name="a.mdx") == "<div>\n\n    SOME TEXT {name}\n\n</div>\n"
+    assert run(source) == source
+
+
+@given(
+    st.sampled_from(
+        [
+            "{/* a */}\n\nSome text\non two lines",
+            '<Tab a={1} label="Some text">\n  More text\n</Tab>',
+            '{{< figure caption="Some text" >}}',
+            '{% include a.html title="Some text" %}',
+            '!!! note "Some text"\n    More text',
+            ":::tip[Some text]\nMore text\n:::",
+        ]
+    ),
+    st.lists(st.sampled_from(SIGNS), min_size=1, max_size=8).map("".join).filter(str.strip),
+)
+def test_a_translation_never_becomes_syntax(run, source, words):
+    def syntax(text):
+        return [event.detail.role for event in Page(text).events() if event.name == "Syntax"]
+
+    text = run(source, saying(words))
+    assert syntax(text) == syntax(source)
+    assert text.count("{") == source.count("{")
+
+
+def test_mdx_gets_no_sign_that_it_would_take_for_a_tag(run):
+    assert run("One &lt;= two", saying("a <= b"), "a.mdx") == "a &lt;= b"
+
+
+def test_a_tag_is_not_wrapped_onto_a_line_of_its_own(run):
+    translation = ["Ein sehr langer Satz ", Tag("object", 0)]
+    assert run("Some <A/> words here\nok", lambda unit: translation, "a.mdx").split("\n")[-1] != "<A/>"
+
+
+def test_a_mark_stays_apart_from_khmer_words(run):
+    assert run("One ==two== six", lambda unit: ["ក", Tag("open", 0), "ខ ", Tag("close", 0), "គ"]) == "ក ==ខ== គ"
+
+
+@pytest.mark.skipif(not shutil.which("pandoc"), reason="needs pandoc")
+@pytest.mark.parametrize("table", [GRID, SIMPLE, MULTILINE])
+def test_pandoc_reads_a_table_whose_cells_have_grown(run, table):
+    def html(markdown):
+        result = subprocess.run(["pandoc", "--wrap=none"], input=markdown, capture_output=True, text=True, check=True)
+        return re.sub(r' style="width[^"]*"', "", result.stdout)
+
+    def grow(text):
+        return re.sub("[A-Z][a-z]{2}", r"\g<0>ខ្មែរ", text)
+
+    assert "<table" in html(table)
+    assert html(run(table, lambda unit: [grow(part) for part in unit])) == grow(html(table))
+
+
+def test_a_table_with_spanning_cells_is_kept_and_named(run):
+    table = "+-----+-----+\n| One | Two |\n+-----+-----+\n| Wide cell |\n+-----------+\n"
+    warnings = []
+    assert run(table, warnings=warnings) == table
+    assert len(warnings) == len(rewrite_markdown.warnings_about(table)) == 1
