@@ -18,16 +18,19 @@ EMPHASIS = {"Emphasis": "em", "Strong": "strong", "Strikethrough": "del"}  # HTM
 MARKS = ("==", "^^")  # which, like emphasis, touch the words inside them and no word outside
 _EMPHASIS_EVENTS = [{phase: name} for phase in ("Start", "End") for name in EMPHASIS]
 
+# What only some generators read as markup.
+_EXTENSION = r"""
+    \\(?=[A-Za-z])                      # LaTeX's \command
+  | \{ | <(?==)                         # an expression, a template's tag or attributes, and what MDX takes for a tag
+  | (?<!\n)(?:=(?==)|\+(?=\+)) | \^     # ==marked==, ++keys++ and ^raised^
+  | (?<![\n0-9]):(?=[\w+-]++[:\[])      # :smile: and :directive[
+  | (?<!\w)@(?=\w)                      # a citation
+"""
+_EXTENSION_SIGN = regex.compile(rf"(?=[\\{{<=+^:@])(?:{_EXTENSION})", regex.VERBOSE)
 # What could be read as markup. It is matched in a text that has the character before it and the one after it.
 _MARKUP = r"""
     (?P<bracketed>(?<=[^\]])\[\p{L}[\p{L}\p{M}\d\ ,.'-]++\](?=[^(\[:]))  # [sic], a link only if it is a label
-  | (?P<extension>                      # what only some generators read:
-        \\(?=[A-Za-z])                  #   LaTeX's \command
-      | \{ | <(?==)                     #   an expression, a template's tag or attributes, and what MDX takes for a tag
-      | (?<!\n)(?:=(?==)|\+(?=\+)) | \^ #   ==marked==, ++keys++ and ^raised^
-      | (?<![\n0-9]):(?=[\w+-]++[:\[])  #   :smile: and :directive[
-      | (?<!\w)@(?=\w)                  #   a citation
-    )
+  | (?P<extension>EXTENSION)
   | (?P<opening>(?<=\n)(?:!(?=!!)|\?(?=\?\?)|/(?=//)|%(?=\s)))  # an admonition, or Pandoc's title
   | [`\[\]\\]                           # code, links and escapes
   | (?<!\ )[*~] | [*~](?!\ )            # *word, but not 2 * 3
@@ -42,7 +45,7 @@ _MARKUP = r"""
       | \#(?=[\#\s])                    #   a heading
     )
   | (?<=\n\d{1,9})[.)](?=\s)            # 1. or 1) at the start of a line. CommonMark allows nine digits
-"""
+""".replace("EXTENSION", _EXTENSION)
 _MARKUP_IN_BLOCK = {
     "TableCell": r"| \|",
     "Heading": r"| \#(?=\n) | \}(?=\n)",  # the end of "# Title #", or of "# Title {#id}"
@@ -189,9 +192,7 @@ def _escape(inlines: list[Inline], original: list[Inline], block: str, page: Pag
     needs_escape = _NEEDS_ESCAPE[block if block in _MARKUP_IN_BLOCK else "", has_math]
 
     has_one_tilde = sum(inline.source.count("~") for inline in inlines) == 1
-    plain_signs = set().union(
-        *(inline.source for inline in original if inline.kind == "text" and inline.source == inline.text)
-    )
+    plain_signs = _plain_signs(original)
 
     def escape(match: regex.Match[str]) -> str:
         is_neighbour = match.start() == 0 or match.end() == len(match.string)
@@ -218,6 +219,12 @@ def _escape(inlines: list[Inline], original: list[Inline], block: str, page: Pag
         ):
             written[index] = " " + written[index]
     return written
+
+
+def _plain_signs(original: list[Inline]) -> set[str]:
+    """The signs of extensions that the source has as mere text, with no escape."""
+    text = "".join(inline.source if inline.source == inline.text else " " for inline in original)
+    return set(_EXTENSION_SIGN.findall(text))
 
 
 def _escape_markup(match: regex.Match[str], block: str, page: Page) -> str:

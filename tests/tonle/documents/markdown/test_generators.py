@@ -34,8 +34,9 @@ PAGES = [
     "import {a} from 'b'\nexport const c = () => {\n  one\n\n  two\n}\n\n«Sum» {a + b} {/* a remark */}\n",
     '<Tabs\n  values={[{a: 1 > 0}]}>\n    <Tab value="one two" label="«The tab»">\n        «Text» `code`.\n\n'
     "        ```\n        the code\n        ```\n    </Tab>\n</Tabs>\n",
-    '<script setup>\nconst a = "the code"\n</script>\n\n«Count» {{ a*b*c }} <Badge :n="a" text="«new»" />\n<<< @/a.js\n',
-    "% «The title»\n% «One»; «Two»\n\n«As» [@doe, p. 3] «and» [«see» @roe] «say».^[«A note.»]\n\na. «First»\nb. «Second»\n",
+    '<script setup>\nconst a = "code"\n</script>\n\n«Sum» {{ a*b*c }} <Badge :n="a" text="«new»" />\n<<< @/a.js\n',
+    "% «The title»\n% «One»; «Two»\n\n«As» [@doe, p. 3] «and» [«see» @roe] «say».^[«A note.»]\n\na. «Six»\nb. «Ten»\n",
+    "| «A line»\n| «Of verse»\n",
     "«So» \\(a_b * c_d\\) «and» \\emph{«this»} \\cite{doe}.\n\n$$\nx\n- the\n$$\n\n\\begin{a}\nthe\n\nend\n\\end{a}\n",
     "«An» \\(«optional»\\) «step, in» ~5 «minutes for» {«name»}.",
 ]
@@ -86,7 +87,7 @@ def test_the_suffix_is_enough_to_show_mdx(run):
 @given(
     st.sampled_from(
         [
-            "{/* a */}\n\nSome text\non two lines",
+            "{/* a */}\n\nSome text: it is\non two lines",
             '<Tab a={1} label="Some text">\n  More text\n</Tab>',
             '{{< figure caption="Some text" >}}',
             '{% include a.html title="Some text" %}',
