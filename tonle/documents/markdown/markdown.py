@@ -10,6 +10,7 @@ from tonle.documents.document import Document
 from tonle.documents.io.text_files import open_text, write_text
 from tonle.documents.markdown.anchors import keep_anchors
 from tonle.documents.markdown.front_matter import find_front_matter, rewrite_front_matter
+from tonle.documents.markdown.heading_references import define_heading_references
 from tonle.documents.markdown.html_blocks import rewrite_html_block
 from tonle.documents.markdown.inline import Prose
 from tonle.documents.markdown.page import Page
@@ -41,30 +42,34 @@ _IRREGULAR_TABLE = (
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     with open_text(document) as source, write_text(document, out) as target, as_unreadable(document.name):
         is_mdx = document.name.lower().endswith(".mdx")
-        text = source.read()
-        target.write(keep_anchors(text, "".join(_rewrite(text, translate, document.warn, is_mdx))))
+        target.write(_rewrite(source.read(), translate, document.warn, is_mdx))
 
 
 def _rewrite_text(text: str, translate: Translate) -> str:
-    return keep_anchors(text, "".join(_rewrite(text, translate, warn=lambda warning: None)))
+    return _rewrite(text, translate, warn=lambda warning: None)
 
 
 def _warnings_about(text: str) -> list[str]:
     warnings: list[str] = []
     part = text if _SIGN_OF_TABLE.search(text) else find_front_matter(text)  # nothing else is warned about
-    list(_rewrite(part, lambda unit, where: unit, warnings.append))
+    _rewrite(part, lambda unit, where: unit, warnings.append)
     return list(dict.fromkeys(warnings))
 
 
 rewrite_markdown = PartialRewrite(_rewrite_text, _warnings_about)  # a request's Markdown, which is read as a file's is
 
 
-def _rewrite(text: str, translate: Translate, warn: Callable[[str], None], is_mdx: bool = False) -> Iterator[str]:
+def _rewrite(text: str, translate: Translate, warn: Callable[[str], None], is_mdx: bool = False) -> str:
     front_matter = find_front_matter(text)
-    yield rewrite_front_matter(front_matter, translate, warn)
     is_mdx = is_mdx or _DOCUSAURUS_KEY.search(front_matter) is not None
     page = Page(text.removeprefix(front_matter), "mdx" if is_mdx else None)
-    yield from _Body(page, translate, warn, front_matter.count("\n") + 1).rewrite()
+    if definitions := define_heading_references(page):
+        page = Page(page.text + definitions, page.generator)
+    source = front_matter + page.text
+
+    translation = rewrite_front_matter(front_matter, translate, warn)
+    translation += "".join(_Body(page, translate, warn, front_matter.count("\n") + 1).rewrite())
+    return text if translation == source else keep_anchors(source, translation)
 
 
 class _Body:

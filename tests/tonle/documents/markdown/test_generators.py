@@ -78,6 +78,15 @@ def test_prose_is_translated_and_syntax_stays(run, page, line_end):
     assert rewrite_markdown(source, lambda unit, where: shout(unit)) == expected
 
 
+def test_a_reference_to_a_heading_by_its_words_stays_a_link(run):
+    source = "% Title\n\n# The end\n\nSee [the end].\n"
+    text = run(source)
+    assert "# THE END {#the-end}" in text
+    assert "[THE END][the end]" in text
+    assert text.endswith("\n[The end]: #the-end\n")
+    assert run(source, lambda unit: unit) == source
+
+
 def test_the_suffix_is_enough_to_show_mdx(run):
     source = "<div>\n\n    Some text {name}\n\n</div>\n"
     assert run(source, name="a.mdx") == "<div>\n\n    SOME TEXT {name}\n\n</div>\n"
