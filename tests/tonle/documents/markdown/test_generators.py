@@ -36,6 +36,7 @@ PAGES = [
     "        ```\n        the code\n        ```\n    </Tab>\n</Tabs>\n",
     '<script setup>\nconst a = "code"\n</script>\n\n«Sum» {{ a*b*c }} <Badge :n="a" text="«new»" />\n<<< @/a.js\n',
     "% «The title»\n% «One»; «Two»\n\n«As» [@doe, p. 3] «and» [«see» @roe] «say».^[«A note.»]\n\na. «Six»\nb. «Ten»\n",
+    "<div markdown>\n«See» :material-a: [«this»]\n[the label]\n</div>\n[the label]: /some/page\n",
     "| «A line»\n| «Of verse»\n",
     "«So» \\(a_b * c_d\\) «and» \\emph{«this»} \\cite{doe}.\n\n$$\nx\n- the\n$$\n\n\\begin{a}\nthe\n\nend\n\\end{a}\n",
     "«An» \\(«optional»\\) «step, in» ~5 «minutes for» {«name»}.",

@@ -62,6 +62,7 @@ CONSTRUCTS = [
     Construct("suffix", "~ ^", patterns.RAISED_OR_LOWERED),
     Construct("pair", "[", patterns.API_LINK),
     Construct("word", "[", patterns.API_NAME),
+    Construct("pair", "[", patterns.SPLIT_LINK, only_in=("mkdocs",)),
     # Containers, and other syntax that several generators share
     Construct("block", "::", patterns.CONTAINER),
     Construct("block", ":::", patterns.OTHER_CONTAINER),
@@ -84,7 +85,7 @@ CONSTRUCTS = [
     Construct("tag", "<", patterns.VUE_TAG, "vitepress"),
     Construct("tag", "<", patterns.MARKDOWN_TAG),
     Construct("tag", "<", patterns.COMPONENT),
-    Construct("tag", "</", patterns.COMPONENT_END),
+    Construct("tag", "</", patterns.END_TAG),
     # Pandoc
     Construct("block", "%", patterns.TITLE_BLOCK, "pandoc"),
     Construct("table", "+-- +== +:-", patterns.GRID_TABLE, "pandoc"),

@@ -101,6 +101,8 @@ MARKED = rf"(?<![=A-Za-z0-9]) == (?!\s) (?P<inside>(?:{_IN_PARAGRAPH}[^=])++) (?
 UNDERLINED = rf"(?<!\^) \^\^ (?!\s) (?P<inside>(?:{_IN_PARAGRAPH}[^^])++) (?<!\s) \^\^"
 RAISED_OR_LOWERED = r"(?<=\w) (?P<sign>[~^]) (?:[\w+−-]|\\\ ){1,20}+ (?P=sign) (?!~) (?:[A-Z](?![a-z]))*+"  # H~2~O
 API_LINK = r"(?<![\w\]!]) \[ (?P<inside>[^\[\]\n]++) \]\[ (?P<label>\w++(?:[.-]\w++)++) \]"  # [words][http.Client]
+# Python-Markdown lets a line end between a link's words and its label.
+SPLIT_LINK = rf"(?<![\]!]) \[ (?P<inside>(?P<label>[^\[\]]++)) \] {_NEXT_LINE} [ \t]*+ \[ [^\[\]\n]++ \] (?![(\[:])"
 API_NAME = r"\[ (?P<label> `[\w.]++` | \w++(?:\.\w++)++ ) \]\[\]"  # [`http.Client`][]
 
 # Containers, and other syntax that several generators share
@@ -143,7 +145,7 @@ VUE_SCRIPT = r"<script\ [^<>]*? \b setup \b (?: (?!</?script\b) [\s\S] )*+"
 MARKDOWN_TAG = rf"""{_ELEMENT} (?= [^<>]*? \s markdown (?: [\s>] | =["']?(?:1|block|span) ) ) {_REST_OF_TAG}"""
 # <Badge text="new">, <Badge/> or <Tabs><Tab>. Alone, <Name> is as likely a blank for the reader to fill in.
 COMPONENT = rf"< {_COMPONENT} (?= (?:\s++[\w-]++)++ = | \s*+/> | >\s*+<[A-Z] ) {_REST_OF_TAG}"
-COMPONENT_END = rf"< (?P<end>/) {_COMPONENT} >"
+END_TAG = rf"< (?P<end>/) {_COMPONENT} > | {LINE_START} < (?P<end>/) (?P<name>\w++) > {LINE_END}"
 
 # Pandoc
 

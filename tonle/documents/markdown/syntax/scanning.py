@@ -44,6 +44,7 @@ _ENCLOSES_CODE = regex.compile(
     _FLAGS,
 )
 _ASKS_TO_BE_KEPT = regex.compile(rf"{ASKS_NO_TRANSLATION}|\b(?:code)?lang=(?=[^<>]*+>\}}\}})")
+_BREAKING_ELEMENTS = BLOCKS | {"br"}
 _BRANCHES = {"else", "elsif", "elif", "when", "assign", "set", "break", "continue"}  # Liquid's and Jinja's
 _ESCAPED_WORD = regex.compile(r"\\++[(\[] [\p{L}'-]{3,}+ \\++[)\]]", _FLAGS)  # \(optional\)
 _CODE_INDENTATION = 4  # columns, in CommonMark
@@ -104,7 +105,7 @@ class _Scanner:
         self._text = text
         self._generator = generator
         self._position = 0  # the end of the last construct
-        self._components: set[str] = set()  # those whose start tags were found
+        self._elements: set[str] = set()  # those whose start tags were found
         self.signs: Counter[Generator] = Counter()
 
     def find(self, start: int, end: int) -> Iterator[Syntax]:
@@ -128,7 +129,7 @@ class _Scanner:
         if "formula" in match.re.groupindex:
             return is_formula(match["formula"]) and not _ESCAPED_WORD.fullmatch(match[0])
         if match[0].startswith("</") and self._generator != "mdx":
-            return match["name"] in self._components
+            return match["name"] in self._elements
         return True
 
     def _note(self, generator: Generator | None, match: regex.Match[str]) -> None:
@@ -192,7 +193,7 @@ class _Scanner:
         start, end = match.span()
         name = match["name"]
         is_element = match[0].startswith("<")
-        is_break = name in BLOCKS or name == "br" if is_element else name in _BRANCHES
+        is_break = name in (_BREAKING_ELEMENTS if is_element else _BRANCHES)
         if match.groupdict().get("end"):
             return self._block_or("break" if is_break else "close", start, end, match, name)
 
@@ -204,10 +205,10 @@ class _Scanner:
             return self._block_or("object", start, end_tag.end(), match, name)
 
         is_component = is_element and name[:1].isupper()
-        if is_component:
-            self._components.add(name)
-            if self._is_alone(start, end) and name != "ClientOnly":  # which is VitePress's
-                self._note("mdx", match)
+        if is_element:
+            self._elements.add(name)
+        if is_component and self._is_alone(start, end) and name != "ClientOnly":  # which is VitePress's
+            self._note("mdx", match)
         if self._is_alone(start, end) and self._has_indented_shortcodes(match):
             return Syntax("header", start, end, match, name)
         encloses_lines = (is_component or not is_element) and self._is_alone(start, end_tag.end())
