@@ -82,7 +82,7 @@ class Page:
         for start, end, stand_in, piece in self._replacements(syntax):
             if start < position:  # a table's header, in which something was found before the table was
                 continue
-            between = self.text[position:start]
+            between = self._lines[position:start]
             parts += (between, stand_in)
             length = len(between.encode())
             self._shown_starts.append(self._shown_ends[-1] + length)
@@ -92,7 +92,7 @@ class Page:
             if piece and piece.role != "marker":
                 self._hidden.append(Hidden(piece, self._starts[-1], self._ends[-1]))
             position = end
-        return "".join(parts) + self.text[position:]
+        return "".join(parts) + self._lines[position:]
 
     def _replacements(self, syntax: list[Syntax]) -> list[tuple[int, int, str, Syntax | None]]:
         found: list[tuple[int, int, str, Syntax | None]] = []

@@ -69,7 +69,7 @@ def saying(words):
     return lambda unit: [words if isinstance(part, str) and part.strip() else part for part in unit]
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("page", PAGES)
 def test_prose_is_translated_and_syntax_stays(run, page, line_end):
     page = page.replace("\n", line_end)

@@ -108,6 +108,8 @@ class _Simple:
             for left, right in pairwise(line)
         )
         first_row = [[line[0].removeprefix(self._margin), *line[1:]] for line in cut_rows[0]]
+        if lines[0] == self._dashes:  # with no header, only the first line counts
+            del first_row[1:]
         self._alignments = list(map(_alignment, zip(*first_row, strict=True), self._widths))
 
     def draw(self, rows: list[Row]) -> list[str]:

@@ -124,7 +124,8 @@ class _Scanner:
 
     def _is_meant(self, match: regex.Match[str]) -> bool:
         """False for what only looks like a construct: a link, words in escaped brackets, or HTML's end tag."""
-        if "label" in match.re.groupindex:
+        is_span = self._generator == "pandoc" and match[0].endswith("}")  # which Pandoc prefers to a link
+        if "label" in match.re.groupindex and not is_span:
             return match["label"].casefold() not in self._link_labels
         if "formula" in match.re.groupindex:
             return is_formula(match["formula"]) and not _ESCAPED_WORD.fullmatch(match[0])
