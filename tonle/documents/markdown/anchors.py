@@ -109,7 +109,7 @@ _FENCE = regex.compile(r"[ \t>]*+(?P<marks>`{3,}+(?!.*`)|~{3,}+)")
 _CODE_SPAN = regex.compile(r"`[^`\n]*+`")
 _FRAGMENT = regex.compile(
     r"""(?:\]\(|\]:|\bhref=|\bto=|\blink:)[ \t]*+["'<]?"""  # [a](, [a]:, href=" and so on
-    r"""(?!\w+://)[^\s#"'<>()]*+"""  # the page, if it is another, and not on another site
+    r"""(?!\w+://)(?P<page>[^\s#"'<>()]*+)"""  # the page, if it is another, and not on another site
     r"""\#(?P<fragment>[^\s"'<>()]++)"""
 )
 _LINE_START = regex.compile(r" {0,3}#{1,6}[ \t]+")
@@ -146,7 +146,7 @@ def keep_anchors(source: str, translation: str) -> str:
     if translation == source:
         return translation
     generator = _generator_shown_by(source)
-    linked = linked_fragments(source)
+    linked = {fragment for _, fragment in links_to_headings(source)}
     if generator == GITHUB and not linked:
         return translation
     before = _headings(source)
@@ -169,9 +169,9 @@ def pin_anchors(page: str, generator: Generator | None, linked: Collection[str])
     return _with_ids(page, list(zip(headings, ids, strict=True)), generator)
 
 
-def linked_fragments(page: str) -> set[str]:
-    """What comes after the # in a page's links to itself and to its neighbours."""
-    return {unquote(link["fragment"]) for link in _FRAGMENT.finditer(page)} if "#" in page else set()
+def links_to_headings(page: str) -> list[tuple[str, str]]:
+    """What comes before and after the # in each of a page's links to itself and to its neighbours."""
+    return [(unquote(link["page"]), unquote(link["fragment"])) for link in _FRAGMENT.finditer(page)]
 
 
 def _generator_shown_by(page: str) -> Generator:

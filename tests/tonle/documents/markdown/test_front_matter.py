@@ -1,3 +1,5 @@
+import json
+import re
 import tomllib
 
 import pytest
@@ -37,3 +39,78 @@ def test_a_value_with_an_escape_is_translated_and_stays_yaml(tmp_path, escape, c
 def test_a_value_with_escapes_stays_toml(tmp_path):
     result, _ = rewritten(tmp_path, "a.md", '+++\ntitle = "Hello \\U0001F600 \\u007f world"\n+++\n')
     assert tomllib.loads(result.strip("+\n")) == {"title": "HELLO 😀 \x7f WORLD"}
+
+
+YAML = """---
+title: 'Cat' # why
+slug: cat
+tags: [cat, {title: cat}]
+sidebar_label: Cat
+description: >-
+  A cat
+  sleeps
+
+abstract: |
+  A cat
+  sleeps
+
+  Cat
+summary: A cat
+  sleeps
+titleTemplate: ":title | Cat"
+next: /cat
+hero:
+  name: cat
+  actions:
+  - {theme: cat, text: Cat, link: cat}
+features:
+  - icon: cat
+    details: "A cat
+      sleeps"
+menu: {main: {name: cat}, foot: {name: Cat, identifier: cat}}
+---
+"""
+TOML = """+++
+linkTitle = 'Cat' # title = "cat"
+slug = "cat"
+description = \"\"\"
+A cat \\
+  sleeps\"\"\"
+cover = {alt = "Cat", image = "cat"}
+layout = '''
+title = "cat"'''
+[[resources]]
+title = "Cat"
+[author]
+title = "cat"
++++
+"""
+JSON = '{\n  "title": "Cat",\n  "slug": "cat",\n  "params": {"subtitle": "A cat sleeps"}\n}\n'
+
+
+def with_prose_as(words, value):
+    """The data, with `words` in the place of what the samples have as prose."""
+    if isinstance(value, dict):
+        return {key: with_prose_as(words, each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [with_prose_as(words, each) for each in value]
+    return re.sub(r"(\| )?Cat|A cat\ssleeps", lambda _: words, value)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("words", ["ឆ្មា", "- a: \"b\", 'c' \\ #d {e}", "no", "---"])
+@pytest.mark.parametrize(("source", "load"), [(YAML, yaml.safe_load), (TOML, tomllib.loads), (JSON, json.loads)])
+def test_prose_is_translated_and_nothing_else_changes(tmp_path, source, load, words, line_end):
+    def data(front_matter):
+        return load(re.sub(r"(?m)^(---|\+\+\+)\r?\n", "", front_matter))
+
+    result, _ = rewritten(tmp_path, "a.md", source.replace("\n", line_end), lambda unit: [words])
+    assert data(result) == with_prose_as(words, data(source))
+
+
+def test_a_mistake_in_one_entry_spoils_no_other(tmp_path):
+    warnings = []
+    source = "---\ntitle: Note: this\ndate: {{ .Date }\nsummary: &a cat\nslug: *a\ndescription: A cat\n---\n"
+    result, _ = rewritten(tmp_path, "a.md", source, warnings=warnings)
+    assert result == source.replace("Note: this", '"NOTE: THIS"').replace("A cat", "A CAT")
+    assert len(warnings) == 1 and "`summary`" in warnings[0]
