@@ -2,17 +2,23 @@
 
 import os
 import sys
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
+from service.cli.files.locales import localized, localized_folder
+from service.cli.files.messages import Messages, find_messages
+from service.cli.files.projects import Folder, start_of
+from service.cli.files.walking import Report, walk
 from tonle.documents.formats import format_of
 from tonle.errors import BadRequest
 from tonle.languages import base_code
 from tonle.storage.jobs.job import result_name
 
 STDIN = Path("/dev/stdin")
-# Hidden files, and the lock files that Microsoft Office puts beside an open document.
-_IGNORED_PREFIXES = (".", "~$")
+# Files that their projects find by the language in their paths, and would miss or trip over under another name.
+_NAMED_BY_CONVENTION = (".xml", ".strings", ".stringsdict", ".arb", ".properties", ".resx", ".yml", ".yaml")
+_MOST_NAMED = 12  # files in one line of a report, before they are counted by folder. A judgement
 
 
 class PlannedFile(NamedTuple):
@@ -21,10 +27,11 @@ class PlannedFile(NamedTuple):
     file: Path
     destination: Path | None  # None is standard output
     is_copied: bool = False  # as it is, like the pictures and code in a folder
+    previous: Path | None = None  # the translation that an app's folder already has
 
 
-def plan(paths: list[Path], output: str | None, target: str) -> list[PlannedFile]:
-    """List the files to translate, each with its destination.
+def plan(paths: list[Path], output: str | None, target: str, source: str = "auto") -> list[PlannedFile]:
+    """List the files to translate or copy, each with its destination, and print what is left untranslated.
 
     Without `output`, one text file goes to standard output, other files beside their input, and a folder into one
     beside it.
@@ -34,10 +41,11 @@ def plan(paths: list[Path], output: str | None, target: str) -> list[PlannedFile
     for path in paths:
         if path.is_dir():
             folder = path.resolve()
-            planned += _plan_folder(folder, _folder_destination(folder, output, target, several))
+            destination = _folder_destination(folder, output, target, several)
+            planned += _plan_folder(folder, destination, None if source == "auto" else base_code(source), target)
         else:
             planned.append(PlannedFile(path, _file_destination(path, output, target, several)))
-    if not planned:
+    if all(each.is_copied for each in planned):
         raise BadRequest("There is no file of a type that can be translated.")
     _check_destinations(planned)
     return planned
@@ -52,37 +60,88 @@ def _file_destination(file: Path, output: str | None, target: str, one_of_severa
     is_lone_text = not one_of_several and file.suffix.lower() == ".txt"
     if is_lone_text or is_stream(file):
         return None
-    return file.with_name(result_name(file.name, target))
+    return _conventional_destination(file, target) or file.with_name(result_name(file.name, target))
+
+
+def _conventional_destination(file: Path, target: str) -> Path | None:
+    """Where a message file's project looks for its translation: res/values/strings.de.xml would stop a build."""
+    cut = localized(file.absolute()) if file.suffix.lower() in _NAMED_BY_CONVENTION else None
+    if not cut or (file.suffix.lower() == ".xml" and not _has_android_resources(file)):
+        return None
+    destination = cut.path_for(target)
+    return Path(destination if file.is_absolute() else os.path.relpath(destination))
+
+
+def _has_android_resources(file: Path) -> bool:
+    return b"<resources" in start_of(file)
 
 
 def _folder_destination(folder: Path, output: str | None, target: str, one_of_several: bool) -> Path:
     if not output or output == "-":
-        return Path(f"{folder}.{base_code(target)}")
+        cut = localized_folder(folder)
+        is_resources = cut and (folder.suffix == ".lproj" or any(map(_has_android_resources, folder.glob("*.xml"))))
+        return Path(cut.path_for(target)) if cut and is_resources else Path(f"{folder}.{base_code(target)}")
     return Path(output, folder.name) if one_of_several else Path(output)
 
 
-def _plan_folder(folder: Path, destination: Path) -> list[PlannedFile]:
-    """The files anywhere in a folder that can be translated, each going to the same place in `destination`."""
-    planned = []
-    results = destination.resolve()
-    for file in sorted(folder.rglob("*")):
-        relative = file.relative_to(folder)
-        is_earlier_result = results != folder and file.is_relative_to(results)
-        is_ignored = any(part.startswith(_IGNORED_PREFIXES) for part in relative.parts)
-        if not file.is_file() or is_earlier_result or is_ignored:
-            continue
-        if format_of(file.name):
-            planned.append(PlannedFile(file, destination / relative))
-        else:
-            print(f"Skipped {file}: its type cannot be translated.", file=sys.stderr)
+def _plan_folder(folder: Path, destination: Path, source: str | None, target: str) -> list[PlannedFile]:
+    """A whole copy of a folder in `destination`, with its prose translated and an app's messages added."""
+    reports: dict[str, list[Path]] = defaultdict(list)
+
+    def report(path: Path, heading: str) -> None:
+        reports[heading].append(path)
+
+    files = walk(folder, destination.resolve(), report)
+    contents = Folder(folder, files, source)
+    planned: dict[Path, PlannedFile] = {}  # by the place in the copy
+    candidates = [file for file in files if format_of(file.name) and contents.may_be_messages(file)]
+    for messages in find_messages(folder, candidates, source, target):
+        planned |= _plan_messages(messages, folder, destination, report)
+    for file in files:
+        if file not in planned:
+            reason = contents.why_copied(file)
+            planned[file] = PlannedFile(folder / file, destination / file, is_copied=reason is not None)
+            if reason:
+                report(file, f"Copied untranslated, as {reason}")
+    for heading, paths in reports.items():
+        print(f"{folder.name}: {heading}: {_listed(paths)}", file=sys.stderr)
+    return [planned[place] for place in sorted(planned)]
+
+
+def _plan_messages(messages: Messages, folder: Path, destination: Path, report: Report) -> dict[Path, PlannedFile]:
+    """Copy each language's file, and add or complete the target's."""
+    files, source, translation = messages
+    planned = {file: PlannedFile(folder / file, destination / file, is_copied=True) for file in files}
+    if not source:
+        report(files[0], "Copied untranslated, as messages with no clear source, or translated in another file")
+        return planned
+    exists = translation in files
+    previous = folder / translation if exists and translation != source else None
+    planned[translation] = PlannedFile(folder / source, destination / translation, previous=previous)
+    if translation.parent.suffix == ".lproj" and not exists:
+        report(translation, "Add these to the project in Xcode")
     return planned
+
+
+def _listed(paths: list[Path]) -> str:
+    """The paths, or if they are many, the folders that hold them. Files are counted at the deepest level that fits."""
+    depth = max(len(path.parts) for path in paths)
+    while True:
+        counts = Counter(path.parts[:depth] for path in paths)
+        if len(counts) <= _MOST_NAMED or depth == 1:
+            break
+        depth -= 1
+    first_paths = {path.parts[:depth]: path for path in reversed(paths)}
+    names = [str(first_paths[top]) if count == 1 else f"{count} in {Path(*top)}/" for top, count in counts.items()]
+    return ", ".join(names)
 
 
 def _check_destinations(planned: list[PlannedFile]) -> None:
     """Refuse a plan that would overwrite an input, or write twice to one place."""
-    inputs = {_identity(file) for file, _, _ in planned if file.is_file()}
+    inputs = {_identity(file) for each in planned for file in (each.file, each.previous) if file and file.is_file()}
     outputs = set()
-    for _, destination, _ in planned:
+    for each in planned:
+        destination = each.destination
         identity = _identity(destination) if destination else "standard output"
         if identity in inputs:
             raise BadRequest(f"{destination} is an input, and is never overwritten. Choose another -o.")

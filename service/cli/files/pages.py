@@ -1,0 +1,105 @@
+"""Giving the headings of Markdown pages their ids before they are translated.
+
+A job sees one page. Only the command can see which generator builds it, and what the other pages link to.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+from service.cli.files.planning import PlannedFile
+from service.cli.files.projects import MARKDOWN
+from tonle.documents.markdown import anchors
+from tonle.documents.markdown.anchors import Generator
+from tonle.settings import DocumentLimits
+
+_BYTE_ORDER_MARK = "\ufeff"
+_DOCS_DIR = re.compile(r"""(?m)^docs_dir: *["']?([^\s"']+)""")
+_CONTENT_DIR = re.compile(r"""(?i)\bcontentDir"? *[:=] *["']?([^\s"']+)""")
+_INHERIT = re.compile(r"""(?m)^INHERIT: *["']?([^\s"']+)""")
+_HUGO_CONFIGURATION = re.compile(r"(?:hugo|config)\.(?:toml|ya?ml|json)")
+_HUGO_SETTING = re.compile(r"baseURL|baseurl")
+_DOCUSAURUS_FOLDERS = ("docs", "blog", "src", "versioned_docs")
+_INCLUDED = re.compile(r"(?:--8<--|@include:|\{[%!] *include|^import )[^\n]{0,200}?([\w.-]+\.mdx?)\b", re.MULTILINE)
+_INDEX_NAMES = ("index", "_index", "readme")
+
+
+def with_anchors(planned: list[PlannedFile], scratch: Path) -> dict[Path, Path]:
+    """For each page that needs ids, a copy of the same name in `scratch` that has them, to translate in its place."""
+    pages = [each.file for each in planned if each.file.suffix.lower() in MARKDOWN and each.file.is_file()]
+    fragments: dict[str, set[str]] = defaultdict(set)  # by the name of the page that they are on
+    included = set()
+    for page in pages:
+        text = _read(page)
+        included.update(_INCLUDED.findall(text))
+        for address, fragment in anchors.links_to_headings(text):
+            fragments[_name(PurePosixPath(address or page.name))].add(fragment)
+    all_fragments = set().union(*fragments.values())
+
+    sites_in = cache(lambda folder: dict(_sites_in(folder)))
+    copies = {}
+    for number, page in enumerate(each.file for each in planned if not each.is_copied):
+        text = _read(page) if page.suffix.lower() in MARKDOWN else ""
+        if not text:
+            continue
+        folders = page.absolute().parents
+        sites = {content: generator for folder in folders for content, generator in sites_in(folder).items()}
+        generator = next((sites[folder] for folder in folders if folder in sites), None)
+        linked = fragments[_name(page)]
+        if page.name in included:  # it shows under another page's name
+            linked = all_fragments
+        elif _name(page) == "index":
+            linked = linked | fragments[_name(folders[0])]
+        if not generator and len(pages) == 1:
+            continue  # the job knows as much
+        body = text.removeprefix(_BYTE_ORDER_MARK)
+        pinned = anchors.pin_anchors(body, generator, linked)
+        if pinned != body:
+            copies[page] = scratch / f"page-{number}" / page.name
+            copies[page].parent.mkdir()
+            copies[page].write_bytes((text.removesuffix(body) + pinned).encode())
+    return copies
+
+
+def _name(page: PurePosixPath | Path) -> str:
+    """What is alike in all addresses of a page: guide.md, ../guide/ and /docs/guide.html."""
+    name = (page.stem if page.suffix.lower() in (*MARKDOWN, ".html") else page.name).lower()
+    return "index" if name in (*_INDEX_NAMES, "", "..") else name
+
+
+def _read(file: Path) -> str:
+    """A file's text, or "" unless it is in UTF-8 as generators expect. A job then reads or refuses it as it is."""
+    try:
+        is_readable = file.is_file() and file.stat().st_size <= DocumentLimits().max_loaded_bytes
+        return file.read_bytes().decode() if is_readable else ""
+    except (OSError, UnicodeDecodeError):
+        return ""
+
+
+def _sites_in(folder: Path) -> Iterator[tuple[Path, Generator]]:
+    """The folders of pages that are named by a generator's configuration in `folder`."""
+    try:
+        names = sorted(path.name for path in folder.iterdir())
+    except OSError:
+        return
+    if any(any((folder / name).glob("docusaurus.config.*")) for name in ("website", "site") if name in names):
+        yield folder / "docs", anchors.DOCUSAURUS
+    for name in names:
+        if name == ".vitepress":
+            yield folder, anchors.VITEPRESS
+        elif name.startswith("docusaurus.config."):
+            yield from ((folder / content, anchors.DOCUSAURUS) for content in _DOCUSAURUS_FOLDERS)
+        elif name in ("mkdocs.yml", "mkdocs.yaml"):
+            configuration = _read(folder / name)
+            configuration += "".join("\n" + _read(folder / base) for base in _INHERIT.findall(configuration))
+            content, *_ = _DOCS_DIR.findall(configuration) or ["docs"]
+            yield folder / content, anchors.mkdocs_with(configuration)
+        elif _HUGO_CONFIGURATION.fullmatch(name):
+            configuration = _read(folder / name)
+            if name.startswith("hugo") or _HUGO_SETTING.search(configuration):
+                contents = ("content", *_CONTENT_DIR.findall(configuration))
+                yield from ((folder / content, anchors.HUGO) for content in contents)
+        elif name == "archetypes" or (name == "config" and (folder / "config/_default").is_dir()):
+            yield folder / "content", anchors.HUGO
