@@ -27,6 +27,7 @@ class PlannedFile(NamedTuple):
     file: Path
     destination: Path | None  # None is standard output
     is_copied: bool = False  # as it is, like the pictures and code in a folder
+    root: Path | None = None  # the folder of results that the destination is in
     previous: Path | None = None  # the translation that an app's folder already has
 
 
@@ -105,7 +106,7 @@ def _plan_folder(folder: Path, destination: Path, source: str | None, target: st
                 report(file, f"Copied untranslated, as {reason}")
     for heading, paths in reports.items():
         print(f"{folder.name}: {heading}: {_listed(paths)}", file=sys.stderr)
-    return [planned[place] for place in sorted(planned)]
+    return [planned[place]._replace(root=destination) for place in sorted(planned)]
 
 
 def _plan_messages(messages: Messages, folder: Path, destination: Path, report: Report) -> dict[Path, PlannedFile]:

@@ -29,7 +29,7 @@ _PROJECT_SIGN = re.compile(
 _SITE_WITH_LOCALES = re.compile(r"(?:hugo|theme|config)\.toml|hugo\.(?:ya?ml|json)|docusaurus\.config\.\w+")
 _CONFIGURATION = re.compile(
     r"(?:package|package-lock|npm-shrinkwrap|composer|manifest|vercel|firebase|angular|deno|renovate|_category_)\.json"
-    r"|(?:[tj]sconfig|appsettings)\b.*\.json|.*\.(?:config|schema)\.json"
+    r"|(?:[tj]sconfig|appsettings)\b.*\.json|(?:.*\.)?(?:config|schema)\.json"
     r"|(?:(?:dev|test|docs?)[-_])?requirements(?:[-_.](?:dev|tests?|docs?|lock))?\.txt"
     r"|(?:robots|ads|app-ads|security|CMakeLists)\.txt"
     r"|(?:AndroidManifest|pom|sitemap|browserconfig|opensearch|crossdomain)\.xml|google[0-9a-f]{16}\.html"

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 import regex
 
 from tonle.documents.markdown.front_matter import find_front_matter
-from tonle.documents.markdown.parser import Event, events
+from tonle.documents.markdown.parser import events
 from tonle.tasks import interruptible
 from tonle.text.edits import Edit, splice
 
@@ -97,7 +97,7 @@ _SIGNS = [
     (DOCUSAURUS, r"(?:sidebar_\w+|hide_title|hide_table_of_contents):", r"import .*['\"]@(?:theme|site|docusaurus)/"),
     (MKDOCS, r"hide:", r"(?:!!!|\?\?\?\+?) \w|===\+? \"|--8<--"),
     (VITEPRESS, r"(?:outline|hero|titleTemplate|editLink):", rf":::+ {_NOTE}\b|<script setup|<<< @|\[\[toc\]\]"),
-    (DOCUSAURUS, r"(?!)", rf":::+{_NOTE}\b|#.*?(?:\\\{{#|\{{/\* #)"),
+    (DOCUSAURUS, r"id: *[a-z][a-z-]*+\s+title:", rf":::+{_NOTE}\b|#.*?(?:\\\{{#|\{{/\* #)"),
     (PANDOC, r"(?:bibliography|documentclass|header-includes|geometry|output):", r"\A% |:::+ *\{[.#]"),
     (HUGO, r"draft:", r"(?!)"),
 ]
@@ -109,7 +109,7 @@ _FENCE = regex.compile(r"[ \t>]*+(?P<marks>`{3,}+(?!.*`)|~{3,}+)")
 _CODE_SPAN = regex.compile(r"`[^`\n]*+`")
 _FRAGMENT = regex.compile(
     r"""(?:\]\(|\]:|\bhref=|\bto=|\blink:)[ \t]*+["'<]?"""  # [a](, [a]:, href=" and so on
-    r"""(?!\w+://)(?P<page>[^\s#"'<>()]*+)"""  # the page, if it is another, and not on another site
+    r"""(?!\w+://)(?P<page>[^\s#"'<>()]{0,500}+)"""  # the page, if it is another, and not on another site
     r"""\#(?P<fragment>[^\s"'<>()]++)"""
 )
 _LINE_START = regex.compile(r" {0,3}#{1,6}[ \t]+")
@@ -121,6 +121,8 @@ _EXPLICIT_ID = regex.compile(
     r"""|\{[^{}]*?\bid=["']?(?P<id>[^\s"'{}]++)[^{}]*+\}\Z"""
     r"|<!-- *#(?P<id>\S+) *-->\Z"
 )
+_MARKUP = regex.compile(r"[\\`*_~\[<&$\n]")
+_LINK_LABEL = regex.compile(r"\]\[[^\[\]`]*+\](?=[^`]{0,200}\Z)")  # as in [text][label], unless code may follow
 _HTML_ID = regex.compile(r"""<\w[^<>]*?\s(?:id|name)=["']?(?P<id>[^\s"'<>]++)""")
 
 
@@ -254,45 +256,34 @@ def _headings(page: str) -> list[_Heading]:
     headings = []
     position = len(front_matter)  # in characters, of the same place as `offset` in the body's bytes
     offset = 0
-    inside: list[Event] | None = None
     for event in interruptible(events(body)):
-        if event.name != "Heading":
-            if inside is not None:
-                inside.append(event)
-        elif event.phase == "Start":
-            inside = [event]
-        elif inside:
-            opening = inside[0]
-            position += len(data[offset : opening.start].decode())
-            offset = opening.start
-            headings.append(_read_heading(data[offset : opening.end].decode(), position, inside))
-            inside = None
+        if event.name == "Heading" and event.phase == "Start":
+            position += len(data[offset : event.start].decode())
+            offset = event.start
+            level = int(event.detail["level"].removeprefix("H"))
+            headings.append(_read_heading(data[offset : event.end].decode(), position, level))
     return headings
 
 
-def _read_heading(lines: str, position: int, inside: list[Event]) -> _Heading:
-    """The heading whose source is `lines`, at `position` in its page. `inside` has its events, from its start on."""
+def _read_heading(lines: str, position: int, level: int) -> _Heading:
+    """The heading whose source is `lines`, at `position` in its page."""
     marks = _LINE_START.match(lines)
     ending = (_LINE_END if marks else _UNDERLINE).search(lines)
     start = marks.end() if marks else 0
     end = max(start, ending.start()) if ending else len(lines.rstrip())
     source = lines[start:end]
-    text = "".join(_words(inside))
-    # The parser takes any braces at the end for attributes, even those of GET /users/{id}.
-    braces = source[source.rfind("{") :] if "{" in source and source.endswith("}") else ""
-    if not (text.endswith(braces) or _ATTRIBUTES.search(source) or _EXPLICIT_ID.search(source)):
-        text += " " + braces if source.endswith(" " + braces) else braces
     line_end = len(lines.rstrip()) if marks else end
-    level = int(inside[0].detail["level"].removeprefix("H"))
+    words = _ATTRIBUTES.sub("", source).rstrip()
+    text = "".join(_without_markup(words)) if _MARKUP.search(words) else words
     return _Heading(level, text, source, position + start, position + line_end)
 
 
-def _words(inside: list[Event]) -> Iterator[str]:
+def _without_markup(source: str) -> Iterator[str]:
+    line = _LINK_LABEL.sub("]", " ".join(source.splitlines()))
     images = 0  # that are open. Their descriptions are no part of a slug
-    for event in inside:
+    # The comment keeps the parser from taking the braces of GET /users/{id} for attributes.
+    for event in events(f"# {line}<!---->"):
         if event.name == "Image":
             images += 1 if event.phase == "Start" else -1
         elif event.name in ("Text", "Code", "InlineMath") and not images:
             yield event.detail
-        elif event.name == "SoftBreak":
-            yield " "

@@ -21,8 +21,8 @@ _FRONT_MATTER = regex.compile(
     r"(?:---|\+\+\+(?P<toml>))[ \t]*+\r?\n"
     # A key or a table comes first, which a rule with prose under it lacks.
     r"""(?=(?:\s|#.*+)*+(?:["']?[\w-][\w .-]*+["']?[:=]|(?(toml)\[|(?!))))"""
-    r"(?:.*+\n)*?"
-    r"(?:---|\.\.\.|\+\+\+)[ \t]*+(?:\r?\n|\Z)"
+    r"(?:(?:.*+\n)*?(?:---|\.\.\.|\+\+\+)[ \t]*+(?:\r?\n|\Z)"
+    r"|(?:(?:[a-z][\w-]*+:.*+|[ #-].*+|\r?)\n)*+(?:[a-z][\w-]*+:.*+| .*+)?\Z)"  # VitePress takes it with no end
 )
 _LONE_RETURN = regex.compile(r"\r(?!\n)")  # a line end of old Macs
 _JSON_START = regex.compile(r'\{\s*+"')
@@ -40,7 +40,9 @@ _PROSE_PATH = regex.compile(
     r"|(?:sidebar|prev|next)\.label|banner\.content"  # Starlight
 )
 _NOT_PROSE_INSIDE = {"author", "authors", "references", "tags", "categories", "head", "build", "target", "output"}
-_ADDRESS = regex.compile(r"\S*/\S*/\S*|[./#]\S*|\S+\.(?:md|html|png|jpe?g|svg)|true|false|null", regex.IGNORECASE)
+_ADDRESS = regex.compile(
+    r"(?:[^\s/]*+/){2}\S*+|[./#]\S*|\S+\.(?:md|html|png|jpe?g|svg)|true|false|null", regex.IGNORECASE
+)
 _WRAPPED_LINE_END = regex.compile(r"(?<=\S)\n(?=\p{Ll})")
 _STRETCH = regex.compile(r"(?:(?!:title\b)[^\n])+|:title")  # a line, or its parts around VitePress's placeholder
 

@@ -114,3 +114,9 @@ def test_a_mistake_in_one_entry_spoils_no_other(tmp_path):
     result, _ = rewritten(tmp_path, "a.md", source, warnings=warnings)
     assert result == source.replace("Note: this", '"NOTE: THIS"').replace("A cat", "A CAT")
     assert len(warnings) == 1 and "`summary`" in warnings[0]
+
+
+def test_a_page_of_nothing_but_front_matter_needs_no_end_to_it(tmp_path):
+    source = "---\nlayout: home\n\nhero:\n  text: A cat\n"
+    assert rewritten(tmp_path, "a.md", source)[0] == source.replace("A cat", "A CAT")
+    assert rewritten(tmp_path, "a.md", "---\nnote: a\n\nA cat.\n")[0] == "---\nNOTE: A\n\nA CAT.\n"
