@@ -23,6 +23,7 @@ _HUGO_CONFIGURATION = re.compile(r"(?:hugo|config)\.(?:toml|ya?ml|json)")
 _HUGO_SETTING = re.compile(r"baseURL|baseurl")
 _DOCUSAURUS_FOLDERS = ("docs", "blog", "src", "versioned_docs")
 _INCLUDED = re.compile(r"(?:--8<--|@include:|\{[%!] *include|^import )[^\n]{0,200}?([\w.-]+\.mdx?)\b", re.MULTILINE)
+_OWN_SLUGS = re.compile(r"slugify|anchorsMaintainCase|auto(?:Heading)?IDType")
 _INDEX_NAMES = ("index", "_index", "readme")
 
 
@@ -88,18 +89,24 @@ def _sites_in(folder: Path) -> Iterator[tuple[Path, Generator]]:
         yield folder / "docs", anchors.DOCUSAURUS
     for name in names:
         if name == ".vitepress":
-            yield folder, anchors.VITEPRESS
+            settings = [*folder.glob(".vitepress/config.*"), *folder.glob(".vitepress/config/*")]
+            yield folder, _as_set_up(anchors.VITEPRESS, "".join(map(_read, settings)))
         elif name.startswith("docusaurus.config."):
-            yield from ((folder / content, anchors.DOCUSAURUS) for content in _DOCUSAURUS_FOLDERS)
+            docusaurus = _as_set_up(anchors.DOCUSAURUS, _read(folder / name))
+            yield from ((folder / content, docusaurus) for content in _DOCUSAURUS_FOLDERS)
         elif name in ("mkdocs.yml", "mkdocs.yaml"):
             configuration = _read(folder / name)
             configuration += "".join("\n" + _read(folder / base) for base in _INHERIT.findall(configuration))
             content, *_ = _DOCS_DIR.findall(configuration) or ["docs"]
-            yield folder / content, anchors.mkdocs_with(configuration)
+            yield folder / content, _as_set_up(anchors.mkdocs_with(configuration), configuration)
         elif _HUGO_CONFIGURATION.fullmatch(name):
             configuration = _read(folder / name)
             if name.startswith("hugo") or _HUGO_SETTING.search(configuration):
                 contents = ("content", *_CONTENT_DIR.findall(configuration))
-                yield from ((folder / content, anchors.HUGO) for content in contents)
+                yield from ((folder / content, _as_set_up(anchors.HUGO, configuration)) for content in contents)
         elif name == "archetypes" or (name == "config" and (folder / "config/_default").is_dir()):
             yield folder / "content", anchors.HUGO
+
+
+def _as_set_up(generator: Generator, configuration: str) -> Generator:
+    return generator._replace(has_own_slugs=bool(_OWN_SLUGS.search(configuration)))

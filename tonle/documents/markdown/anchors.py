@@ -53,14 +53,19 @@ def _attribute(slug: str) -> str:
     return f"{{#{slug}}}"
 
 
-def _escaped_attribute(slug: str) -> str:
+def _escaped(slug: str) -> str:
     """For a generator that reads emphasis first, to which __init__ would be bold."""
-    return _attribute(regex.sub(r"(?<![^\W_])_|_(?![^\W_])", r"\\_", slug))
+    return regex.sub(r"(?<![^\W_])_|_(?![^\W_])", r"\\_", slug)
+
+
+def _mkdocs_attribute(slug: str) -> str:
+    """Common plugins read {# as the start of a Jinja comment, and #404 as a link to an issue."""
+    return f'{{ id="{_escaped(slug)}" }}' if slug[0].isdigit() else f"{{ #{_escaped(slug)} }}"
 
 
 def _mdx_attribute(slug: str) -> str:
     """MDX reads a bare brace as JavaScript. Docusaurus escapes it too, but only with its `mdx1Compat` option."""
-    return "\\" + _escaped_attribute(slug)
+    return "\\" + _attribute(_escaped(slug))
 
 
 class Generator(NamedTuple):
@@ -70,6 +75,7 @@ class Generator(NamedTuple):
     attribute: Callable[[str], str] | None = None  # writes an id to end a heading. Without it, HTML is used
     separator: str = "-"  # before the number of a repeated heading
     first_level: int = 1  # the highest level of heading that has an id
+    has_own_slugs: bool = False  # the site has replaced `slug` with code of its own, so only links can show them
 
 
 GITHUB = Generator(_github_slug)
@@ -85,7 +91,7 @@ def mkdocs_with(configuration: str) -> Generator:
     has_attributes = regex.search(r"(?m)^[^#\n]*?(?:\battr_list\b|- *(?:\w+\.)*extra\b)", configuration)
     keeps_all_letters = regex.search(r"(?m)^[^#\n]*?pymdownx\.slugs", configuration)
     slug = _pymdownx_slug if keeps_all_letters else _mkdocs_slug
-    return MKDOCS._replace(slug=slug, attribute=_escaped_attribute if has_attributes else None)
+    return MKDOCS._replace(slug=slug, attribute=_mkdocs_attribute if has_attributes else None)
 
 
 _ANY_SLUGS = (GITHUB, MKDOCS, VITEPRESS, HUGO, PANDOC, MKDOCS._replace(slug=_pymdownx_slug))
@@ -97,7 +103,8 @@ _SIGNS = [
     (DOCUSAURUS, r"(?:sidebar_\w+|hide_title|hide_table_of_contents):", r"import .*['\"]@(?:theme|site|docusaurus)/"),
     (MKDOCS, r"hide:", r"(?:!!!|\?\?\?\+?) \w|===\+? \"|--8<--"),
     (VITEPRESS, r"(?:outline|hero|titleTemplate|editLink):", rf":::+ {_NOTE}\b|<script setup|<<< @|\[\[toc\]\]"),
-    (DOCUSAURUS, r"id: *[a-z][a-z-]*+\s+title:", rf":::+{_NOTE}\b|#.*?(?:\\\{{#|\{{/\* #)"),
+    (DOCUSAURUS, r"id: *[a-z][a-z-]*+\s+title:", rf":::+{_NOTE}\[|#.*?(?:\\\{{#|\{{/\* #)"),
+    (DOCUSAURUS._replace(attribute=_attribute), r"(?!)", rf":::+{_NOTE}\b"),  # or VitePress. Both read a bare brace
     (PANDOC, r"(?:bibliography|documentclass|header-includes|geometry|output):", r"\A% |:::+ *\{[.#]"),
     (HUGO, r"draft:", r"(?!)"),
 ]
@@ -118,7 +125,7 @@ _UNDERLINE = regex.compile(r"(?r)[ \t]*\r?\n[ \t>]*[=-]+\s*\Z")
 _ATTRIBUTES = regex.compile(r"(?<!\{)\{(?P<opening>:? *)(?:[#.][^{}]*+|-|[\w-]++=[^{}]*+)\}\Z")  # {.wide} or {: #id }
 _EXPLICIT_ID = regex.compile(
     r"\{(?:[^{}#]*[\s:])?#(?P<id>[^\s{}]++)[^{}]*+\}\Z"  # {#id}, {: .wide #id } or {/* #id */}
-    r"""|\{[^{}]*?\bid=["']?(?P<id>[^\s"'{}]++)[^{}]*+\}\Z"""
+    r"""|\{(?=[^{}]*+\}\Z)[^{}]*?\bid=["']?(?P<id>[^\s"'{}]++)"""  # {id="id"}
     r"|<!-- *#(?P<id>\S+) *-->\Z"
 )
 _MARKUP = regex.compile(r"[\\`*_~\[<&$\n]")
@@ -164,7 +171,7 @@ def pin_anchors(page: str, generator: Generator | None, linked: Collection[str])
     """A page that is yet to be translated, with ids on all headings, or if `generator` is None on those `linked`."""
     headings = _headings(page)
     if generator:
-        ids = _ids(page, headings, generator, linked=())
+        ids = _ids(page, headings, generator, linked if generator.has_own_slugs else ())
     else:
         generator = _generator_shown_by(page)
         ids = _ids(page, headings, generator, linked)
@@ -206,9 +213,12 @@ def _ids(page: str, headings: list[_Heading], generator: Generator, linked: Coll
     slugs_by_rule = [_slugs(headings, rule) for rule in rules]
     taken = {found["id"] for found in _HTML_ID.finditer(page)} | {heading.explicit_id for heading in headings}
     own_slugs = set(slugs_by_rule[0])
+    own_spellings = {_letters(slug): slug for slug in sorted(linked) if slug not in own_slugs}
     ids: list[str | None] = []
     for heading, (own, *others) in zip(headings, zip(*slugs_by_rule, strict=True), strict=True):
         candidates = [own, *(slug for slug in others if slug not in own_slugs)]
+        if generator.has_own_slugs and _letters(own) in own_spellings:
+            candidates.insert(0, own_spellings.pop(_letters(own)))
         id = next((slug for slug in candidates if slug in linked), None if generator == GITHUB else own)
         has_html_id = not generator.attribute and _HTML_ID.match(heading.source) and id not in linked
         if heading.explicit_id or has_html_id or heading.level < generator.first_level or id in taken:
@@ -216,6 +226,10 @@ def _ids(page: str, headings: list[_Heading], generator: Generator, linked: Coll
         taken.add(id)
         ids.append(id)
     return ids
+
+
+def _letters(slug: str) -> str:
+    return "".join(filter(str.isalnum, slug.lower()))
 
 
 def _slugs(headings: list[_Heading], generator: Generator) -> list[str]:
@@ -235,7 +249,9 @@ def _slugs(headings: list[_Heading], generator: Generator) -> list[str]:
 
 
 def _with_ids(page: str, ids: list[tuple[_Heading, str | None]], generator: Generator) -> str:
-    return splice(page, [_edit(heading, id, generator) for heading, id in ids if id and heading.text.strip()])
+    # To mkdocstrings, `## ::: module.name` is a command, which makes an id of its own.
+    named = [(heading, id) for heading, id in ids if id and heading.text.strip() and not heading.text.startswith(":::")]
+    return splice(page, [_edit(heading, id, generator) for heading, id in named])
 
 
 def _edit(heading: _Heading, id: str, generator: Generator) -> Edit:

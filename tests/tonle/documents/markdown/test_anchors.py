@@ -37,6 +37,7 @@ def test_a_link_shows_whose_slugs_are_in_use(headings, slug):
         ("+++\nweight = 1\n+++", "## ក {#use-1}"),
         ("---\nsidebar_position: 1\n---", r"## ក \{#use-1}"),
         ("::: tip\nA\n:::", "## ក {#use-1}"),
+        (":::tip\nA\n:::", "## ក {#use-1}"),
         ("!!! note", '## <a id="use_1"></a>ក'),
         ("% Title", "## ក {#use-1}"),
         ("```\n::: tip\n```\n\n`{{< figure >}}`", "## ក"),
@@ -56,12 +57,14 @@ def test_explicit_ids_and_unchanged_headings_stay(headings):
 @pytest.mark.parametrize(
     ("generator", "page", "expected"),
     [
+        (HUGO, "## ::: a.b", "## ::: a.b"),
         (HUGO, "## GET /users/{id}\n", "## GET /users/{id} {#get-usersid}\n"),
         (HUGO, "ខ្មែរ *a*\r\n---\r\n", "ខ្មែរ *a* {#ខមរ-a}\r\n---\r\n"),
         (DOCUSAURUS, "# Top\n> ## `__init__`", "# Top\n> ## `__init__` \\{#\\_\\_init\\_\\_}"),
         (DOCUSAURUS, "## Top {/* #mine */}", "## Top {/* #mine */}"),
         (VITEPRESS, '## Go :tada: <Badge text="new" />', '## Go :tada: <Badge text="new" /> {#go}'),
-        (mkdocs_with("markdown_extensions:\n  - attr_list"), "## A & b", "## A & b {#a-b}"),
+        (mkdocs_with("markdown_extensions:\n  - attr_list"), "## A & b", "## A & b { #a-b }"),
+        (mkdocs_with("markdown_extensions: [attr_list]"), "## 404", '## 404 { id="404" }'),
         (mkdocs_with("markdown_extensions:\n  # - attr_list"), "## A & b", '## <a id="a-b"></a>A & b'),
         (mkdocs_with("slugify: !!python/name:pymdownx.slugs.uslugify"), "## é & b", '## <a id="é--b"></a>é & b'),
     ],
@@ -79,3 +82,8 @@ def test_pandoc_gives_the_translation_the_ids_of_the_source(tmp_path):
 
     page = "% Title\n\n# 1. Wait... it's -- *so*\n\n# Use v1.2\n\n# Use v1.2\n\nA & b\n---\n"
     assert ids(rewritten(tmp_path, "a.md", page, into_khmer)[0]) == ids(page)
+
+
+def test_links_show_the_slugs_of_a_site_that_makes_its_own():
+    generator = VITEPRESS._replace(has_own_slugs=True)
+    assert pin_anchors("## findAll\n## Use\n", generator, {"findAll"}) == "## findAll {#findAll}\n## Use {#use}\n"
