@@ -31,7 +31,7 @@ class PlannedFile(NamedTuple):
     previous: Path | None = None  # the translation that an app's folder already has
 
 
-def plan(paths: list[Path], output: str | None, target: str, source: str = "auto") -> list[PlannedFile]:
+def plan(paths: list[Path], output: str | None, target: str, source: str | None = None) -> list[PlannedFile]:
     """List the files to translate or copy, each with its destination, and print what is left untranslated.
 
     Without `output`, one text file goes to standard output, other files beside their input, and a folder into one
@@ -39,11 +39,12 @@ def plan(paths: list[Path], output: str | None, target: str, source: str = "auto
     """
     planned = []
     several = len(paths) > 1
+    known_source = base_code(source) if source and source != "auto" else None
     for path in paths:
         if path.is_dir():
             folder = path.resolve()
             destination = _folder_destination(folder, output, target, several)
-            planned += _plan_folder(folder, destination, None if source == "auto" else base_code(source), target)
+            planned += _plan_folder(folder, destination, known_source, target)
         else:
             planned.append(PlannedFile(path, _file_destination(path, output, target, several)))
     if all(each.is_copied for each in planned):

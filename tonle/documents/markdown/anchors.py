@@ -95,6 +95,7 @@ def mkdocs_with(configuration: str) -> Generator:
 
 
 _ANY_SLUGS = (GITHUB, MKDOCS, VITEPRESS, HUGO, PANDOC, MKDOCS._replace(slug=_pymdownx_slug))
+_NO_SIGN = "(?!)"  # which matches nothing
 _NOTE = "(?:note|tip|info|warning|danger|caution|details|code-group)"
 # What gives a page's generator away: at the start of a line of its front matter, and of its body. The first one counts.
 _SIGNS = [
@@ -104,9 +105,9 @@ _SIGNS = [
     (MKDOCS, r"hide:", r"(?:!!!|\?\?\?\+?) \w|===\+? \"|--8<--"),
     (VITEPRESS, r"(?:outline|hero|titleTemplate|editLink):", rf":::+ {_NOTE}\b|<script setup|<<< @|\[\[toc\]\]"),
     (DOCUSAURUS, r"id: *[a-z][a-z-]*+\s+title:", rf":::+{_NOTE}\[|#.*?(?:\\\{{#|\{{/\* #)"),
-    (DOCUSAURUS._replace(attribute=_attribute), r"(?!)", rf":::+{_NOTE}\b"),  # or VitePress. Both read a bare brace
+    (DOCUSAURUS._replace(attribute=_attribute), _NO_SIGN, rf":::+{_NOTE}\b"),  # or VitePress. Both read a bare brace
     (PANDOC, r"(?:bibliography|documentclass|header-includes|geometry|output):", r"\A% |:::+ *\{[.#]"),
-    (HUGO, r"draft:", r"(?!)"),
+    (HUGO, r"draft:", _NO_SIGN),
 ]
 _COMPILED_SIGNS = [
     (generator, regex.compile(f"(?m)^(?:{in_front_matter})"), regex.compile(f"(?m)^(?:{in_body})"))
