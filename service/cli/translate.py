@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from tqdm import tqdm
 
 from service.cli.files.making import Task, make_result
+from service.cli.files.pages import with_anchors
 from service.cli.files.planning import STDIN, PlannedFile, is_stream, plan
 from service.cli.translators import FileTranslator
 from tonle.documents.formats import format_of
@@ -37,11 +38,13 @@ async def translate(
     if callable(interrupt):
         signal.signal(signal.SIGTERM, interrupt)  # which cancels jobs and removes unfinished files
     with tempfile.TemporaryDirectory(prefix="tonle-") as scratch:
-        planned = plan(paths or [STDIN], output, task.record.options.target)
+        planned = plan(paths or [STDIN], output, task.record.options.target, task.record.options.source)
         if task.previous and len(planned) != 1:
             raise BadRequest("--previous goes with one file.")
         async with translator as translate_file:
             planned = [each._replace(file=_as_regular_file(each.file, scratch)) for each in planned]
+            pages = with_anchors(planned, Path(scratch))
+            planned = [each._replace(file=pages.get(each.file, each.file)) for each in planned]
             failures = await _translate_all(translate_file, planned, task)
     if failures:
         raise TonleError(f"{failures} of {len(planned)} files were not translated.")

@@ -35,7 +35,9 @@ async def make_result(planned: PlannedFile, task: Task, translate_file: FileTran
         return await _copy(file, result, task)
 
     earlier = result.path if result and result.path.exists() else None
-    document = Document(file, record.filename, record.options.target, previous=task.previous or earlier)
+    document = Document(
+        file, record.filename, record.options.target, previous=task.previous or earlier or planned.previous
+    )
     async with open_message_file(document) as message_file:
         previous = message_file.previous if message_file else task.previous
         notes = message_file.notes if message_file else []

@@ -13,6 +13,7 @@ from urllib.parse import unquote
 import regex
 
 from tonle.documents.markdown.front_matter import find_front_matter
+from tonle.documents.markdown.page import Page
 from tonle.documents.markdown.parser import events
 from tonle.tasks import interruptible
 from tonle.text.edits import Edit, splice
@@ -273,7 +274,7 @@ def _headings(page: str) -> list[_Heading]:
     headings = []
     position = len(front_matter)  # in characters, of the same place as `offset` in the body's bytes
     offset = 0
-    for event in interruptible(events(body)):
+    for event in interruptible(Page(body).events()):
         if event.name == "Heading" and event.phase == "Start":
             position += len(data[offset : event.start].decode())
             offset = event.start

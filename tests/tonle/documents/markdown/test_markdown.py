@@ -57,8 +57,8 @@ def test_front_matter_keeps_its_keys_and_stays_yaml(run):
     source = "---\ntitle: The cat # why\nslug: the cat\nsummary: 'It''s here'\ndescription: >\n  Long text\n---\n"
     text, _ = run(source, lambda unit: [f'{unit[0]}: "x"'], warnings)
     values = {"title": 'The cat: "x"', "slug": "the cat", "summary": 'It\'s here: "x"', "description": "Long text\n"}
-    assert yaml.safe_load(text.removesuffix("---\n")) == values
-    assert len(warnings) == 1
+    assert yaml.safe_load(text.removesuffix("---\n")) == values | {"description": 'Long text: "x"\n'}
+    assert not warnings
 
 
 @given(st.lists(st.sampled_from(SIGNS), max_size=30).map("".join))
