@@ -22,9 +22,9 @@ _WRITE_PAUSE = 0.02  # seconds. Waking the thread for each line would cost more 
 class _Handler(logging.Handler):
     """Writes from a thread, and drops lines if it must: a reader that has stalled cannot stall the service."""
 
-    def __init__(self, structured: bool) -> None:
+    def __init__(self, form: str) -> None:
         super().__init__()
-        self.structured = structured
+        self.form = form
         self._lines: deque[str] = deque()  # each stays until it has been written
         self._has_lines = threading.Event()
         threading.Thread(target=self._keep_writing, daemon=True).start()
@@ -37,7 +37,7 @@ class _Handler(logging.Handler):
             # Where, but not the error's own words, which may quote a user's text.
             stack = "".join(traceback.format_tb(record.exc_info[2]))
             fields["error"] = f"Traceback:\n{stack}{record.exc_info[0].__name__}"
-        if self.structured:
+        if self.form == "json":
             moment = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
             line = dumps({"time": moment, "level": record.levelname.lower(), "message": record.getMessage(), **fields})
         else:
@@ -74,15 +74,16 @@ class _Handler(logging.Handler):
 
 
 def configure(form: str) -> None:
-    """Send logs to standard error, as text, json, or (auto) whichever suits it."""
-    structured = form == "json" or (form == "auto" and not sys.stderr.isatty())
+    """Send logs to standard error, as text, json, or (auto) whichever suits it. quiet is text about models alone."""
+    if form == "auto":
+        form = "text" if sys.stderr.isatty() else "json"
     logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False  # no line shows them
-    logging.basicConfig(handlers=[_Handler(structured)], level=logging.WARNING, force=True)
-    for package in ("converters", "service", "tonle", "workers"):
+    logging.basicConfig(handlers=[_Handler(form)], level=logging.WARNING, force=True)
+    packages = ("converters", "workers.models") if form == "quiet" else ("converters", "service", "tonle", "workers")
+    for package in packages:
         logging.getLogger(package).setLevel(logging.INFO)
 
 
 def current_format() -> str:
     """What to configure a child with."""
-    structured = any(isinstance(handler, _Handler) and handler.structured for handler in logging.root.handlers)
-    return "json" if structured else "text"
+    return next((handler.form for handler in logging.root.handlers if isinstance(handler, _Handler)), "text")

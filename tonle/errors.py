@@ -9,6 +9,7 @@ DISK_FULL = "The data folder's disk is full. Delete finished jobs or free some s
 
 class TonleError(Exception):
     status = 500
+    retry_after = 1  # seconds after which a call may be repeated, if it may
 
 
 class BadRequest(TonleError):

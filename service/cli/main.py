@@ -6,7 +6,8 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import Field, fields
+from dataclasses import Field, asdict, fields
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -237,36 +238,28 @@ def convert(**values: Any) -> None:
 @option("--previous", type=_FILE, help="For message files: the existing translation, which is kept.")
 @option("--overwrite", is_flag=True, help="Replace results that a person may have edited, except message files.")
 @options_of(Hardware)
-def translate(paths: list[Path], models: list[str], url: str | None, glossary: Path | None, **values: Any) -> None:
+def translate(paths: list[Path], models: list[str], url: str | None, **values: Any) -> None:
     """Translate files, folders or standard input."""
     import asyncio
 
-    from service.cli import translators
-    from service.cli.files.making import Task
-    from service.cli.translate import read_glossary, translate
-    from tonle.charsets import stated_codec
-    from tonle.options import Options
-    from tonle.storage.jobs.records import Record
+    from service.cli.translate import translate
+    from tonle.client.translator import AsyncTranslator
 
-    options = Options(
-        **{name: values[name] for name in ("target", "source", "mode", "digits", "word_breaks")},
-        cache=not values["no_cache"],
-    )
-    model_was_typed = click.get_current_context().get_parameter_source("models") == ParameterSource.COMMANDLINE
-    if url and model_was_typed:
-        options.model = models[0]
-    terms = read_glossary(glossary, options) if glossary else {}
-    record = Record(
-        owner="", filename="", options=options, glossary=terms, columns=[*values["columns"]], beside=values["beside"]
-    )
     if values["encoding"]:
+        from tonle.charsets import stated_codec
+
         stated_codec(values["encoding"])  # refuses an unknown one before a model is loaded
-        record.encoding = values["encoding"]
-    hardware = gather(Hardware, values)
-    translator = translators.on_server(url, values["key"]) if url else translators.here(models, hardware)
+    names = ("target", "source", "mode", "digits", "word_breaks", "glossary", "beside", "encoding", "previous")
+    options = {name: values[name] for name in names}
+    options |= {"cache": not values["no_cache"], "columns": list(values["columns"]), "overwrite": values["overwrite"]}
+    if url:
+        model_was_typed = click.get_current_context().get_parameter_source("models") == ParameterSource.COMMANDLINE
+        new_translator = partial(AsyncTranslator, models[0] if model_was_typed else None, url=url, key=values["key"])
+    else:
+        new_translator = partial(AsyncTranslator, models, **asdict(gather(Hardware, values)))
     if list(paths) == [Path("-")]:
         paths = []
-    asyncio.run(translate(paths, values["output"], Task(record, values["previous"], values["overwrite"]), translator))
+    asyncio.run(translate(list(paths), values["output"], options, new_translator))
 
 
 @cli.command("eval")

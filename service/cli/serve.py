@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import socket
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from service.http.access import Access
@@ -30,7 +31,8 @@ class Serve:
     hardware: Hardware
     settings: ApiSettings
 
-    async def run(self, stop: asyncio.Event) -> None:
+    async def run(self, stop: asyncio.Event, on_ready: Callable[[str], None] = lambda url: None) -> None:
+        """Serve until `stop` is set. `on_ready` is given the URL once a model can translate."""
         settings = self.settings
         listener = self._listen()
         address, port, *_ = listener.getsockname()
@@ -49,7 +51,7 @@ class Serve:
         try:
             await first_of(
                 stop.wait(),
-                _report_when_ready(api, wiring.backend.catalog, url),
+                _report_when_ready(api, wiring.backend.catalog, url, on_ready),
                 api.run(),
                 asyncio.shield(working),
                 asyncio.shield(translating),
@@ -88,7 +90,10 @@ class Serve:
             ) from error
 
 
-async def _report_when_ready(api: HttpServer | ApiPool, catalog: Catalog, url: str) -> None:
+async def _report_when_ready(
+    api: HttpServer | ApiPool, catalog: Catalog, url: str, on_ready: Callable[[str], None]
+) -> None:
     await api.wait_until_ready()
     log.info("Ready at %s with %s", url, ", ".join(model.manifest.name for model in catalog.models))
+    on_ready(url)
     await asyncio.Future()  # its end would stop the server

@@ -1,98 +1,68 @@
-"""`tonle translate`: translating the planned files, with progress and notes."""
+"""`tonle translate`: standard input, and what the user is told. The work is the Python API's."""
 
-import os
 import shutil
 import signal
 import sys
 import tempfile
-from contextlib import AbstractAsyncContextManager
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from msgspec.structs import replace
 from tqdm import tqdm
 
-from service.cli.files.making import Task, make_result
-from service.cli.files.pages import with_anchors
-from service.cli.files.planning import STDIN, PlannedFile, is_stream, plan
-from service.cli.translators import FileTranslator
+from tonle.client.files.planning import STDIN, is_stream, plan
+from tonle.client.results import FileResult
+from tonle.client.translator import AsyncTranslator
 from tonle.documents.formats import format_of
-from tonle.encoding import decode
-from tonle.errors import BadRequest, TonleError
-from tonle.options import Options
-from tonle.storage.jobs.records import Record
-from tonle.tasks import all_of
-
-# A judgement: one file is read or written while the other keeps the model busy.
-_FILES_AT_ONCE = 2
+from tonle.errors import TonleError
 
 
 async def translate(
-    paths: list[Path],
-    output: str | None,
-    task: Task,
-    translator: AbstractAsyncContextManager[FileTranslator],
+    paths: list[Path], output: str | None, options: dict[str, Any], new_translator: Callable[[], AsyncTranslator]
 ) -> None:
     """Translate the files and folders in `paths`, or else standard input."""
     interrupt = signal.getsignal(signal.SIGINT)
     if callable(interrupt):
         signal.signal(signal.SIGTERM, interrupt)  # which cancels jobs and removes unfinished files
+    planned = plan(paths or [STDIN], output, options["target"], options["source"], prints_text=True)
+    report = partial(_report, is_alone=len(planned) == 1)
     with tempfile.TemporaryDirectory(prefix="tonle-") as scratch:
-        planned = plan(paths or [STDIN], output, task.record.options.target, task.record.options.source)
-        if task.previous and len(planned) != 1:
-            raise BadRequest("--previous goes with one file.")
-        async with translator as translate_file:
+        async with new_translator() as translator:
             planned = [each._replace(file=_as_regular_file(each.file, scratch)) for each in planned]
-            pages = with_anchors(planned, Path(scratch))
-            planned = [each._replace(file=pages.get(each.file, each.file)) for each in planned]
-            failures = await _translate_all(translate_file, planned, task)
-    if failures:
-        raise TonleError(f"{failures} of {len(planned)} files were not translated.")
+            results = await translator.translate_planned(
+                planned, progress=sys.stderr.isatty(), on_result=report, **options
+            )
+    attempted = [result for result in results if result.status != "copied"]
+    if copies := len(results) - len(attempted):
+        print(f"Files copied as they are: {copies}.", file=sys.stderr)
+    if failures := [result for result in attempted if result.error]:
+        raise TonleError(f"{len(failures)} of {len(attempted)} files were not translated.")
 
 
-async def _translate_all(translate_file: FileTranslator, planned: list[PlannedFile], task: Task) -> int:
-    """Make the results, and return how many failed. Among several, a failure is printed and the rest go on."""
-    several = len(planned) > 1
-    remaining = iter(planned)
-    failures = 0
-
-    async def work() -> None:
-        nonlocal failures
-        for each in remaining:
-            own_task = task._replace(record=_record_for(each.file, task.record, several))
-            try:
-                notes = await make_result(each, own_task, translate_file)
-            except (TonleError, OSError) as error:
-                if not several:
-                    raise
-                failures += 1
-                tqdm.write(f"{each.file}: {error}", sys.stderr)
-            else:
-                for note in notes:
-                    tqdm.write(f"{each.file.name}: {note}", sys.stderr)
-
-    await all_of([work() for _ in range(_FILES_AT_ONCE)])
-    return failures
+def _report(result: FileResult, is_alone: bool) -> None:
+    if result.error and is_alone:
+        raise result.error
+    if result.error:
+        tqdm.write(f"{result.file}: {result.error}", sys.stderr)
+    for note in _notes(result):
+        tqdm.write(f"{result.file.name}: {note}", sys.stderr)
 
 
-def _record_for(file: Path, record: Record, one_of_several: bool) -> Record:
-    """The request for one file. Among mixed files, the options for tables are only for the tables."""
-    kind = format_of(file.name)
-    if one_of_several and kind and not kind.table:
-        record = replace(record, columns=[], beside=False)
-    return replace(record, filename=os.fsencode(file.name).decode(errors="replace"))
-
-
-def read_glossary(path: Path, options: Options) -> dict[str, str]:
-    """Read a glossary file's terms, and print its warnings."""
-    from tonle.glossary.importing import read_terms
-
-    text = decode(path.read_bytes(), path.name)
-    source = None if options.source == "auto" else options.source
-    terms = read_terms(text, source, options.target)
-    for warning in terms.warnings:
-        print(f"{path.name}: {warning}", file=sys.stderr)
-    return terms.entries
+def _notes(result: FileResult) -> Iterator[str]:
+    if result.status == "kept":
+        yield f"kept {result.path}, which has been edited. Its source has not changed."
+    if result.previous and result.previous == result.path:
+        yield f"keeping the translations in {result.path}. Delete it to start afresh."
+    if result.retranslated:
+        yield f"strings translated again, as their source has changed: {result.retranslated}"
+    if result.columns:
+        yield f"translated the columns {', '.join(result.columns)}"
+    yield from result.warnings
+    if result.doubtful:
+        yield f"doubtful sentences: {result.doubtful} of {result.sentences}"
+    if result.status == "translated" and result.path:
+        yield f"wrote {result.path}"
 
 
 def _as_regular_file(path: Path, scratch: str) -> Path:

@@ -14,6 +14,7 @@ from litestar.response import File
 
 from tonle.documents import formats
 from tonle.documents.document import Document
+from tonle.documents.sandbox.parent import Crash, open_sandbox
 from tonle.errors import Conflict, NotFound, TonleError, Unavailable
 from tonle.models.backend import Catalog
 from tonle.pipeline.pipeline import Pipeline
@@ -21,7 +22,6 @@ from tonle.storage.jobs.job import Job, Unsupported, result_name
 from tonle.storage.jobs.records import JobInfo, Record
 from tonle.storage.jobs.store import BY_CONTENT, JobStore
 from tonle.storage.jobs.waiting import is_unfinished
-from workers.jobs.sandbox import Crash, open_sandbox
 
 T = TypeVar("T")
 

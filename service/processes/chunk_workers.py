@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from service.processes.children import Child, Children, keep_running
 from service.processes.roles import ChunkRole
+from tonle.documents.sandbox.parent import Crash
 from tonle.models.backend import Backend
 from tonle.processes.channel import Channel, Handlers, PeerError
 from tonle.processes.measurements import Measure, own_readings
@@ -14,7 +15,6 @@ from tonle.processes.parent import ParentBackend
 from tonle.storage.jobs.store import JobStore
 from tonle.tasks import first_of
 from workers.jobs.chunks import ChunkTask, ChunkTranslator
-from workers.jobs.sandbox import Crash
 
 _CHUNKS_A_CHILD = 2  # while one waits for the model, the child works on the other
 

@@ -20,6 +20,7 @@ from redis.exceptions import RedisError
 from rq.serializers import JSONSerializer
 from rq.timeouts import TimerDeathPenalty
 
+from tonle.documents.sandbox.parent import Crash
 from tonle.errors import DISK_FULL, DiskFull, TonleError, Unavailable
 from tonle.redis import messages
 from tonle.redis.messages import HEARTBEAT, KEEP, PREFIX, SILENCE
@@ -28,7 +29,6 @@ from tonle.storage.jobs.attempts import RENEWAL
 from tonle.storage.jobs.job import Unsupported
 from tonle.tasks import first_of
 from workers.jobs.chunks import ChunkTask, ChunkTranslator
-from workers.jobs.sandbox import Crash
 
 log = logging.getLogger(__name__)
 

@@ -14,6 +14,7 @@ from pathlib import Path
 import msgspec
 
 from tonle.documents.sandbox.chunks import CHUNK_CHARACTERS, LARGEST_CHUNK, Extraction, SandboxRequest, progress_file
+from tonle.documents.sandbox.parent import Crash, open_sandbox
 from tonle.errors import BadRequest, DiskFull, NotFound, TonleError, Unavailable, disk_space
 from tonle.models.backend import Catalog
 from tonle.pipeline.pipeline import Pipeline
@@ -25,7 +26,6 @@ from tonle.storage.jobs.records import End, Plan
 from tonle.storage.jobs.store import JobStore
 from tonle.tasks import all_of, first_of
 from workers.jobs.chunks import ChunkPool, ChunkTask, chunks_to_fill
-from workers.jobs.sandbox import Crash, open_sandbox
 
 log = logging.getLogger(__name__)
 

@@ -1,5 +1,3 @@
-import asyncio
-import io
 import json
 import os
 import signal
@@ -7,13 +5,7 @@ import subprocess
 
 import pytest
 
-from service.cli.translators import here
 from tests.harness.processes import TONLE, free_port, tonle, wait_for
-from tonle.errors import Unavailable
-from tonle.options import Options
-from tonle.settings import Hardware
-from tonle.storage.jobs.records import Record
-from workers.jobs.runner import JobRunner
 
 LOVE = ("I love Cambodia.", "ខ្ញុំស្រលាញ់ប្រទេសកម្ពុជា។")
 
@@ -32,10 +24,10 @@ def test_a_folder_is_mirrored_and_one_bad_file_stops_no_other(translate, tmp_pat
     (tmp_path / "in/bad.docx").write_text("not a Word file")
     (tmp_path / "in/photo.png").write_text("")
     run = translate("in", "--columns", "text")
-    assert (run.returncode, "1 of 4 files" in run.stderr, "Skipped" in run.stderr) == (1, True, True)
+    assert (run.returncode, "1 of 4 files" in run.stderr, "copied as they are: 1" in run.stderr) == (1, True, True)
     for name, template in files.items():
         assert (tmp_path / "in.km" / name).read_text().endswith(template.format(LOVE[1]))
-    assert sorted(path.name for path in (tmp_path / "in.km").iterdir()) == [".tonle", "a.txt", "sub"]
+    assert sorted(path.name for path in (tmp_path / "in.km").iterdir()) == [".tonle", "a.txt", "photo.png", "sub"]
 
 
 def test_one_file_with_a_glossary(translate, tmp_path):
@@ -60,7 +52,7 @@ def test_an_input_is_never_overwritten(translate, tmp_path, arguments):
 
 def test_a_server_that_is_not_there_is_a_clear_error():
     run = tonle("translate", "--to", "km", "--url", f"http://127.0.0.1:{free_port()}", input=LOVE[0])
-    assert (run.returncode, "Check --url" in run.stderr) == (1, True)
+    assert (run.returncode, "Check the URL" in run.stderr) == (1, True)
 
 
 def test_standard_input_is_not_overwritten_either(translate, tmp_path):
@@ -117,18 +109,6 @@ def test_one_signal_stops_it_and_leaves_nothing(standin, tmp_path, number, input
         process.send_signal(number)
         assert process.wait(60) == 130
     assert os.listdir(tmp_path) == ["a.txt"]
-
-
-def test_a_job_that_gets_nowhere_is_given_up(standin, tmp_path, monkeypatch):
-    async def run():
-        async with here([str(standin)], Hardware()) as translate_file:
-            record = Record(owner="", filename="a.txt", options=Options(target="km"))
-            await translate_file(tmp_path / "a.txt", None, record, io.BytesIO(), lambda info: None)
-
-    (tmp_path / "a.txt").write_text(LOVE[0])
-    monkeypatch.setattr(JobRunner, "attempt", lambda *_: asyncio.sleep(0))
-    with pytest.raises(Unavailable, match="stopped translating"):
-        asyncio.run(run())
 
 
 def test_typed_text_ends_at_the_first_ctrl_d(translate):

@@ -8,6 +8,7 @@ import pytest
 from tests.harness.jobs import stored
 from tests.tonle.pipeline.fakes import Fake
 from tonle.documents.sandbox.chunks import CHUNK_CHARACTERS, FIRST_CHUNK, chunk_file
+from tonle.documents.sandbox.parent import Crash
 from tonle.errors import BadRequest, DiskFull
 from tonle.models.backend import Catalog
 from tonle.options import Options
@@ -21,7 +22,6 @@ from tonle.storage.usage import LocalCounters, Usage
 from workers.jobs import dispatcher, schedule
 from workers.jobs.chunks import ChunkTranslator
 from workers.jobs.runner import JobRunner
-from workers.jobs.sandbox import Crash
 
 LINE = "The dog is in the house."
 TEXT = f"{LINE}\n".encode() * 100  # two chunks

@@ -2,9 +2,9 @@ import pytest
 
 from tests.harness.jobs import stored
 from tonle.documents.sandbox.chunks import SandboxRequest
+from tonle.documents.sandbox.parent import Crash, open_sandbox
 from tonle.settings import DocumentLimits
 from tonle.storage.jobs.store import JobStore
-from workers.jobs.sandbox import Crash, open_sandbox
 
 
 @pytest.mark.parametrize("is_deleted", [True, False])

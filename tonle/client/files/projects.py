@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from service.cli.files.locales import BUNDLE_NAME, is_in_locale_folder, language_of, localized
+from tonle.client.files.locales import BUNDLE_NAME, is_in_locale_folder, language_of, localized
 from tonle.documents.formats import format_of
 
 MARKDOWN = (".md", ".markdown", ".mdx")

@@ -1,19 +1,21 @@
 """Which files are translated, and where each result goes."""
 
+import logging
 import os
-import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from service.cli.files.locales import localized, localized_folder
-from service.cli.files.messages import Messages, find_messages
-from service.cli.files.projects import Folder, start_of
-from service.cli.files.walking import Report, walk
+from tonle.client.files.bundles import Messages, find_messages
+from tonle.client.files.locales import localized, localized_folder
+from tonle.client.files.projects import Folder, start_of
+from tonle.client.files.walking import Report, walk
 from tonle.documents.formats import format_of
 from tonle.errors import BadRequest
 from tonle.languages import base_code
 from tonle.storage.jobs.job import result_name
+
+log = logging.getLogger(__name__)
 
 STDIN = Path("/dev/stdin")
 # Files that their projects find by the language in their paths, and would miss or trip over under another name.
@@ -31,11 +33,13 @@ class PlannedFile(NamedTuple):
     previous: Path | None = None  # the translation that an app's folder already has
 
 
-def plan(paths: list[Path], output: str | None, target: str, source: str | None = None) -> list[PlannedFile]:
-    """List the files to translate or copy, each with its destination, and print what is left untranslated.
+def plan(
+    paths: list[Path], output: str | None, target: str, source: str | None = None, prints_text: bool = False
+) -> list[PlannedFile]:
+    """List the files to translate or copy, each with its destination, and log what is left untranslated.
 
-    Without `output`, one text file goes to standard output, other files beside their input, and a folder into one
-    beside it.
+    Without `output`, a file goes beside its input, and a folder into one beside it. With `prints_text`, a lone text
+    file goes to standard output.
     """
     planned = []
     several = len(paths) > 1
@@ -45,6 +49,8 @@ def plan(paths: list[Path], output: str | None, target: str, source: str | None 
             folder = path.resolve()
             destination = _folder_destination(folder, output, target, several)
             planned += _plan_folder(folder, destination, known_source, target)
+        elif prints_text and not (output or several) and path.suffix.lower() == ".txt":
+            planned.append(PlannedFile(path, None))
         else:
             planned.append(PlannedFile(path, _file_destination(path, output, target, several)))
     if all(each.is_copied for each in planned):
@@ -59,8 +65,7 @@ def _file_destination(file: Path, output: str | None, target: str, one_of_severa
     if output:
         names_a_folder = one_of_several or Path(output).is_dir() or output.endswith(os.sep)
         return Path(output, file.name) if names_a_folder else Path(output)
-    is_lone_text = not one_of_several and file.suffix.lower() == ".txt"
-    if is_lone_text or is_stream(file):
+    if is_stream(file):
         return None
     return _conventional_destination(file, target) or file.with_name(result_name(file.name, target))
 
@@ -106,7 +111,7 @@ def _plan_folder(folder: Path, destination: Path, source: str | None, target: st
             if reason:
                 report(file, f"Copied untranslated, as {reason}")
     for heading, paths in reports.items():
-        print(f"{folder.name}: {heading}: {_listed(paths)}", file=sys.stderr)
+        log.warning("%s: %s: %s", folder.name, heading, _listed(paths))
     return [planned[place]._replace(root=destination) for place in sorted(planned)]
 
 

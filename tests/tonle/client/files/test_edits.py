@@ -1,34 +1,30 @@
-"""Running `tonle translate` again never loses a person's work. The command runs in this process, on a real server."""
+"""Translating a file again never loses a person's work."""
 
 import json
 import shutil
 
 import pytest
 
-from service.cli.files.making import Task, make_result
-from service.cli.files.planning import PlannedFile
-from service.cli.translators import on_server
 from tests.standin.pairs import pairs
+from tonle import AsyncTranslator
+from tonle.client.files.planning import PlannedFile
+from tonle.client.jobs import Jobs
 from tonle.errors import Conflict, Unreadable
-from tonle.options import Options
-from tonle.storage.jobs.records import Record
 
 ENGLISH, KHMER = zip(*pairs()[:4], strict=True)
 
 
 @pytest.fixture
 async def run(server, tmp_path):
-    async with on_server(server.url, None) as translate_file:
+    """Gives the result, or raises its error."""
+    async with AsyncTranslator(url=server.url) as translator:
 
-        async def run(name, result, *, is_copied=False, root=None, meanwhile=None, previous=None, overwrite=False):
-            async def translate(*arguments):
-                if meanwhile:
-                    meanwhile()
-                return await translate_file(*arguments)
-
-            planned = PlannedFile(tmp_path / name, tmp_path / result, is_copied, root and tmp_path / root)
-            record = Record(owner="", filename=name, options=Options(source="en", target="km"))
-            return "\n".join(await make_result(planned, Task(record, previous, overwrite), translate))
+        async def run(name, result, *, is_copied=False, root=None, own=None, **options):
+            planned = PlannedFile(tmp_path / name, tmp_path / result, is_copied, root and tmp_path / root, own)
+            (result,) = await translator.translate_planned([planned], "km", source="en", **options)
+            if result.error:
+                raise result.error
+            return result
 
         yield run
 
@@ -42,7 +38,7 @@ async def test_a_result_follows_its_source_until_a_person_edits_it(run, tmp_path
         assert result.read_text() == results[number]
 
     result.write_text("Mine")
-    assert "has been edited" in await run("a.md", "b.md", is_copied=is_copied)
+    assert (await run("a.md", "b.md", is_copied=is_copied)).status == "kept"
     source.write_text(ENGLISH[2])
     with pytest.raises(Conflict, match="--overwrite"):
         await run("a.md", "b.md", is_copied=is_copied)
@@ -62,10 +58,17 @@ async def test_a_file_with_no_record_is_left_unless_it_is_empty(run, tmp_path):
     assert [(tmp_path / name).read_text() for name in ("b.xml", "empty.xml")] == ["<a>Mine</a>", f"<a>{KHMER[0]}</a>"]
 
 
-async def test_an_edit_that_is_saved_during_the_run_is_kept(run, tmp_path):
+async def test_an_edit_that_is_saved_during_the_run_is_kept(run, tmp_path, monkeypatch):
+    translate = Jobs.translate
+
+    def edit_and_translate(*arguments):
+        (tmp_path / "b.md").write_text("Mine")
+        return translate(*arguments)
+
+    monkeypatch.setattr(Jobs, "translate", edit_and_translate)
     (tmp_path / "a.md").write_text(ENGLISH[0])
     with pytest.raises(Conflict, match="during this run"):
-        await run("a.md", "b.md", meanwhile=lambda: (tmp_path / "b.md").write_text("Mine"))
+        await run("a.md", "b.md")
     assert (tmp_path / "b.md").read_text() == "Mine"
 
 
@@ -88,7 +91,7 @@ async def test_a_changed_string_is_translated_again_unless_a_person_wrote_its_tr
     await run("en.json", "km.json")
 
     source.write_text(json.dumps(dict.fromkeys(keys, ENGLISH[1]) | {"list": list(ENGLISH[1:]), "same": ENGLISH[0]}))
-    notes = await run("en.json", "km.json", overwrite=True)
+    notes = " ".join((await run("en.json", "km.json", overwrite=True)).warnings)
     assert json.loads(result.read_text()) == {
         "theirs": "From before",
         "edited": "Mine",
@@ -99,12 +102,14 @@ async def test_a_changed_string_is_translated_again_unless_a_person_wrote_its_tr
     assert [key for key in [*keys, "same"] if f"key {key} has changed" in notes] == ["theirs", "edited"]
 
 
-async def test_an_edited_message_file_is_not_replaced_from_another_previous_one(run, tmp_path):
+async def test_edits_that_a_message_file_has_carried_are_not_replaced_from_another(run, tmp_path):
     (tmp_path / "en.json").write_text(json.dumps([ENGLISH[0]]))
-    (tmp_path / "km.json").write_text('["Mine"]')
     (tmp_path / "old.json").write_text('["Old"]')
-    with pytest.raises(Conflict):
-        await run("en.json", "km.json", previous=tmp_path / "old.json")
+    await run("en.json", "km.json", own=tmp_path / "old.json")
+    (tmp_path / "km.json").write_text('["Mine"]')
+    for _ in range(2):
+        await run("en.json", "km.json", own=tmp_path / "old.json")
+    await run("en.json", "km.json", previous=tmp_path / "old.json")
     assert (tmp_path / "km.json").read_text() == '["Mine"]'
 
 

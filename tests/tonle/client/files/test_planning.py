@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from service.cli.files.pages import with_anchors
-from service.cli.files.planning import plan
+from tonle.client.files.pages import with_anchors
+from tonle.client.files.planning import plan
 
 STRINGS = '<resources><string name="a">Open</string></resources>'
 
@@ -26,7 +26,7 @@ def places(planned, is_copied):
     return {str(each.destination.relative_to(each.root)) for each in planned if each.is_copied == is_copied}
 
 
-def test_a_site_is_whole_and_only_its_prose_is_translated(folder, capsys):
+def test_a_site_is_whole_and_only_its_prose_is_translated(folder, caplog):
     prose = "README.md notes.txt about.html docs/index.md docs/use.md docs/themes/use2.md docs/it/index.md"
     rest = "package.json mkdocs.yml requirements.txt LICENSE.md .nojekyll .env.example docs/.pages docs/a.png"
     rest += " docs/robots.txt docs/a.pdf data/a.csv data/a.json tests/a.md themes/a/b.md docs/fr/use.md docs/use.ja.md"
@@ -34,7 +34,7 @@ def test_a_site_is_whole_and_only_its_prose_is_translated(folder, capsys):
     planned = plan([folder(f"{prose} {rest} {left_out}", {"404.html": "---\nlayout: a\n---\n"})], None, "km")
     assert places(planned, is_copied=False) == set(prose.split())
     assert places(planned, is_copied=True) == {*rest.split(), "404.html"}
-    report = capsys.readouterr().err
+    report = caplog.text
     assert all(name in report for name in ("docs/a.pdf", "data/a.csv", "404.html", ".env.local", "node_modules"))
 
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from service.cli.files.planning import PlannedFile
-from service.cli.files.projects import MARKDOWN
+from tonle.client.files.planning import PlannedFile
+from tonle.client.files.projects import MARKDOWN
 from tonle.documents.markdown import anchors
 from tonle.documents.markdown.anchors import Generator
 from tonle.settings import DocumentLimits

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from service.cli.files.locales import BUNDLE_NAME, Localized, is_in_locale_folder, language_of, localized
+from tonle.client.files.locales import BUNDLE_NAME, Localized, is_in_locale_folder, language_of, localized
 from tonle.languages import base_code
 
 _ANDROID_STRING = re.compile(rb"<(?P<kind>string|string-array|plurals)\s(?P<attributes>[^<>]*)>")

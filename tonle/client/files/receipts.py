@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from service.cli.files.writing import writing
+from tonle.client.files.writing import writing
 from tonle.storage.data_folder import read_json
 
 FOLDER = ".tonle"
@@ -19,6 +19,7 @@ _NAME_LENGTH = 24  # hexadecimal digits. A judgement: no two of a folder's files
 class Digests(msgspec.Struct):
     request: str  # of the source file and the options
     result: str
+    has_edits: bool = False  # of a person, which a message file carries from one result to the next
 
 
 class Receipt:

@@ -6,13 +6,13 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
-from service.cli.files.receipts import Receipt
-from service.cli.files.writing import writing
+from tonle.client.files.receipts import Receipt
+from tonle.client.files.writing import writing
 from tonle.documents.document import Document
 from tonle.documents.formats import format_of
 from tonle.documents.sandbox.comparison import Compared, CompareRequest, RecordRequest
+from tonle.documents.sandbox.parent import Crash, Sandbox, open_sandbox
 from tonle.errors import TonleError
-from workers.jobs.sandbox import Crash, Sandbox, open_sandbox
 
 
 class MessageFile:
@@ -20,10 +20,10 @@ class MessageFile:
         self._sandbox = sandbox
         self._scratch = request.updated.parent
         self._is_keyed = compared.is_keyed
-        self.previous = request.updated if request.updated.exists() else request.document.previous  # for the job
-        self.notes = compared.warnings
-        if compared.outdated:
-            self.notes.append(f"strings translated again, as their source has changed: {compared.outdated}")
+        self.kept = request.document.previous
+        self.previous = request.updated if request.updated.exists() else self.kept  # for the job
+        self.outdated = compared.outdated
+        self.warnings = compared.warnings
 
     async def record(self, result: Path, receipt: Receipt) -> None:
         """Record the origin of each translation in a result, unless the format does that itself."""

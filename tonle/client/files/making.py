@@ -1,0 +1,110 @@
+"""Making one result, without losing what a person has done to an earlier one."""
+
+import asyncio
+import os
+import shutil
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+import msgspec
+from tqdm.auto import tqdm
+
+from tonle.client.files.earlier import EarlierResult
+from tonle.client.files.message_files import MessageFile, open_message_file
+from tonle.client.files.planning import PlannedFile
+from tonle.client.files.writing import writing
+from tonle.client.jobs import Jobs, Upload
+from tonle.client.results import FileResult
+from tonle.documents.document import Document
+from tonle.storage.jobs.records import JobInfo
+from tonle.warning_list import codes_for
+
+
+class Task(NamedTuple):
+    """What the user has asked for."""
+
+    options: dict[str, Any]  # of a job
+    previous: Path | None = None
+    overwrite: bool = False
+    shows_progress: bool = False
+
+
+async def make_result(planned: PlannedFile, task: Task, jobs: Jobs) -> FileResult:
+    """Translate or copy a file."""
+    file = planned.file
+    earlier = await _examine(planned, task)
+    if earlier and planned.is_copied:
+        return await _copy(file, earlier, task)
+
+    name = os.fsencode(file.name).decode(errors="replace")
+    previous = task.previous or _previous_for(planned, earlier)
+    document = Document(file, name, task.options["target"], previous=previous, encoding=task.options.get("encoding"))
+    async with open_message_file(document) as message_file:
+        upload = Upload(file, name, task.options, message_file.previous if message_file else task.previous)
+        if not earlier:
+            with writing(planned.destination) as out:
+                job = await _translate(upload, out, task, jobs)
+            return _translated(planned, job, message_file)
+
+        keeps_earlier = bool(message_file and previous and earlier.is_at(previous))
+        if not keeps_earlier and earlier.must_stay(task.overwrite):
+            return FileResult(file=file, path=earlier.path, status="kept")
+        async with earlier.replacing(keeps_edits=keeps_earlier) as out:
+            job = await _translate(upload, out, task, jobs)
+        if message_file:
+            await message_file.record(earlier.path, earlier.receipt)
+        return _translated(planned, job, message_file)
+
+
+async def _examine(planned: PlannedFile, task: Task) -> EarlierResult | None:
+    """What is at the destination. None if that is standard output or a device, which hold nobody's work."""
+    destination = planned.destination
+    if not destination or (destination.exists() and not destination.is_file()):
+        return None
+    options = b"" if planned.is_copied else msgspec.json.encode(task.options, order="sorted")
+    return await asyncio.to_thread(EarlierResult, destination, planned.root, planned.file, options)
+
+
+def _previous_for(planned: PlannedFile, earlier: EarlierResult | None) -> Path | None:
+    """The translation to keep, should the file hold messages. An app's own comes before a result that nobody edited."""
+    if not earlier or earlier.is_empty or (planned.previous and not earlier.may_hold_edits):
+        return planned.previous
+    return earlier.path
+
+
+async def _copy(file: Path, earlier: EarlierResult, task: Task) -> FileResult:
+    if earlier.must_stay(task.overwrite):
+        return FileResult(file=file, path=earlier.path, status="kept")
+    async with earlier.replacing() as out:
+        with file.open("rb") as source:
+            await asyncio.to_thread(shutil.copyfileobj, source, out)
+    shutil.copymode(file, earlier.path)
+    return FileResult(file=file, path=earlier.path, status="copied")
+
+
+async def _translate(upload: Upload, out: BinaryIO, task: Task, jobs: Jobs) -> JobInfo:
+    with tqdm(desc=upload.name, unit=" segments", disable=not task.shows_progress, leave=False) as bar:
+
+        def report(job: JobInfo) -> None:
+            bar.total = job.progress.total or None
+            bar.set_postfix_str(job.error or "", refresh=False)
+            bar.update(job.progress.done - bar.n)
+
+        return await jobs.translate(upload, out, report)
+
+
+def _translated(planned: PlannedFile, job: JobInfo, message_file: MessageFile | None) -> FileResult:
+    own_warnings = message_file.warnings if message_file else []
+    return FileResult(
+        file=planned.file,
+        path=planned.destination,
+        status="translated",
+        source=job.source,
+        sentences=job.progress.total,
+        doubtful=job.doubtful or 0,
+        columns=job.columns,
+        warnings=own_warnings + job.warnings,
+        warning_codes=["check_file"] * len(own_warnings) + codes_for(job.warnings, job.warning_codes),
+        previous=message_file.kept if message_file else None,
+        retranslated=message_file.outdated if message_file else 0,
+    )
