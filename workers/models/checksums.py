@@ -83,7 +83,7 @@ def is_sound(folder: Path, cache: Path, quietly: bool = False) -> bool:
 
 
 def _listing(folder: Path) -> bytes:
-    files = sorted(file for file in folder.iterdir() if file.name in CHECKED)
+    files = [folder / name for name in sorted(CHECKED) if (folder / name).exists()]
     return msgspec.json.format(msgspec.json.encode({file.name: _checksum(file) for file in files})) + b"\n"
 
 

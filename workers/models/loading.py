@@ -47,7 +47,7 @@ class EmbeddedBackend:
             else:
                 self._add_engine(engine)
         if not self.batchers:
-            other = "" if "t5-small" in self._models else " Or try the model t5-small (English to German and French)."
+            other = "" if "t5-small" in self._models else " Or try --model t5-small (English to German and French)."
             causes = " ".join(f"{failure.name}: {failure.cause}" for failure in self.catalog.failures)
             raise ModelError(f"No model could be loaded. {causes}{other}")
         release_free_memory()

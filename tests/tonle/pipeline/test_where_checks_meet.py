@@ -71,7 +71,7 @@ def test_the_source_is_the_language_of_most_of_the_text_though_no_model_reads_it
 
 
 def test_front_matter_that_is_left_in_a_request_is_warned_of():
-    result = Fake(str.upper)("---\ntitle: >\n  The big house\n---\nIt is red.", rewrite=rewrite_markdown)
+    result = Fake(str.upper)('---\ntitle: "The \\q house"\n---\nIt is red.', rewrite=rewrite_markdown)
     assert result.warning_codes == ["part_not_translated"]
     assert "front matter" in result.warnings[0]
 
