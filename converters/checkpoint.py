@@ -11,7 +11,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16)
 import numpy as np
 import safetensors
 import yaml
@@ -44,6 +43,8 @@ class _SafetensorsFile(Tensors):
     """Reads a tensor each time it is asked for, so that a conversion does not hold a large model twice."""
 
     def __init__(self, path: Path) -> None:
+        import ml_dtypes  # noqa: F401  It teaches NumPy bfloat16, and is slow to import
+
         self._file: Any = safetensors.safe_open(path, framework="numpy")
         names = self._file.keys()  # type: ignore[no-untyped-call]
         self._stored_names = {name.replace(_COMPILED_PREFIX, ""): name for name in names}

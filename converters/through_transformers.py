@@ -3,7 +3,6 @@
 from types import SimpleNamespace
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from converters.builder import ALL_HEADS, later_middle_layer
@@ -74,7 +73,7 @@ def _torch_tensor(checkpoint: Checkpoint, name: str) -> Any:
     import torch
 
     array = checkpoint.tensors[name]
-    if array.dtype == ml_dtypes.bfloat16:  # PyTorch takes only its bits from NumPy
+    if array.dtype.name == "bfloat16":  # PyTorch takes only its bits from NumPy
         return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
     return torch.from_numpy(array)
 

@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 import tempfile
+import threading
 from pathlib import Path
 
 import msgspec
@@ -18,6 +19,7 @@ from tonle.errors import TonleError
 from tonle.settings import MB, DocumentLimits, Limits
 from tonle.storage.data_folder import open_data_folder
 from tonle.storage.keys import Keys
+from tonle.text.language import likelihoods
 
 # Its only caller decides how long to wait, and may send a book as one text. Judgements.
 _LIMITS = Limits(max_request_bytes=64 * MB, request_timeout=86_400)
@@ -44,6 +46,7 @@ def main() -> None:
     logs.configure("quiet")
     with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as unbuffered:  # what follows means "stop"
         launch = msgspec.json.decode(unbuffered.readline(), type=Launch)
+    threading.Thread(target=likelihoods.scores, args=("a", ()), daemon=True).start()  # loads beside the models
     with tempfile.TemporaryDirectory(prefix="tonle-", ignore_cleanup_errors=True) as data:
         try:
             running.run(lambda stop: _serve(launch, Path(data), stop))
