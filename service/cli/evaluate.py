@@ -4,15 +4,14 @@ import json
 import logging
 import time
 from collections import Counter
+from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
-from sacrebleu.metrics import BLEU, CHRF
-from sacrebleu.tokenizers.tokenizer_spm import SPM_MODELS
-from sacrebleu.utils import SACREBLEU_DIR
 from tqdm import tqdm
 
+from service.cli.scoring import System, print_reports, score
 from tonle.encoding import decode
 from tonle.errors import BadRequest, ModelError
 from tonle.languages import base_code
@@ -22,7 +21,6 @@ from tonle.options import Options
 from tonle.pipeline.pipeline import Pipeline, Translation
 from tonle.settings import Hardware, Limits
 from tonle.text.khmer.khmer import ZERO_WIDTH_SPACE
-from tonle.text.scripts import is_spaced
 from workers.batcher import Batcher
 from workers.models.loading import EmbeddedBackend
 
@@ -30,21 +28,27 @@ log = logging.getLogger(__name__)
 
 # A judgement: enough to fill the batches, while the progress bar still moves.
 _LINES_AT_ONCE = 2000
-# Judgements: how many lines are looked at, and the share of unspaced characters that makes a script unspaced.
-_SAMPLE_LINES = 100
-_UNSPACED_SHARE = 1 / 3
+_SAMPLE_LINES = 100  # a judgement: enough to tell their language
 
 
-async def evaluate(
-    source_file: Path,
-    reference_file: Path,
-    models: list[str],
-    options: Options,
-    hardware: Hardware,
-    spbleu: bool,
-    as_json: bool,
-) -> None:
-    """Translate a file line by line, with each model, and print its scores against the references and its speed."""
+@dataclass
+class Evaluation:
+    source_file: Path
+    reference_file: Path
+    models: list[str]
+    modes: list[str]
+    options: Options
+    hardware: Hardware
+    spbleu: bool = False
+    as_json: bool = False
+    translations: Path | None = None  # a folder to write them to
+
+
+async def evaluate(asked: Evaluation) -> None:
+    """Translate a file line by line, with each model and mode, and print the scores and the speeds."""
+    options = asked.options
+    source_file = asked.source_file
+    reference_file = asked.reference_file
     options.check(Limits())
     sources = _lines(source_file)
     references = _lines(reference_file)
@@ -52,32 +56,44 @@ async def evaluate(
         raise BadRequest(
             f"{source_file} has {len(sources)} lines and {reference_file} has {len(references)}. They must be parallel."
         )
-    local = EmbeddedBackend(models, hardware)
+    if asked.translations:
+        asked.translations.mkdir(parents=True, exist_ok=True)
+    local = EmbeddedBackend(asked.models, asked.hardware)
     await local.load()
     if local.catalog.failures:
         raise ModelError(f"{local.catalog.failures[0].name} cannot be scored. Mend the cause above, or leave it out.")
 
-    spbleu = spbleu or _has_flores_tokenizer()
-    reports = []
-    for model in await _models_to_score(local.catalog, options, sources):
-        pipeline = Pipeline(local.catalog, replace(options, model=model))
-        started = time.perf_counter()
-        translations = await _translate_lines(pipeline, sources)
-        seconds = time.perf_counter() - started
-        scores = _score([translation.text for translation in translations], references, spbleu)
-        speed = {
-            "lines": len(sources),
-            "seconds": round(seconds, 2),
-            "lines_with_warnings": sum(1 for translation in translations if translation.warnings),
-            "signature": _signature(_batchers_used(local.batchers, translations), options),
-        }
-        if not as_json:
-            if len(local.batchers) > 1:
-                print(f"{model or 'Through English'}:")
-            _print_report(scores, speed, seconds)
-        reports.append(scores | {"speed": speed})
-    if as_json:
+    systems = []
+    for model, mode in product(await _models_to_score(local.catalog, options, sources), dict.fromkeys(asked.modes)):
+        system = await _run(local, replace(options, model=model, mode=mode), sources)
+        systems.append(system)
+        if asked.translations:
+            _write_translations(system, asked.translations, options.target)
+    reports = score(systems, references, asked.spbleu)
+    if asked.as_json:
         print(json.dumps(reports if len(reports) > 1 else reports[0], indent=2))
+    else:
+        print_reports(reports)
+
+
+async def _run(local: EmbeddedBackend, options: Options, sources: list[str]) -> System:
+    started = time.perf_counter()
+    translations = await _translate_lines(Pipeline(local.catalog, options), sources)
+    seconds = time.perf_counter() - started
+    batchers = _batchers_used(local.batchers, translations)
+    return System(
+        model="+".join(batcher.manifest.name for batcher in batchers),
+        mode=options.mode,
+        outputs=[translation.text for translation in translations],
+        seconds=seconds,
+        lines_with_warnings=sum(1 for translation in translations if translation.warnings),
+        signature=_signature(batchers, options),
+    )
+
+
+def _write_translations(system: System, folder: Path, target: str) -> None:
+    name = f"{system.model}.{system.mode}.{base_code(target)}.txt".replace("/", "_")
+    (folder / name).write_text("".join(line + "\n" for line in system.outputs), "utf-8")
 
 
 async def _models_to_score(catalog: Catalog, options: Options, sources: list[str]) -> list[str | None]:
@@ -135,14 +151,6 @@ def _signature(batchers: list[Batcher], options: Options) -> str:
     return "|".join(settings)
 
 
-def _print_report(scores: dict[str, dict[str, Any]], speed: dict[str, Any], seconds: float) -> None:
-    for name, result in scores.items():
-        print(f"{name:7}{result['score']:7.2f}  {result['signature']}")
-    print(f"{'lines/s':7}{speed['lines'] / seconds:7.1f}  {speed['signature']}")
-    hint = "" if "spBLEU" in scores else " --spbleu adds spBLEU."
-    print(f"{speed['lines']} lines in {seconds:.1f} s, {speed['lines_with_warnings']} with warnings.{hint}")
-
-
 def _lines(path: Path) -> list[str]:
     """A file's lines. Not by splitlines(), which would also break at characters that stand inside a corpus's lines."""
     text = decode(path.read_bytes(), path.name).replace(ZERO_WIDTH_SPACE, "")
@@ -160,29 +168,3 @@ async def _translate_lines(pipeline: Pipeline, lines: list[str]) -> list[Transla
             translations += await pipeline.translate_texts(batch)
             bar.update(len(batch))
     return translations
-
-
-def _has_flores_tokenizer() -> bool:
-    """Whether spBLEU's tokenizer is on this machine. sacreBLEU would download it, which needs asking for."""
-    filename = Path(SPM_MODELS["flores200"]["url"]).name
-    return Path(SACREBLEU_DIR, "models", filename).exists()
-
-
-def _score(outputs: list[str], references: list[str], spbleu: bool) -> dict[str, dict[str, Any]]:
-    """Each metric's score and signature, by its name."""
-    bleu_tokenizer = "char" if _is_unspaced(references) else "13a"
-    metrics = {"chrF++": CHRF(word_order=2), "BLEU": BLEU(tokenize=bleu_tokenizer)}
-    if spbleu:
-        metrics["spBLEU"] = BLEU(tokenize="flores200")
-    scores = {}
-    for name, metric in metrics.items():
-        score = metric.corpus_score(outputs, [references]).score
-        scores[name] = {"score": round(score, 2), "signature": str(metric.get_signature())}
-    return scores
-
-
-def _is_unspaced(lines: list[str]) -> bool:
-    """Whether the lines are in a script that puts no spaces between its words."""
-    sample = "".join(lines[:_SAMPLE_LINES])
-    unspaced = sum(1 for character in sample if not is_spaced(character))
-    return unspaced > len(sample) * _UNSPACED_SHARE

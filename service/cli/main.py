@@ -24,6 +24,7 @@ Decorator = Callable[[Any], Any]
 
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_MODE = click.Choice(["beam", "greedy", "adaptive", "sample"])
 
 
 class _List(click.types.StringParamType):
@@ -77,7 +78,6 @@ data_option = option(
     default=platformdirs.user_data_dir("tonle"),
     help="The folder for jobs, glossaries and keys.",
 )
-mode_option = option("--mode", type=click.Choice(["beam", "greedy", "adaptive", "sample"]), default="beam")
 redis_option = option("--redis", required=True, help="The Redis URL that the API uses.")
 log_option = option(
     "--log-format",
@@ -227,7 +227,7 @@ def convert(**values: Any) -> None:
 @option("--url", help="Use this Tonle server, and load no model.")
 @option("--key", help="The server's API key.")
 @option("--output", "-o", metavar="PATH", help="A file, a folder, or - for standard output.")
-@mode_option
+@option("--mode", type=_MODE, default="beam")
 @option("--digits", type=click.Choice(["source", "latin", "native"]), default="source")
 @option("--word-breaks", is_flag=True, help="Put U+200B between Khmer words, so that lines can wrap.")
 @option("--no-cache", is_flag=True, help="Translate repeated sentences afresh.")
@@ -268,22 +268,22 @@ def translate(paths: list[Path], models: list[str], url: str | None, **values: A
 @model_option
 @option("--to", "target", required=True, metavar="LANG")
 @option("--from", "source", default="auto", metavar="LANG")
-@mode_option
+@option("--mode", "modes", type=_MODE, multiple=True, default=["beam"], help="Repeat it to compare several.")
 @option("--beam-size", type=click.IntRange(min=1), help="By default, the model's own.")
 @option("--spbleu", is_flag=True, help="Add spBLEU, for which sacreBLEU downloads a tokenizer once.")
 @option("--json", "as_json", is_flag=True, help="Print JSON.")
+@option("--translations", type=click.Path(file_okay=False, path_type=Path), help="A folder to write them to.")
 @options_of(Hardware)
-def evaluate(
-    source_file: Path, reference_file: Path, models: list[str], spbleu: bool, as_json: bool, **values: Any
-) -> None:
-    """Score a model on parallel files, a sentence a line."""
+def evaluate(**values: Any) -> None:
+    """Score models on parallel files, a sentence a line."""
     import asyncio
 
-    from service.cli.evaluate import evaluate
+    from service.cli.evaluate import Evaluation, evaluate
     from tonle.options import Options
 
-    options = Options(**{name: values[name] for name in ("target", "source", "mode", "beam_size")})
-    asyncio.run(evaluate(source_file, reference_file, models, options, gather(Hardware, values), spbleu, as_json))
+    values["options"] = Options(**{name: values[name] for name in ("target", "source", "beam_size")})
+    values["hardware"] = gather(Hardware, values)
+    asyncio.run(evaluate(gather(Evaluation, values)))
 
 
 def main() -> None:

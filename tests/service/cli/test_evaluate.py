@@ -6,8 +6,9 @@ import shutil
 import pytest
 from msgspec.structs import replace
 
-from service.cli.evaluate import evaluate
-from tests.standin.pairs import FIXED
+from service.cli.evaluate import Evaluation, evaluate
+from service.cli.scoring import System, score
+from tests.standin.pairs import FIXED, pairs
 from tonle.errors import ModelError
 from tonle.models.manifest import read_manifest
 from tonle.options import Options
@@ -33,10 +34,11 @@ def run(tmp_path, capsys):
     for name, lines in zip(("en", "km"), zip(*FIXED, strict=True), strict=True):
         (tmp_path / name).write_text("\n".join(lines), "utf-8")
 
-    async def run(*models, source="km", target="en", as_json=True):
-        options = Options(source=source, target=target, mode="greedy")
+    async def run(*models, source="km", target="en", as_json=True, modes=("greedy",)):
+        options = Options(source=source, target=target)
         hardware = Hardware("cpu", replicas=1)
-        await evaluate(tmp_path / "km", tmp_path / "en", list(map(str, models)), options, hardware, False, as_json)
+        files = (tmp_path / "km", tmp_path / "en")
+        await evaluate(Evaluation(*files, list(map(str, models)), modes, options, hardware, False, as_json, tmp_path))
         printed = capsys.readouterr().out
         return json.loads(printed) if as_json else printed
 
@@ -47,12 +49,28 @@ async def test_each_model_gets_the_scores_and_signature_that_it_gets_alone(run, 
     models = [variant("good"), variant("poor", finish=("lowercase",))]
     together = await run(*models)
     alone = [await run(model) for model in models]
-    assert [each["chrF++"] for each in together] == [each["chrF++"] for each in alone]
+    assert [each["chrF++"]["score"] for each in together] == [each["chrF++"]["score"] for each in alone]
     assert together[0]["chrF++"]["score"] > together[1]["chrF++"]["score"]
     assert together[0]["speed"]["signature"].startswith("model:good|fingerprint:good-hash|")
     assert together[1]["speed"]["signature"].startswith("model:poor|fingerprint:poor-hash|")
-    printed = await run(*models, as_json=False)
-    assert [line for line in printed.splitlines() if line.endswith(":")] == ["good:", "poor:"]
+
+
+async def test_models_and_modes_share_a_table_and_their_translations_are_written(run, variant, tmp_path):
+    printed = await run(
+        variant("good"), variant("poor", finish=("lowercase",)), as_json=False, modes=("greedy", "beam")
+    )
+    rows = [line.split() for line in printed.splitlines()[1:5]]
+    assert [row[:2] for row in rows] == [[model, mode] for model in ("good", "poor") for mode in ("greedy", "beam")]
+    assert rows[1][3] == "(p=1.000)"  # the same translations
+    assert (tmp_path / "good.beam.en.txt").read_text().splitlines() == [english for english, _ in FIXED]
+
+
+def test_only_a_consistent_difference_is_significant():
+    references = [english for english, _ in pairs()[:60]]
+    cut = [" ".join(line.split()[1:]) for line in references]
+    outputs = [cut[:30] + references[30:], references, references[:30] + cut[30:]]
+    _, better, alike = score([System("a", "beam", each, 1, 0, "") for each in outputs], references, spbleu=False)
+    assert better["chrF++"]["p_value"] < 0.05 < alike["chrF++"]["p_value"]
 
 
 async def test_a_model_without_the_pair_is_named_and_not_signed_for(run, variant, caplog):
