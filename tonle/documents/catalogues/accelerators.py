@@ -5,7 +5,7 @@ it is unclear, the sign is left alone: a word that stays untranslated does less 
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import regex
@@ -15,6 +15,7 @@ from tonle.text.masking.placeholders import PRINTF_CONVERSION
 from tonle.text.masking.protection_rules import PROTECTED
 from tonle.text.units.unit import Unit, characters_and_tags, merge
 
+ALL_MARKS = "&_~"
 _TAG = "\ufffc"  # stands for one of a unit's tags, so that each position in the text is an item of the unit
 _LONGEST_LABEL = 200  # characters. A judgement: longer than the text of any check box
 
@@ -60,13 +61,31 @@ class _Accelerator(NamedTuple):
     key: str
 
 
-def keep_accelerator(unit: Unit, change: Callable[[Unit], Unit | None]) -> Unit | None:
-    """Change a message without its accelerator, if it has one, and give the result one."""
+def marks_in_use(texts: Iterable[str]) -> str:
+    """The marks that these messages show to be in use, for formats that serve web pages more often than menus.
+
+    One at the start of a label shows it, and so does the & of E&xit. "Tom &Jerry" and "File_name" do not.
+    """
+    marks = set()
+    for text in texts:
+        accelerator = _find(text) if _ANY_MARK.search(text) else None
+        if not accelerator:
+            continue
+        is_inside = text[: accelerator.start][-1:].isalnum() and "(" not in text[accelerator.start : accelerator.end]
+        starts_name = text[: accelerator.start].endswith(" ") and accelerator.key.isupper()
+        is_doubtful = starts_name if "&" in accelerator.mark else is_inside
+        if not is_doubtful:
+            marks.add(accelerator.mark[0])
+    return "".join(marks)
+
+
+def keep_accelerator(unit: Unit, change: Callable[[Unit], Unit | None], marks: str) -> Unit | None:
+    """Change a message without its accelerator, if it has one with any of these marks, and give the result one."""
     if not any(isinstance(part, str) and _ANY_MARK.search(part) for part in unit):
         return change(unit)
     text = _with_stand_ins(unit)
     accelerator = _find(text)
-    if not accelerator:
+    if not accelerator or accelerator.mark[0] not in marks:
         return change(unit)
     items = characters_and_tags(unit)
     del items[accelerator.start : accelerator.end]

@@ -5,6 +5,7 @@ import re
 from tonle.documents.document import Document
 from tonle.documents.io.escaping import REFERENCES
 from tonle.documents.markup.html import rewrite_html
+from tonle.errors import BadRequest, Unreadable
 from tonle.text.markup.html_names import BLOCKS, CODE, LIKE_CODE, names
 from tonle.text.units.unit import Translate, Unit
 
@@ -32,8 +33,11 @@ def has_markup(text: str) -> bool:
 
 def translate_markup(document: Document, text: str, translate: Translate, where: str) -> str:
     """Translate the text of a message that has tags, and keep the tags as they were written."""
-    warn_if_left_open(document, text, where)
-    html = rewrite_html(_KEEP_SPACE + text + _KEEP_SPACE_END, lambda unit, _: translate(unit, where))
+    try:
+        warn_if_left_open(document, text, where)
+        html = rewrite_html(_KEEP_SPACE + text + _KEEP_SPACE_END, lambda unit, _: translate(unit, where))
+    except BadRequest:
+        raise Unreadable(f"{document.name}, {where}, nests its tags too deeply. Close those left open.") from None
     return _unescape(html.removeprefix(_KEEP_SPACE).removesuffix(_KEEP_SPACE_END), source=text)
 
 

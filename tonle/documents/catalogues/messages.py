@@ -1,39 +1,44 @@
-"""What the message files share: a message's arguments, plural forms, and the previous translation."""
+"""What the message files share: the translation of one message, its plural forms, and the previous translation."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from babel import Locale, UnknownLocaleError
 
 from tonle.documents.catalogues.accelerators import keep_accelerator
+from tonle.documents.catalogues.arguments import DOT_NET, PRINTF, Formatter, keep_arguments, keep_specifiers
 from tonle.documents.catalogues.literals import is_literal, keep_literals
 from tonle.documents.catalogues.message_markup import has_markup, translate_markup
+from tonle.documents.catalogues.stand_ins import VARIABLE, keep_placeholders
 from tonle.documents.document import Document
 from tonle.documents.io.text_files import open_text
-from tonle.errors import BadRequest, Unreadable
+from tonle.errors import Unreadable
 from tonle.languages import base_code
 from tonle.text.masking.placeholders import PRINTF_CONVERSION
 from tonle.text.scripts import has_letters
-from tonle.text.units.unit import Translate, Unit, text_of
+from tonle.text.units.unit import Translate, Unit, merge, text_of
 
 # The counts that a plural rule is tried on. Rules mostly look at the last two digits, so two hundreds are enough to
 # tell which forms stand for more than one count.
 COUNTS = range(202)
 LONGEST_NAME_SHOWN = 20  # of a language, in an error. A judgement: the usual names are shorter
 
-# An argument that is known only by its order.
-UNNUMBERED = re.compile(
-    r"%%"  # a percent sign, matched so that its second half starts no argument
-    rf"|(?<![0-9])%{PRINTF_CONVERSION}"  # %s and %.2f, but not the % of 50%off
-    r"|\{(?::[^{}\s]{1,20})?\}"  # {} and {:.2f}
-)
-_LABELLED = re.compile(rf"%\(([0-9]+)\){PRINTF_CONVERSION}")  # %(2)s
 _ARGUMENT = re.compile(
     rf"%(?:\(\w+\)|[0-9]+\$)?{PRINTF_CONVERSION}"  # %d, %(count)d and %1$d
     r"|\{[^{}]*\}"  # {count}
 )
+
+
+class Syntax(NamedTuple):
+    """How a program reads a message."""
+
+    formatter: Formatter | None = None  # None if the message is no format string
+    may_number: bool = False  # whether it understands %2$s
+    accelerators: str = ""  # the signs that may mark one
+    placeholders: re.Pattern[str] | None = None  # those of its own, and any words that must stay
 
 
 def read(document: Document) -> str:
@@ -94,82 +99,53 @@ def plural_source(singular: str, plural: str, counts: Iterable[int]) -> str:
     return singular if singular_shows_count else plural
 
 
-def keep_arguments(unit: Unit, change: Callable[[Unit], Unit], may_number: bool = False) -> Unit | None:
-    """Change a unit in which arguments such as %s are known by their order. None if they would get wrong values.
-
-    The arguments are labelled %(1)s, %(2)s and so on for the change, which shows where each has gone. If they have
-    moved and `may_number` allows it, they come back numbered, as in %2$s.
-    """
-    labelled, arguments = _label_arguments(unit)
-    if len(arguments) < 2 or _labels_in(unit):  # there is no order to lose, or the labels would clash
-        return change(unit)
-    changed = change(labelled)
-    order = [int(number) for number in _labels_in(changed)]
-    source_order = list(range(1, len(arguments) + 1))
-    if order == source_order:
-        return _replace_labels(changed, arguments)
-    can_number = may_number and all(argument[0] == "%" and "*" not in argument for argument in arguments)
-    if can_number and sorted(order) == source_order:
-        numbered = [f"%{number}${argument[1:]}" for number, argument in enumerate(arguments, 1)]
-        return _replace_labels(changed, numbered)
-    return None
-
-
-def _label_arguments(unit: Unit) -> tuple[Unit, list[str]]:
-    """The unit with a label for each unnumbered argument, and those arguments."""
-    arguments: list[str] = []
-
-    def label(match: re.Match[str]) -> str:
-        if match[0] == "%%":
-            return match[0]
-        arguments.append(match[0])
-        return f"%({len(arguments)})s"
-
-    labelled = [UNNUMBERED.sub(label, part) if isinstance(part, str) else part for part in unit]
-    return labelled, arguments
-
-
-def _labels_in(unit: Unit) -> list[str]:
-    """The number in each label, in order."""
-    texts = (part for part in unit if isinstance(part, str))
-    return [number for text in texts for number in _LABELLED.findall(text)]
-
-
-def _replace_labels(unit: Unit, arguments: list[str]) -> Unit:
-    def argument_for(label: re.Match[str]) -> str:
-        return arguments[int(label[1]) - 1]
-
-    return [_LABELLED.sub(argument_for, part) if isinstance(part, str) else part for part in unit]
-
-
-def translate_unit(unit: Unit, translate: Translate, where: str, may_number: bool = False) -> Unit | None:
-    """Translate a message that a format has made a unit of, and keep what the program reads in it.
-
-    That is its accelerator, its literals and its arguments. None if the arguments would get wrong values.
-    """
-    if is_literal(text_of(unit)):
+def translate_unit(document: Document, unit: Unit, translate: Translate, where: str, syntax: Syntax) -> Unit | None:
+    """Translate a message, and keep what the program reads in it. None if its arguments would go wrong."""
+    text = text_of(unit)
+    if not has_letters(text) or is_literal(text):
         return unit
-    with_arguments = partial(keep_arguments, change=lambda prose: translate(prose, where), may_number=may_number)
-    with_literals = partial(keep_literals, change=with_arguments)
-    return keep_accelerator(unit, with_literals)
+    is_html = len(unit) == 1 and has_markup(text)
+
+    def translate_prose(prose: Unit) -> Unit:
+        if is_html:
+            return [translate_markup(document, text_of(prose), translate, where)]
+        return translate(list(prose), where)
+
+    # Each step wraps those above it, so the last is the first to see the message.
+    change = partial(keep_specifiers, change=translate_prose, formatter=syntax.formatter)
+    change = partial(keep_arguments, change=change, may_number=syntax.may_number)
+    if not is_html:
+        change = partial(keep_literals, change=change)
+    if syntax.accelerators:
+        change = partial(keep_accelerator, change=change, marks=syntax.accelerators)
+    if "%" in text and syntax.formatter in (None, DOT_NET):
+        change = partial(keep_placeholders, placeholder=VARIABLE, change=change)
+    if syntax.placeholders:
+        change = partial(keep_placeholders, placeholder=syntax.placeholders, change=change)
+    translation = change(unit)
+    return None if translation is None else merge(translation)
 
 
-def translate_message(document: Document, text: str, translate: Translate, where: str, may_number: bool = False) -> str:
-    """The translation, or nothing and a warning. `may_number` says that the program understands %2$s."""
-    if not has_letters(text):
-        return text
-
-    def translate_html(unit: Unit) -> Unit:
-        try:
-            return [translate_markup(document, text_of(unit), translate, where)]
-        except BadRequest:
-            raise Unreadable(f"{document.name}, {where}, nests its tags too deeply. Close those left open.") from None
-
-    if has_markup(text):
-        translation = keep_accelerator([text], partial(keep_arguments, change=translate_html, may_number=may_number))
-    else:
-        translation = translate_unit([text], translate, where, may_number)
+def translate_or_empty(document: Document, text: str, translate: Translate, where: str, syntax: Syntax) -> str:
+    """The translation, or nothing and a warning, for programs that show the source in place of an empty message."""
+    translation = translate_unit(document, [text], translate, where, syntax)
     if translation is None:
         warn_of_order(document, where)
         return ""
     return text_of(translation)
+
+
+def translate_or_leave(document: Document, unit: Unit, translate: Translate, where: str, syntax: Syntax) -> Unit | None:
+    """The translation, or None if the message is to stay as it is, for programs that would show an empty one."""
+    translation = translate_unit(document, unit, translate, where, syntax)
+    if translation is None:
+        document.warn(f"{where} was not translated: its placeholders would have gone wrong. Translate it by hand.")
+    return None if translation == unit else translation
+
+
+def translate_printf(document: Document, text: str, translate: Translate, where: str, accelerators: str = "") -> str:
+    """Translate a message that may be a format string, for a program that understands %2$s."""
+    formatter = PRINTF if "%" in text and PRINTF.is_format_string(text) else None
+    syntax = Syntax(formatter, may_number=True, accelerators=accelerators)
+    translation = translate_or_leave(document, [text], translate, where, syntax)
+    return text if translation is None else text_of(translation)

@@ -7,6 +7,8 @@ from typing import BinaryIO
 from babel.messages.plurals import get_plural
 
 from tonle.documents.catalogues import messages
+from tonle.documents.catalogues.accelerators import ALL_MARKS
+from tonle.documents.catalogues.arguments import GETTEXT_PRINTF
 from tonle.documents.catalogues.po_entries import PoEntry, parse
 from tonle.documents.document import Document
 from tonle.text.units.unit import Translate
@@ -22,10 +24,6 @@ _NUMBERING_FLAGS = {
     f"{language}-format" for language in ("c", "objc", "php", "perl", "awk", "tcl", "java-printf", "ruby")
 }
 _PRINTF_FLAGS = _NUMBERING_FLAGS | {"python-format", "javascript-format", "lua-format"}
-_PERCENT_SIGN = re.compile(
-    r"%%"  # one that is doubled already
-    r"|%(?![A-Za-z0-9(#*@<{'+-]|\.[0-9*])"  # one that starts no argument: "50% of", but not %s, %(n)d or %.2f
-)
 
 # What `msgfmt --check` wants of a header: each field with how a template's value starts, and a value to put instead.
 _REQUIRED_FIELDS = {
@@ -208,13 +206,9 @@ def _translate_entry(document: Document, entry: PoEntry, counts_by_form: list[li
     for form, source in _sources_by_form(entry, counts_by_form).items():
         if entry.texts.get(form):
             continue
-        text = messages.translate_message(document, source, translate, f"line {entry.line}", may_number)
-        if is_printf and _double_percent_signs(source) == source:
-            text = _double_percent_signs(text)  # "percent" may have become "%"
+        formatter = GETTEXT_PRINTF if is_printf and GETTEXT_PRINTF.accepts(source) else None
+        syntax = messages.Syntax(formatter, may_number, ALL_MARKS)
+        text = messages.translate_or_empty(document, source, translate, f"line {entry.line}", syntax)
         entry.set(form, text)
         if text:
             entry.set_fuzzy(True)
-
-
-def _double_percent_signs(text: str) -> str:
-    return _PERCENT_SIGN.sub("%%", text)

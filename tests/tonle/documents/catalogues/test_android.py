@@ -60,7 +60,7 @@ def plurals(**forms):
         ),
         ('"to &app;"', ["to ", Tag("object", 0)], 'TO "&app;"'),
         (r"go \ud83d\ude00", ["go ", Tag("object", 0)], r"GO \ud83d\ude00"),
-        ("hi %name% of %town%", ["hi ", Tag("object", 0), " of ", Tag("object", 1)], "HI %name% OF %town%"),
+        ("hi %name% of %town%", ["hi {0} of {1}"], "HI %name% OF %town%"),
     ],
 )
 def test_the_model_sees_what_the_app_shows(tmp_path, content, unit, written):

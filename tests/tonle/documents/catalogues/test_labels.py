@@ -15,7 +15,8 @@ def shout(unit):
 
 
 def message(folder, text, change=shout):
-    return json.loads(translated(folder, "en.json", json.dumps({"key": text}), change=change))["key"]
+    menu = {"key": text, "others": ["&Go", "_Go", "~Go"]}
+    return json.loads(translated(folder, "en.json", json.dumps(menu), change=change))["key"]
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,7 @@ def test_symfonys_arguments_and_forms_are_not_sent(tmp_path):
     source = "a: Open %file%\nb: '{0} No file|]0,Inf[ %count% files'\nc: No"
     units = []
     assert translated(tmp_path, NAME, source, change=lambda unit: units.append(unit) or unit) == source
-    assert units == [["Open {0}"], [" No file"], [" {0} files"], ["No"]]
+    assert units == [["Open {0}"], ["No file"], ["{0} files"], ["No"]]
     assert translated(tmp_path, NAME, "a: <p>Open %file%</p>") == 'a: "<p>OPEN %file%</p>"'
 
 

@@ -5,9 +5,9 @@ from functools import cached_property
 
 from tonle.documents.catalogues import messages
 from tonle.documents.catalogues.keyed import json
-from tonle.documents.catalogues.keyed.placeholders import with_stand_ins
-from tonle.documents.catalogues.keyed.plural_sources import with_target_branches
+from tonle.documents.catalogues.keyed.icu_plurals import with_target_branches
 from tonle.documents.catalogues.keyed.tree import Node
+from tonle.documents.catalogues.stand_ins import with_stand_ins
 from tonle.text.units.unit import Translate
 
 _QUOTED = re.compile(r"(?<!')'(?:\{[^{}']*+\}|[{}#])'(?!')")  # '{name}' or '{'
@@ -29,9 +29,11 @@ class Catalogue(json.Catalogue):
         return any("''" in node.text for node in self.translatable(self.root))
 
     def translate_message(self, text: str, translate: Translate, where: str) -> str:
+        syntax = messages.Syntax(accelerators=self.accelerators)
+
         def change(message: str) -> str:
             plain = message.replace("''", "’")
-            translation = messages.translate_message(self.document, plain, translate, where)
+            translation = messages.translate_or_empty(self.document, plain, translate, where, syntax)
             return message if translation == plain else self._with_safe_apostrophes(translation)
 
         source = with_target_branches(self.document, text, is_flutter=True)

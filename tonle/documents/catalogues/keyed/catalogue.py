@@ -2,9 +2,11 @@
 
 import re
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import BinaryIO, ClassVar, Self
 
 from tonle.documents.catalogues import messages
+from tonle.documents.catalogues.accelerators import marks_in_use
 from tonle.documents.catalogues.keyed.lines import LINE_END, line_end_of
 from tonle.documents.catalogues.keyed.tree import Node
 from tonle.documents.document import Document
@@ -31,6 +33,11 @@ class KeyedCatalogue(ABC):
     @abstractmethod
     def translate_value(self, node: Node, translate: Translate, where: str) -> str:
         """A text's translation, as it is to be written in the file."""
+
+    @cached_property
+    def accelerators(self) -> str:
+        """The signs that this file marks them with, for a format whose programs seldom have any."""
+        return marks_in_use(node.text for node in self.root.walk())
 
     def translatable(self, node: Node) -> list[Node]:
         """The children that hold messages. The others stay as they are."""

@@ -7,10 +7,11 @@ from typing import Self
 
 from tonle.documents.catalogues import messages
 from tonle.documents.catalogues.keyed.configuration import MayBeConfiguration, is_json_configuration
+from tonle.documents.catalogues.keyed.icu_plurals import with_target_branches
 from tonle.documents.catalogues.keyed.json_tree import parse_json, space_at
-from tonle.documents.catalogues.keyed.plural_sources import with_target_branches
 from tonle.documents.catalogues.keyed.plurals import CATEGORIES, target_forms
 from tonle.documents.catalogues.keyed.tree import Key, Node
+from tonle.documents.catalogues.piped_forms import translate_forms
 from tonle.documents.io.json_strings import literal
 from tonle.errors import Unreadable
 from tonle.text.units.unit import Translate
@@ -24,7 +25,16 @@ _IDENTIFIER = re.compile(r"[a-z][A-Za-z0-9_-]*")
 
 # In a Chrome extension's messages.json, each message is an object with some of these keys.
 _CHROME_KEYS = {"message", "description", "placeholders", "meaning", "context"}
-_CHROME_ARGUMENT = r"\$(?:[\w@]+\$|[1-9])"  # $name$ or $1
+_CHROME_ARGUMENT = re.compile(r"\$(?:[\w@]++\$|[1-9])")  # $name$ or $1
+
+_LINK_START = r"@(?:\.[a-z]++)?:"  # of vue-i18n's link to another message: @:common.save or @.lower:save
+_LINK = re.compile(rf"{_LINK_START}[\w./-]++(?!\S)")
+_SPARE_SPACE = re.compile(rf"({_LINK.pattern}) (?!\S)")
+_WEB_PLACEHOLDER = re.compile(
+    rf"{_LINK.pattern} |{_LINK_START}(?:[\w./-]++|\([^()]*+\))"
+    r"|\$t\([^()]*+\)"  # i18next's link
+    r"|(?<!\S):[A-Z][A-Za-z_]++"  # Laravel's :Attribute. Any text keeps :attribute
+)
 
 
 class Catalogue(MayBeConfiguration):
@@ -88,12 +98,20 @@ class Catalogue(MayBeConfiguration):
         return node.written if translation == node.text else literal(translation)
 
     def translate_message(self, text: str, translate: Translate, where: str) -> str:
-        if not self._is_chrome:
-            text = with_target_branches(self.document, text)
-            return messages.translate_message(self.document, text, translate, where)
-        braced = re.sub(_CHROME_ARGUMENT, r"{\g<0>}", text)  # braces protect the arguments
-        translation = messages.translate_message(self.document, braced, translate, where)
-        return re.sub(rf"\{{({_CHROME_ARGUMENT})\}}", r"\1", translation)
+        placeholders = _CHROME_ARGUMENT if self._is_chrome else _WEB_PLACEHOLDER
+        syntax = messages.Syntax(accelerators=self.accelerators, placeholders=placeholders)
+
+        def change(message: str) -> str:
+            return messages.translate_or_empty(self.document, message, translate, where, syntax)
+
+        if self._is_chrome:
+            return change(text)
+        text = with_target_branches(self.document, text)
+        if "@" not in text:
+            return translate_forms(text, change)
+        # A link's key runs up to a space, so each takes one with it, wherever the translation puts it.
+        translation = translate_forms(_LINK.sub(r"\g<0> ", text), change)
+        return _SPARE_SPACE.sub(r"\1", translation)
 
 
 rewrite = Catalogue.rewrite

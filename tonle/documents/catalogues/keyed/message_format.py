@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from tonle.documents.catalogues.keyed.placeholders import with_stand_ins
+from tonle.documents.catalogues.stand_ins import with_stand_ins
 from tonle.text.scripts import has_letters
 
 _HEAD = re.compile(r"(?<!\$)\{[0-9]+[,}]")

@@ -3,11 +3,12 @@
 import re
 from functools import cached_property
 
+from tonle.documents.catalogues.accelerators import ALL_MARKS
 from tonle.documents.catalogues.keyed.configuration import MayBeConfiguration, has_mostly_settings
 from tonle.documents.catalogues.keyed.lines import error_at, join_surrogates, matches_from, on_its_own_line
 from tonle.documents.catalogues.keyed.message_format import has_arguments, translate_pattern
-from tonle.documents.catalogues.keyed.placeholders import translate_printf
 from tonle.documents.catalogues.keyed.tree import Node
+from tonle.documents.catalogues.messages import translate_printf
 from tonle.text.units.unit import Translate
 
 _CONTINUATION = r"\\(?:\r\n?|\n)[ \t\f]*+"
@@ -63,7 +64,7 @@ class Catalogue(MayBeConfiguration):
 
     def translate_value(self, node: Node, translate: Translate, where: str) -> str:
         def change(text: str) -> str:
-            return translate_printf(self.document, text, translate, where)
+            return translate_printf(self.document, text, translate, where, ALL_MARKS)
 
         if has_arguments(node.text) or "''" in node.text or self._formats_every_message:
             translation = translate_pattern(node.text, change)

@@ -4,8 +4,8 @@ import re
 
 from tonle.documents.catalogues.keyed.catalogue import KeyedCatalogue
 from tonle.documents.catalogues.keyed.lines import error_at, join_surrogates, matches_from, on_its_own_line
-from tonle.documents.catalogues.keyed.placeholders import translate_printf
 from tonle.documents.catalogues.keyed.tree import Node
+from tonle.documents.catalogues.messages import translate_printf
 from tonle.text.units.unit import Translate
 
 _COMMENT = r"(?:/\*.*?\*/|//[^\r\n]*+)"

@@ -1,5 +1,6 @@
 """A message file as a tree that keeps its comments, white space and spelling, so that it is written back as it was."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -37,6 +38,12 @@ class Node:
 
     def by_key(self) -> dict[Key, "Node"]:
         return {child.key: child for child in self.children}
+
+    def walk(self) -> Iterator["Node"]:
+        """It and all under it."""
+        yield self
+        for child in self.children:
+            yield from child.walk()
 
     def __str__(self) -> str:
         children = self.separator.join(map(Node.__str__, self.children))

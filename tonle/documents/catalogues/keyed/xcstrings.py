@@ -11,9 +11,9 @@ from typing import Any, BinaryIO
 
 from tonle.documents.catalogues import messages
 from tonle.documents.catalogues.keyed.lines import error_at, line_end_of
-from tonle.documents.catalogues.keyed.placeholders import translate_printf, with_stand_ins
-from tonle.documents.catalogues.keyed.plural_sources import plural_sources
+from tonle.documents.catalogues.keyed.plurals import plural_sources
 from tonle.documents.catalogues.keyed.strings import KEPT_KEYS
+from tonle.documents.catalogues.stand_ins import with_stand_ins
 from tonle.documents.document import Document
 from tonle.documents.io.json_strings import find_strings, literal
 from tonle.errors import Unreadable
@@ -102,7 +102,7 @@ class _Message:
 
     def _text(self, text: str) -> str:
         def change(message: str) -> str:
-            return translate_printf(self._document, message, self._translate, self._where)
+            return messages.translate_printf(self._document, message, self._translate, self._where)
 
         if not _INFLECTED.search(text):
             return with_stand_ins(text, _OWN_ARGUMENT, change)

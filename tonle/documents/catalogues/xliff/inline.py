@@ -7,6 +7,8 @@ from typing import NamedTuple
 from lxml import etree
 
 from tonle.documents.catalogues import messages
+from tonle.documents.catalogues.accelerators import ALL_MARKS
+from tonle.documents.catalogues.arguments import UNNUMBERED
 from tonle.documents.catalogues.xliff.text_codes import TextCodes, split_at_codes
 from tonle.documents.document import Document
 from tonle.documents.io.elements import XML_SPACE, Element, name_of
@@ -39,6 +41,7 @@ class Syntax(NamedTuple):
     keeps_space: bool = False  # whatever xml:space says
     numbers_arguments: bool = False  # whether it understands %2$s
     has_arguments_in_codes: bool = True  # whether a code that holds {} or %s stands for an argument
+    accelerators: str = ALL_MARKS  # the signs that may mark one
 
 
 def inherited(element: Element, attribute: str) -> str | None:
@@ -74,13 +77,8 @@ def translate_content(document: Document, target: Element, syntax: Syntax, trans
     if not has_letters(text_of(unit)):
         return True
 
-    translation: Unit | None
-    may_number = syntax.numbers_arguments
-    if builder.markup:
-        translation = messages.translate_unit(unit, translate, where, may_number)
-    else:
-        text = messages.translate_message(document, text_of(unit), translate, where, may_number)
-        translation = [text] if text else None
+    message_syntax = messages.Syntax(may_number=syntax.numbers_arguments, accelerators=syntax.accelerators)
+    translation = messages.translate_unit(document, unit, translate, where, message_syntax)
     is_ordered = syntax.has_arguments_in_codes
     if translation is None or (is_ordered and _arguments(translation, codes) != _arguments(unit, codes)):
         messages.warn_of_order(document, where)
@@ -179,7 +177,7 @@ def _arguments(unit: Unit, codes: dict[Tag, Element]) -> list[Tag]:
 
 def _is_unnumbered_argument(code: Element) -> bool:
     equivalents = [code.text, *(code.get(attribute) for attribute in _EQUIVALENT_ATTRIBUTES)]
-    return any(text and messages.UNNUMBERED.fullmatch(text) for text in equivalents)
+    return any(text and UNNUMBERED.fullmatch(text) for text in equivalents)
 
 
 def _replace_content(target: Element, translation: Unit, codes: dict[Tag, Element]) -> None:

@@ -6,6 +6,7 @@ Each pattern's groups are named for the kinds of tag that they become.
 import re
 from typing import cast
 
+from tonle.documents.catalogues.piped_forms import FORM_START, shows_plural
 from tonle.documents.catalogues.xliff.file import CONTROL_STAND_INS
 from tonle.text.units.unit import TagKind
 
@@ -22,20 +23,13 @@ PHRASE_CODES = re.compile(
     re.VERBOSE,
 )
 TRADOS_CODES = re.compile(f"(?P<anchor>{CONTROL_STAND_INS})")
-
-_COUNT = r"\ ?-?(?:[0-9]{1,20}|Inf|\*)\ ?"
-_INTERVAL = rf"(?:\{{{_COUNT}(?:,{_COUNT})*+\}}|[\[\]]{_COUNT},{_COUNT}[\[\]])\ ?"  # {0}, {1,2} or ]1,Inf[
-_SYMFONY_ARGUMENT = r"(?<![0-9%])%[a-z_][\w.-]{1,60}+%(?![\w%@])"  # %name%, but not the start of %ld%%
-SYMFONY_CODES = re.compile(f"(?P<object>{_SYMFONY_ARGUMENT})")
-# A message with plural forms: {0} No apples|]0,Inf[ %count% apples
-_SYMFONY_PLURAL_CODES = re.compile(rf"(?P<object>{_SYMFONY_ARGUMENT})|(?P<break>^{_INTERVAL}|\|++\ ?(?:{_INTERVAL})?)")
-_SIGN_OF_PLURAL = re.compile(rf"%count%|\{{\{{ \w++ \}}\}}|\|\ ?{_INTERVAL}")
+PLURAL_CODES = re.compile(f"(?P<break>{FORM_START})")  # {0} No apples|]0,Inf[ %count% apples
 
 
 def split_at_codes(text: str, codes: TextCodes) -> list[tuple[str, TagKind | None]]:
     """The pieces of a text, each with its kind if it is a code. Half of a pair is an anchor."""
-    if codes is SYMFONY_CODES and "|" in text and _SIGN_OF_PLURAL.search(text):
-        codes = _SYMFONY_PLURAL_CODES
+    if codes is PLURAL_CODES and not shows_plural(text):
+        return [(text, None)]
     pieces: list[tuple[str, TagKind | None]] = []
     openings: list[int] = []  # the indexes of those that are not yet closed
     position = 0

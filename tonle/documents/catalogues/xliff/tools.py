@@ -10,7 +10,7 @@ from lxml import etree
 from tonle.documents.catalogues.xliff.file import is_version_2
 from tonle.documents.catalogues.xliff.inline import Syntax, content, plain_text
 from tonle.documents.catalogues.xliff.segments import is_blank, sentence_marks, set_target, source_of
-from tonle.documents.catalogues.xliff.text_codes import PHRASE_CODES, SYMFONY_CODES, TRADOS_CODES
+from tonle.documents.catalogues.xliff.text_codes import PHRASE_CODES, PLURAL_CODES, TRADOS_CODES
 from tonle.documents.io.elements import XML_SPACE, Element, child, qualified
 from tonle.text.scripts import has_letters
 
@@ -45,7 +45,7 @@ TRADOS = Tool(
     machine_made={"conf": "Draft", "origin": "mt", "origin-system": "Tonle"},
 )
 _MEMOQ = Tool(
-    Syntax(SYMFONY_CODES, keeps_space=True, has_arguments_in_codes=False),
+    Syntax(PLURAL_CODES, keeps_space=True, has_arguments_in_codes=False),
     locked=_MQ + "locked",
     stage=_MQ + "status",
     unconfirmed=(None, "NotStarted", "PartiallyEdited", "PreTranslated", "MachineTranslated"),

@@ -25,7 +25,7 @@ from tonle.documents.catalogues.xliff.segments import (
     source_of,
     units_of,
 )
-from tonle.documents.catalogues.xliff.text_codes import SYMFONY_CODES
+from tonle.documents.catalogues.xliff.text_codes import PLURAL_CODES
 from tonle.documents.catalogues.xliff.tools import TRADOS, tool_of
 from tonle.documents.document import Document
 from tonle.documents.io.elements import XML_LANG, Element, child, name_of, qualified
@@ -35,6 +35,7 @@ from tonle.tasks import interruptible
 from tonle.text.units.unit import Translate
 
 _XCODE = "{*}file/{*}header/{*}tool[@tool-id='com.apple.dt.xcode']"
+_XCODE_SYNTAX = Syntax(PLURAL_CODES, numbers_arguments=True, accelerators="")
 _WPML_FILE_NAME = re.compile(r"[0-9]+-[0-9a-f]{32}")  # a job's number and its hash
 _LANGUAGE_IN_NAME = re.compile(r"\.([\w-]+)\.xli?ff?$")  # messages.en.xlf
 
@@ -63,7 +64,7 @@ def _language_tag(document: Document) -> str:
 
 
 def _fill(document: Document, root: Element, old_root: Element | None, translate: Translate) -> None:
-    syntax = Syntax(SYMFONY_CODES, numbers_arguments=root.find(_XCODE) is not None)
+    syntax = _XCODE_SYNTAX if root.find(_XCODE) is not None else Syntax(PLURAL_CODES)
     units = units_of(root)
     old_units = {}
     if old_root is not None:

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import Self
 
 from tonle.documents.catalogues import messages
-from tonle.documents.catalogues.keyed.format_strings import PRINTF, translate_unit
+from tonle.documents.catalogues.arguments import PRINTF
 from tonle.documents.catalogues.keyed.tree import Key, Node
 from tonle.documents.catalogues.keyed.xml import android_values
 from tonle.documents.catalogues.keyed.xml.android_text import AndroidText
@@ -112,14 +112,10 @@ class Catalogue(XmlCatalogue):
         text = text_of(content.unit)
         has_specifiers = PRINTF.is_format_string(text) and not _DISCOUNT.search(text)
         is_format_string = has_specifiers or (entry.is_format_string and "%" not in text)
-        translation = translate_unit(
-            self.document,
-            content.unit,
-            content.around_placeholders(translate),
-            where,
-            PRINTF if is_format_string else None,
-            may_number=is_format_string and not _NOT_AN_ARGUMENT.search(text),
-        )
+        may_number = is_format_string and not _NOT_AN_ARGUMENT.search(text)
+        syntax = messages.Syntax(PRINTF if is_format_string else None, may_number)
+        translate = content.around_placeholders(translate)
+        translation = messages.translate_or_leave(self.document, content.unit, translate, where, syntax)
         if translation is None:
             return entry.written
         written = content.write(translation)

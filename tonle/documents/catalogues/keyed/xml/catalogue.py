@@ -112,9 +112,6 @@ class XmlCatalogue(KeyedCatalogue):
             return copy
 
         new_forms = target_forms(self.document, forms, copy_as, any_zero=any_zero)
-        for index, form in enumerate(new_forms):
-            if form is forms.get("one") and form.written == forms["other"].written:  # it needs its own tag again
-                new_forms[index] = replace(copy_as(forms["other"], "one"), lead=form.lead)
         kept = {form.key for form in new_forms}
         dropped_comments = "".join(_comments_in(form.lead) for form in forms.values() if form.key not in kept)
         new_forms[0].lead = dropped_comments + new_forms[0].lead

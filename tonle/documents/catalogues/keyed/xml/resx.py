@@ -2,13 +2,15 @@
 
 import re
 
-from tonle.documents.catalogues.keyed.format_strings import DOT_NET, translate_unit
+from tonle.documents.catalogues.arguments import DOT_NET
 from tonle.documents.catalogues.keyed.xml.catalogue import XmlCatalogue
 from tonle.documents.catalogues.keyed.xml.content import Content, plain_text
 from tonle.documents.catalogues.keyed.xml.tree import Element, Entry, container_entry, fixed_entry, text_entry
+from tonle.documents.catalogues.messages import Syntax, translate_or_leave
 from tonle.text.units.unit import Translate, text_of
 
 _DESIGNER_ENTRY = ("&gt;&gt;", ">>")  # how a name starts, as in >>button1.Type
+_ACCELERATORS = "&_"  # the marks of Windows Forms and of WPF
 _STRING_TYPE = "System.String"
 # The ends of the names of a control's properties that are written as strings, and are no text. A judgement.
 _SETTING = re.compile(
@@ -41,8 +43,8 @@ class Catalogue(XmlCatalogue):
         unit = content.unit()
         formatter = DOT_NET if DOT_NET.is_format_string(text_of(unit)) else None
         words = _locked_words(entry.element)
-        locked = _any_of(words) if words else None
-        translation = translate_unit(self.document, unit, translate, where, formatter, locked=locked)
+        syntax = Syntax(formatter, accelerators=_ACCELERATORS, placeholders=_any_of(words) if words else None)
+        translation = translate_or_leave(self.document, unit, translate, where, syntax)
         return entry.written if translation is None else entry.with_text(content.write(translation))
 
 

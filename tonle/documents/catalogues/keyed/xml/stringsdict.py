@@ -3,12 +3,13 @@
 import re
 from itertools import pairwise
 
-from tonle.documents.catalogues.keyed.format_strings import PRINTF, translate_unit
+from tonle.documents.catalogues.arguments import PRINTF
 from tonle.documents.catalogues.keyed.plurals import CATEGORIES
 from tonle.documents.catalogues.keyed.tree import Node
 from tonle.documents.catalogues.keyed.xml.catalogue import XmlCatalogue
 from tonle.documents.catalogues.keyed.xml.content import Content, plain_text
 from tonle.documents.catalogues.keyed.xml.tree import Element, Entry, container_entry, fixed_entry, text_entry
+from tonle.documents.catalogues.messages import Syntax, translate_or_leave
 from tonle.documents.document import Document
 from tonle.errors import Unreadable
 from tonle.text.scripts import has_letters
@@ -76,8 +77,8 @@ class Catalogue(XmlCatalogue):
         is_format_string = PRINTF.accepts(text) if entry.is_format_string else PRINTF.is_format_string(text)
         # In a variable's form, a number would count the whole message's arguments, not the form's own.
         may_number = is_format_string and (entry.key == _FORMAT_KEY or not entry.is_format_string)
-        formatter = PRINTF if is_format_string else None
-        translation = translate_unit(self.document, unit, translate, where, formatter, may_number=may_number)
+        syntax = Syntax(PRINTF if is_format_string else None, may_number)
+        translation = translate_or_leave(self.document, unit, translate, where, syntax)
         return entry.written if translation is None else entry.with_text(content.write(translation))
 
 

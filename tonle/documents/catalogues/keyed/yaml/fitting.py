@@ -1,7 +1,6 @@
 """Laying out a previous translation's nodes as the source is laid out, since in YAML the layout has meaning."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
 from tonle.documents.catalogues.keyed.tree import Key, Node
@@ -17,7 +16,7 @@ _STEP = 2  # of indentation, in a section that the source lacks
 class Fitter:
     def __init__(self, root: Node, line_end: str) -> None:
         self._line_end = line_end
-        self._anchors = {None} | {node.anchor for node in walk(root)}
+        self._anchors = {None} | {as_yaml(node).anchor for node in root.walk()}
         self._children: dict[int, dict[Key, Node]] = {}  # by the id of their parent
 
     def fit(self, old: YamlNode, parent: YamlNode) -> Node:
@@ -76,13 +75,6 @@ class Fitter:
         new_line = self._line_end + " " * parent.column
         comments = "".join([new_line + comment for comment in _COMMENT_LINE.findall(old.lead)])
         return comments + new_line + (key or "-") + properties
-
-
-def walk(node: Node) -> Iterator[YamlNode]:
-    """A node and all under it."""
-    yield as_yaml(node)
-    for child in node.children:
-        yield from walk(child)
 
 
 def _tag_of(node: YamlNode) -> str:

@@ -9,12 +9,14 @@ import yaml
 from babel import localedata
 
 from tonle.documents.catalogues.keyed.configuration import MayBeConfiguration, has_mostly_settings, is_for_a_tool
-from tonle.documents.catalogues.keyed.placeholders import translate_printf, with_stand_ins
-from tonle.documents.catalogues.keyed.plural_sources import plural_sources, with_target_branches
-from tonle.documents.catalogues.keyed.plurals import CATEGORIES
+from tonle.documents.catalogues.keyed.icu_plurals import with_target_branches
+from tonle.documents.catalogues.keyed.plurals import CATEGORIES, plural_sources
 from tonle.documents.catalogues.keyed.tree import Node
-from tonle.documents.catalogues.keyed.yaml.fitting import Fitter, walk
+from tonle.documents.catalogues.keyed.yaml.fitting import Fitter
 from tonle.documents.catalogues.keyed.yaml.tree import YamlNode, as_yaml, parse_yaml
+from tonle.documents.catalogues.messages import translate_printf
+from tonle.documents.catalogues.piped_forms import translate_forms
+from tonle.documents.catalogues.stand_ins import VARIABLE, with_stand_ins
 from tonle.documents.io.yaml_scalars import double_quoted, is_block, write_block, write_scalar
 from tonle.errors import Unreadable
 from tonle.text.units.unit import Translate
@@ -31,13 +33,6 @@ _NUMBER_SETTINGS = {"format", "negative_format", "unit", "separator", "delimiter
 _GO_METADATA = {"id", "description", "hash", "leftDelim", "rightDelim"}
 _GO_KEYS = {*_GO_METADATA, *CATEGORIES, "translation"}
 
-_SYMFONY_ARGUMENT = re.compile(
-    r"(?<![0-9])%[A-Za-z_][\w.-]{0,60}+(?<![._-])%"  # %name%
-    r"(?!\{|%(?![A-Za-z])|(?<=%.%)[A-Za-z])"  # but not the start of %s%{name}, %d%% or %s%s
-)
-# Symfony's and Laravel's plural forms, as in "{0} None|]0,Inf[ %count% files" and "One file|%count% files".
-_INTERVAL = r"\s*+(?:\{[0-9, ]++\}|[\[\]]-?\w++, ?[\w*]++[\[\]])"
-_FORM_START = re.compile(rf"(^{_INTERVAL}|\|(?:{_INTERVAL})?)")
 _HTML_KEY = re.compile(rf"[._ ]html(?:\.(?:{'|'.join(CATEGORIES)}))?$")
 _TAG_START = re.compile(r"</?!?\w*")
 
@@ -71,7 +66,7 @@ class Catalogue(MayBeConfiguration):
         if self._language or _is_go_list(self.root):
             return False
         has_records = any(
-            child.shape == "mapping" for node in walk(self.root) if node.shape == "list" for child in node.children
+            child.shape == "mapping" for node in self.root.walk() if node.shape == "list" for child in node.children
         )
         return has_records or is_for_a_tool(self.document.name, self.root) or has_mostly_settings(self.root)
 
@@ -153,13 +148,13 @@ class Catalogue(MayBeConfiguration):
         return bool(_RESOLVER.resolve(yaml.ScalarNode, node.written, (True, False)) == _STRING)
 
     def _translate_message(self, text: str, translate: Translate, where: str) -> str:
-        def change(message: str) -> str:
-            return translate_printf(self.document, message, translate, where)
+        def translate_form(form: str) -> str:
+            return with_stand_ins(form, VARIABLE, change)  # first, so that the rest may be seen to be a format string
 
-        has_forms = "|" in text and ("%count%" in text or ":count" in text or re.match(_INTERVAL, text))
-        parts = _FORM_START.split(text) if has_forms else [with_target_branches(self.document, text)]
-        parts[::2] = [with_stand_ins(part, _SYMFONY_ARGUMENT, change) for part in parts[::2]]
-        translation = "".join(parts)
+        def change(message: str) -> str:
+            return translate_printf(self.document, message, translate, where, self.accelerators)
+
+        translation = translate_forms(with_target_branches(self.document, text), translate_form)
         if "<" in translation and _HTML_KEY.search(where):  # Rails does not escape these
             tags = set(_TAG_START.findall(text))
             return _TAG_START.sub(lambda tag: tag[0] if tag[0] in tags else "&lt;" + tag[0][1:], translation)
@@ -206,10 +201,10 @@ def _are_plurals(node: Node, texts: dict[str, str]) -> bool:
 def _mark_rails_formats(root: Node) -> None:
     settings = [node for path in _RAILS_FORMATS for node in _at(root, path)]
     for numbers in _at(root, ("number",)):
-        settings += [node for node in walk(numbers) if node.key in _NUMBER_SETTINGS]
+        settings += [node for node in numbers.walk() if node.key in _NUMBER_SETTINGS]
     for setting in settings:
-        for node in walk(setting):
-            node.stays = True
+        for node in setting.walk():
+            as_yaml(node).stays = True
 
 
 def _at(node: Node, path: tuple[str, ...]) -> list[Node]:

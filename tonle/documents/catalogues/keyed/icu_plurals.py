@@ -1,29 +1,13 @@
-"""Which of the source's plural forms each of the target's is translated from, also inside an ICU message."""
-
-from dataclasses import replace
-from functools import cache
-
-from babel import Locale
+"""Giving the plurals of an ICU message the branches that the target needs."""
 
 from tonle.documents.catalogues import messages
-from tonle.documents.catalogues.keyed.plurals import target_forms
-from tonle.documents.catalogues.keyed.tree import Node
+from tonle.documents.catalogues.keyed.plurals import counts_of_one, plural_sources
 from tonle.documents.document import Document
 from tonle.text.edits import Edit, splice
 from tonle.text.units.icu import Argument, find_arguments, is_icu_message
 
 # Each level can hold six copies of the next. A judgement: a select around two plurals is as deep as messages go.
 _MOST_LEVELS = 3
-
-
-def plural_sources(document: Document, texts: dict[str, str], ordinal: bool = False) -> dict[str, str]:
-    """For each of the target's categories, the category to translate it from. A "zero" of the source's stays.
-
-    `texts` are by category, and have "other".
-    """
-    forms = {category: Node(category, "text", "", written=category, text=text) for category, text in texts.items()}
-    chosen = target_forms(document, forms, lambda form, key: replace(form, key=key), any_zero=True, ordinal=ordinal)
-    return {str(form.key): form.written for form in chosen}
 
 
 def with_target_branches(document: Document, text: str, is_flutter: bool = False, depth: int = 0) -> str:
@@ -71,14 +55,9 @@ def _branch_sources(document: Document, branches: dict[str, str], kind: str) -> 
     texts = {name: branch.replace("#", "{#}") for name, branch in branches.items()}
     sources = plural_sources(document, texts, ordinal=kind == "selectordinal")
     if kind == "plural" and "one" in sources and branches.keys() & {"=0", "=1"}:
-        counts = [count for count in _counts_of_one(messages.locale_of(document)) if f"={count}" not in branches]
+        counts = [count for count in counts_of_one(messages.locale_of(document)) if f"={count}" not in branches]
         if not counts:
             del sources["one"]
         elif counts == [1] and "one" in branches:  # as in French, if =0 has a branch
             sources["one"] = "one"
     return sources
-
-
-@cache
-def _counts_of_one(locale: Locale) -> list[int]:
-    return [count for count in messages.COUNTS if locale.plural_form(count) == "one"]
