@@ -15,12 +15,12 @@ from tonle.documents.catalogues.keyed.tree import Node
 from tonle.text.scripts import has_letters
 from tonle.text.units.unit import Translate
 
-# A name that says that a file holds messages: ValidationMessages.properties, en.yml, en-GB.json.
-_MESSAGES_NAME = re.compile(r"(?i:.*messages.*|en(?:[-_][a-z]{2})?)")
-_CONFIGURATION_NAME = re.compile(
+# A name that says that a file holds messages: ValidationMessages.properties, en.yml, en-GB.json, forms.en.yml.
+_MESSAGES_NAME = re.compile(r"(?i:.*messages.*|(?:.*[._])?en(?:[-_][a-z]{2})?)")
+_TOOL_NAME = re.compile(
     r"\..*"  # .eslintrc.json
-    r"|(?:[jt]sconfig|appsettings|mkdocs|(?:docker-)?compose)(?:[.-].*)?"
-    r"|package|composer|deno|bower|pubspec|renovate|devcontainer|firebase|vercel|angular|manifest|launch|tasks|settings"
+    r"|(?:[jt]sconfig|appsettings|application|gradle|log4j2?|mkdocs|(?:docker-)?compose)(?:[.-].*)?"
+    r"|package|composer|deno|bower|pubspec|renovate|devcontainer|firebase|vercel|angular|manifest"
     r"|(?:.*[._-])?(?:lock|config|schema)(?:\..*)?"
 )
 # Keys at the top of a file, which together show the tool that reads it.
@@ -38,7 +38,7 @@ _SIGNATURES = [
     {"runs", "inputs"},  # a GitHub action
     {"site_name", "nav"},  # MkDocs
 ]
-_TOOL_SECTIONS = {"$schema", "dependencies", "scripts", "packages", "require", "rules", "extends", "plugins"}
+_TOOL_SECTIONS = {"dependencies", "scripts", "packages", "require", "rules", "extends", "plugins"}
 _ADDRESS = re.compile(r"\w[/:._]++\w")  # of a file, a host or a setting
 _PROSE = regex.compile(
     r"[\p{L}}%@][,.:!?]? \S|[0-9] \p{L}"  # a word or a placeholder, and more
@@ -46,9 +46,12 @@ _PROSE = regex.compile(
     r"|[^\P{L}\p{ASCII}]"  # a letter that identifiers lack
 )
 _COMMAND = re.compile(r"(?:^|\s)--?[A-Za-z]|&&")  # make -j, or a && b
-# A judgement, tried on public files: message files have few settings, and configuration has some prose.
-_LEAST_SHARE_OF_PROSE = 0.7
-_NEARLY_ALL = 0.9  # a judgement
+_LOWER_CASE_WORD = re.compile(r"(?!true$|false$)[a-z]++(?:['-][a-z]++)?[.:!?]*+")  # a label, or a setting's value
+
+# Judgements, tried on public files. Message files have few settings, and configuration has some prose.
+_LEAST_SHARE_OF_PROSE = 0.7  # where something else points to a tool
+_NEARLY_ALL = 0.9
+_FEWEST_SETTINGS = 3  # where nothing else does. Leaving messages is worse than translating settings
 
 
 class MayBeConfiguration(KeyedCatalogue):
@@ -73,12 +76,13 @@ class MayBeConfiguration(KeyedCatalogue):
 
 
 def is_json_configuration(name: str, root: Node) -> bool:
-    """JSON also holds data, with prose among ids and numbers, so a small share of prose does not show it alone."""
+    """JSON also holds data, with prose among ids and numbers, so many settings do not show it alone."""
     if is_for_a_tool(name, root):
         return True
-    if any(child.key in _TOOL_SECTIONS for child in root.children):
-        return has_mostly_settings(root)
-    return "prose" not in _kinds(root) and _has_address(root)
+    has_sections = any(child.key in _TOOL_SECTIONS and child.is_container for child in root.children)
+    if has_sections or "$schema" in root.by_key():
+        return has_little_prose(root)
+    return "prose" not in _kinds(root) and _has_address(root) and has_mostly_settings(root)
 
 
 def is_for_a_tool(name: str, root: Node) -> bool:
@@ -86,32 +90,43 @@ def is_for_a_tool(name: str, root: Node) -> bool:
     keys = root.by_key().keys()
     if any(signature <= keys for signature in _SIGNATURES):
         return _share_of_prose(root) < _NEARLY_ALL
-    return bool(_CONFIGURATION_NAME.fullmatch(PurePath(name).stem)) and has_mostly_settings(root)
-
-
-def _has_address(node: Node) -> bool:
-    return bool(_ADDRESS.search(node.text)) or any(map(_has_address, node.children))
+    return bool(_TOOL_NAME.fullmatch(PurePath(name).stem)) and has_little_prose(root)
 
 
 def has_mostly_settings(root: Node) -> bool:
+    """Whether most values can be no message, as with numbers, paths and identifiers."""
+    kinds = Counter(_kinds(root))
+    possible_messages = kinds["prose"] + kinds["word"]
+    if kinds["setting"] < _FEWEST_SETTINGS:
+        return kinds["setting"] > 0 and not possible_messages and _has_address(root)
+    return kinds["setting"] > possible_messages
+
+
+def _has_address(root: Node) -> bool:
+    return any(_ADDRESS.search(node.text) for node in root.walk())
+
+
+def has_little_prose(root: Node) -> bool:
     return _share_of_prose(root) < _LEAST_SHARE_OF_PROSE
 
 
 def _share_of_prose(root: Node) -> float:
     kinds = Counter(_kinds(root))
-    judged = kinds["prose"] + kinds["setting"]
+    judged = kinds["prose"] + kinds["word"] + kinds["setting"]
     return kinds["prose"] / judged if judged else 1
 
 
 def _kinds(node: Node) -> Iterator[str]:
-    """For each value, "prose", "setting", or "unknown" if it could be either."""
+    """For each value, "prose", "setting", "word" if it could be either, or "unknown" if it says nothing."""
     for child in node.children:
         if child.is_container:
             yield from _kinds(child)
         elif _PROSE.search(child.text) and not _COMMAND.search(child.text):
             yield "prose"
+        elif _may_be_message(child):
+            yield "unknown"
         else:
-            yield "unknown" if _may_be_message(child) else "setting"
+            yield "word" if _LOWER_CASE_WORD.fullmatch(child.text) else "setting"
 
 
 def _may_be_message(node: Node) -> bool:

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 
 from tonle.documents.catalogues.accelerators import ALL_MARKS
-from tonle.documents.catalogues.keyed.configuration import MayBeConfiguration, has_mostly_settings
+from tonle.documents.catalogues.keyed.configuration import MayBeConfiguration, has_mostly_settings, is_for_a_tool
 from tonle.documents.catalogues.keyed.lines import error_at, join_surrogates, matches_from, on_its_own_line
 from tonle.documents.catalogues.keyed.message_format import has_arguments, translate_pattern
 from tonle.documents.catalogues.keyed.tree import Node
@@ -46,8 +46,9 @@ class Catalogue(MayBeConfiguration):
         return root
 
     def is_configuration(self) -> bool:
-        has_phrase_as_key = any(" " in str(node.key) for node in self.root.children)  # as Jenkins's messages do
-        return not has_phrase_as_key and has_mostly_settings(self.root)
+        if any(" " in str(node.key) for node in self.root.children):  # Jenkins's messages have phrases as keys
+            return False
+        return is_for_a_tool(self.document.name, self.root) or has_mostly_settings(self.root)
 
     def fit(self, old: Node, parent: Node) -> Node:
         return on_its_own_line(old, self.line_end)

@@ -8,7 +8,12 @@ from typing import Self
 import yaml
 from babel import localedata
 
-from tonle.documents.catalogues.keyed.configuration import MayBeConfiguration, has_mostly_settings, is_for_a_tool
+from tonle.documents.catalogues.keyed.configuration import (
+    MayBeConfiguration,
+    has_little_prose,
+    has_mostly_settings,
+    is_for_a_tool,
+)
 from tonle.documents.catalogues.keyed.icu_plurals import with_target_branches
 from tonle.documents.catalogues.keyed.plurals import CATEGORIES, plural_sources
 from tonle.documents.catalogues.keyed.tree import Node
@@ -68,7 +73,9 @@ class Catalogue(MayBeConfiguration):
         has_records = any(
             child.shape == "mapping" for node in self.root.walk() if node.shape == "list" for child in node.children
         )
-        return has_records or is_for_a_tool(self.document.name, self.root) or has_mostly_settings(self.root)
+        if has_records and has_little_prose(self.root):
+            return True
+        return is_for_a_tool(self.document.name, self.root) or has_mostly_settings(self.root)
 
     def language(self) -> str | None:
         return str(self._language.key).lstrip(":") if self._language else None
