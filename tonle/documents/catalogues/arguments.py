@@ -19,6 +19,7 @@ UNNUMBERED = re.compile(
     r"|\{(?::[^{}\s]{1,20})?\}"  # {} and {:.2f}
 )
 _LABELLED = re.compile(rf"%\(([0-9]+)\){PRINTF_CONVERSION}")  # %(2)s
+_WORD = re.compile(r"[^\W\d_]{2}")
 _PRINTF_ARGUMENT = re.compile(r"%[^*]*[diuoxXeEfgGcsS@]")  # which can be numbered, unlike %*d and a date's %b or %Y
 
 
@@ -114,6 +115,12 @@ def _replace_labels(unit: Unit, arguments: list[str]) -> Unit:
         return arguments[int(label[1]) - 1]
 
     return [_LABELLED.sub(argument_for, part) if isinstance(part, str) else part for part in unit]
+
+
+def may_have_been_left(text: str) -> bool:
+    """Whether a message has words, and arguments that a translation may have put out of order."""
+    _, arguments = _label_arguments([text])
+    return len(arguments) > 1 and _WORD.search(UNNUMBERED.sub("", text)) is not None
 
 
 def keep_specifiers(unit: Unit, change: Callable[[Unit], Unit], formatter: Formatter | None) -> Unit | None:

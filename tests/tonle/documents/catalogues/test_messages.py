@@ -60,7 +60,7 @@ def test_the_fields_of_a_date_are_never_numbered(tmp_path, name):
         ("car | cars", ["car", "cars"]),
         ("{0} None|[1,19] Some|[20,*] Many (:count)", ["None", "Some", "Many (:count)"]),
         ("Hello {{ name | upper }}", ["Hello {{ name | upper }}"]),
-        ("Run ls | less on /tmp", ["Run ls | less on /tmp"]),
+        ("Type (yes|no) here", ["Type (yes|no) here"]),
     ],
 )
 def test_forms_between_bars_are_translated_apart(tmp_path, name, text, forms):

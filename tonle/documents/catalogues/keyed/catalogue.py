@@ -7,8 +7,9 @@ from typing import BinaryIO, ClassVar, Self
 
 from tonle.documents.catalogues import messages
 from tonle.documents.catalogues.accelerators import marks_in_use
+from tonle.documents.catalogues.arguments import may_have_been_left
 from tonle.documents.catalogues.keyed.lines import LINE_END, line_end_of
-from tonle.documents.catalogues.keyed.tree import Node
+from tonle.documents.catalogues.keyed.tree import Node, by_unique_key
 from tonle.documents.document import Document
 from tonle.text.units.unit import Translate
 
@@ -59,6 +60,10 @@ class KeyedCatalogue(ABC):
         """Refuse a previous translation that is of another kind."""
         return
 
+    def prepare_for(self, previous: Self) -> None:
+        """Make ready to take the previous translation's entries. Both trees may be changed."""
+        return
+
     def fit(self, old: Node, parent: Node) -> Node:
         """A node of the previous translation, laid out so that it can stand among these children."""
         return old
@@ -80,6 +85,8 @@ class KeyedCatalogue(ABC):
 
     def write(self, out: BinaryIO, translate: Translate) -> None:
         previous = self.previous()
+        if previous:
+            self.prepare_for(previous)
         self._visit(self.root, previous.root if previous else None, "", translate)
         self.declare_target()
         out.write(self.encode())
@@ -104,26 +111,55 @@ class KeyedCatalogue(ABC):
             self._visit_children(node, old, path, translate)
         elif old and "text" in (node.shape, old.shape):
             node.written = old.written
+            if old.text == node.text and may_have_been_left(node.text):
+                self.document.warn(f"{path} is untranslated in the previous file, and was kept. Translate or empty it.")
         elif node.text:
             node.written = self.translate_value(node, translate, path)
 
     def _visit_children(self, node: Node, old: Node | None, path: str, translate: Translate) -> None:
         node.children = self.with_target_plurals(node)
-        if old and self.comment:
-            self._keep_comments(node, old, self.comment)
-        keys = {child.key for child in node.children}
-        old_children = {child.key: self.fit(child, node) for child in old.children} if old else {}
+        old_by_child, old_only = self._pair_children(node, old, path) if old else ({}, [])
         for child in self.translatable(node):
             child_path = f"{path[-_LONGEST_PATH:]}.{child.key}" if path else f"key {child.key}"
-            self._visit(child, old_children.get(child.key), child_path, translate)
-        node.children += [child for key, child in old_children.items() if key not in keys]
+            self._visit(child, old_by_child.get(id(child)), child_path, translate)
+        node.children += old_only
+
+    def _pair_children(self, node: Node, old: Node, path: str) -> tuple[dict[int, Node], list[Node]]:
+        """The previous children by the id of the source's, and those that the source lacks."""
+        if self.comment:
+            self._keep_comments(node, old, self.comment)
+        if node.shape == "list":
+            self._check_length(node, old, path)
+        keys = node.by_key()
+        children = by_unique_key(node.children)
+        old_by_child = {}
+        old_only = []
+        for key, old_child in by_unique_key(old.children).items():
+            if old_child.key not in keys:
+                old_only.append(self.fit(old_child, node))
+            elif key in children:
+                old_child.key = key
+                old_by_child[id(children[key])] = self.fit(old_child, node)
+        return old_by_child, old_only
+
+    def _check_length(self, node: Node, old: Node, path: str) -> None:
+        """Drop the emptied items that a list no longer has, and warn if the others may have moved."""
+        while len(old.children) > len(node.children) and old.children[-1].is_blank:
+            old.children.pop()
+        are_positions = isinstance(old.children[0].key, int) if old.children else False
+        if are_positions and len(old.children) != len(node.children) and not old.children[-1].is_blank:
+            self.document.warn(
+                f"{path or 'The list'} has another number of items in the previous file. They were kept by position, "
+                "so check that none has moved.",
+                "check_file",
+            )
 
     def _keep_comments(self, node: Node, old: Node, comment: re.Pattern[str]) -> None:
         """Put before each child the comments that only the previous translation has there: a person's notes."""
-        children = node.by_key()
+        children = by_unique_key(node.children)
         known = {found for child in node.children for found in _comments_around(child, comment)}
-        for old_child in old.children:
-            child = children.get(old_child.key)
+        for key, old_child in by_unique_key(old.children).items():
+            child = children.get(key)
             notes = [found for found in _comments_around(old_child, comment) if found not in known]
             if child and notes and self.may_have_comment(child):
                 space = child.lead.removesuffix(child.lead.lstrip())

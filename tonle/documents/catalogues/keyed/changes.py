@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tonle.documents.catalogues.keyed.catalogue import KeyedCatalogue
-from tonle.documents.catalogues.keyed.tree import Key, Node
+from tonle.documents.catalogues.keyed.tree import Key, Node, by_unique_key
 from tonle.documents.document import Document
 
 _DIGEST_BYTES = 8  # a judgement: two versions of one text will not collide, and the record stays small
@@ -35,11 +35,12 @@ class Changes:
         self._document: Document = source.document
         self._sources = {keys: _digest(node.text) for keys, node in _texts(source.root, children_to_translate)}
         self._origins = dict(origins)  # those of messages that have left the source stay, as their translations do
-        self._kept: set[Keys] = set()
+        self._kept: dict[Keys, str] = {}  # the digest of each translation that is kept
         self.has_emptied = False
 
     def empty_outdated(self, previous: KeyedCatalogue) -> int:
         """Empty the model's translations whose source has changed, and give their number. A person's get a warning."""
+        self._empty_removed_items(previous)
         outdated = 0
         for keys, node in self._translations(previous):
             id = _digest(repr(keys))
@@ -56,15 +57,25 @@ class Changes:
             if before.source != source:
                 self._warn_of_edit(keys)
             self._origins[id] = Origin(source, before.by_model if is_by_model else None)
-            self._kept.add(keys)
+            self._kept[keys] = _digest(node.text)
         return outdated
 
     def origins_of(self, result: KeyedCatalogue) -> Origins:
         """The origins to record for the new translation."""
         for keys, node in self._translations(result):
-            if keys not in self._kept:
+            if self._kept.get(keys) != _digest(node.text):
                 self._origins[_digest(repr(keys))] = Origin(self._sources[keys], _digest(node.text))
         return self._origins
+
+    def _empty_removed_items(self, previous: KeyedCatalogue) -> None:
+        """Empty the model's translations in lists that no longer have them. Unlike an unused key, an item is shown."""
+        for keys, node in _texts(previous.root, lambda node: node.children):
+            if keys in self._sources or not any(isinstance(key, int) for key in keys):
+                continue
+            before = self._origins.get(_digest(repr(keys)))
+            if before and before.by_model == _digest(node.text):
+                previous.empty(node)
+                self.has_emptied = True
 
     def _translations(self, catalogue: KeyedCatalogue) -> Iterator[tuple[Keys, Node]]:
         texts = _texts(catalogue.root, lambda node: node.children)
@@ -81,8 +92,8 @@ class Changes:
 
 def _texts(node: Node, children_of: Callable[[Node], list[Node]], keys: Keys = ()) -> Iterator[tuple[Keys, Node]]:
     if node.is_container:
-        for child in children_of(node):
-            yield from _texts(child, children_of, (*keys, child.key))
+        for key, child in by_unique_key(children_of(node)).items():
+            yield from _texts(child, children_of, (*keys, key))
     elif node.text:
         yield keys, node
 

@@ -1,5 +1,6 @@
 """A message file as a tree that keeps its comments, white space and spelling, so that it is written back as it was."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
@@ -36,6 +37,11 @@ class Node:
             return self.written.strip() in ("", "null")
         return not self.text and not self.children
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether it has no text at any depth, and only texts."""
+        return all(node.shape != "other" and not node.text for node in self.walk())
+
     def by_key(self) -> dict[Key, "Node"]:
         return {child.key: child for child in self.children}
 
@@ -48,3 +54,13 @@ class Node:
     def __str__(self) -> str:
         children = self.separator.join(map(Node.__str__, self.children))
         return self.lead + self.written + children + self.closing + self.trail
+
+
+def by_unique_key(nodes: list[Node]) -> dict[Key, Node]:
+    """The nodes in order. Of those that share a key the last has it, as programs read that one, and others a number."""
+    later = Counter(node.key for node in nodes)
+    unique: dict[Key, Node] = {}
+    for node in nodes:
+        later[node.key] -= 1
+        unique[f"{node.key} (repeat {later[node.key]})" if later[node.key] else node.key] = node
+    return unique

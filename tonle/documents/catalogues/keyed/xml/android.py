@@ -70,15 +70,17 @@ class Catalogue(XmlCatalogue):
         old_locale = previous.root.element.attributes.get(_LOCALE)
         if old_locale != self.root.element.attributes.get(_LOCALE):  # a translation often copies the source's
             messages.check_language(previous.document, old_locale)
+
+    def prepare_for(self, previous: Self) -> None:
         self._set_aside_misaligned_arrays(previous.root)
-        super().check_kind(previous)
+        super().prepare_for(previous)
 
     def _set_aside_misaligned_arrays(self, old_root: Entry) -> None:
         """Make a comment of each previous array of another length, since only its position says what an item is."""
         arrays = {entry.key: entry for entry in entries_in(self.root) if str(entry.key).startswith("array/")}
         for old in entries_in(old_root):
             array = arrays.get(old.key)
-            if not array or old.is_empty:
+            if not array or old.is_blank:
                 continue
             if len(old.children) == len(array.children):
                 continue

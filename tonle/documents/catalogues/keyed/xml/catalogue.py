@@ -65,8 +65,7 @@ class XmlCatalogue(KeyedCatalogue):
         assert isinstance(node, Entry)
         node.written = node.with_text("")
 
-    def check_kind(self, previous: Self) -> None:
-        """Make ready for the previous translation's entries. `parse` has refused a file of another kind."""
+    def prepare_for(self, previous: Self) -> None:
         self._declare_namespaces(previous.root)
         self._declare_entities(previous.root)
         if keys := list(_changed_values(self.root, previous.root)):

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from tonle.documents.catalogues.keyed.tree import Key, Node
+from tonle.documents.catalogues.keyed.tree import Key, Node, by_unique_key
 from tonle.documents.catalogues.keyed.yaml.tree import YamlNode, as_yaml
 from tonle.documents.io.yaml_scalars import double_quoted, is_block, move_block, write_scalar
 
@@ -22,7 +22,7 @@ class Fitter:
     def fit(self, old: YamlNode, parent: YamlNode) -> Node:
         """The node, fit to give its value to the child with its key, or else to follow the children."""
         if id(parent) not in self._children:
-            self._children[id(parent)] = parent.by_key()
+            self._children[id(parent)] = by_unique_key(parent.children)
         counterpart = self._children[id(parent)].get(old.key)
         if counterpart is None:
             return self._as_child(old, parent)
