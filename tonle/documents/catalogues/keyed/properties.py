@@ -3,11 +3,12 @@
 import re
 from functools import cached_property
 
-from tonle.documents.catalogues.keyed.configuration import MayBeConfiguration, has_mostly_settings
+from tonle.documents.catalogues.accelerators import ALL_MARKS
+from tonle.documents.catalogues.keyed.configuration import MayBeConfiguration, has_mostly_settings, is_for_a_tool
 from tonle.documents.catalogues.keyed.lines import error_at, join_surrogates, matches_from, on_its_own_line
 from tonle.documents.catalogues.keyed.message_format import has_arguments, translate_pattern
-from tonle.documents.catalogues.keyed.placeholders import translate_printf
 from tonle.documents.catalogues.keyed.tree import Node
+from tonle.documents.catalogues.messages import translate_printf
 from tonle.text.units.unit import Translate
 
 _CONTINUATION = r"\\(?:\r\n?|\n)[ \t\f]*+"
@@ -45,8 +46,9 @@ class Catalogue(MayBeConfiguration):
         return root
 
     def is_configuration(self) -> bool:
-        has_phrase_as_key = any(" " in str(node.key) for node in self.root.children)  # as Jenkins's messages do
-        return not has_phrase_as_key and has_mostly_settings(self.root)
+        if any(" " in str(node.key) for node in self.root.children):  # Jenkins's messages have phrases as keys
+            return False
+        return is_for_a_tool(self.document.name, self.root) or has_mostly_settings(self.root)
 
     def fit(self, old: Node, parent: Node) -> Node:
         return on_its_own_line(old, self.line_end)
@@ -63,7 +65,7 @@ class Catalogue(MayBeConfiguration):
 
     def translate_value(self, node: Node, translate: Translate, where: str) -> str:
         def change(text: str) -> str:
-            return translate_printf(self.document, text, translate, where)
+            return translate_printf(self.document, text, translate, where, ALL_MARKS)
 
         if has_arguments(node.text) or "''" in node.text or self._formats_every_message:
             translation = translate_pattern(node.text, change)

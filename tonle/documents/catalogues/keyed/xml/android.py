@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import Self
 
 from tonle.documents.catalogues import messages
-from tonle.documents.catalogues.keyed.format_strings import PRINTF, translate_unit
+from tonle.documents.catalogues.arguments import PRINTF
 from tonle.documents.catalogues.keyed.tree import Key, Node
 from tonle.documents.catalogues.keyed.xml import android_values
 from tonle.documents.catalogues.keyed.xml.android_text import AndroidText
@@ -70,15 +70,17 @@ class Catalogue(XmlCatalogue):
         old_locale = previous.root.element.attributes.get(_LOCALE)
         if old_locale != self.root.element.attributes.get(_LOCALE):  # a translation often copies the source's
             messages.check_language(previous.document, old_locale)
+
+    def prepare_for(self, previous: Self) -> None:
         self._set_aside_misaligned_arrays(previous.root)
-        super().check_kind(previous)
+        super().prepare_for(previous)
 
     def _set_aside_misaligned_arrays(self, old_root: Entry) -> None:
         """Make a comment of each previous array of another length, since only its position says what an item is."""
         arrays = {entry.key: entry for entry in entries_in(self.root) if str(entry.key).startswith("array/")}
         for old in entries_in(old_root):
             array = arrays.get(old.key)
-            if not array or old.is_empty:
+            if not array or old.is_blank:
                 continue
             if len(old.children) == len(array.children):
                 continue
@@ -112,14 +114,10 @@ class Catalogue(XmlCatalogue):
         text = text_of(content.unit)
         has_specifiers = PRINTF.is_format_string(text) and not _DISCOUNT.search(text)
         is_format_string = has_specifiers or (entry.is_format_string and "%" not in text)
-        translation = translate_unit(
-            self.document,
-            content.unit,
-            content.around_placeholders(translate),
-            where,
-            PRINTF if is_format_string else None,
-            may_number=is_format_string and not _NOT_AN_ARGUMENT.search(text),
-        )
+        may_number = is_format_string and not _NOT_AN_ARGUMENT.search(text)
+        syntax = messages.Syntax(PRINTF if is_format_string else None, may_number)
+        translate = content.around_placeholders(translate)
+        translation = messages.translate_or_leave(self.document, content.unit, translate, where, syntax)
         if translation is None:
             return entry.written
         written = content.write(translation)

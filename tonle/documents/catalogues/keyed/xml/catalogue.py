@@ -65,8 +65,7 @@ class XmlCatalogue(KeyedCatalogue):
         assert isinstance(node, Entry)
         node.written = node.with_text("")
 
-    def check_kind(self, previous: Self) -> None:
-        """Make ready for the previous translation's entries. `parse` has refused a file of another kind."""
+    def prepare_for(self, previous: Self) -> None:
         self._declare_namespaces(previous.root)
         self._declare_entities(previous.root)
         if keys := list(_changed_values(self.root, previous.root)):
@@ -112,9 +111,6 @@ class XmlCatalogue(KeyedCatalogue):
             return copy
 
         new_forms = target_forms(self.document, forms, copy_as, any_zero=any_zero)
-        for index, form in enumerate(new_forms):
-            if form is forms.get("one") and form.written == forms["other"].written:  # it needs its own tag again
-                new_forms[index] = replace(copy_as(forms["other"], "one"), lead=form.lead)
         kept = {form.key for form in new_forms}
         dropped_comments = "".join(_comments_in(form.lead) for form in forms.values() if form.key not in kept)
         new_forms[0].lead = dropped_comments + new_forms[0].lead
