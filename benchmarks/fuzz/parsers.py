@@ -123,11 +123,10 @@ def _translate(document: Document, chance: random.Random) -> bytes:
     """Both passes, as the sandbox runs them."""
     first_pass = replace(document, collecting=True, warnings=WarningList())
     translations = iter([scramble(unit, chance) for unit in _extract(first_pass)])
-    second_pass = replace(document, columns=first_pass.columns)
     out = io.BytesIO()
-    formats.rewrite(second_pass, out, replaying(translations))
+    formats.rewrite(document, out, replaying(translations))
     assert next(translations, None) is None, "the second pass found fewer units than the first"
-    _send([second_pass.columns, list(second_pass.warnings)])
+    _send([document.chosen_columns, list(document.warnings)])
     return out.getvalue()
 
 

@@ -18,7 +18,7 @@ class Document:
     name: str  # the user's name for the file
     target: str
     source: str | None = None  # None until it is known
-    columns: list[str] = field(default_factory=list)  # of a table. If empty, the format sets it to those it chose
+    columns: list[str] = field(default_factory=list)  # of a table, as the user asks for them
     beside: bool = False  # whether a table's translations go in new columns
     previous: Path | None = None  # the existing translation of a message file
     encoding: str | None = None  # as the user states it, for a file that is not UTF-8 and has no byte order mark
@@ -26,6 +26,7 @@ class Document:
     limits: DocumentLimits = field(default_factory=DocumentLimits)
     collecting: bool = False  # the first call, in which a format may skip the work of writing
     warnings: WarningList = field(default_factory=WarningList)
+    chosen_columns: list[str] = field(default_factory=list)  # those that the format translates, to tell the user
 
     def warn(self, warning: str, code: WarningCode = "part_not_translated") -> None:
         """Tell the user something, such as text that was left. A warning that is repeated is given once."""

@@ -42,7 +42,7 @@ def add_language(document: Document, sheets: dict[str, Sheet], translate: Transl
             filler.copied_rows = lists.column_names(sheet)
             filler.skipped_rows = lists.untranslatable(document, sheet)
         changes[name] = filler.fill()
-    document.columns = languages.used_headers()  # which gives the second pass the same sources
+    document.chosen_columns = languages.used_headers()
     return changes
 
 

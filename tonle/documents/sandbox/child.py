@@ -129,7 +129,7 @@ def _extract(document: Document, scratch: Path) -> _Extractor:
     first_pass = replace(document, collecting=True, warnings=WarningList())
     formats.rewrite(first_pass, io.BufferedWriter(_Nowhere()), recording(extractor.add))
     extractor.save_chunk()
-    extractor.extraction.columns = first_pass.columns
+    extractor.extraction.columns = first_pass.chosen_columns
     return extractor
 
 
@@ -197,7 +197,7 @@ def main() -> None:
         answer(msgspec.structs.replace(extraction, columns=[name[:_LONGEST_NAME] for name in extraction.columns]))
         if signature := sys.stdin.readline().strip():
             saved = [progress_file(request.progress, signature, name) for name in extraction.chunk_names]
-            answer(_merge(replace(request.document, columns=extraction.columns), request.scratch, saved, extractor))
+            answer(_merge(request.document, request.scratch, saved, extractor))
 
 
 if __name__ == "__main__":

@@ -19,15 +19,6 @@ ColumnId = TypeVar("ColumnId")  # an index in CSV and in a sheet, and a path of 
 Row = list[tuple[ColumnId, str]]  # each value after its column. In JSON Lines, a column may have several
 
 
-class ChosenColumns(list[str]):
-    """The names in `document.columns` when a format chose them, so that its second call does not take them as asked."""
-
-
-def asked_for(document: Document) -> list[str]:
-    """The columns that the user named, if any."""
-    return [] if isinstance(document.columns, ChosenColumns) else document.columns
-
-
 class Sample(Generic[ColumnId]):
     """A table's first rows, and some values of each column, evenly spread over all that it has."""
 
@@ -66,7 +57,7 @@ class Sample(Generic[ColumnId]):
         """Whether one more column may be sampled. If not, the user has to choose."""
         if len(self.values) < MAX_COLUMNS:
             return True
-        if asked_for(self._document):
+        if self._document.columns:
             return False
         raise Unreadable(f"{self._document.name} has too many columns to choose from. Name some with `columns`.")
 
@@ -89,7 +80,7 @@ def warn_if_empty(document: Document, asked: Collection[ColumnId], sample: Sampl
 def resolve(document: Document, names: Mapping[ColumnId, str], *aliases: Mapping[ColumnId, str]) -> set[ColumnId]:
     """The columns that `document.columns` asks for, by name or else by an alias such as a number.
 
-    Where several are asked for in one string, with commas, `document.columns` is changed to list them one by one.
+    Several may be asked for in one string, with commas. `document.chosen_columns` gets their names one by one.
     """
     by_name: dict[str, set[ColumnId]] = {}
     by_folded_name: dict[str, set[ColumnId]] = {}
@@ -109,12 +100,12 @@ def resolve(document: Document, names: Mapping[ColumnId, str], *aliases: Mapping
             return [asked]
         return [name.strip() for name in asked.split(",") if name.strip()]
 
-    document.columns = [name for asked in document.columns for name in split_at_commas(asked)]
-    for name in document.columns:
+    document.chosen_columns = [name for asked in document.columns for name in split_at_commas(asked)]
+    for name in document.chosen_columns:
         if not find(name):
             known = list_names(dict.fromkeys((names or aliases[0]).values()))
             raise Unreadable(f"{document.name} has no column {name.strip()!r}. Choose `columns` from: {known}.")
-    return {column for name in document.columns for column in find(name)}
+    return {column for name in document.chosen_columns for column in find(name)}
 
 
 def fold(name: str) -> str:

@@ -43,7 +43,7 @@ class Table:
 
         top = self._top_rows(layout.preamble + TOP_ROWS)
         candidates = [row for row in top[layout.preamble :] if any(row.values)]
-        self.header_row, self.header = find_header(candidates, columns.asked_for(document))
+        self.header_row, self.header = find_header(candidates, document.columns)
         self.width = max(layout.columns, len(self.header))
         self.first_data_row = self._first_data_row(top)
         self.names: dict[int, str] = {}  # of the columns, once they are chosen
@@ -78,13 +78,13 @@ class Table:
         return unquote(cell) if self.quoting else cell.strip(" ")
 
     def choose_columns(self) -> Selection[int]:
-        """Select the columns that the user asks for, or else those of prose, and say which in `document.columns`."""
+        """Select the columns that the user asks for, or else those of prose, and note which in the document."""
         document = self.document
         sample = columns.Sample(document, self._data_rows())
         if not self.header:
             self.width = max((len(cells) for _, cells, _ in self.rows()), default=1)
         self.names = names = self._column_names()
-        if columns.asked_for(document):
+        if document.columns:
             numbers = {index: str(index + 1) for index in names}
             asked = columns.resolve(document, names, numbers)
             columns.warn_if_empty(document, asked, sample)
@@ -96,8 +96,9 @@ class Table:
             columns.warn_of_no_prose(document, names.values() if has_text else [])
         # As a user would ask for them: by name, or by number where two share a name.
         uses = Counter(names.values())
-        chosen = (names[index] if uses[names[index]] == 1 else str(index + 1) for index in selection.columns)
-        document.columns = columns.ChosenColumns(chosen)
+        document.chosen_columns = [
+            names[index] if uses[names[index]] == 1 else str(index + 1) for index in selection.columns
+        ]
         return selection
 
     def _column_names(self) -> dict[int, str]:

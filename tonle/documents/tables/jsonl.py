@@ -77,8 +77,8 @@ def _column(string: JsonString) -> str:
 
 
 def _choose_columns(document: Document) -> Selection[str]:
-    """Select the columns that the user asks for, or else those of prose, and say which in `document.columns`."""
-    asked = {name.strip() for names in columns.asked_for(document) for name in (names, *names.split(","))}
+    """Select the columns that the user asks for, or else those of prose, and note which in the document."""
+    asked = {name.strip() for names in document.columns for name in (names, *names.split(","))}
     names: dict[str, str] = {}
 
     def rows() -> Iterator[columns.Row[str]]:
@@ -90,14 +90,14 @@ def _choose_columns(document: Document) -> Selection[str]:
             yield row
 
     sample = columns.Sample(document, rows())
-    if columns.asked_for(document):
+    if document.columns:
         last_keys = {column: _last_key(column) for column in names}
         resolved = columns.resolve(document, names, last_keys)
         columns.warn_if_empty(document, resolved, sample)
         return select(document, names, sample, resolved)
     names.update({column: column for column in sample.values})
     selection = select(document, names, sample, asked=None, header_of=_last_key)
-    document.columns = columns.ChosenColumns(selection.columns)
+    document.chosen_columns = selection.columns
     if not selection.columns:
         columns.warn_of_no_prose(document, sample.values)
     return selection

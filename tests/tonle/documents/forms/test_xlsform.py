@@ -45,7 +45,7 @@ def translate_file(path, change=shout, target="km", **options):
     units = []
     first = Document(path, path.name, target, collecting=True, **options)
     rewrite(first, io.BytesIO(), recording(lambda unit, where: units.append(unit)))
-    second = Document(path, path.name, target, **(options | {"columns": first.columns}))
+    second = Document(path, path.name, target, **options)
     result = path.with_stem("after")
     with result.open("wb") as out:
         rewrite(second, out, replaying(map(change, units)))

@@ -85,7 +85,7 @@ def test_a_header_may_hold_a_comma(run):
 
 
 def test_a_column_that_starts_empty_is_chosen_and_reported(run):
-    assert run("id,extra\n" + "1,\n" * 30_000 + "2,It came late.\n")[1].columns == ["extra"]
+    assert run("id,extra\n" + "1,\n" * 30_000 + "2,It came late.\n")[1].chosen_columns == ["extra"]
 
 
 @pytest.mark.parametrize(
@@ -143,13 +143,13 @@ def test_the_csv_module_reads_the_result(run, delimiter, rows, translation):
 
 def test_a_table_with_no_prose_is_unchanged_and_says_how_to_choose(run):
     result, document = run("id,name\n1,Sok Dara\n")[:2]
-    assert (result, document.columns) == ("id,name\n1,Sok Dara\n", [])
+    assert (result, document.chosen_columns) == ("id,name\n1,Sok Dara\n", [])
     assert "Give `columns` to say which to translate: 'id', 'name'" in document.warnings[0]
 
 
 def test_columns_given_in_one_string_are_reported_one_by_one(run):
     result, document, _ = run("id,name,text\n1,Al,Go on.\n", columns=["name, text"])
-    assert (result, document.columns) == ("id,name,text\n1,AL,GO ON.\n", ["name", "text"])
+    assert (result, document.chosen_columns) == ("id,name,text\n1,AL,GO ON.\n", ["name", "text"])
 
 
 def test_markup_that_hides_the_end_of_a_cell_is_reported(run):

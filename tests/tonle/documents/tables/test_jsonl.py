@@ -15,7 +15,7 @@ def run(tmp_path):
         rewrite(document, io.BytesIO(), lambda unit, where: first.append(where) or unit)
         rewrite(document, out, lambda unit, where: second.append(where) or [unit[0].upper()])
         assert first == second
-        return out.getvalue().decode(), document.columns, first
+        return out.getvalue().decode(), document.chosen_columns, first
 
     return run
 

@@ -28,7 +28,7 @@ FILLED = "a,Open the door.,Tür bitte öffnen.\r\nb,Close the window.,CLOSE THE 
 def test_only_the_blanks_are_filled(tmp_path, names):
     result, document = translated(tmp_path / "a.csv", f"key,{names}\r\n{ROWS}")
     assert result.decode() == f"key,{names}\r\n{FILLED}"
-    assert (document.columns, document.warnings) == ([names.split(",")[0]], [])
+    assert (document.chosen_columns, document.warnings) == ([names.split(",")[0]], [])
 
 
 @pytest.mark.parametrize("name", ["Khmer (km)", "ខ្មែរ", "ភាសាខ្មែរ", "KH"])
@@ -67,7 +67,7 @@ def test_a_full_table_says_that_nothing_was_translated(tmp_path):
 )
 def test_columns_that_only_look_like_partners_are_translated_in_place(tmp_path, table, target, chosen):
     result, document = translated(tmp_path / "a.csv", table, target)
-    assert document.columns == chosen
+    assert document.chosen_columns == chosen
     assert table.splitlines()[1].upper() in result.decode()
 
 

@@ -16,7 +16,7 @@ def test_shards_choose_alike_and_the_answer_matches(tmp_path, choices):
     row["subject"] = "high school biology"
     result, document = translated(tmp_path / "a.jsonl", lines(row), numbered=True)
     after = json.loads(result)
-    assert set(document.columns) - {"answer"} == {"question", "choices"}
+    assert set(document.chosen_columns) - {"answer"} == {"question", "choices"}
     assert after["answer"] == after["choices"][0]
     assert after["choices"][1].startswith(choices[1].upper())
     assert (after["label"], after["subject"]) == (row["label"], row["subject"])
@@ -60,19 +60,19 @@ def test_choices_that_run_together_are_refused(tmp_path):
 def test_the_metadata_of_a_chat_stays(tmp_path):
     row = {"messages": [{"role": "user", "content": "Write a poem."}], "source": "open assistant"}
     row["meta"] = {"style": "very formal"}
-    assert translated(tmp_path / "a.jsonl", lines(row))[1].columns == ["messages.content"]
+    assert translated(tmp_path / "a.jsonl", lines(row))[1].chosen_columns == ["messages.content"]
 
 
 @pytest.mark.parametrize(
     "row", [{"id": "a", "label": "Save the file"}, {"subject": "Late bus", "text": "It was late."}]
 )
 def test_labels_and_subjects_of_other_tables_are_prose(tmp_path, row):
-    assert translated(tmp_path / "a.jsonl", lines(row))[1].columns == [key for key in row if key != "id"]
+    assert translated(tmp_path / "a.jsonl", lines(row))[1].chosen_columns == [key for key in row if key != "id"]
 
 
 def test_labels_that_never_repeat_are_prose(tmp_path):
     rows = [{"label": f"Open door {number}", "text": "It is shut."} for number in range(10)]
-    assert translated(tmp_path / "a.jsonl", lines(*rows))[1].columns == ["label", "text"]
+    assert translated(tmp_path / "a.jsonl", lines(*rows))[1].chosen_columns == ["label", "text"]
 
 
 def test_choices_in_a_structure_stay_whole(tmp_path):

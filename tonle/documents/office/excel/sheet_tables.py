@@ -9,7 +9,6 @@ from itertools import islice
 
 from tonle.documents.document import Document
 from tonle.documents.office.excel.cells import FORMULA, NUMBER, Sheet
-from tonle.documents.tables.columns import asked_for
 from tonle.documents.tables.csv_header import TOP_ROWS, TableRow, find_header, has_known_names
 from tonle.documents.tables.headings import language_in, names_a_side
 from tonle.documents.tables.prose import is_known_name
@@ -135,7 +134,7 @@ def _header_row(document: Document, sheet: Sheet, columns: list[int], rows: Rows
     most_filled = max(map(len, islice(top.values(), _MOST_TITLES + 1)))
     start = next(number for number, row in top.items() if len(row) > most_filled / 2)  # a title fills far fewer cells
     candidates = [TableRow(number, _dense(row, columns)) for number, row in top.items() if number >= start]
-    number, names = find_header(candidates, asked_for(document))
+    number, names = find_header(candidates, document.columns)
     if not any(_is_text(name) for name in names if name):
         return None
     first_column = [row.values[0] for row in candidates if row.number > number and row.values[0]]

@@ -36,19 +36,19 @@ class TableColumns:
         self._left_cells: list[str] = []  # likewise, outside tables
         self._has_several_sheets = False  # that are not empty
         # Whether nothing else is translated, such as titles, comments and charts.
-        self.exclusive = bool(columns.asked_for(document) or document.beside)
+        self.exclusive = bool(document.columns or document.beside)
 
     def choose(self) -> None:
         document = self._document
         self._has_several_sheets = len([sheet for sheet in self._sheets if sheet.rows]) > 1
         blocks_by_sheet = [find_blocks(document, sheet) for sheet in self._sheets]
-        if columns.asked_for(document):
+        if document.columns:
             self._choose_asked([block for blocks in blocks_by_sheet for block in blocks])
             return
         for sheet, blocks in zip(self._sheets, blocks_by_sheet, strict=True):
             self._choose_in_sheet(sheet, blocks)
         chosen = [self._name(block, column) for block, selection in self._tables for column in selection.columns]
-        document.columns = columns.ChosenColumns(dict.fromkeys(chosen))
+        document.chosen_columns = list(dict.fromkeys(chosen))
         self._report_what_was_left()
 
     def _choose_asked(self, blocks: list[Block]) -> None:

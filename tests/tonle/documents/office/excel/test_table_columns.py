@@ -45,7 +45,7 @@ def run(tmp_path):
 def test_a_table_of_data_keeps_what_csv_keeps(run):
     changed, document = run({"S": HOUSEHOLDS})
     assert changed == {"E2": "THE WELL IS BROKEN.", "E3": "NEW HOPE"}
-    assert document.columns == ["comment"]
+    assert document.chosen_columns == ["comment"]
     assert "'village', 'beneficiary', 'status'" in document.warnings[0]
 
 
@@ -103,13 +103,13 @@ def test_a_half_translated_sheet_is_filled_while_another_is_translated(run):
     strings = [["English", "German"], ["Open", "Öffnen"], ["Close"], [], ["Save"]]
     one, two, document = run({"Strings": strings, "Help": [["Close"], ["=COUNTA(Strings!B:B)"]]})
     assert (one, two) == ({"B3": "CLOSE", "B5": "SAVE"}, {"A1": "CLOSE"})
-    assert document.columns == ["Strings!English"]
+    assert document.chosen_columns == ["Strings!English"]
     assert document.warnings.codes == ["check_file"]
 
 
 def test_a_sheet_with_no_header_can_have_translations_beside(run):
     changed, document = run({"S": [[1, "The well is dry."], [2, "It leaks."]]}, beside=True)
-    assert (changed, document.columns) == ({"C1": "THE WELL IS DRY.", "C2": "IT LEAKS."}, ["B"])
+    assert (changed, document.chosen_columns) == ({"C1": "THE WELL IS DRY.", "C2": "IT LEAKS."}, ["B"])
 
 
 def test_an_answer_still_matches_its_choice(run):
