@@ -16,7 +16,7 @@ from typing import BinaryIO, NamedTuple
 
 from tonle.documents.document import Document
 from tonle.documents.forms.form import add_language
-from tonle.documents.forms.sheets import SAMPLED_ROWS, SHEET_NAMES, Row, Sheet
+from tonle.documents.forms.sheets import SAMPLED_ROWS, SHEET_NAMES, Changes, Row, Sheet
 from tonle.documents.io.delimited import SAMPLE_LENGTH, split, unquote
 from tonle.documents.io.text_files import open_text, write_text
 from tonle.documents.markup.errors import as_unreadable
@@ -52,7 +52,10 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
         records = list(split(file, layout.delimiter))
     was_rectangular = len({len(cells) for cells, _ in records}) == 1
 
-    for changes in add_language(document, _sheets(records, layout), translate).values():
+    sheets = _sheets(records, layout)
+    changes_by_sheet = {name: Changes() for name in sheets}
+    add_language(document, sheets, changes_by_sheet, translate)
+    for changes in changes_by_sheet.values():
         for number, contents in changes.cells.items():
             cells, _ = records[number - 1]
             _pad(cells, max([*contents, *changes.new_columns]))

@@ -15,8 +15,10 @@ from tonle.tasks import interruptible
 from tonle.text.units.unit import Translate
 
 
-def add_language(document: Document, sheets: dict[str, Sheet], translate: Translate) -> dict[str, Changes]:
-    """What to write in each sheet, by its name. `beside` asks for what is done anyway."""
+def add_language(
+    document: Document, sheets: dict[str, Sheet], changes: dict[str, Changes], translate: Translate
+) -> None:
+    """Add to `changes` what to write in each sheet. Both are by its name. `beside` asks for what is done anyway."""
     languages = Languages(document, sheets)
     if not languages.sources:
         document.warn(
@@ -24,12 +26,11 @@ def add_language(document: Document, sheets: dict[str, Sheet], translate: Transl
             f"{document.target}. If that is wrong, name each column's language, as in label::English (en).",
             "nothing_translated",
         )
-        return {}
+        return
 
     survey = sheets["survey"]
     lists = ChoiceLists(survey)
     lists.warn_of_labels_elsewhere(document)
-    changes = {}
     for name, sheet in sheets.items():
         if name == "external_choices" and _has_gaps(sheet):
             document.warn(
@@ -37,13 +38,13 @@ def add_language(document: Document, sheets: dict[str, Sheet], translate: Transl
                 "To have it translated, fill those."
             )
             continue
-        filler = _SheetFiller(document, sheet, languages, sheet.separator or survey.separator or "::", translate)
+        separator = sheet.separator or survey.separator or "::"
+        filler = _SheetFiller(document, sheet, changes[name], languages, separator, translate)
         if name == "choices":
             filler.copied_rows = lists.column_names(sheet)
             filler.skipped_rows = lists.untranslatable(document, sheet)
-        changes[name] = filler.fill()
+        filler.fill()
     document.chosen_columns = languages.used_headers()
-    return changes
 
 
 def _has_gaps(sheet: Sheet) -> bool:
@@ -54,7 +55,13 @@ def _has_gaps(sheet: Sheet) -> bool:
 
 class _SheetFiller:
     def __init__(
-        self, document: Document, sheet: Sheet, languages: Languages, separator: str, translate: Translate
+        self,
+        document: Document,
+        sheet: Sheet,
+        changes: Changes,
+        languages: Languages,
+        separator: str,
+        translate: Translate,
     ) -> None:
         self.copied_rows: set[int] = set()  # whose labels must be the same in every language
         self.skipped_rows: set[int] = set()  # which must have no other language
@@ -63,12 +70,12 @@ class _SheetFiller:
         self._languages = languages
         self._separator = separator
         self._translate = translate
-        self._changes = Changes()
+        self._changes = changes
         # pyxform stops at a run of empty headers, so new columns follow the last header, and not a stray note.
         used = {column for row in sheet.rows.values() for column in row}
         self._free_columns = (column for column in count(max(sheet.header, default=0) + 1) if column not in used)
 
-    def fill(self) -> Changes:
+    def fill(self) -> None:
         """Give every kind of column one in the target, even an empty kind: pyxform warns of any that is missing."""
         by_kind: dict[str, dict[str, Column]] = {}
         for column in self._sheet.translatable:
@@ -78,7 +85,6 @@ class _SheetFiller:
                 self._fill_media(columns)
             else:
                 self._fill_texts(columns)
-        return self._changes
 
     def _fill_media(self, columns: dict[str, Column]) -> None:
         """Give the target the source's pictures and recordings, as a language shows only its own."""

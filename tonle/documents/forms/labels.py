@@ -2,7 +2,9 @@
 
 import re
 
+from tonle.documents.document import Document
 from tonle.documents.io.escaping import xml_safe
+from tonle.documents.office.legacy.reading import FontText, read_runs
 from tonle.text.scripts import has_letters
 from tonle.text.units.builder import UnitBuilder
 from tonle.text.units.unit import Translate, text_of, translate_if_changed
@@ -18,6 +20,7 @@ _EXPRESSION = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
+_REFERENCE = re.compile(r"(\$\{[\w.#-]++\})")  # ${name}
 _INSTANCE = "instance("
 _APOSTROPHE_IN_WORD = re.compile(r"(?<=\w)['’](?=\w)")
 _LETTER_APOSTROPHE = "\u02bc"
@@ -44,6 +47,19 @@ def translate_label(text: str, translate: Translate, where: str) -> str | None:
     if _INSTANCE in text:
         pieces = _with_instances_apart(pieces)
     return "".join(pieces).strip() or None
+
+
+def read_legacy_label(document: Document, runs: list[FontText]) -> str:
+    """A label in Unicode, or nothing if its font cannot be read. Its ${references} are Latin in any font."""
+    pieces = []
+    for font, text in runs:
+        for index, piece in enumerate(_REFERENCE.split(text)):
+            is_reference = index % 2 == 1
+            pieces.append(FontText("" if is_reference else font, piece))
+    readings = read_runs(document, pieces)
+    if any(reading.kind == "unreadable" for reading in readings):
+        return ""
+    return "".join(reading.text for reading in readings).strip()
 
 
 def _as_text(text: str) -> str:

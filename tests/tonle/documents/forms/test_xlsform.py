@@ -227,13 +227,21 @@ def test_a_hint_with_no_language_brings_no_language_of_dashes(xlsx, language, de
     assert set(form.languages) == {language, KHMER}
 
 
-def test_the_second_pass_keeps_the_source_that_the_first_chose(xlsx):
-    save(xlsx, {"survey": "type | name | label::French | label::English \n text | a | Nom | Name"})
-    first, units = Document(xlsx, xlsx.name, "km", collecting=True), []
-    rewrite(first, io.BytesIO(), lambda unit, where: unit)
-    second = Document(xlsx, xlsx.name, "km", source="fr", columns=first.columns)
-    rewrite(second, io.BytesIO(), lambda unit, where: units.append(unit) or unit)
-    assert units == [["Name"]]
+@pytest.mark.parametrize(
+    ("font", "expected"), [("Limon S1", ("អាយុ ${a}", "Age ${a}")), ("Truth11", ("Gayu ${a}", None))]
+)
+def test_a_label_in_a_legacy_font_is_not_taken_for_english(xlsx, font, expected):
+    save(xlsx, {"survey": f"type | name | label::{KHMER} \n text | a | ឈ្មោះ \n text | b | Gayu ${{a}}"})
+    book = openpyxl.load_workbook(xlsx)
+    book.active["C3"].font = openpyxl.styles.Font(name=font)
+    book.save(xlsx)
+
+    def english(unit):
+        return [part.replace("អាយុ", "Age") if isinstance(part, str) else part for part in unit]
+
+    result, warnings = translate_file(xlsx, english, "en")
+    assert list(openpyxl.load_workbook(result).active.values)[2][2:] == expected
+    assert font.split()[0] in warnings[0]
 
 
 def test_a_survey_is_found_after_a_long_list_of_choices(tmp_path):

@@ -156,6 +156,18 @@ def test_cells_are_converted_unless_a_formula_reads_them(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(("font", "expected"), [("Limon S1", "Name"), ("Truth11", None)])
+def test_a_cell_that_a_formula_reads_is_not_taken_for_english_by_its_partner(tmp_path, font, expected):
+    headers = [f'<r><rPr><rFont val="Arial"/></rPr><t>{name}</t></r>' for name in ("Khmer", "English")]
+    rows = [headers, [TYPED], [], ["=LEN(A2)"]]
+    result = Result(tmp_path / "a.xlsx", workbook_in(font, rows), english, "en")
+    assert (shown(result)["A2"], shown(result).get("B2")) == (TYPED, expected)
+    if expected:
+        style = next(cell.get("s") for cell in result.find("sheet1", "c") if cell.get("r") == "B2")
+        font_index = result.find("styles", "cellXfs")[0][int(style)].get("fontId")
+        assert [each.get("val") for each in result.find("styles", "font")[int(font_index)]][:2] == ["11", "Khmer UI"]
+
+
 def test_a_table_repeats_its_converted_header(tmp_path):
     parts = [*workbook_in("Limon S1", [[TYPED], [1]], USE_TABLE), table("A1:A2", TYPED)]
     result = Result(tmp_path / "a.xlsx", parts, unchanged, "km")

@@ -118,14 +118,14 @@ def _distinct_header(header: str, source: str, taken: set[str], number: int) -> 
 class CellTranslator:
     """Translates the shared strings, and then edits the cells that need it. `font` is for a complex script only."""
 
-    def __init__(self, font: str | None, styles: Element | None, translate: Translate) -> None:
+    def __init__(self, font: str | None, fonts: CellFonts, translate: Translate) -> None:
         self._font = font
+        self._fonts = fonts
         self._translate = translate
         self.wordless_strings: set[int] = set()  # of kept cells, which the user need not hear about
         self._changed_strings: set[int] = set()
         # For a translated string that some cells keep, the index of a copy in its original wording.
         self._originals: dict[int, int] = {}
-        self.fonts = CellFonts(font, styles)
 
     def translate_shared(self, strings: LongPart, sheets: list[Sheet]) -> bool:
         """Translate the shared strings that cells use. True if any changed."""
@@ -173,7 +173,7 @@ class CellTranslator:
         else:  # its shared string holds the translation, so only the font is left
             changed = bool(self._font) and index in self._changed_strings
         if changed:
-            self.fonts.restyle(cell)
+            self._fonts.restyle(cell)
         return changed
 
     def _point_at_original(self, cell: Element, index: int | None) -> bool:

@@ -14,6 +14,7 @@ from tonle.documents.io.archive import Archive, open_archive, unreadable
 from tonle.documents.io.elements import Element, child, name_of
 from tonle.documents.office.drawing import DRAWING_TYPES, translate_chart_labels, translate_shapes
 from tonle.documents.office.embedded import warn_of_embedded_parts
+from tonle.documents.office.excel.cell_fonts import CellFonts
 from tonle.documents.office.excel.cells import FORMULA, NOT_CHOSEN, CellTranslator, Sheet, cells_of, translate_table
 from tonle.documents.office.excel.dependencies import CellDependencies, SheetTable
 from tonle.documents.office.excel.formulas import COLUMNS, area_of
@@ -63,7 +64,6 @@ class _Workbook:
         self._archive = archive
         self._document = archive.document
         self._translate = translate
-        self._has_units = False
         self._language = office_language(archive.document.target)
         self._types = archive.content_types()
         main = main_part(self._types, _MAIN_TYPE)
@@ -71,7 +71,8 @@ class _Workbook:
             raise unreadable(self._document, "it is not an Excel workbook")
         self._main = main
         self._root = archive.parse(main)
-        self._legacy_text = ExcelLegacyText(archive, main)
+        self._fonts = CellFonts(archive, self._first_part("styles"))
+        self._legacy_text = ExcelLegacyText(archive, main, self._fonts)
 
         relationships = Relationships(archive)
         listed = relationships.listed(main, self._root, "{*}sheets/{*}sheet")
@@ -82,7 +83,6 @@ class _Workbook:
                 self._owners[part] = sheet
 
         self._columns = TableColumns(self._document, self._sheets)
-        self._edited: dict[str, bytes | None] = {}
         self._parts_with_labels: set[str] = set()  # sheets with text outside their cells
         self._too_long = WarningList(
             limit=_MOST_TOO_LONG_WARNINGS,
@@ -97,13 +97,12 @@ class _Workbook:
         self._check_new_cells(dependencies)
         self._translate_tables()
         wordless_strings = self._translate_cells()
+        self._fonts.save()
         self._archive.rewrite(out, self._replacement)
         warn_of_embedded_parts(self._archive, self._types)
         for warning in self._too_long:
             self._document.warn(warning)
         self._report_kept_cells(wordless_strings)
-        if not self._has_units and "nothing_translated" not in self._document.warnings.codes:
-            self._document.warn("Nothing was translated. No prose was found that can be changed.", "nothing_translated")
 
     def _find_kept_cells(self) -> CellDependencies:
         """Read the whole workbook, to find each sheet's text cells and those of them that something reads."""
@@ -160,32 +159,28 @@ class _Workbook:
         )
         for settings in self._root.iterfind("{*}calcPr"):
             settings.set("fullCalcOnLoad", "1")
-            self._edited[self._main] = etree.tostring(self._root, encoding="UTF-8", xml_declaration=True)
+            self._archive.substitute(self._main, etree.tostring(self._root, encoding="UTF-8", xml_declaration=True))
 
     def _translate_tables(self) -> None:
         translate = self._translate_within(_LONGEST_HEADER)
         for part in self._parts("table"):
-            if sheet := self._owners.get(part):
-                self._edited[part] = self._archive.edited(part, partial(translate_table, sheet, translate=translate))
+            sheet = self._owners.get(part)
+            if sheet and (table := self._archive.edited(part, partial(translate_table, sheet, translate=translate))):
+                self._archive.substitute(part, table)
 
     def _translate_cells(self) -> set[int]:
         """Translate the shared strings and the sheets, and give the indexes of kept strings that have no words."""
-        font = self._language.font
-        styles_part = self._first_part("styles")
-        styles = self._archive.parse(styles_part) if font and styles_part else None
-        cells = CellTranslator(font, styles, self._translate_within(_LONGEST_CELL))
+        cells = CellTranslator(self._language.font, self._fonts, self._translate_within(_LONGEST_CELL))
 
         if strings_part := self._first_part("sharedStrings"):
             strings = LongPart(self._archive, strings_part, "si", writing=not self._document.collecting)
             if cells.translate_shared(strings, self._sheets):
-                self._edited[strings_part] = strings.content()
+                self._archive.substitute(strings_part, strings.content())
         for sheet in self._sheets:
             if cells.needs_editing(sheet) or sheet.part in self._parts_with_labels:
                 self._edit_sheet(sheet, cells)
             if sheet.new_texts and not self._document.collecting:
-                self._write_new_cells(sheet, cells)
-        if styles_part and styles is not None and cells.fonts.changed_styles:
-            self._edited[styles_part] = etree.tostring(styles, encoding="UTF-8")
+                self._write_new_cells(sheet)
         return cells.wordless_strings
 
     def _edit_sheet(self, sheet: Sheet, cells: CellTranslator) -> None:
@@ -196,13 +191,12 @@ class _Workbook:
                 cells_changed = True
         labels_changed = sheet.part in self._parts_with_labels and self._translate_labels(sheet, rows.root)
         if cells_changed or labels_changed:
-            self._edited[sheet.part] = rows.content()
+            self._archive.substitute(sheet.part, rows.content())
 
-    def _write_new_cells(self, sheet: Sheet, cells: CellTranslator) -> None:
-        if edited := self._edited.get(sheet.part):
-            self._archive.substitute(sheet.part, edited)
+    def _write_new_cells(self, sheet: Sheet) -> None:
         models = {added: column for column, added in sheet.added_columns.items()}
-        self._edited[sheet.part] = write_cells(self._archive, sheet.part, sheet.new_texts, models, cells.fonts.restyle)
+        content = write_cells(self._archive, sheet.part, sheet.new_texts, models, self._fonts.restyle)
+        self._archive.substitute(sheet.part, content)
 
     def _translate_labels(self, sheet: Sheet, root: Element) -> bool:
         """Translate a sheet's headers, footers and messages. True if any changed."""
@@ -220,7 +214,7 @@ class _Workbook:
         if not self._columns.exclusive and _COMMENTS_OR_DRAWING_TYPE.search(self._types[part]):
             translate_part = self._legacy_text.around(partial(self._translate_comments_or_drawing, part))
             return self._archive.edited(part, translate_part)
-        return self._edited.pop(part, None)
+        return None
 
     def _translate_comments_or_drawing(self, part: str, root: Element) -> None:
         owner = self._owner_name(part)
@@ -239,7 +233,6 @@ class _Workbook:
         """A `translate` that leaves a unit as it is, with a warning, if its translation is longer than `limit`."""
 
         def translate(unit: Unit, where: str) -> Unit:
-            self._has_units = True
             translation = self._translate(unit, where)
             if translation == unit or len(text_of(translation)) <= limit:
                 return translation

@@ -4,7 +4,6 @@ import io
 from zipfile import ZipFile
 
 import openpyxl
-from lxml import etree
 from openpyxl.styles import Font
 
 from tonle.documents.document import Document
@@ -33,10 +32,10 @@ def saved(tmp_path):
 def written(document, texts, new_columns):
     out = io.BytesIO()
     with open_archive(document) as archive:
-        styles = archive.parse(STYLES)
-        styles.find("{*}fonts").insert(0, etree.Comment("no font"))
-        sheet = write_cells(archive, SHEET, texts, new_columns, CellFonts("Khmer UI", styles).restyle)
-        archive.rewrite(out, {SHEET: sheet, STYLES: etree.tostring(styles)}.get)
+        fonts = CellFonts(archive, STYLES)
+        sheet = write_cells(archive, SHEET, texts, new_columns, fonts.restyle)
+        fonts.save()
+        archive.rewrite(out, {SHEET: sheet}.get)
     return out
 
 

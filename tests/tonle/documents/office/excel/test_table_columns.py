@@ -118,10 +118,6 @@ def test_an_answer_still_matches_its_choice(run):
     assert changed["B2"] == changed["D2"] == "BIRD1"
 
 
-def test_an_empty_workbook_says_so(run):
-    assert run({"S": [[1, 2]]})[1].warnings.codes == ["nothing_translated"]
-
-
 def test_the_strings_of_the_2007_beta_are_translated(tmp_path):
     parts = [part._replace(xml=part.xml.replace("si>", "sstItem>")) for part in workbook({"S": [["Good morning"]]})]
     package(tmp_path / "a.xlsx", parts)
