@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 from tonle.documents.io.archive import Archive
 from tonle.documents.io.elements import XML_SPACE, Element, child, name_of, qualified
@@ -23,6 +23,7 @@ from tonle.documents.office.legacy.reading import (
 )
 from tonle.documents.office.relationships import Relationships
 from tonle.documents.office.runs import ensure_child, leading_child
+from tonle.documents.office.word.list_labels import LEVEL_NUMBER, is_worded
 from tonle.documents.office.word.styles import RUN_ORDER, FontSettings, WordStyles, is_on, value
 from tonle.text.khmer import limon
 from tonle.text.khmer.legacy_fonts import legacy_family
@@ -31,7 +32,6 @@ _UNITS_A_POINT = 2
 _THEME_FONT = re.compile("(major|minor)(?:Ascii|HAnsi)")
 _SYMBOL_CODE = re.compile("(?:[Ff0]0)?([2-9A-Fa-f][0-9A-Fa-f])")  # F0B5 or 00B5
 _WORD_ART_FONT = re.compile(r"(?<=font-family:)[^;]*")
-_LEVEL_NUMBER = re.compile("(%[1-9])")  # in a list's label, such as "%1."
 _CHANGED_BY_LIMON = re.compile("[A-Za-z>/¬¦]")  # what would read as nonsense in a label whose font is replaced
 
 
@@ -56,8 +56,9 @@ class WordLegacyText:
         with hiding(unreadable), reading_drawing(self._document, root, DrawingStyles(self._theme)):
             yield
 
-    def read_numbering(self, root: Element) -> None:
-        """Convert the labels of lists that are set in Limon, such as "maRta %1>"."""
+    def read_numbering(self, root: Element) -> list[Element]:
+        """Convert the labels of lists that are set in Limon, such as "maRta %1>". Give those that can be translated."""
+        readable = []
         levels_of_paragraphs = cache(partial(self._levels_of_limon_paragraphs, root))
         for level in root.iter("{*}lvl"):
             label = child(level, "lvlText")
@@ -70,6 +71,18 @@ class WordLegacyText:
                 is_limon = bool(_CHANGED_BY_LIMON.search(value(label))) and level in levels_of_paragraphs()
             if is_limon:
                 _convert_level(level, label)
+            if not is_worded(label):
+                continue
+            may_be_legacy = legacy_family(font) if font else self._has_legacy_text
+            if may_be_legacy and not is_limon:
+                self._document.warn("Some labels of lists were left, as they may be in a legacy Khmer font.")
+            else:
+                readable.append(label)
+        return readable
+
+    @cached_property
+    def _has_legacy_text(self) -> bool:
+        return self._is_in_styles or names_legacy_font(self._archive.parse(self._main), "rFonts")
 
     def _levels_of_limon_paragraphs(self, numbering: Element) -> set[Element]:
         """The levels of lists that number a paragraph whose mark is in Limon."""
@@ -169,7 +182,7 @@ class WordLegacyText:
 
 
 def _convert_level(level: Element, label: Element) -> None:
-    parts = _LEVEL_NUMBER.split(value(label))
+    parts = LEVEL_NUMBER.split(value(label))
     parts[::2] = map(limon.to_unicode, parts[::2])
     label.set(qualified(label, "val"), "".join(parts))
     for properties in level.iterchildren("{*}rPr"):

@@ -21,6 +21,7 @@ from tonle.documents.office.legacy.word import WordLegacyText
 from tonle.documents.office.ranges import RangeBoundary, order_ranges
 from tonle.documents.office.relationships import main_part
 from tonle.documents.office.run_units import translate_runs
+from tonle.documents.office.word.list_labels import translate_label
 from tonle.documents.office.word.revisions import RevisionIds
 from tonle.documents.office.word.story import StoryReader
 from tonle.documents.office.word.styles import WordStyles, value
@@ -60,11 +61,15 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
             with legacy_text.reading(root):
                 _WordPart(document, styles, revision_ids, translate, part).translate(root)
 
+        def translate_numbering(root: Element) -> None:
+            for label in legacy_text.read_numbering(root):
+                translate_label(label, translate)
+
         def replacement(part: str) -> bytes | None:
             if _has_text(types[part]):
                 return archive.edited(part, partial(translate_part, part))
             if types[part].endswith("wordprocessingml.numbering+xml"):
-                return archive.edited(part, legacy_text.read_numbering)
+                return archive.edited(part, translate_numbering)
             return None
 
         archive.rewrite(out, replacement)

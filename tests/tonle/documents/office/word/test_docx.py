@@ -217,3 +217,10 @@ def test_a_raised_number_is_not_read_as_part_of_its_word(tmp_path):
         tmp_path / "a", p(run("A fever"), run("12", raised), run(" of 10"), run("3", raised), run(" cells"))
     )
     assert result.units == ["A fever^ of 10@ cells"]
+
+
+def test_the_words_of_a_lists_labels_are_translated_around_their_numbers(word):
+    labels = ["Article %1.%2", "REQ-%1", "%1.", "o"]
+    levels = "".join(f'<w:lvl><w:lvlText w:val="{label}"/></w:lvl>' for label in labels)
+    result = word(p(), lambda unit: ["%3 ", *upper(unit)], numbering=f"<w:abstractNum>{levels}</w:abstractNum>")
+    assert re.findall('lvlText w:val="(.*?)"', result.after[1]) == ["% 3 ARTICLE %1.%2", *labels[1:]]
