@@ -16,7 +16,7 @@ from tonle.documents.tables.headings import (
     normal_code,
     split_heading,
 )
-from tonle.documents.tables.prose import are_mostly_codes, is_prose
+from tonle.documents.tables.prose import are_mostly_codes, header_words, is_prose
 from tonle.languages import base_code
 from tonle.text.language import detection
 
@@ -24,6 +24,8 @@ from tonle.text.language import detection
 _ENGLISH_WORDS = ("an", "as", "be", "is", "my", "no", "or", "so", "to")
 _SOURCE = re.compile("(source|src|original).*")
 _TARGET = re.compile("(target|tgt|trg).*")
+# Beside one of these, a "Target" is a goal, and a "Source" is where its figures come from. A judgement.
+_PLAN_WORDS = {"indicator", "indicators", "baseline", "actual", "achieved", "kpi", "metric", "objective", "outcome"}
 
 
 class LanguageColumns(Generic[ColumnId]):
@@ -91,6 +93,8 @@ class LanguageColumns(Generic[ColumnId]):
         ]
         sources = [column for column in prose if has_role(self._headings[column].subject, SOURCE_ROLE)]
         if has_role(self._headings[partner].subject, _TARGET) and not self._language(partner):
+            if any(_PLAN_WORDS.intersection(header_words(name)) for name in self._names.values()):
+                return
             sources = [column for column in sources if has_role(self._headings[column].subject, _SOURCE)]
             prose = sources  # beside a "text", a "target" is what a classifier should say of it
         sources = sources or [column for column in prose if self._language(column)]

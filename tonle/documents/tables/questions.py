@@ -44,6 +44,7 @@ class Dataset(Generic[ColumnId]):
     def __init__(self, names: Mapping[ColumnId, str], sample: Sample[ColumnId]) -> None:
         self.texts: set[ColumnId] = set()  # questions and their passages
         self.choices: set[ColumnId] = set()  # with the answers that repeat them
+        self.free_answers: set[ColumnId] = set()  # to questions that have no choices
         self.labels: set[ColumnId] = set()
         self.separator = ""  # between choices, where one cell holds them all
         self.has_hidden_choices = False  # in one cell, with nothing between them that could be found
@@ -61,6 +62,9 @@ class Dataset(Generic[ColumnId]):
         if has_questions:
             self.texts = {column for column in self._named(_QUESTION_NAMES | _CONTEXT_NAMES) if self._has_text(column)}
         self._find_choices(has_questions)
+        if has_questions and not self.choices:
+            self.free_answers = {column for column, path in self._paths.items() if _is_answer(path)}
+            self.labels -= self.free_answers
 
     def _named(self, names: Container[str]) -> list[ColumnId]:
         return [column for column, path in self._paths.items() if fold(path[-1]) in names]
@@ -73,7 +77,7 @@ class Dataset(Generic[ColumnId]):
         last_word = words[-1] if words else ""
         values = self._sample.of(column)
         if has_questions and last_word == "answer":
-            return all(map(_ANSWER_KEY.fullmatch, values))
+            return all(map(is_answer_key, values))
         if not has_questions and len(set(values)) == len(values) >= _LEAST_UNIQUE_LABELS:
             return False  # the labels of a form or a program
         is_subject = has_questions and last_word == "subject"  # an email's subject is prose
@@ -83,7 +87,7 @@ class Dataset(Generic[ColumnId]):
 
     def _find_choices(self, has_questions: bool) -> None:
         listed = {column for column, path in self._paths.items() if _names_choices(path, has_questions)}
-        answers = {column for column, path in self._paths.items() if _ANSWER_NAME.fullmatch(fold(path[-1]))}
+        answers = {column for column, path in self._paths.items() if _is_answer(path)}
         if not listed:
             return
         cells = [[value for column, value in row if value and column in listed] for row in self._sample.rows]
@@ -131,6 +135,15 @@ class Dataset(Generic[ColumnId]):
             self.texts = {question}
             self.choices = set(choices)
             self.labels = {answer}
+
+
+def is_answer_key(text: str) -> bool:
+    """Whether an answer is such as B or yes, which a program compares."""
+    return bool(_ANSWER_KEY.fullmatch(text.strip()))
+
+
+def _is_answer(path: list[str]) -> bool:
+    return bool(_ANSWER_NAME.fullmatch(fold(path[-1])))
 
 
 def _separator(cells: list[str]) -> str:

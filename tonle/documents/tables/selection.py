@@ -11,7 +11,7 @@ from tonle.documents.tables.choices import RowChoices
 from tonle.documents.tables.columns import ColumnId, Sample, list_names
 from tonle.documents.tables.partners import LanguageColumns
 from tonle.documents.tables.prose import is_prose
-from tonle.documents.tables.questions import Dataset
+from tonle.documents.tables.questions import Dataset, is_answer_key
 from tonle.errors import Unreadable
 from tonle.text.units.unit import Translate
 
@@ -23,6 +23,7 @@ class Selection(Generic[ColumnId]):
     partners: dict[ColumnId, ColumnId] = field(default_factory=dict)
     choices: set[ColumnId] = field(default_factory=set)  # the columns of a question's choices and answer
     separator: str = ""  # between choices, where one cell holds them all
+    free_answers: set[ColumnId] = field(default_factory=set)  # the columns in which such answers as B or yes stay
 
     @cached_property
     def unpartnered(self) -> list[ColumnId]:
@@ -42,6 +43,8 @@ class RowTranslator(Generic[ColumnId]):
     def translate(self, column: ColumnId, text: str, where: str) -> str:
         if self._choices and column in self._selection.choices:
             return self._choices.translate(text, where)
+        if column in self._selection.free_answers and is_answer_key(text):
+            return text
         return translate_cell(self._document, text, self._translate, where)
 
 
@@ -68,7 +71,7 @@ def select(
         )
     else:
         prose = {column for column, name in names.items() if is_prose(header_of(name), sample.of(column))}
-        prose = (prose | dataset.texts | dataset.choices) - dataset.labels
+        prose = (prose | dataset.texts | dataset.choices | dataset.free_answers) - dataset.labels
         wanted = _without_translations(document, names, prose, languages)
 
     columns = [column for column in names if column in wanted]
@@ -76,7 +79,8 @@ def select(
     sources = {languages.partners[column]: column for column in reversed(columns) if column in languages.partners}
     partners = {source: partner for partner, source in sources.items()}
     columns = [column for column in columns if column in partners or column not in languages.partners]
-    return Selection(columns, partners, dataset.choices, dataset.separator)
+    free_answers = dataset.free_answers if asked is None else set()
+    return Selection(columns, partners, dataset.choices, dataset.separator, free_answers)
 
 
 def _without_translations(

@@ -22,6 +22,13 @@ def test_shards_choose_alike_and_the_answer_matches(tmp_path, choices):
     assert (after["label"], after["subject"]) == (row["label"], row["subject"])
 
 
+@pytest.mark.parametrize("others", [["yes"] * 9, ["12"] * 9, ["A long river"] * 9])
+def test_a_free_answer_does_not_depend_on_the_rest_of_its_shard(tmp_path, others):
+    rows = [{"question": "Which is it?", "answer": answer} for answer in ("Rice", "no", *others)]
+    result, _ = translated(tmp_path / "a.jsonl", lines(*rows))
+    assert [json.loads(line)["answer"] for line in result.splitlines()[:2]] == ["RICE", "no"]
+
+
 def test_the_letters_of_choices_stay(tmp_path):
     row = {"question": "Which?", "options": ["(a) one", "B) two"], "choices": {"label": ["a"], "text": ["red"]}}
     after = json.loads(translated(tmp_path / "a.jsonl", lines(row | {"answer": "b"}), numbered=True)[0])

@@ -16,11 +16,19 @@ _FIELD_NAME = re.compile(r"[a-z_]\S*|\S+[_./]\w+")  # village, hhSize or Sepal.L
 _FIELD_NAMES_SHARE = 0.8  # of a header that is written for programs
 _ID_WORDS = names("id uuid")
 # What has a name that is only its label, as in "Task name".
-_THINGS = names("account activity course expense field indicator item output product project service task")
+_THINGS = names(
+    "account activity course deliverable dish expense field indicator item material milestone outcome output product "
+    "project service session task ទំនិញ ផលិតផល សកម្មភាព សម្ភារៈ សេវា គម្រោង សូចនាករ"
+)
+_NAME_WORDS = re.compile(r"\b(?:names?|titles?|of|the)\b|ឈ្មោះ|មុខ")  # what "Name of the task" has besides its thing
+_PRICE = re.compile(r"(?:unit )?price\b|តម្លៃ", re.IGNORECASE)
 
 
 def is_data(table: Block, sample: Sample[int]) -> bool:
-    """Whether each row is a record of something that has an id or a name, with no row of totals as a budget has."""
+    """Whether each row is a record of something that has an id or a name, with no row of totals as a budget has.
+
+    A list of things, such as a price list or a work plan, is no such table unless its header is for programs.
+    """
     if _has_totals(table):
         return False
     if has_field_names(table):
@@ -28,6 +36,8 @@ def is_data(table: Block, sample: Sample[int]) -> bool:
     identities = identity_columns(table)
     has_id = any(map(_is_id, table.header.values()))
     with_words = [column for column in table.columns if not are_mostly_codes(sample.of(column))]
+    if with_words and _holds_things(table, with_words[0]):
+        return False
     named = identities.intersection(with_words)
     starts_with_name = bool(with_words) and with_words[0] in named
     return has_id or starts_with_name or len(named) > 1
@@ -45,10 +55,19 @@ def identity_columns(table: Block) -> set[int]:
     """The columns that are headed as ids, or as the names of people, places or companies."""
     columns = set()
     for column, name in table.header.items():
-        is_of_a_thing = not _THINGS.isdisjoint(re.findall("[a-z]+", name.lower()))
-        if _is_id(name) or (names_an_identity(name) and not is_of_a_thing):
+        if _is_id(name) or (names_an_identity(name) and not _holds_things(table, column)):
             columns.add(column)
     return columns
+
+
+def _holds_things(table: Block, column: int) -> bool:
+    """Whether a column is such as "Task" or "Product name", or the "Name" of a price list. "Task owner" is not."""
+    name = table.header.get(column, "")
+    words = _NAME_WORDS.sub(" ", name.lower().replace("_", " ")).split()
+    if not words:
+        return bool(name) and any(map(_PRICE.match, table.header.values()))
+    singular = re.sub("ies$", "y", words[-1]).removesuffix("s")
+    return singular in _THINGS
 
 
 def _is_id(name: str) -> bool:

@@ -5,13 +5,14 @@ The thresholds here are all judgements, not measurements.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, pairwise
 
 from tonle.documents.document import Document
 from tonle.documents.office.excel.cells import FORMULA, NUMBER, Sheet
 from tonle.documents.tables.csv_header import TOP_ROWS, TableRow, find_header, has_known_names
-from tonle.documents.tables.headings import language_in, names_a_side
+from tonle.documents.tables.headings import TRANSLATION_ROLE, has_role, language_in, names_a_side, split_heading
 from tonle.documents.tables.prose import is_known_name
+from tonle.languages import base_code
 from tonle.tasks import interruptible
 
 _MOST_TITLES = 10  # rows right above a header
@@ -39,7 +40,7 @@ def find_blocks(document: Document, sheet: Sheet) -> list[Block]:
         band = {number: sheet.rows[number] for number in row_numbers}
         by_column = _transposed(band)
         _continue_tables(tables_above, by_column)
-        runs = _runs(by_column)
+        runs = _with_languages_joined(_runs(by_column), by_column)
         added = _named_for_target(document, band) if len(runs) > 1 else {}
         for run in runs:
             columns = [column for column in run if column in by_column]  # a table further left may have taken some
@@ -62,6 +63,24 @@ def _runs(numbers: Iterable[int]) -> list[list[int]]:
         else:
             runs.append([number])
     return runs
+
+
+def _with_languages_joined(runs: list[list[int]], by_column: Rows) -> list[list[int]]:
+    """The runs of columns, without the gaps that only stand between two languages, as in English, blank, Khmer."""
+    joined: list[list[int]] = []
+    for run in runs:
+        top = islice(by_column[run[0]].items(), _MOST_TITLES + 1)
+        left = by_column[joined[-1][-1]] if joined else {}
+        if any(number in left and _are_two_languages(left[number], name) for number, name in top):
+            joined[-1] += run
+        else:
+            joined.append(run)
+    return joined
+
+
+def _are_two_languages(first: str, second: str) -> bool:
+    languages = {language_in(first), language_in(second)}
+    return len(languages) == 2 and None not in languages
 
 
 def _transposed(lines: Rows) -> Rows:
@@ -134,11 +153,35 @@ def _header_row(document: Document, sheet: Sheet, columns: list[int], rows: Rows
     most_filled = max(map(len, islice(top.values(), _MOST_TITLES + 1)))
     start = next(number for number, row in top.items() if len(row) > most_filled / 2)  # a title fills far fewer cells
     candidates = [TableRow(number, _dense(row, columns)) for number, row in top.items() if number >= start]
+    if second_row := _row_of_languages(top):
+        return second_row
     number, names = find_header(candidates, document.columns)
     if not any(_is_text(name) for name in names if name):
         return None
     first_column = [row.values[0] for row in candidates if row.number > number and row.values[0]]
-    return None if _are_form_labels(first_column) else number
+    if _are_form_labels(first_column) and not any(_names_translations(document, name) for name in names):
+        return None
+    return number
+
+
+def _row_of_languages(top: Rows) -> int | None:
+    """A header's second row, if it has two languages below one merged cell and a blank below another."""
+    for (_, above), (number, row) in islice(pairwise(top.items()), _MOST_TITLES):
+        if above.keys() <= row.keys():
+            continue
+        for column in above.keys() & row.keys():
+            if column + 1 in above or not _are_two_languages(row[column], row.get(column + 1, "")):
+                continue
+            has_marks = not all(_is_text(other.get(column, "")) for other in top.values())  # in two school subjects
+            if not has_marks and not language_in(above[column]):
+                return number
+    return None
+
+
+def _names_translations(document: Document, name: str) -> bool:
+    """Whether a cell is such as German, label_de or Translation, which heads a table whatever its rows hold."""
+    target = base_code(document.target)
+    return split_heading(name, (target,)).language == target or has_role(name, TRANSLATION_ROLE)
 
 
 def _dense(row: dict[int, str], columns: list[int]) -> list[str]:

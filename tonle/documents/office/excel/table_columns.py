@@ -145,7 +145,8 @@ class TableColumns:
             if targets and self._write(block, selection, targets, translate):
                 has_blanks = True
             partners += [self._name(block, partner) for partner in selection.partners.values()]
-        if partners and not has_blanks:
+        has_other_text = any(sheet.new_texts or sheet.texts.keys() - sheet.kept.keys() for sheet in self._sheets)
+        if partners and not has_blanks and not has_other_text:
             warn_of_no_blanks(self._document, partners)
 
     def _write(self, block: Block, selection: Selection[int], targets: dict[int, int], translate: Translate) -> bool:

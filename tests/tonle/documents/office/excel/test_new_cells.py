@@ -4,6 +4,7 @@ import io
 from zipfile import ZipFile
 
 import openpyxl
+from lxml import etree
 from openpyxl.styles import Font
 
 from tonle.documents.document import Document

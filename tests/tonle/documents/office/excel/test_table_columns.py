@@ -70,6 +70,11 @@ def test_titles_notes_and_a_header_for_people_are_translated(run):
         ([["id", "item", "amount"], [1, "Rent", 5], ["", "Total", "=SUM(C2:C2)"]], "A1 B1 C1 B2 B3"),
         ([["Name", "Your Answer"], ["Village", ""], ["Age:", ""]], "A1 B1 A2 A3"),
         ([["Task name", "Owner", "Status"], ["Design", "Rose Brown", "Done"]], "A1 B1 C1 A2 C2"),
+        ([["Task", "Task owner"], ["Design", "Rose Brown"]], "A1 B1 A2"),
+        ([["Id", "Activities", "Status"], [1, "Training", "Done"]], "A1 B1 C1 B2 C2"),
+        ([["Name", "Unit", "Price"], ["Jasmine Rice", "Bag", 3]], "A1 B1 C1 A2 B2"),
+        ([["Session", "Speaker", "Location"], ["Opening Remarks", "Rose Brown", "Prek Thom"]], "A1 B1 C1 A2"),
+        ([["Indicator", "Source", "Target"], ["Wells built", "Field reports"]], "A1 B1 C1 A2 B2"),
         ([["Name", "Paid"], ["Rose Brown", 5], ["Will Smith", 2], ["Total", 7]], "A1 B1 A4"),
     ],
 )
@@ -105,6 +110,33 @@ def test_a_half_translated_sheet_is_filled_while_another_is_translated(run):
     assert (one, two) == ({"B3": "CLOSE", "B5": "SAVE"}, {"A1": "CLOSE"})
     assert document.chosen_columns == ["Strings!English"]
     assert document.warnings.codes == ["check_file"]
+
+
+@pytest.mark.parametrize("header", [["English", "German"], ["label", "label_de"], ["Source", "Translation"]])
+def test_a_half_translated_list_of_a_forms_labels_keeps_its_source(run, header):
+    assert run({"S": [header, ["Village", "Das ist ein Dorf"], ["Age:"]]})[0] == {"B3": "AGE:"}
+
+
+@pytest.mark.parametrize(
+    ("rows", "cell"),
+    [
+        ([["English", "", "German"], ["Open", "", "Öffnen"], ["Close"]], "C3"),
+        ([["German", "", "English"], ["Öffnen", "", "Open"], ["", "", "Close"]], "A3"),
+        ([["No", "Description", "", "Qty"], ["", "English", "German"], [1, "Open", "Öffnen", 5], [2, "Close"]], "C4"),
+    ],
+)
+def test_languages_are_paired_across_a_gap_and_below_a_shared_heading(run, rows, cell):
+    assert run({"S": rows})[0] == {cell: "CLOSE"}
+
+
+def test_marks_in_two_languages_are_no_translations(run):
+    rows = [["Name", "Subjects", "", "Comment"], ["", "English", "German"], ["Rose Brown", 7, 8], ["Will Smith", 6, 9]]
+    assert {"A3", "A4"}.isdisjoint(run({"S": rows})[0])
+
+
+def test_a_full_table_does_not_say_that_nothing_was_translated_if_another_sheet_was(run):
+    *_, document = run({"Strings": [["English", "German"], ["Open", "Öffnen"]], "Help": [["Close"]]})
+    assert document.warnings == []
 
 
 def test_a_sheet_with_no_header_can_have_translations_beside(run):
