@@ -11,8 +11,8 @@ from pathlib import Path, PurePosixPath
 
 from tonle.client.files.planning import PlannedFile
 from tonle.client.files.projects import MARKDOWN
-from tonle.documents.markdown import anchors
-from tonle.documents.markdown.anchors import Generator
+from tonle.documents.markdown import anchors, slugs
+from tonle.documents.markdown.slugs import Generator
 from tonle.settings import DocumentLimits
 
 _BYTE_ORDER_MARK = "\ufeff"
@@ -56,7 +56,7 @@ def with_anchors(planned: list[PlannedFile], scratch: Path) -> dict[Path, Path]:
         if not generator and len(pages) == 1:
             continue  # the job knows as much
         body = text.removeprefix(_BYTE_ORDER_MARK)
-        pinned = anchors.pin_anchors(body, generator, linked)
+        pinned = anchors.pin_anchors(body, generator, linked, is_mdx=page.suffix.lower() == ".mdx")
         if pinned != body:
             copies[page] = scratch / f"page-{number}" / page.name
             copies[page].parent.mkdir()
@@ -86,26 +86,26 @@ def _sites_in(folder: Path) -> Iterator[tuple[Path, Generator]]:
     except OSError:
         return
     if any(any((folder / name).glob("docusaurus.config.*")) for name in ("website", "site") if name in names):
-        yield folder / "docs", anchors.DOCUSAURUS
+        yield folder / "docs", slugs.DOCUSAURUS
     for name in names:
         if name == ".vitepress":
             settings = [*folder.glob(".vitepress/config.*"), *folder.glob(".vitepress/config/*")]
-            yield folder, _as_set_up(anchors.VITEPRESS, "".join(map(_read, settings)))
+            yield folder, _as_set_up(slugs.VITEPRESS, "".join(map(_read, settings)))
         elif name.startswith("docusaurus.config."):
-            docusaurus = _as_set_up(anchors.DOCUSAURUS, _read(folder / name))
+            docusaurus = _as_set_up(slugs.DOCUSAURUS, _read(folder / name))
             yield from ((folder / content, docusaurus) for content in _DOCUSAURUS_FOLDERS)
         elif name in ("mkdocs.yml", "mkdocs.yaml"):
             configuration = _read(folder / name)
             configuration += "".join("\n" + _read(folder / base) for base in _INHERIT.findall(configuration))
             content, *_ = _DOCS_DIR.findall(configuration) or ["docs"]
-            yield folder / content, _as_set_up(anchors.mkdocs_with(configuration), configuration)
+            yield folder / content, _as_set_up(slugs.mkdocs_with(configuration), configuration)
         elif _HUGO_CONFIGURATION.fullmatch(name):
             configuration = _read(folder / name)
             if name.startswith("hugo") or _HUGO_SETTING.search(configuration):
                 contents = ("content", *_CONTENT_DIR.findall(configuration))
-                yield from ((folder / content, _as_set_up(anchors.HUGO, configuration)) for content in contents)
+                yield from ((folder / content, _as_set_up(slugs.HUGO, configuration)) for content in contents)
         elif name == "archetypes" or (name == "config" and (folder / "config/_default").is_dir()):
-            yield folder / "content", anchors.HUGO
+            yield folder / "content", slugs.HUGO
 
 
 def _as_set_up(generator: Generator, configuration: str) -> Generator:

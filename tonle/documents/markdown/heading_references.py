@@ -2,8 +2,8 @@
 
 import regex
 
-from tonle.documents.markdown.anchors import PANDOC
 from tonle.documents.markdown.page import LABEL, Page
+from tonle.documents.markdown.slugs import PANDOC
 from tonle.tasks import interruptible
 
 _LINE_END = regex.compile(r"\r\n|\r|\n|\Z")
@@ -11,7 +11,7 @@ _LINE_END = regex.compile(r"\r\n|\r|\n|\Z")
 
 def define_heading_references(page: Page) -> str:
     """Link definitions to end a page with, for the headings that it refers to by their words."""
-    if page.generator != "pandoc":
+    if page.dialect != "pandoc":
         return ""
     undefined = {" ".join(label.split()).casefold() for label in LABEL.findall(page.text)} - page.labels
     definitions = []

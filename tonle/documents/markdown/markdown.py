@@ -10,6 +10,7 @@ from tonle.documents.document import Document
 from tonle.documents.io.text_files import open_text, write_text
 from tonle.documents.markdown.anchors import keep_anchors
 from tonle.documents.markdown.front_matter import find_front_matter, rewrite_front_matter
+from tonle.documents.markdown.generators import read_page
 from tonle.documents.markdown.heading_references import define_heading_references
 from tonle.documents.markdown.html_blocks import rewrite_html_block
 from tonle.documents.markdown.inline import Prose
@@ -28,7 +29,6 @@ from tonle.text.units.unit import Translate, translate_text
 # The events that a block holds. All others start or end a block.
 _CONTENT = {"Text", "Code", "InlineMath", "DisplayMath", "InlineHtml", "FootnoteReference", "SoftBreak", "HardBreak"}
 _CONTENT |= {"Emphasis", "Strong", "Strikethrough", "Link", "Image", "Html", "Syntax"}
-_DOCUSAURUS_KEY = regex.compile(r"^sidebar_(?:label|position):", regex.MULTILINE)  # it reads .md files as MDX too
 _SIGN_OF_TABLE = regex.compile(r"[-=]\+|-- ++--")  # of Pandoc's
 _INDENTATION = regex.compile(r"(?r)[ \t]*+")  # matched backwards
 _MAX_DEPTH = 8  # A judgement: of titles and tables inside each other.
@@ -60,16 +60,15 @@ rewrite_markdown = PartialRewrite(_rewrite_text, _warnings_about)  # a request's
 
 
 def _rewrite(text: str, translate: Translate, warn: Callable[[str], None], is_mdx: bool = False) -> str:
-    front_matter = find_front_matter(text)
-    is_mdx = is_mdx or _DOCUSAURUS_KEY.search(front_matter) is not None
-    page = Page(text.removeprefix(front_matter), "mdx" if is_mdx else None)
-    if definitions := define_heading_references(page):
-        page = Page(page.text + definitions, page.generator)
-    source = front_matter + page.text
+    page = read_page(text, is_mdx)
+    if definitions := define_heading_references(page.body):
+        page = page._replace(body=Page(page.body.text + definitions, page.body.dialect))
 
-    translation = rewrite_front_matter(front_matter, translate, warn)
-    translation += "".join(_Body(page, translate, warn, front_matter.count("\n") + 1).rewrite())
-    return text if translation == source else keep_anchors(source, translation)
+    front_matter = rewrite_front_matter(page.front_matter, translate, warn) if page.front_matter else ""
+    body = "".join(_Body(page.body, translate, warn, page.front_matter.count("\n") + 1).rewrite())
+    if body == page.body.text:
+        return front_matter + text.removeprefix(page.front_matter)
+    return front_matter + keep_anchors(page, body)
 
 
 class _Body:
@@ -135,7 +134,7 @@ class _Body:
         if self._depth == _MAX_DEPTH:
             self._warn(_TOO_DEEP)
             return markdown
-        part = Page(markdown, self._page.generator, self._page.labels)
+        part = Page(markdown, self._page.dialect, self._page.labels)
         return "".join(_Body(part, self._translate, self._warn, self._line, self._depth + 1).rewrite())
 
     def _translate_text(self, text: str) -> str:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import regex
 
 from tonle.documents.markdown.parser import PARSER, Event, events
-from tonle.documents.markdown.syntax.constructs import Generator
+from tonle.documents.markdown.syntax.constructs import Dialect
 from tonle.documents.markdown.syntax.scanning import Role, Syntax, scan
 
 # Each ends with a sign that means nothing to the parser, and that it gives back as text.
@@ -36,12 +36,12 @@ class Hidden(NamedTuple):
 class Page:
     """The Markdown of a page, without its front matter."""
 
-    def __init__(self, text: str, generator: Generator | None = None, outer_labels: Set[str] = frozenset()) -> None:
-        """`generator` is given if something else shows it. A title or a cell has the link labels of its page."""
+    def __init__(self, text: str, dialect: Dialect | None = None, outer_labels: Set[str] = frozenset()) -> None:
+        """`dialect` is given if something else shows it. A title or a cell has the link labels of its page."""
         self.text = text
         self.data = text.encode()
         self._lines = _LONE_RETURN.sub("\n", text) if "\r" in text else text
-        syntax, self.generator = scan(self._lines, generator)  # the generator is None for plain Markdown
+        syntax, self.dialect = scan(self._lines, dialect)  # the dialect is None for plain Markdown
         self._hidden: list[Hidden] = []
         # For each replacement: where it starts and ends in what the parser is shown, and in the data.
         self._shown_starts = [0]
@@ -75,6 +75,9 @@ class Page:
         last = bisect_left(self._hidden, end, first, key=lambda hidden: hidden.start)
         return self._hidden[first:last]
 
+    def syntax_sources(self) -> list[str]:
+        return [self.text[hidden.syntax.start : hidden.syntax.end] for hidden in self._hidden]
+
     def _hide(self, syntax: list[Syntax]) -> str:
         """The text with a stand-in for each piece of syntax."""
         parts: list[str] = []
@@ -97,7 +100,7 @@ class Page:
     def _replacements(self, syntax: list[Syntax]) -> list[tuple[int, int, str, Syntax | None]]:
         found: list[tuple[int, int, str, Syntax | None]] = []
         found += [(piece.start, piece.end, _stand_in(piece), piece) for piece in syntax]
-        if self.generator == "mdx":  # which has no indented code, so that children may be indented at will
+        if self.dialect == "mdx":  # which has no indented code, so that children may be indented at will
             found += [(*indentation.span(), "", None) for indentation in _INDENTATION.finditer(self._lines)]
         return sorted(found, key=lambda replacement: (replacement[0], -replacement[1]))
 

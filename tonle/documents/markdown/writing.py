@@ -237,7 +237,7 @@ def _escape_markup(match: regex.Match[str], block: str, page: Page) -> str:
         return "&#92;"
     if (match["extension"] or match["opening"]) and sign != "\\":
         return _REFERENCES.get(sign, _reference(sign))
-    if page.generator == "mkdocs" and sign in _UNKNOWN_ESCAPES:
+    if page.dialect == "mkdocs" and sign in _UNKNOWN_ESCAPES:
         return _reference(sign)
     return _REFERENCES.get(sign, "\\" + sign)
 

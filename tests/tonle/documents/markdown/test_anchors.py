@@ -5,7 +5,8 @@ import subprocess
 import pytest
 
 from tests.tonle.documents.rewriting import rewritten
-from tonle.documents.markdown.anchors import DOCUSAURUS, HUGO, VITEPRESS, mkdocs_with, pin_anchors
+from tonle.documents.markdown.anchors import pin_anchors
+from tonle.documents.markdown.slugs import DOCUSAURUS, HUGO, VITEPRESS, mkdocs_with
 
 
 def into_khmer(unit):

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from tonle.documents.markdown.syntax import patterns
 
-Generator = Literal["mkdocs", "mdx", "vitepress", "hugo", "jekyll", "pandoc"]
+Dialect = Literal["mkdocs", "mdx", "vitepress", "hugo", "jekyll", "pandoc"]
 Form = Literal[
     "literal",  # is left to the parser, and nothing else is looked for in it
     "fence",  # the first line of fenced code
@@ -24,8 +24,8 @@ class Construct(NamedTuple):
     form: Form
     starts: str  # what it may start with, with spaces between the choices
     pattern: str
-    shows: Generator | None = None  # the generator that it is a sign of
-    only_in: tuple[Generator, ...] = ()  # in other pages it is not looked for
+    shows: Dialect | None = None  # the dialect that it is a sign of
+    only_in: tuple[Dialect, ...] = ()  # in other pages it is not looked for
 
 
 CONSTRUCTS = [
@@ -48,6 +48,7 @@ CONSTRUCTS = [
     Construct("header", "===", patterns.TAB, "mkdocs"),
     Construct("block", "///", patterns.SLASH_BLOCK, "mkdocs"),
     Construct("block", ":::", patterns.API_REFERENCE, "mkdocs"),
+    Construct("block", ":::", patterns.API_HEADING, "mkdocs"),
     Construct("block", "--8< -8< ;--8<", patterns.SNIPPET, "mkdocs"),
     Construct("word or block", "{! {*", patterns.INCLUDE),
     Construct("block", "*[", patterns.ABBREVIATION),

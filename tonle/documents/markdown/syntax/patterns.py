@@ -33,6 +33,8 @@ _QUOTED = r"""(?: "[^"\r\n]*+" | '[^'\r\n]*+' )"""
 _BRACKETED = rf"(?: {_IN_PARAGRAPH} [^\[\]] | \[ [^\[\]\n]*+ \] )++"  # words, with [one level] of brackets
 _NO_LINK = r"(?! [(\[] )"  # after a closing bracket
 
+NOTE_TYPE = r"(?:note|tip|info|warning|danger|caution|details|code-group)\b"  # the usual ones of a container
+
 # Attribute lists
 
 _ATTRIBUTE = rf"""(?: [\#.][^\s{{}}]++ | [\w:-]++ = (?: {_QUOTED} | [^\s{{}}"']++ ) )"""  # #id, .class or width=3
@@ -78,11 +80,14 @@ SLASH_BLOCK = rf"""
     {LINE_START} /{{3,}}+ \ *+
     (?: html \ *+ \| {_REST} | [\w-]*+ (?: \ *+\|\ *+ (?P<title>{_REST}) )? ) {LINE_END}    # /// note | Title
 """
-API_REFERENCE = rf"""
-    {LINE_START} :::\ [\w.]++ \ *+                                                          # ::: package.module
+_API_OPTIONS = rf"""
     (?= {_NEXT_LINE} [ \t]++ (?:handler|options|selection|rendering|:\w++): )
-    (?: {_NEXT_LINE} [ \t]++ (?!:::) \S {_REST} )++                                         # with indented options
+    (?: {_NEXT_LINE} [ \t]++ (?!:::) \S {_REST} )++
 """
+API_REFERENCE = rf"{LINE_START} :::\ [\w.]++ \ *+ {_API_OPTIONS}"  # ::: package.module, with indented options
+API_HEADING = (
+    rf"(?<= ^ \ *+ (?P<earlier>\#{{1,6}}+\ *+) ) :::\ ?[\w.]++ \ *+ {LINE_END} (?:{_API_OPTIONS})?"  # ## ::: a.b
+)
 SNIPPET = rf"""
     {LINE_START} (?:
         --8<-- (?: {_NEXT_LINE} (?![ \t]*+--8<) {_REST} )++ {_NEXT_LINE} [ \t]*+ --8<-- {LINE_END}  # a file a line

@@ -1,4 +1,4 @@
-"""Finds the constructs that a page has beyond CommonMark, and says which generator they are signs of."""
+"""Finds the constructs that a page has beyond CommonMark, and says which dialect they are signs of."""
 
 import re
 from bisect import bisect_left
@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import regex
 
-from tonle.documents.markdown.syntax.constructs import CONSTRUCTS, Construct, Generator
+from tonle.documents.markdown.syntax.constructs import CONSTRUCTS, Construct, Dialect
 from tonle.documents.markdown.syntax.patterns import LINE_END, LINE_START
 from tonle.documents.markup.html import VERBATIM
 from tonle.tasks import interruptible
@@ -62,31 +62,31 @@ class Syntax(NamedTuple):
 
 class Scan(NamedTuple):
     syntax: list[Syntax]  # in order
-    generator: Generator | None
+    dialect: Dialect | None
 
 
-def scan(text: str, generator: Generator | None = None) -> Scan:
-    """A page's syntax. Unless its generator is given, that is the one of which it has most signs."""
-    scanner = _Scanner(text, generator)
+def scan(text: str, dialect: Dialect | None = None) -> Scan:
+    """A page's syntax. Unless its dialect is given, that is the one of which it has most signs."""
+    scanner = _Scanner(text, dialect)
     syntax = list(scanner.find(0, len(text)))
-    if generator or not scanner.signs:
-        return Scan(syntax, generator)
+    if dialect or not scanner.signs:
+        return Scan(syntax, dialect)
     shown = _likeliest(scanner.signs)
     has_constructs_of_its_own = any(shown in construct.only_in for construct in CONSTRUCTS)
     return scan(text, shown) if has_constructs_of_its_own else Scan(syntax, shown)
 
 
-def _likeliest(signs: Counter[Generator]) -> Generator:
+def _likeliest(signs: Counter[Dialect]) -> Dialect:
     """MDX changes how all of a page is read, so one sign of it is enough. Other generators have Liquid's tags too."""
     if signs["mdx"] > signs["vitepress"]:
         return "mdx"
-    return max(signs, key=lambda generator: (generator != "jekyll", generator != "mdx", signs[generator]))
+    return max(signs, key=lambda dialect: (dialect != "jekyll", dialect != "mdx", signs[dialect]))
 
 
 @cache
-def _table(generator: Generator | None) -> tuple[re.Pattern[str], dict[str, list[Construct]]]:
+def _table(dialect: Dialect | None) -> tuple[re.Pattern[str], dict[str, list[Construct]]]:
     """A pattern for where a construct may start, and the constructs by their first character."""
-    constructs = [construct for construct in CONSTRUCTS if not construct.only_in or generator in construct.only_in]
+    constructs = [construct for construct in CONSTRUCTS if not construct.only_in or dialect in construct.only_in]
     starts = {start for construct in constructs for start in construct.starts.split()}
     by_character = {
         character: [each for each in constructs if any(start[0] == character for start in each.starts.split())]
@@ -101,15 +101,15 @@ def _compiled(pattern: str) -> regex.Pattern[str]:
 
 
 class _Scanner:
-    def __init__(self, text: str, generator: Generator | None) -> None:
+    def __init__(self, text: str, dialect: Dialect | None) -> None:
         self._text = text
-        self._generator = generator
+        self._dialect = dialect
         self._position = 0  # the end of the last construct
         self._elements: set[str] = set()  # those whose start tags were found
-        self.signs: Counter[Generator] = Counter()
+        self.signs: Counter[Dialect] = Counter()
 
     def find(self, start: int, end: int) -> Iterator[Syntax]:
-        may_start, constructs = _table(self._generator)
+        may_start, constructs = _table(self._dialect)
         self._position = start
         for candidate in interruptible(iter(lambda: may_start.search(self._text, self._position, end), None)):
             for construct in constructs[candidate[0][0]]:
@@ -124,18 +124,18 @@ class _Scanner:
 
     def _is_meant(self, match: regex.Match[str]) -> bool:
         """False for what only looks like a construct: a link, words in escaped brackets, or HTML's end tag."""
-        is_span = self._generator == "pandoc" and match[0].endswith("}")  # which Pandoc prefers to a link
+        is_span = self._dialect == "pandoc" and match[0].endswith("}")  # which Pandoc prefers to a link
         if "label" in match.re.groupindex and not is_span:
             return match["label"].casefold() not in self._link_labels
         if "formula" in match.re.groupindex:
             return is_formula(match["formula"]) and not _ESCAPED_WORD.fullmatch(match[0])
-        if match[0].startswith("</") and self._generator != "mdx":
+        if match[0].startswith("</") and self._dialect != "mdx":
             return match["name"] in self._elements
         return True
 
-    def _note(self, generator: Generator | None, match: regex.Match[str]) -> None:
-        if generator and not _INDENTED_AS_CODE.match(self._text, match.start()):
-            self.signs[generator] += 1
+    def _note(self, dialect: Dialect | None, match: regex.Match[str]) -> None:
+        if dialect and not _INDENTED_AS_CODE.match(self._text, match.start()):
+            self.signs[dialect] += 1
 
     def _read(self, construct: Construct, match: regex.Match[str], limit: int) -> Iterator[Syntax]:
         start, end = match.span()
@@ -145,7 +145,7 @@ class _Scanner:
             case "fence":
                 self._position = self._end_of_fence(match)
                 # In MDX the parser is shown no indentation, without which it could miss a fence's end.
-                if self._generator == "mdx" or "title=" in match["attributes"]:
+                if self._dialect == "mdx" or "title=" in match["attributes"]:
                     yield Syntax("block", start, self._position, match)
             case "block" | "header" | "marker" | "table":
                 yield Syntax(construct.form, start, end, match)
@@ -173,7 +173,7 @@ class _Scanner:
         column = self._column(opening.start())
         for closing in _FENCE_ALONE.finditer(self._text, opening.end()):
             is_code = len(closing["prefix"].expandtabs(_CODE_INDENTATION)) >= column + _CODE_INDENTATION
-            if closing["fence"].startswith(opening["fence"]) and (self._generator == "mdx" or not is_code):
+            if closing["fence"].startswith(opening["fence"]) and (self._dialect == "mdx" or not is_code):
                 return closing.end()
         return len(self._text)
 
