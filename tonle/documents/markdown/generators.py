@@ -51,7 +51,12 @@ _SIGNS = [  # the first that is found counts
     ),
     _signs(slugs.HUGO, r"draft:"),
 ]
-_READ_MDX = (slugs.GITHUB, slugs.DOCUSAURUS, _DOCUSAURUS_OR_VITEPRESS)
+# Of a .mdx file, where the bare brace of another generator's id would start JavaScript and stop the build.
+_READS_MDX = {
+    slugs.GITHUB: slugs.GITHUB,
+    slugs.DOCUSAURUS: slugs.DOCUSAURUS,
+    _DOCUSAURUS_OR_VITEPRESS: slugs.DOCUSAURUS,
+}
 
 
 class RecognizedPage(NamedTuple):
@@ -73,8 +78,7 @@ def _generator(in_front_matter: list[_Signs], body: Page, is_mdx: bool) -> Gener
     constructs = "".join("\0" + source for source in body.syntax_sources())
     if in_front_matter or constructs:
         for signs in _SIGNS:
-            is_shown = signs in in_front_matter or signs.in_syntax.search(constructs)
-            # Elsewhere than in Docusaurus, the brace of an id would start JavaScript and stop the build.
-            if is_shown and (signs.generator in _READ_MDX or not is_mdx):
-                return signs.generator
+            generator = _READS_MDX.get(signs.generator) if is_mdx else signs.generator
+            if generator and (signs in in_front_matter or signs.in_syntax.search(constructs)):
+                return generator
     return slugs.VITEPRESS if body.dialect == "vitepress" else slugs.GITHUB

@@ -2,18 +2,24 @@
 
 import regex
 
-from tonle.documents.markdown.page import LABEL, Page
+from tonle.documents.markdown.page import Page
 from tonle.documents.markdown.slugs import PANDOC
 from tonle.tasks import interruptible
 
+_REFERENCE = regex.compile(r"\[([^\[\]]++)\](?!\(|\[[^\]])")  # [label], but not the words of [words](a) or [words][a]
 _LINE_END = regex.compile(r"\r\n|\r|\n|\Z")
 
 
 def define_heading_references(page: Page) -> str:
     """Link definitions to end a page with, for the headings that it refers to by their words."""
-    if page.dialect != "pandoc":
+    if "[" not in page.text:
         return ""
-    undefined = {" ".join(label.split()).casefold() for label in LABEL.findall(page.text)} - page.labels
+    undefined = {" ".join(label.split()).casefold() for label in _REFERENCE.findall(page.text)} - page.labels
+    if page.dialect != "pandoc":  # One word in brackets, as in "tool [options]", is a heading's only by chance.
+        lines = {line.strip("# \t").casefold() for line in page.text.splitlines()}
+        undefined = {label for label in undefined & lines if " " in label}
+    if not undefined:
+        return ""
     definitions = []
     inside = []  # the events since a heading's start
     for event in interruptible(page.events()):

@@ -9,13 +9,14 @@ import regex
 from tonle.documents.document import Document
 from tonle.documents.io.text_files import open_text, write_text
 from tonle.documents.markdown.anchors import keep_anchors
-from tonle.documents.markdown.front_matter import find_front_matter, rewrite_front_matter
+from tonle.documents.markdown.front_matter import rewrite_front_matter
 from tonle.documents.markdown.generators import read_page
 from tonle.documents.markdown.heading_references import define_heading_references
 from tonle.documents.markdown.html_blocks import rewrite_html_block
 from tonle.documents.markdown.inline import Prose
 from tonle.documents.markdown.page import Page
 from tonle.documents.markdown.parser import Event
+from tonle.documents.markdown.syntax import left
 from tonle.documents.markdown.syntax.attributes import translate_attributes, translate_tooltip
 from tonle.documents.markdown.syntax.pandoc_tables import rewrite_table
 from tonle.documents.markdown.syntax.scanning import Syntax
@@ -29,14 +30,9 @@ from tonle.text.units.unit import Translate, translate_text
 # The events that a block holds. All others start or end a block.
 _CONTENT = {"Text", "Code", "InlineMath", "DisplayMath", "InlineHtml", "FootnoteReference", "SoftBreak", "HardBreak"}
 _CONTENT |= {"Emphasis", "Strong", "Strikethrough", "Link", "Image", "Html", "Syntax"}
-_SIGN_OF_TABLE = regex.compile(r"[-=]\+|-- ++--")  # of Pandoc's
 _INDENTATION = regex.compile(r"(?r)[ \t]*+")  # matched backwards
 _MAX_DEPTH = 8  # A judgement: of titles and tables inside each other.
 _TOO_DEEP = f"Titles or tables that lie more than {_MAX_DEPTH} deep in others were left as they were."
-_IRREGULAR_TABLE = (
-    "A table was left as it was, since its cells span rows or columns, or do not line up. "
-    "Write it as a pipe table or in HTML."
-)
 
 
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
@@ -51,8 +47,8 @@ def _rewrite_text(text: str, translate: Translate) -> str:
 
 def _warnings_about(text: str) -> list[str]:
     warnings: list[str] = []
-    part = text if _SIGN_OF_TABLE.search(text) else find_front_matter(text)  # nothing else is warned about
-    _rewrite(part, lambda unit, where: unit, warnings.append)
+    if left.may_leave_prose(text):
+        _rewrite(text, lambda unit, where: unit, warnings.append)
     return list(dict.fromkeys(warnings))
 
 
@@ -69,6 +65,11 @@ def _rewrite(text: str, translate: Translate, warn: Callable[[str], None], is_md
     if body == page.body.text:
         return front_matter + text.removeprefix(page.front_matter)
     return front_matter + keep_anchors(page, body)
+
+
+def _starts_shallow_body(run: list[Event]) -> bool:
+    """Whether indented code starts straight after a list. Python-Markdown reads it as a part of the last item."""
+    return len(run) > 1 and run[-2].name == "List" and run[-1].phase == "Start" and run[-1].detail == "Indented"
 
 
 class _Body:
@@ -88,17 +89,21 @@ class _Body:
         data = self._page.data
         position = 0
         block = ""
+        is_shallow_body = False
         for is_content, group in groupby(interruptible(self._page.events()), lambda event: event.name in _CONTENT):
             run = list(group)
             if not is_content:
                 block = run[-1].name if run[-1].phase == "Start" else ""
-            elif block != "CodeBlock":
-                start, end = run[0].start, run[-1].end
-                yield data[position:start].decode()
-                self._line += data.count(b"\n", position, start)
-                yield self._rewrite_block(block, run)
-                self._line += data.count(b"\n", start, end)
-                position = end
+                is_shallow_body = _starts_shallow_body(run)
+                continue
+            start, end = run[0].start, run[-1].end
+            yield data[position:start].decode()
+            self._line += data.count(b"\n", position, start)
+            if is_shallow_body:
+                self._leave(left.SHALLOW_BODY)
+            yield data[start:end].decode() if block == "CodeBlock" else self._rewrite_block(block, run)
+            self._line += data.count(b"\n", start, end)
+            position = end
         yield data[position:].decode()
 
     def _rewrite_block(self, block: str, run: list[Event]) -> str:
@@ -120,14 +125,25 @@ class _Body:
         for start, end in spans.get("tooltip", []):
             edits.append(Edit(start, end, translate_tooltip(text[start:end], self._translate_text)))
         if spans.get("attributes"):
-            edits += translate_attributes(syntax.match, self._translate_text)
+            edits += translate_attributes(syntax.match, self._translate_text, self._leave_code)
+        for start, end in spans.get("script", []):
+            self._leave_code(text[start:end])
+        if left.is_environment_of_prose(source):
+            self._leave(left.IN_LATEX)
         return splice(source, within(edits, syntax.start, syntax.end + 1))
+
+    def _leave_code(self, code: str) -> None:
+        if left.has_phrase(code):
+            self._leave(left.IN_CODE)
+
+    def _leave(self, warning: str) -> None:
+        self._warn(warning.format(line=self._line))
 
     def _rewrite_table(self, table: Syntax, source: str) -> str:
         before = _INDENTATION.match(self._page.text, 0, table.start)
         translation = rewrite_table(source, before[0] if before else "", self._rewrite_part)
         if translation is None:
-            self._warn(_IRREGULAR_TABLE)
+            self._leave(left.IRREGULAR_TABLE)
         return translation or source
 
     def _rewrite_part(self, markdown: str) -> str:

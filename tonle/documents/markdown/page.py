@@ -21,7 +21,7 @@ _BLOCK = f"# {_WORD}"
 _STAND_INS: dict[Role, str] = {"block": _BLOCK, "table": _BLOCK, "header": f"+   {_BLOCK}"}
 _WIDEST_BULLET = 3  # columns, so that an item's body may be indented by four
 _LONE_RETURN = regex.compile(r"\r(?!\n)")  # a line end of old Macs
-LABEL = regex.compile(r"\[([^\[\]]++)\]")
+_LABEL = regex.compile(r"\[([^\[\]]++)\]")
 _INDENTATION = regex.compile(r"^[ \t]++", regex.MULTILINE)
 
 
@@ -51,7 +51,7 @@ class Page:
         self._shown = self._hide(syntax)
         self.labels = outer_labels or {label.casefold() for label in PARSER.reference_definitions(self._shown)}
         used = (
-            {label for label in LABEL.findall(self._shown) if label.casefold() in outer_labels} if outer_labels else ()
+            {label for label in _LABEL.findall(self._shown) if label.casefold() in outer_labels} if outer_labels else ()
         )
         self._shown += "".join(f"\n\n[{label}]: #" for label in used)
 

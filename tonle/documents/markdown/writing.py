@@ -26,12 +26,13 @@ _EXTENSION = r"""
   | (?<![\n0-9]):(?=[\w+-]++[:\[])      # :smile: and :directive[
   | (?<!\w)@(?=\w)                      # a citation
 """
-_EXTENSION_SIGN = regex.compile(rf"(?=[\\{{<=+^:@])(?:{_EXTENSION})", regex.VERBOSE)
+_OPENING = r"(?<=\n)(?:!(?=!!)|\?(?=\?\?)|/(?=//)|%(?=\s))"  # an admonition, or Pandoc's title
+_EXTENSION_SIGN = regex.compile(rf"(?=[\\{{<=+^:@])(?:{_EXTENSION})|{_OPENING}", regex.VERBOSE)
 # What could be read as markup. It is matched in a text that has the character before it and the one after it.
 _MARKUP = r"""
     (?P<bracketed>(?<=[^\]])\[\p{L}[\p{L}\p{M}\d\ ,.'-]++\](?=[^(\[:]))  # [sic], a link only if it is a label
   | (?P<extension>EXTENSION)
-  | (?P<opening>(?<=\n)(?:!(?=!!)|\?(?=\?\?)|/(?=//)|%(?=\s)))  # an admonition, or Pandoc's title
+  | (?P<opening>OPENING)
   | [`\[\]\\]                           # code, links and escapes
   | (?<!\ )[*~] | [*~](?!\ )            # *word, but not 2 * 3
   | (?<![\p{L}\d])_ | _(?![\p{L}\d])    # _word, but not snake_case
@@ -45,7 +46,7 @@ _MARKUP = r"""
       | \#(?=[\#\s])                    #   a heading
     )
   | (?<=\n\d{1,9})[.)](?=\s)            # 1. or 1) at the start of a line. CommonMark allows nine digits
-""".replace("EXTENSION", _EXTENSION)
+""".replace("EXTENSION", _EXTENSION).replace("OPENING", _OPENING)
 _MARKUP_IN_BLOCK = {
     "TableCell": r"| \|",
     "Heading": r"| \#(?=\n) | \}(?=\n)",  # the end of "# Title #", or of "# Title {#id}"
@@ -198,8 +199,8 @@ def _escape(inlines: list[Inline], original: list[Inline], block: str, page: Pag
         is_neighbour = match.start() == 0 or match.end() == len(match.string)
         if is_neighbour or (match[0] == "~" and has_one_tilde):
             return match[0]
-        if match["extension"] and match[0] in plain_signs:  # so it is no markup to this page's generator
-            return match[0]
+        if (match["extension"] or match["opening"]) and match[0] in plain_signs:
+            return match[0]  # it is no markup to this page's generator
         return _escape_markup(match, block, page)
 
     written = [inline.source for inline in inlines]
@@ -223,7 +224,7 @@ def _escape(inlines: list[Inline], original: list[Inline], block: str, page: Pag
 
 def _plain_signs(original: list[Inline]) -> set[str]:
     """The signs of extensions that the source has as mere text, with no escape."""
-    text = "".join(inline.source if inline.source == inline.text else " " for inline in original)
+    text = "\n" + "".join(inline.source if inline.source == inline.text else " " for inline in original)
     return set(_EXTENSION_SIGN.findall(text))
 
 

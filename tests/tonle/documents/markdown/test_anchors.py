@@ -50,6 +50,20 @@ def test_a_page_of_a_site_keeps_every_id_in_its_generators_way(headings, sign, e
     )
 
 
+@pytest.mark.parametrize(
+    ("sign", "expected"), [("---\ndraft: true\n---", "## ក\n"), (":::tip\nA\n:::", "## ក \\{#use}\n")]
+)
+def test_an_mdx_file_never_gets_a_bare_brace(tmp_path, sign, expected):
+    assert rewritten(tmp_path, "a.mdx", f"{sign}\n\n## Use\n", into_khmer)[0].endswith(expected)
+
+
+@pytest.mark.parametrize(
+    ("address", "expected"), [("../setup.md", '## <a id="use"></a>ក'), ("CONTRIBUTING.md", "## ក")]
+)
+def test_a_page_that_links_to_its_neighbours_may_be_linked_to(headings, address, expected):
+    assert headings(f"# Top\n\n## Use\n\n[a]({address})\n") == ["# ក", expected]
+
+
 def test_explicit_ids_and_unchanged_headings_stay(headings):
     page = '## Use {#mine}\r\n\r\n## `code`\r\n\r\n## Wide {.wide}\r\n\r\n## Old\r\n\r\n<a id="old"></a>\r\n'
     assert headings(page) == ["## ក {#mine}", "## `code`", "## ក {#wide .wide}", "## ក"]
@@ -58,7 +72,7 @@ def test_explicit_ids_and_unchanged_headings_stay(headings):
 @pytest.mark.parametrize(
     ("generator", "page", "expected"),
     [
-        (HUGO, "## ::: a.b", "## ::: a.b"),
+        (HUGO, "## ::: a.b\n## A", "## ::: a.b\n## A {#a}"),
         (HUGO, "## GET /users/{id}\n", "## GET /users/{id} {#get-usersid}\n"),
         (HUGO, "ខ្មែរ *a*\r\n---\r\n", "ខ្មែរ *a* {#ខមរ-a}\r\n---\r\n"),
         (DOCUSAURUS, "# Top\n> ## `__init__`", "# Top\n> ## `__init__` \\{#\\_\\_init\\_\\_}"),

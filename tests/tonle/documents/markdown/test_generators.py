@@ -40,6 +40,12 @@ PAGES = [
     "| «A line»\n| «Of verse»\n",
     "«So» \\(a_b * c_d\\) «and» \\emph{«this»} \\cite{doe}.\n\n$$\nx\n- the\n$$\n\n\\begin{a}\nthe\n\nend\n\\end{a}\n",
     "«An» \\(«optional»\\) «step, in» ~5 «minutes for» {«name»}.",
+    "[![«Badge»][image]][page]\n\n[image]:https://a.b/c.svg\n[page]:mailto:a@b.c\n",
+    "#### ::: some.module\n\n## ::: other.name\n  options:\n    show_source: false\n\n«Text.»\n",
+    "| «One» | «Two» |\n|--|--|\n| «Use» `a|b` «here» | «The last» |\n",
+    "<!-- new --> «See» [«this»](a.html) «and» [«that»][elsewhere].",
+    "«!!! do not open the door»\n\n«??? what is this»\n\n«/// a few words»\n\n«export class A drugs»\n",
+    """<Tabs values={[{label: '«The first»', value: 'one two'}]} title={"«The tabs»"} />""",
 ]
 GRID = "+------+-------+\n| One  | Two   |\n+=====:+=======+\n| Cat  | - Dog |\n|      | - Pig |\n+------+-------+\n"
 SIMPLE = "  One Two    Six\n----- ------ ---\n  Cat Dog    Pig\n"
@@ -88,6 +94,44 @@ def test_a_reference_to_a_heading_by_its_words_stays_a_link(run):
     assert run(source, lambda unit: unit) == source
 
 
+@pytest.mark.parametrize(("label", "is_link"), [("The end", True), ("Options", False)])
+def test_a_plain_page_refers_to_a_heading_by_several_words(run, label, is_link):
+    assert (f"[{label}]: #" in run(f"See [{label}].\n\n# {label}\n")) == is_link
+
+
+def test_colons_that_nothing_closes_start_prose(run):
+    assert "HELLO THERE" in run("::: Hello there\n")
+    assert run("::: mine Hello\n:::\n") == "::: mine HELLO\n:::\n"
+
+
+def test_a_model_cannot_take_a_citation_apart(run):
+    citation = "[see @doe, p. 3; also -@roe and others]"
+    assert citation in run(f"As {citation} says.", lambda unit: unit[::-1])
+
+
+@pytest.mark.parametrize(
+    ("rest", "is_named"),
+    [
+        ("export const a = {b: 'Read the guide'}", True),
+        ("<A b={1} />\n\n{a ? 'Read the guide' : b}", True),
+        ("<A b={<p>Read the guide</p>} />", True),
+        ('{{< card blurb="Read the guide" >}}', True),
+        ("\\begin{quote}\nRead the guide\n\\end{quote}", True),
+        ("-    Item\n\n    Read the guide", True),
+        ('<A class="very wide" b={{font: "Times New Roman"}} title="Read the guide" />', False),
+        ("\\begin{align}\na \\text{ if and only if } b\n\\end{align}", False),
+        ("- Item\n\n```\nRead the guide\n```\n\nText\n\n    the code", False),
+    ],
+)
+def test_prose_that_stays_is_named_with_its_line(run, rest, is_named):
+    page = f"Text.\n\n{rest}\n"
+    warnings = []
+    run(page, warnings=warnings)
+    line = page[: page.find("Read")].count("\n") + 1 - rest.startswith("\\begin")
+    assert [f"line {line} " in warning for warning in rewrite_markdown.warnings_about(page)] == [True] * is_named
+    assert len(warnings) == is_named
+
+
 def test_the_suffix_is_enough_to_show_mdx(run):
     source = "<div>\n\n    Some text {name}\n\n</div>\n"
     assert run(source, name="a.mdx") == "<div>\n\n    SOME TEXT {name}\n\n</div>\n"
@@ -130,17 +174,21 @@ def test_a_mark_stays_apart_from_khmer_words(run):
 
 
 @pytest.mark.skipif(not shutil.which("pandoc"), reason="needs pandoc")
-@pytest.mark.parametrize("table", [GRID, SIMPLE, MULTILINE])
-def test_pandoc_reads_a_table_whose_cells_have_grown(run, table):
+@pytest.mark.parametrize("table", [GRID, GRID.replace("- ", "  "), SIMPLE, MULTILINE])
+@pytest.mark.parametrize("ending", ["ខ្មែរ", "ungen"])
+def test_pandoc_reads_a_table_whose_cells_have_grown(run, table, ending):
     def html(markdown):
         result = subprocess.run(["pandoc", "--wrap=none"], input=markdown, capture_output=True, text=True, check=True)
-        return re.sub(r' style="width[^"]*"', "", result.stdout)
+        return re.sub(r'(?s)<colgroup>.*</colgroup>| style="width[^"]*"|\n', "", result.stdout)
 
     def grow(text):
-        return re.sub("[A-Z][a-z]{2}", r"\g<0>ខ្មែរ", text)
+        return re.sub("[A-Z][a-z]{2}", rf"\g<0>{ending}", text)
 
-    assert "<table" in html(table)
-    assert html(run(table, lambda unit: [grow(part) for part in unit])) == grow(html(table))
+    original = html(table)
+    translation = run(table, lambda unit: [grow(part) for part in unit])
+    assert "<table" in original
+    assert html(translation) == grow(original)
+    assert "&#" not in translation or "- Dog" in table  # only a grid can hold a list
 
 
 def test_a_table_with_spanning_cells_is_kept_and_named(run):

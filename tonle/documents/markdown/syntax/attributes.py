@@ -22,7 +22,16 @@ _TITLED = names("accordion admonition alert button callout card collapse details
 _ATTRIBUTE = regex.compile(
     rf"""
     (?: (?P<name>[^\s="'`{{}},]++) \s*+ (?: = | :(?=\s) ) \s*+ )?
-    (?: "(?P<value>(?:\\"(?![\s/>]*+$)|[^"])*+)" | '(?P<value>[^']*+)' | `[^`]*+` | {BRACES} | [^\s"'`]++ )
+    (?: "(?P<value>(?:\\"(?![\s/>]*+$)|[^"])*+)" | '(?P<value>[^']*+)' | `[^`]*+` | (?P<script>{BRACES})
+      | [^\s"'`]++ )
+    """,
+    regex.VERBOSE,
+)
+_IN_SCRIPT = regex.compile(
+    r"""
+      (?: (?<![\w-]) (?P<name>[\w-]++) (?: :\s*+ | =\{ ) )?                   # label: or title={
+      (?: "(?P<value>(?:[^"\\\n]|\\.)*+)" | '(?P<value>(?:[^'\\\n]|\\.)*+)' )
+    | `[^`]*+` | >[^<>{}]++<                                                            # a template, or JSX's text
     """,
     regex.VERBOSE,
 )
@@ -35,24 +44,40 @@ _LOOKALIKES = {'"': "”", "'": "’", "\\": "＼", "{": "｛", "}": "｝", "<":
 _REFERENCES = references_for("&<\"'") | {"{": "&#123;", "}": "&#125;", "|": "&#124;", "\\": "&#92;"}
 
 
-def translate_attributes(tag: regex.Match[str], translate: Callable[[str], str]) -> Iterator[Edit]:
-    """The edits that translate a match's group "attributes", at their places in the page."""
+def translate_attributes(
+    tag: regex.Match[str], translate: Callable[[str], str], leave: Callable[[str], None]
+) -> Iterator[Edit]:
+    """The edits that translate a match's group "attributes", at their places in the page.
+
+    `leave` is given the source of each value that stays.
+    """
     is_element = tag[0].startswith("<")
     is_fence = "fence" in tag.re.groupindex
     has_bare_title = not is_element and tag.groupdict().get("name") in _TITLED
-    for attribute in _ATTRIBUTE.finditer(tag.string, *tag.span("attributes")):
+    for attribute, is_script in _attributes(tag):
         source = attribute["value"]
-        if not source or not _is_prose(attribute, has_bare_title):
+        if not source or not _is_prose(attribute, has_bare_title) or (is_script and "\\" in source):
+            leave(attribute[0])
             continue
         if is_fence and not _SENTENCE_START.match(source):  # most such titles name a file or a command
             continue
-        quote = attribute[0][-1]
-        text = unescape(source) if is_element else source.replace('\\"', '"')
+        quote = tag.string[attribute.end("value")]
+        has_references = is_element and not is_script
+        text = unescape(source) if has_references else source.replace('\\"', '"')
         text = _SPACE.sub(" ", text)
         translation = translate(text)
         if translation != text:
-            written = _write(translation, source, quote, _REFERENCES if is_element else _LOOKALIKES)
+            written = _write(translation, source, quote, _REFERENCES if has_references else _LOOKALIKES)
             yield Edit(*attribute.span("value"), written)
+
+
+def _attributes(tag: regex.Match[str]) -> Iterator[tuple[regex.Match[str], bool]]:
+    """Each attribute, and whether it is JavaScript: a string in values={[{label: "One"}]} counts as one."""
+    for attribute in _ATTRIBUTE.finditer(tag.string, *tag.span("attributes")):
+        if attribute["script"] and tag[0].startswith("<"):
+            yield from ((string, True) for string in _IN_SCRIPT.finditer(tag.string, *attribute.span()))
+        else:
+            yield attribute, False
 
 
 def translate_tooltip(source: str, translate: Callable[[str], str]) -> str:

@@ -31,9 +31,12 @@ class Construct(NamedTuple):
 CONSTRUCTS = [
     # CommonMark
     Construct("fence", "``` ~~~", patterns.FENCE),
+    Construct("word", "`", patterns.CODE_WITH_BAR),
     Construct("literal", "`", patterns.CODE),
     Construct("word or block", "<!--", patterns.COMMENT, only_in=("mdx", "mkdocs", "pandoc")),  # starts no HTML block
+    Construct("word", "<!--", patterns.COMMENT_BEFORE_TEXT),
     Construct("literal", "<!--", patterns.COMMENT),
+    Construct("literal", ":", patterns.DEFINED_ADDRESS),
     Construct("literal", "://", patterns.REST_OF_ADDRESS),
     Construct("literal", "{", patterns.HEADING_ATTRIBUTES),
     # Hugo, Liquid, Jinja and Vue
@@ -65,6 +68,7 @@ CONSTRUCTS = [
     Construct("word", "[", patterns.API_NAME),
     Construct("pair", "[", patterns.SPLIT_LINK, only_in=("mkdocs",)),
     # Containers, and other syntax that several generators share
+    Construct("literal", ":::", patterns.COLONS_BEFORE_PROSE),
     Construct("block", "::", patterns.CONTAINER),
     Construct("block", ":::", patterns.OTHER_CONTAINER),
     Construct("block", "[!", patterns.ALERT),
@@ -77,7 +81,7 @@ CONSTRUCTS = [
     # MDX
     Construct("block", "import export", patterns.MODULE, "mdx"),
     Construct("word or block", "{/*", patterns.JSX_COMMENT, "mdx"),
-    Construct("word or block", "{", patterns.BRACES, only_in=("mdx",)),
+    Construct("word or block", "{", patterns.EXPRESSION, only_in=("mdx",)),
     Construct("tag", "<", patterns.ANY_TAG, only_in=("mdx",)),
     # Elsewhere the parser reads HTML, but for the tags that it would not know, or that hold Markdown.
     Construct("literal", "<script", patterns.VUE_SCRIPT, "vitepress"),
@@ -97,7 +101,6 @@ CONSTRUCTS = [
     Construct("marker", ". )", patterns.LETTERED_ITEM, only_in=("pandoc",)),
     Construct("marker", "~", patterns.TILDE_DEFINITION, only_in=("pandoc",)),
     Construct("word", "[", patterns.CITATION, "pandoc"),
-    Construct("pair", "[", patterns.WORDED_CITATION, "pandoc"),
     Construct("word", "@ -@", patterns.CITED_KEY, only_in=("pandoc",)),
     Construct("pair", "^[", patterns.INLINE_NOTE, "pandoc"),
     Construct("pair", "[", patterns.SPAN, "pandoc"),

@@ -6,14 +6,19 @@ from unicodedata import category, east_asian_width
 
 import regex
 
+from tonle.documents.markdown.parser import events
+
 Row = list[str]  # the Markdown of each cell
 
 _LINE_END = regex.compile(r"\r\n|\r|\n")
 _BORDER = regex.compile(r"\+(?:[-=:]++\+)++")
 _DASHES = regex.compile(r"-++")
 _RULE = regex.compile(r" *+--[- ]*+")
-# Pandoc 2.17 gives a column to each Khmer, Thai or Indic mark, and Pandoc 3.9 does not. A reference suits both.
+# Pandoc 2.17 gives a column to each Khmer, Thai or Indic mark, and Pandoc 3.9 does not. A pipe table suits both,
+# and so does a character reference, which is for cells that a pipe table cannot hold.
 _MARK_OUTSIDE_CODE = regex.compile(r"(?:`[^`]*+`|\]\([^()]*+\))(*SKIP)(*FAIL)|(?![\u0300-\u036f])[\p{Mn}\p{Me}]")
+_BREAK_OR_BAR = regex.compile(r"\\\n|\|")
+_INLINE = {"Emphasis", "Strong", "Strikethrough", "Link", "Image"}
 _MOST_GROWTH = 2  # A judgement: beyond this, only the columns that need it are widened.
 _PADDING = 2  # columns: a space on each side of a cell's text
 
@@ -27,9 +32,33 @@ def rewrite_table(source: str, indentation: str, rewrite_cell: Callable[[str], s
     rows = [[rewrite_cell(cell) for cell in row] for row in table.rows]
     if rows == table.rows:
         return source
-    rows = [[_MARK_OUTSIDE_CODE.sub(lambda mark: f"&#{ord(mark[0])};", cell) for cell in row] for row in rows]
+    cells = [cell for row in rows for cell in row]
+    if any(map(_MARK_OUTSIDE_CODE.search, cells)) and table.header_rows <= 1 and all(map(_fits_on_line, cells)):
+        lines = [indentation + line for line in _pipe_table(table, rows)]
+    else:
+        lines = table.draw([[_with_references(cell) for cell in row] for row in rows])
     line_end = _LINE_END.findall(source)[0]
-    return str(line_end.join(table.draw(rows))).removeprefix(indentation)
+    return str(line_end.join(lines)).removeprefix(indentation)
+
+
+def _with_references(cell: str) -> str:
+    return _MARK_OUTSIDE_CODE.sub(lambda mark: f"&#{ord(mark[0])};", cell)
+
+
+def _fits_on_line(cell: str) -> bool:
+    """Whether a cell is at most one paragraph, with no line break and no bar."""
+    starts = [event.name for event in events(cell) if event.phase == "Start" and event.name not in _INLINE]
+    return starts in ([], ["Paragraph"]) and not _BREAK_OR_BAR.search(cell)
+
+
+def _pipe_table(table: "_Grid | _Simple", rows: list[Row]) -> list[str]:
+    """The table in the form whose cells need not line up. Pandoc drops a header that is empty."""
+    header, *body = rows if table.header_rows else [[""] * len(rows[0]), *rows]
+    rule = [
+        (":" if left else "-") + "-" * max(1, width - 2) + (":" if right else "-")
+        for width, (left, right) in zip(table.widths, table.colons, strict=True)
+    ]
+    return ["| " + " | ".join(cell.replace("\n", " ") for cell in row) + " |" for row in [header, rule, *body]]
 
 
 class _Grid:
@@ -39,7 +68,7 @@ class _Grid:
         self._margin = lines[0][: lines[0].index("+")]
         lines = [line.removeprefix(self._margin) for line in lines]
         corners = [column for column, sign in enumerate(lines[0]) if sign == "+"]
-        self._widths = [right - left - 1 for left, right in pairwise(corners)]
+        self.widths = [right - left - 1 for left, right in pairwise(corners)]
         self._borders = [line for line in lines if _BORDER.fullmatch(line)]
         self.rows: list[Row] = []
         self.is_regular = all(border.count("+") == len(corners) for border in self._borders)
@@ -49,9 +78,13 @@ class _Grid:
                 self.is_regular &= all(cell.startswith("|") for line in cut_lines for cell in line)
                 self.rows.append([_cell([line[1:] for line in cell]) for cell in zip(*cut_lines, strict=True)])
         self.is_regular &= len(self._borders) == len(self.rows) + 1
+        double_borders = [index for index, border in enumerate(self._borders) if "=" in border]
+        self.header_rows = max(double_borders, default=0)  # or all rows, if there is a footer
+        parts = self._borders[min(double_borders, default=0)].strip("+").split("+")
+        self.colons = [(part.startswith(":"), part.endswith(":")) for part in parts]
 
     def draw(self, rows: list[Row]) -> list[str]:
-        widths = _widened(self._widths, rows)
+        widths = _widened(self.widths, rows)
         lines = [_stretched(self._borders[0], widths)]
         for row, border in zip(rows, self._borders[1:], strict=True):
             for texts in _lines_of(row):
@@ -84,7 +117,7 @@ class _Simple:
         self._dashes = next(line for line in lines if _RULE.fullmatch(line) and " " in line.strip())
         runs = [run.span() for run in _DASHES.finditer(self._dashes)]
         self._margin = " " * runs[0][0]
-        self._widths = [end - start for start, end in runs]
+        self.widths = [end - start for start, end in runs]
         starts = [0, *(start for start, _ in runs[1:])]
         is_multiline = "" in lines or (lines[0] != self._dashes and bool(_RULE.fullmatch(lines[0])))
 
@@ -110,10 +143,12 @@ class _Simple:
         first_row = [[line[0].removeprefix(self._margin), *line[1:]] for line in cut_rows[0]]
         if lines[0] == self._dashes:  # with no header, only the first line counts
             del first_row[1:]
-        self._alignments = list(map(_alignment, zip(*first_row, strict=True), self._widths))
+        self._alignments = list(map(_alignment, zip(*first_row, strict=True), self.widths))
+        self.header_rows = 0 if lines[0] == self._dashes else 1
+        self.colons = [(room_on_right, room_on_left) for room_on_left, room_on_right in self._alignments]
 
     def draw(self, rows: list[Row]) -> list[str]:
-        widths = _widened(self._widths, rows)
+        widths = _widened(self.widths, rows)
         dashes = "  ".join(map(_dashes, rows[0], widths, self._alignments))
         remaining = iter(rows)
         lines = []

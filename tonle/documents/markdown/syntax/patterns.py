@@ -10,6 +10,8 @@ The bounds are generous judgements. Groups with these names have a meaning:
     name, end   a tag's name, and the sign of an end tag
     label       would make a link of the match, if the page defined it
     formula     must look like mathematics
+    script      JavaScript, in which any prose is left and named
+    unclosed    is prose only if no later line could end it as a container
     earlier     the start of the construct, which is found by looking back
 """
 
@@ -53,7 +55,10 @@ HEADING_ATTRIBUTES = rf"(?<=\ ) \{{ \ *+ [\#.] [^{{}}\n]++ \}} {LINE_END} (?<= ^
 FENCE = rf"{LINE_START} (?P<fence> `{{3,}}+ (?=[^`\n]*+$) | ~{{3,}}+ ) (?P<attributes>{_REST})"
 _OTHER_TICKS = r"(?! (?P=ticks)(?!`) ) `++"
 CODE = rf"(?P<ticks>`++) (?: (?: {_IN_PARAGRAPH} [^`] | {_OTHER_TICKS} (?<!\n[ \t]*```) ){{1,999}}+ (?P=ticks) )?"
+CODE_WITH_BAR = r"` (?=[^`\n|]*+\|) (?!\s) [^`\n]++ (?<!\s) ` (?!`)"  # `a|b`, which ends a cell only on GitHub
 COMMENT = r"<!-- (?: (?!<!--|-->) [\s\S] )*+ -->"
+COMMENT_BEFORE_TEXT = rf"{LINE_START} {COMMENT} (?= [ \t]*+ [^\s<] )"  # which most generators read as a paragraph
+DEFINED_ADDRESS = rf"(?<= {LINE_START} \[ [^\[\]\n]++ \] ) :"  # so that [label]:https://a.b has no :https: in it
 REST_OF_ADDRESS = r":// [^\s<>{}()\[\]`|]*+"
 RAW_ELEMENT = r"<(?P<element>script|style|pre|textarea) (?=[\s>]) (?: (?!</?(?P=element)\b) [\s\S] )*+ (?=</)"
 ESCAPE = r"\\ [!-/:-@\[-`{-~]"
@@ -73,8 +78,12 @@ VALUE = rf"(?=\{{\{{) {BRACES}"  # {{ page.title }}
 # MkDocs
 
 _ADMONITION = rf"{LINE_START} (?: !!! | \?\?\?\+? )"
-ADMONITION = rf"""{_ADMONITION} (?=\ ?[\w"]) [\w -]*+ (?: "(?P<title>[^\r\n]*)" )? {LINE_END}"""  # ??? tip "Title"
-UNQUOTED_ADMONITION = rf"{_ADMONITION} \ [\w-]++ \ (?P<title>{_REST})"  # !!! note Mind this.
+_BEFORE_BODY = rf"(?= {_REST} {_NEXT_LINE} (?:[ \t>]*+\r?\n)*+ >*+ (?:\ \ |\t) )"  # which is indented
+ADMONITION = rf"""
+    {_ADMONITION} (?=\ ?[\w"])
+    (?: [\w -]*+ "(?P<title>[^\r\n]*)" | \ ?[\w-]++ | {_BEFORE_BODY} [\w -]++ ) {LINE_END}   # ??? tip "Title"
+"""
+UNQUOTED_ADMONITION = rf"{_ADMONITION} \ (?: {NOTE_TYPE} | {_BEFORE_BODY} [\w-]++ ) \ (?P<title>{_REST})"  # !!! tip Go.
 TAB = rf"""{LINE_START} ===[!+]{{0,2}} \ ++ "(?P<title>[^\r\n]*)" {LINE_END}"""  # === "Title"
 SLASH_BLOCK = rf"""
     {LINE_START} /{{3,}}+ \ *+
@@ -105,13 +114,15 @@ TRACKED_REPLACEMENT = r"~> (?= [^{}]{1,999}+ (?<=~~)\} )"  # in {~~old~>new~~}
 MARKED = rf"(?<![=A-Za-z0-9]) == (?!\s) (?P<inside>(?:{_IN_PARAGRAPH}[^=])++) (?<!\s) == (?![=A-Za-z0-9])"
 UNDERLINED = rf"(?<!\^) \^\^ (?!\s) (?P<inside>(?:{_IN_PARAGRAPH}[^^])++) (?<!\s) \^\^"
 RAISED_OR_LOWERED = r"(?<=\w) (?P<sign>[~^]) (?:[\w+−-]|\\\ ){1,20}+ (?P=sign) (?!~) (?:[A-Z](?![a-z]))*+"  # H~2~O
-API_LINK = r"(?<![\w\]!]) \[ (?P<inside>[^\[\]\n]++) \]\[ (?P<label>\w++(?:[.-]\w++)++) \]"  # [words][http.Client]
+# [words][http.Client], whose label a plugin or an included file may define
+API_LINK = r"(?<![\w\]!]) \[ (?P<inside>[^\[\]\n]++) \]\[ (?P<label>[\w.-]++) \] (?!\()"
 # Python-Markdown lets a line end between a link's words and its label.
 SPLIT_LINK = rf"(?<![\]!]) \[ (?P<inside>(?P<label>[^\[\]]++)) \] {_NEXT_LINE} [ \t]*+ \[ [^\[\]\n]++ \] (?![(\[:])"
 API_NAME = r"\[ (?P<label> `[\w.]++` | \w++(?:\.\w++)++ ) \]\[\]"  # [`http.Client`][]
 
 # Containers, and other syntax that several generators share
 
+COLONS_BEFORE_PROSE = rf"{LINE_START} :::++ \ (?!{NOTE_TYPE}) (?P<unclosed> \p{{L}}++ [,:]? \ \p{{L}} )"  # ::: Hi all
 CONTAINER = rf"""
     {LINE_START} (?: :::++ | ::(?= [\w-]*+ (?:[\[{{]|\r?$) ) ) [ \t]*+ (?: \{{[\w-]++\}} | [\w.-]*+ )  # ::: tip
     (?: \[ (?P<title>{_BRACKETED}) \] | [ \t]++ (?![{{:]) (?P<title>[^\r\n]*?[^\s:]:?) )??            # [Title] or Title
@@ -131,14 +142,16 @@ WORDED_WIKI_LINK = rf"\[\[ [^\[\]|\n]++ \| (?P<inside>[^\[\]|\n]++) \]\] {_NO_LI
 _IMPORT = r"""import \s (?: [\w\s{},*$]{1,999}? \b from \s*+ )? ["'][^\s"']++["'] (?= ; | [ \t]*+(?:\r?$|//|with\b) )"""
 _EXPORT = r"""export \s (?=
       (?:const|let|var) \ ++ (?: [\w$]++\ *+= | [{\[] )
-    | (?:async\ )? function\b [\w $*]*+ \( | class\ [A-Z]
+    | (?:async\ )? function\b [\w $*]*+ \( | class\ \w++\ (?:\{|extends\b)
     | default\ (?: function\b | [\w.]*+ (?:[({;]|\r?$) )
     | \{ | \*\ (?:from|as)\b )"""
 MODULE = rf"""
     ^ (?: {_IMPORT} | {_EXPORT} )
-    (?: {BRACES} | `[^`]*+` | [^\r\n] | {_NEXT_LINE} (?=[ \t]*+\S)      # up to a blank line,
+    (?P<script> (?:
+        {BRACES} | `[^`]*+` | [^\r\n] | {_NEXT_LINE} (?=[ \t]*+\S)      # up to a blank line,
       | {_NEXT_LINE} {_BLANK_LINES} (?= [ \t]++\S | [)\]] )             # unless that is inside brackets
-    )*+"""
+    )*+ )"""
+EXPRESSION = rf"(?P<script>{BRACES})"
 JSX_COMMENT = r"\{/\* (?: (?!\*/|\{/\*) [\s\S] )*+ \*/\s*+\}"
 _ELEMENT = r"< (?P<name>[A-Za-z][\w.-]*+)"
 _COMPONENT = r"(?P<name>[A-Z]++[a-z][\w.]*+)"
@@ -179,13 +192,17 @@ NUMBERED_ITEM = rf"{LINE_START} (?: \#\. | \(@[\w-]*+\) ) {_BEFORE_ITEM}"  # #. 
 _LETTER_OR_NUMBER = r"\(? (?: [a-z] | [ivx]{2,5} | [A-Z](?=\)|\.\ \ ) ) | \([0-9]{1,3}"
 LETTERED_ITEM = rf"(?<= {LINE_START} (?P<earlier>{_LETTER_OR_NUMBER}) ) [.)] {_BEFORE_ITEM}"  # a. or (iv)
 TILDE_DEFINITION = rf"{LINE_START} ~ {_BEFORE_ITEM}"
-_CITED = r"""
-    -?@ \w++ (?: [:.\#$%&+?<>~/-] \w++ )*+                              # @doe:1999
-    (?: ,?\ (?:pp?|chap|sec|fig|vol)\.\ [0-9][0-9–-]*+ )? ;?            # p. 33
+CITED_KEY = r"""
+    (?<![\w/]) -?@ \w++ (?: [:.\#$%&+?<>~/-] \w++ )*+                   # @doe:1999
+    (?: ,?\ (?:pp?|chap|sec|fig|vol)\.\ [0-9][0-9–-]*+ )?               # p. 33
 """
-CITED_KEY = rf"(?<![\w/]) {_CITED}"
-CITATION = rf"(?<!\]) \[ (?P<label> (?: {_CITED} \s*+ )++ ) \] {_NO_LINK}"  # [@doe, p. 3; @roe]
-WORDED_CITATION = rf"(?<![\]!]) \[ (?= [^\[\]@]*+ (?<=[\s\[-]) @\w ) (?P<inside>(?P<label>[^\[\]]++)) \] {_NO_LINK}"
+_SPACE = rf"(?: {_IN_PARAGRAPH} \s )"
+_REMARK = rf"(?P<title> (?!-@) [^\s\[\];@]++ (?: {_SPACE}++ (?!-@) [^\s\[\];@]++ )*+ )"
+# [see @doe, p. 3; also @roe]. It is one word to the sentence, so that a model cannot take a key out of it.
+CITATION = rf"""
+    (?<![\]!]) \[ (?P<label> (?:
+        (?:{_REMARK} {_SPACE}++)? {CITED_KEY} ,? {_SPACE}*+ {_REMARK}? (?: {_SPACE}*+ ; {_SPACE}*+ | (?=\]) )
+    )++ ) \] {_NO_LINK}"""
 INLINE_NOTE = rf"\^\[ (?P<inside>{_BRACKETED}) \] (?!\()"  # ^[a footnote]
 SPAN = rf"(?<![\]!]) \[ (?!\^) (?P<inside>(?P<label>{_BRACKETED})) \] {_ATTRIBUTES}"  # [words]{.smallcaps}
 HARD_SPACE = r"\\\ "

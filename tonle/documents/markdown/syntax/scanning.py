@@ -26,6 +26,7 @@ _INDENTED_AS_CODE = regex.compile(r"(?<= ^ (?:\ {4}|\t) [^\n]{0,999} )", _FLAGS)
 _BESIDE_TABLE_ROW = regex.compile(r"[ \t]*+ \r?\n [ \t]*+ \|", _FLAGS)
 _BEFORE_INDENTED_SHORTCODE = regex.compile(r"\s*? \n (?P<indentation>[ \t]++) \{\{[<%] (?!\s*+/)", _FLAGS)
 _FENCE_ALONE = regex.compile(r"^ (?P<prefix>[ \t>]*+) (?P<fence>`{3,}+|~{3,}+) (?=[ \t]*+\r?$)", _FLAGS)
+_CONTAINER_END = regex.compile(r"(?r) ^ [ \t>]*+ :{3,}+ [ \t\r]*+ $", _FLAGS)  # searched for backwards
 _LINK_DEFINITION = regex.compile(r"^ [ \t>]*+ \[ ([^\[\]\n]++) \]:", _FLAGS)
 _END_TAG = regex.compile(
     r"""
@@ -127,6 +128,8 @@ class _Scanner:
         is_span = self._dialect == "pandoc" and match[0].endswith("}")  # which Pandoc prefers to a link
         if "label" in match.re.groupindex and not is_span:
             return match["label"].casefold() not in self._link_labels
+        if "unclosed" in match.re.groupindex:
+            return not self._last_container_end or self._last_container_end.start() < match.start()
         if "formula" in match.re.groupindex:
             return is_formula(match["formula"]) and not _ESCAPED_WORD.fullmatch(match[0])
         if match[0].startswith("</") and self._dialect != "mdx":
@@ -241,6 +244,10 @@ class _Scanner:
         for end_tag in interruptible(_END_TAG.finditer(self._text)):
             found.setdefault((end_tag[0][0], end_tag["name"]), []).append(end_tag)
         return found
+
+    @cached_property
+    def _last_container_end(self) -> regex.Match[str] | None:
+        return _CONTAINER_END.search(self._text)
 
     @cached_property
     def _link_labels(self) -> set[str]:
