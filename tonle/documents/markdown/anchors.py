@@ -86,8 +86,9 @@ def _ids(page: str, headings: list[Heading], generator: Generator, linked: Colle
             candidates.insert(0, own_spellings.pop(_letters(own)))
         id = next((slug for slug in candidates if slug in linked), None if generator == GITHUB else own)
         has_html_id = not generator.attribute and _HTML_ID.match(heading.source) and id not in linked
-        is_title = heading.level < generator.first_level and (generator.attribute or id not in linked)
-        if heading.explicit_id or has_html_id or is_title or id in taken:
+        is_title = heading.level < generator.first_level
+        needs_html_id = not generator.attribute and id in linked
+        if heading.explicit_id or has_html_id or (is_title and not needs_html_id) or id in taken:
             id = None
         taken.add(id)
         ids.append(id)

@@ -32,7 +32,6 @@ _CONTENT = {"Text", "Code", "InlineMath", "DisplayMath", "InlineHtml", "Footnote
 _CONTENT |= {"Emphasis", "Strong", "Strikethrough", "Link", "Image", "Html", "Syntax"}
 _INDENTATION = regex.compile(r"(?r)[ \t]*+")  # matched backwards
 _MAX_DEPTH = 8  # A judgement: of titles and tables inside each other.
-_TOO_DEEP = f"Titles or tables that lie more than {_MAX_DEPTH} deep in others were left as they were."
 
 
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
@@ -61,7 +60,10 @@ def _rewrite(text: str, translate: Translate, warn: Callable[[str], None], is_md
         page = page._replace(body=Page(page.body.text + definitions, page.body.dialect))
 
     front_matter = rewrite_front_matter(page.front_matter, translate, warn) if page.front_matter else ""
-    body = "".join(_Body(page.body, translate, warn, page.front_matter.count("\n") + 1).rewrite())
+    lines_left: dict[str, set[int]] = {}
+    body = "".join(_Body(page.body, translate, lines_left, page.front_matter.count("\n") + 1).rewrite())
+    for warning, lines in lines_left.items():
+        warn(left.with_lines(warning, lines))
     if body == page.body.text:
         return front_matter + text.removeprefix(page.front_matter)
     return front_matter + keep_anchors(page, body)
@@ -76,11 +78,11 @@ class _Body:
     """Translates a page, or a title or a cell that has Markdown of its own."""
 
     def __init__(
-        self, page: Page, translate: Translate, warn: Callable[[str], None], line: int, depth: int = 0
+        self, page: Page, translate: Translate, lines_left: dict[str, set[int]], line: int, depth: int = 0
     ) -> None:
         self._page = page
         self._translate = translate
-        self._warn = warn
+        self._lines_left = lines_left  # by the warning that names them
         self._line = line  # of the block that is being translated
         self._depth = depth
 
@@ -137,7 +139,7 @@ class _Body:
             self._leave(left.IN_CODE)
 
     def _leave(self, warning: str) -> None:
-        self._warn(warning.format(line=self._line))
+        self._lines_left.setdefault(warning, set()).add(self._line)
 
     def _rewrite_table(self, table: Syntax, source: str) -> str:
         before = _INDENTATION.match(self._page.text, 0, table.start)
@@ -148,10 +150,10 @@ class _Body:
 
     def _rewrite_part(self, markdown: str) -> str:
         if self._depth == _MAX_DEPTH:
-            self._warn(_TOO_DEEP)
+            self._leave(left.TOO_DEEP)
             return markdown
         part = Page(markdown, self._page.dialect, self._page.labels)
-        return "".join(_Body(part, self._translate, self._warn, self._line, self._depth + 1).rewrite())
+        return "".join(_Body(part, self._translate, self._lines_left, self._line, self._depth + 1).rewrite())
 
     def _translate_text(self, text: str) -> str:
         return translate_text(text, self._translate, f"line {self._line}") if has_words(text) else text

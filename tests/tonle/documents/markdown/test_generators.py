@@ -105,7 +105,7 @@ def test_colons_that_nothing_closes_start_prose(run):
 
 
 def test_a_model_cannot_take_a_citation_apart(run):
-    citation = "[see @doe, p. 3; also -@roe and others]"
+    citation = "[see @doe, p. 3; also -@roe, @poe and others]"
     assert citation in run(f"As {citation} says.", lambda unit: unit[::-1])
 
 
@@ -128,8 +128,14 @@ def test_prose_that_stays_is_named_with_its_line(run, rest, is_named):
     warnings = []
     run(page, warnings=warnings)
     line = page[: page.find("Read")].count("\n") + 1 - rest.startswith("\\begin")
-    assert [f"line {line} " in warning for warning in rewrite_markdown.warnings_about(page)] == [True] * is_named
+    assert [f"(line {line})" in warning for warning in rewrite_markdown.warnings_about(page)] == [True] * is_named
     assert len(warnings) == is_named
+
+
+def test_many_places_share_one_warning():
+    (warning,) = rewrite_markdown.warnings_about("export const a = 'Read the guide'\n\n" * 25)
+    assert "(lines 1, 3, " in warning
+    assert " 39 and 5 more)" in warning
 
 
 def test_the_suffix_is_enough_to_show_mdx(run):

@@ -201,7 +201,7 @@ _REMARK = rf"(?P<title> (?!-@) [^\s\[\];@]++ (?: {_SPACE}++ (?!-@) [^\s\[\];@]++
 # [see @doe, p. 3; also @roe]. It is one word to the sentence, so that a model cannot take a key out of it.
 CITATION = rf"""
     (?<![\]!]) \[ (?P<label> (?:
-        (?:{_REMARK} {_SPACE}++)? {CITED_KEY} ,? {_SPACE}*+ {_REMARK}? (?: {_SPACE}*+ ; {_SPACE}*+ | (?=\]) )
+        (?:{_REMARK} {_SPACE}++)? {CITED_KEY} ,? {_SPACE}*+ {_REMARK}? {_SPACE}*+ ;? {_SPACE}*+
     )++ ) \] {_NO_LINK}"""
 INLINE_NOTE = rf"\^\[ (?P<inside>{_BRACKETED}) \] (?!\()"  # ^[a footnote]
 SPAN = rf"(?<![\]!]) \[ (?!\^) (?P<inside>(?P<label>{_BRACKETED})) \] {_ATTRIBUTES}"  # [words]{.smallcaps}
