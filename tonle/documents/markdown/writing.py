@@ -26,7 +26,8 @@ _EXTENSION = r"""
   | (?<![\n0-9]):(?=[\w+-]++[:\[])      # :smile: and :directive[
   | (?<!\w)@(?=\w)                      # a citation
 """
-_OPENING = r"(?<=\n)(?:!(?=!!)|\?(?=\?\?)|/(?=//)|%(?=\s))"  # an admonition, or Pandoc's title
+# An admonition, a container, a tab, or Pandoc's title.
+_OPENING = r"(?<=\n)(?:!(?=!!)|\?(?=\?\?)|/(?=//)|:(?=::)|=(?===\ \S)|%(?=\s))"
 _EXTENSION_SIGN = regex.compile(rf"(?=[\\{{<=+^:@])(?:{_EXTENSION})|{_OPENING}", regex.VERBOSE)
 # What could be read as markup. It is matched in a text that has the character before it and the one after it.
 _MARKUP = r"""

@@ -41,7 +41,7 @@ PAGES = [
     "«So» \\(a_b * c_d\\) «and» \\emph{«this»} \\cite{doe}.\n\n$$\nx\n- the\n$$\n\n\\begin{a}\nthe\n\nend\n\\end{a}\n",
     "«An» \\(«optional»\\) «step, in» ~5 «minutes for» {«name»}.",
     "[![«Badge»][image]][page]\n\n[image]:https://a.b/c.svg\n[page]:mailto:a@b.c\n",
-    "#### ::: some.module\n\n## ::: other.name\n  options:\n    show_source: false\n\n«Text.»\n",
+    "> #### ::: some.module\n\n## ::: other.name\n  options:\n    show_source: false\n\n«Text.»\n",
     "| «One» | «Two» |\n|--|--|\n| «Use» `a|b` «here» | «The last» |\n",
     "<!-- new --> «See» [«this»](a.html) «and» [«that»][elsewhere].",
     "«!!! do not open the door»\n\n«??? what is this»\n\n«/// a few words»\n\n«export class A drugs»\n",
@@ -100,7 +100,7 @@ def test_a_plain_page_refers_to_a_heading_by_several_words(run, label, is_link):
 
 
 def test_colons_that_nothing_closes_start_prose(run):
-    assert "HELLO THERE" in run("::: Hello there\n")
+    assert run("::: Hello there\n\n=== One ===\n") == "::: HELLO THERE\n\n=== ONE ===\n"
     assert run("::: mine Hello\n:::\n") == "::: mine HELLO\n:::\n"
 
 

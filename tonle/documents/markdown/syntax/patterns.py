@@ -95,7 +95,7 @@ _API_OPTIONS = rf"""
 """
 API_REFERENCE = rf"{LINE_START} :::\ [\w.]++ \ *+ {_API_OPTIONS}"  # ::: package.module, with indented options
 API_HEADING = (
-    rf"(?<= ^ \ *+ (?P<earlier>\#{{1,6}}+\ *+) ) :::\ ?[\w.]++ \ *+ {LINE_END} (?:{_API_OPTIONS})?"  # ## ::: a.b
+    rf"(?<= {LINE_START} (?P<earlier>\#{{1,6}}+\ *+) ) :::\ ?[\w.]++ \ *+ {LINE_END} (?:{_API_OPTIONS})?"  # ## ::: a.b
 )
 SNIPPET = rf"""
     {LINE_START} (?:
