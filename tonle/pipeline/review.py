@@ -72,6 +72,7 @@ def _mend_typography(sentence: Sentence, masked: Masked, draft: Draft, options: 
     if readable != blanked:
         draft.edit(restore_signs(blanked, readable, draft.text))
     draft.edit(mend_enclosures(blanked.replace(BLANK, "x"), draft.text))
+    draft.edit(polish.drop_added_bullet(masked.text, draft.text))
     draft.edit(polish.mend_stop_spaces(masked.text, draft.text))
     if sentence.in_capitals:
         draft.edit(capitals.upper(draft.text))

@@ -138,3 +138,10 @@ def test_prose_beside_code_is_translated(code, prose):
     result = Fake(str.upper)(code + prose).text
     assert result.startswith(code)
     assert not re.search("[a-z]{3}", result.removeprefix(code))
+
+
+@pytest.mark.parametrize("bullet", ["- ", "– ", "• "])
+def test_a_bullet_that_the_model_adds_is_removed_and_the_sources_stays(bullet):
+    model = Fake(lambda text: f"{bullet}öffnen Sie die Tür.")
+    assert model("Open the door.").text == "Öffnen Sie die Tür."
+    assert model("- Open the door.").text == "- Öffnen Sie die Tür."

@@ -25,6 +25,7 @@ _MISSING_SPACE = regex.compile(r"(?<=[។៕៖])(?=[\w«“(])(?!ល ?។)")  #
 _MAY_TOUCH = regex.compile(r"[\p{Khmr}\p{Thai}\p{Laoo}\p{Mymr}\p{Hani}\p{Hira}\p{Kana}\u200b。！？.!?]")
 _ENDS_WORD = regex.compile(r"""[\w\p{Cs}.!?,;:។៕៖"”»)]""")
 _STARTS_WORD = regex.compile(r"""[\w\p{Cs}"“„«(]""")
+_BULLET = regex.compile(r"[-–•*] +(?=\p{L})")
 _LATIN_LETTER = regex.compile(r"\p{Latin}")
 _ASCII_WORD = re.compile("[A-Za-z]+")
 _LATIN_WORD = regex.compile(r"\p{Latin}+")
@@ -56,6 +57,12 @@ def mend_ending(source: str, translation: str, language: str, partial: bool) -> 
     if written or source.endswith(wanted):
         return [Edit(*ending.span("stop"), wanted)]
     return []
+
+
+def drop_added_bullet(source: str, translation: str) -> list[Edit]:
+    """Remove a list's mark that the source lacks. Models learn it from subtitles and lists, and Markdown would obey it."""
+    bullet = _BULLET.match(translation)
+    return [Edit(0, bullet.end(), "")] if bullet and source[0].isalpha() else []
 
 
 def mend_stop_spaces(source: str, translation: str) -> list[Edit]:
