@@ -60,7 +60,7 @@ def mend_ending(source: str, translation: str, language: str, partial: bool) -> 
 
 
 def drop_added_bullet(source: str, translation: str) -> list[Edit]:
-    """Remove a list's mark that the source lacks. Models learn it from subtitles and lists, and Markdown would obey it."""
+    """Remove a list's mark that the source lacks. Models learn it from subtitles, and Markdown would obey it."""
     bullet = _BULLET.match(translation)
     return [Edit(0, bullet.end(), "")] if bullet and source[0].isalpha() else []
 
