@@ -50,7 +50,7 @@ def _report(result: FileResult, is_alone: bool) -> None:
 
 
 def _notes(result: FileResult) -> Iterator[str]:
-    if result.status == "kept":
+    if result.status == "kept" and not result.warnings:
         yield f"kept {result.path}, which has been edited. Its source has not changed."
     if result.previous and result.previous == result.path:
         yield f"keeping the translations in {result.path}. Delete it to start afresh."

@@ -24,6 +24,7 @@ class Format(NamedTuple):
         return self.messages or any(dialect.messages for dialect in self.dialects)
 
 
+MARKDOWN = (".md", ".markdown", ".mdx")
 _OFFICE = "application/vnd.openxmlformats-officedocument."
 _WORKBOOK = _OFFICE + "spreadsheetml.sheet"
 _WORKBOOK_FORM = Format("forms.xlsx", _WORKBOOK, archive=True, table=True)

@@ -6,12 +6,12 @@ import shutil
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-import msgspec
 from tqdm.auto import tqdm
 
 from tonle.client.files.earlier import EarlierResult
-from tonle.client.files.message_files import MessageFile, open_message_file
+from tonle.client.files.message_files import Comparer, MessageFile
 from tonle.client.files.planning import PlannedFile
+from tonle.client.files.receipts import Receipt
 from tonle.client.files.writing import writing
 from tonle.client.jobs import Jobs, Upload
 from tonle.client.results import FileResult
@@ -29,7 +29,7 @@ class Task(NamedTuple):
     shows_progress: bool = False
 
 
-async def make_result(planned: PlannedFile, task: Task, jobs: Jobs) -> FileResult:
+async def make_result(planned: PlannedFile, task: Task, jobs: Jobs, comparer: Comparer) -> FileResult:
     """Translate or copy a file."""
     file = planned.file
     earlier = await _examine(planned, task)
@@ -39,7 +39,7 @@ async def make_result(planned: PlannedFile, task: Task, jobs: Jobs) -> FileResul
     name = os.fsencode(file.name).decode(errors="replace")
     previous = task.previous or _previous_for(planned, earlier)
     document = Document(file, name, task.options["target"], previous=previous, encoding=task.options.get("encoding"))
-    async with open_message_file(document) as message_file:
+    async with comparer.open(document, _origins_of(previous, earlier)) as message_file:
         upload = Upload(file, name, task.options, message_file.previous if message_file else task.previous)
         if not earlier:
             with writing(planned.destination) as out:
@@ -53,6 +53,11 @@ async def make_result(planned: PlannedFile, task: Task, jobs: Jobs) -> FileResul
             job = await _translate(upload, out, task, jobs)
         if message_file:
             await message_file.record(earlier.path, earlier.receipt)
+        if message_file and keeps_earlier and earlier.lacks_own_translation:
+            message_file.warnings.append(
+                f"{planned.previous} has changed, but was not used, because {earlier.path} has been edited. "
+                "Bring the changes over, or delete the edited file."
+            )
         return _translated(planned, job, message_file)
 
 
@@ -61,23 +66,40 @@ async def _examine(planned: PlannedFile, task: Task) -> EarlierResult | None:
     destination = planned.destination
     if not destination or (destination.exists() and not destination.is_file()):
         return None
-    options = b"" if planned.is_copied else msgspec.json.encode(task.options, order="sorted")
-    return await asyncio.to_thread(EarlierResult, destination, planned.root, planned.file, options)
+    return await asyncio.to_thread(EarlierResult, destination, planned, task.options)
 
 
 def _previous_for(planned: PlannedFile, earlier: EarlierResult | None) -> Path | None:
-    """The translation to keep, should the file hold messages. An app's own comes before a result that nobody edited."""
-    if not earlier or earlier.is_empty or (planned.previous and not earlier.may_hold_edits):
+    """The translation to keep, should the file hold messages. News in an app's own beats an unedited result."""
+    if not earlier or earlier.is_empty or earlier.other_language:
+        return planned.previous
+    if earlier.lacks_own_translation and not earlier.may_hold_edits:
         return planned.previous
     return earlier.path
 
 
+def _origins_of(previous: Path | None, earlier: EarlierResult | None) -> Path | None:
+    """The record of a previous translation. One that has none may be a result that was copied into its app."""
+    if not previous:
+        return None
+    records = [Receipt(previous).origins]
+    if earlier and not earlier.other_language:
+        records.append(earlier.receipt.origins)
+    return next((record for record in records if record.exists()), None)
+
+
 async def _copy(file: Path, earlier: EarlierResult, task: Task) -> FileResult:
+    if earlier.other_language:  # an app's file, which a run for that language has completed
+        warning = f"{earlier.path} was kept, as an earlier run has translated it into {earlier.other_language}."
+        return FileResult(file=file, path=earlier.path, status="kept", warnings=[warning], warning_codes=["check_file"])
     if earlier.must_stay(task.overwrite):
         return FileResult(file=file, path=earlier.path, status="kept")
-    async with earlier.replacing() as out:
-        with file.open("rb") as source:
-            await asyncio.to_thread(shutil.copyfileobj, source, out)
+    if earlier.is_same_as_source:
+        earlier.record_as_it_is()
+    else:
+        async with earlier.replacing() as out:
+            with file.open("rb") as source:
+                await asyncio.to_thread(shutil.copyfileobj, source, out)
     shutil.copymode(file, earlier.path)
     return FileResult(file=file, path=earlier.path, status="copied")
 

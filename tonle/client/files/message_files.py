@@ -34,21 +34,32 @@ class MessageFile:
                 shutil.copyfileobj(source, out)
 
 
-@asynccontextmanager
-async def open_message_file(document: Document) -> AsyncIterator[MessageFile | None]:
-    """Compare a file with the record of its `previous` translation. Gives None if it is no message file."""
-    kind = format_of(document.name)
-    is_too_large = document.path.stat().st_size > document.limits.max_loaded_bytes  # but a server may allow more
-    if not (kind and kind.may_be_messages) or is_too_large:
-        yield None
-        return
-    origins = Receipt(document.previous).origins if document.previous else None
-    async with AsyncExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tonle-")))
-        sandbox = await stack.enter_async_context(open_sandbox("compare"))
-        request = CompareRequest(document, origins if origins and origins.exists() else None, scratch / "previous")
-        try:
-            compared = await sandbox.compare(request)
-            yield MessageFile(request, compared, sandbox) if compared.is_messages else None
-        except Crash as error:
-            raise TonleError(f"{document.name} cannot be read: {error}.") from None
+class Comparer:
+    """Compares one file after another in the same child, which takes longer to start than to compare most."""
+
+    def __init__(self) -> None:
+        self._stack = AsyncExitStack()
+        self._sandbox: Sandbox | None = None
+
+    @asynccontextmanager
+    async def open(self, document: Document, origins: Path | None) -> AsyncIterator[MessageFile | None]:
+        """Compare a file with the record of its `previous` translation. Gives None if it is no message file."""
+        kind = format_of(document.name)
+        is_too_large = document.path.stat().st_size > document.limits.max_loaded_bytes  # but a server may allow more
+        if not (kind and kind.may_be_messages) or is_too_large:
+            yield None
+            return
+        if not self._sandbox:
+            self._sandbox = await self._stack.enter_async_context(open_sandbox("compare"))
+        with tempfile.TemporaryDirectory(prefix="tonle-") as scratch:
+            request = CompareRequest(document, origins, Path(scratch, "previous"))
+            try:
+                compared = await self._sandbox.compare(request)
+                yield MessageFile(request, compared, self._sandbox) if compared.is_messages else None
+            except Crash as error:
+                await self.aclose()
+                raise TonleError(f"{document.name} cannot be read: {error}.") from None
+
+    async def aclose(self) -> None:
+        self._sandbox = None
+        await self._stack.aclose()

@@ -9,9 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tonle.client.files.locales import BUNDLE_NAME, is_in_locale_folder, language_of, localized
-from tonle.documents.formats import format_of
+from tonle.documents.formats import MARKDOWN, format_of
 
-MARKDOWN = (".md", ".markdown", ".mdx")
 # A judgement: enough to see what a file is, and little enough to read from thousands.
 _SAMPLE_BYTES = 65536
 

@@ -1,18 +1,23 @@
 """Making all of a plan's results."""
 
-import asyncio
+import logging
 import tempfile
 from collections.abc import Callable
+from contextlib import aclosing
 from pathlib import Path
 
 from tonle.client.files.making import Task, make_result
+from tonle.client.files.message_files import Comparer
 from tonle.client.files.planning import PlannedFile
-from tonle.client.files.projects import MARKDOWN
 from tonle.client.jobs import Jobs
 from tonle.client.results import FileResult
-from tonle.documents.formats import format_of
+from tonle.documents.formats import MARKDOWN, format_of
+from tonle.documents.sandbox.comparison import AnchorRequest
+from tonle.documents.sandbox.parent import Crash, open_sandbox
 from tonle.errors import TonleError
 from tonle.tasks import all_of
+
+log = logging.getLogger(__name__)
 
 # A judgement: one file is read or written while the other keeps the model busy.
 _FILES_AT_ONCE = 2
@@ -26,29 +31,42 @@ async def make_results(
     remaining = iter(enumerate(planned))
     results: dict[int, FileResult] = {}
 
+    async def make(each: PlannedFile, comparer: Comparer) -> FileResult:
+        own_task = task if len(planned) == 1 else _among_others(each.file, task)
+        try:
+            result = await make_result(each._replace(file=pages.get(each.file, each.file)), own_task, jobs, comparer)
+        except (TonleError, OSError) as error:
+            return FileResult(file=each.file, path=each.destination, status="failed", error=error)
+        result.file = each.file
+        return result
+
     async def work() -> None:
-        for number, each in remaining:
-            own_task = task if len(planned) == 1 else _among_others(each.file, task)
-            try:
-                result = await make_result(each._replace(file=pages.get(each.file, each.file)), own_task, jobs)
-            except (TonleError, OSError) as error:
-                result = FileResult(file=each.file, path=each.destination, status="failed", error=error)
-            result.file = each.file
-            results[number] = result
-            on_result(result)
+        async with aclosing(Comparer()) as comparer:
+            for number, each in remaining:
+                results[number] = await make(each, comparer)
+                on_result(results[number])
 
     with tempfile.TemporaryDirectory(prefix="tonle-") as scratch:
-        pages = await asyncio.to_thread(_pages_with_anchors, planned, Path(scratch))
+        pages = await _pages_with_anchors(planned, Path(scratch))
         await all_of([work() for _ in range(_FILES_AT_ONCE)])
     return [results[number] for number in range(len(planned))]
 
 
-def _pages_with_anchors(planned: list[PlannedFile], scratch: Path) -> dict[Path, Path]:
-    if not any(each.file.suffix.lower() in MARKDOWN for each in planned):
+async def _pages_with_anchors(planned: list[PlannedFile], scratch: Path) -> dict[Path, Path]:
+    """For each page that needs ids, a copy of the same name in `scratch` that has them, to translate in its place."""
+    pages = [each for each in planned if each.file.suffix.lower() in MARKDOWN]
+    translated = [each.file for each in pages if not each.is_copied]
+    if not translated:
         return {}
-    from tonle.client.files.pages import with_anchors  # slow to import
-
-    return with_anchors(planned, scratch)
+    copies = {page: scratch / str(number) / page.name for number, page in enumerate(translated)}
+    pairs = [(bytes(page), bytes(copy)) for page, copy in copies.items()]
+    try:
+        async with open_sandbox("pages") as sandbox:
+            await sandbox.anchor(AnchorRequest(pairs, [bytes(each.file) for each in pages if each.is_copied]))
+    except (Crash, TonleError) as error:
+        log.warning("Check the links between pages, whose headings may not have kept their ids: %s", error)
+        return {}
+    return {page: copy for page, copy in copies.items() if copy.exists()}
 
 
 def _among_others(file: Path, task: Task) -> Task:

@@ -13,20 +13,20 @@ from tonle.errors import TonleError
 
 
 @contextmanager
-def writing(destination: Path | None) -> Iterator[BinaryIO]:
-    """Open standard output, a device or a file for a translation."""
+def writing(destination: Path | None, syncs: bool = True) -> Iterator[BinaryIO]:
+    """Open standard output, a device or a file for a translation. `syncs` waits until a file is on the disk."""
     if not destination:
         yield sys.stdout.buffer
     elif destination.exists() and not destination.is_file():
         with destination.open("wb") as device:
             yield device
     else:
-        with _replacing(destination) as file:
+        with _replacing(destination, syncs) as file:
             yield file
 
 
 @contextmanager
-def _replacing(destination: Path) -> Iterator[BinaryIO]:
+def _replacing(destination: Path, syncs: bool) -> Iterator[BinaryIO]:
     """Open a temporary file that takes the destination's place only once it is whole."""
     real = destination.resolve()  # a link stays a link
     partial = real.with_name(f".tonle-{secrets.token_hex(8)}")
@@ -41,7 +41,8 @@ def _replacing(destination: Path) -> Iterator[BinaryIO]:
                 shutil.copymode(real, partial)
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            if syncs:
+                os.fsync(file.fileno())
         partial.replace(real)
     finally:
         partial.unlink(missing_ok=True)

@@ -31,6 +31,10 @@ def read_request(kind: type[T]) -> T:
     follow_parent()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # NumPy would reserve 40 MB of the memory limit for each core
     os.umask(0o077)
+    return read_next_request(kind)
+
+
+def read_next_request(kind: type[T]) -> T:
     return msgspec.json.decode(sys.stdin.buffer.readline(), type=kind, dec_hook=lambda kind, value: kind(value))
 
 

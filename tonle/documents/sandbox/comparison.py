@@ -1,4 +1,4 @@
-"""What the command line and the child in `compare.py` say to each other."""
+"""What the command line and the children in `compare.py` and `pages.py` say to each other."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from msgspec import Struct
 from tonle.documents.document import Document
 
 
-class CompareRequest(Struct):
+class CompareRequest(Struct, tag=True):
     document: Document
     origins: Path | None  # the record of the document's previous translation
     updated: Path  # where to write that translation, if any of it is out of date
@@ -20,6 +20,15 @@ class Compared(Struct, tag=True):
     warnings: list[str] = []
 
 
-class RecordRequest(Struct):
+class RecordRequest(Struct, tag=True):
+    """For the file that was last compared."""
+
     result: Path
     origins: Path  # where to write its record
+
+
+class AnchorRequest(Struct):
+    """Its paths are bytes, since a name need not be UTF-8."""
+
+    translated: list[tuple[bytes, bytes]]  # each page, and where to write it if it needs ids
+    copied: list[bytes]  # pages that may link to those

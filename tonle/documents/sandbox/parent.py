@@ -12,7 +12,7 @@ import msgspec
 from tonle.documents.document import Document
 from tonle.documents.sandbox.capped import Accepted, Refusal
 from tonle.documents.sandbox.chunks import Extraction, Merged, SandboxRequest
-from tonle.documents.sandbox.comparison import Compared, CompareRequest, RecordRequest
+from tonle.documents.sandbox.comparison import AnchorRequest, Compared, CompareRequest, RecordRequest
 from tonle.errors import DiskFull, TonleError, TooLarge, Unreadable
 from tonle.settings import MB
 
@@ -53,6 +53,10 @@ class Sandbox:
         """Have it record what each translation in the result was made from."""
         await self._call(_encoded(request))
 
+    async def anchor(self, request: AnchorRequest) -> None:
+        """Have it give the headings of Markdown pages their ids."""
+        await self._call(_encoded(request))
+
     async def _call(self, request: bytes) -> Any:
         assert self._process.stdin and self._process.stdout
         self._process.stdin.write(request + b"\n")
@@ -70,8 +74,8 @@ def _encoded(request: object) -> bytes:
 
 
 @asynccontextmanager
-async def open_sandbox(program: Literal["child", "check", "compare"] = "child") -> AsyncIterator[Sandbox]:
-    """Start a child: one that extracts and merges, one that only checks and starts sooner, or one that compares."""
+async def open_sandbox(program: Literal["child", "check", "compare", "pages"] = "child") -> AsyncIterator[Sandbox]:
+    """Start a child: one that extracts and merges, one that only checks and starts sooner, or one of the command's."""
     pipe = asyncio.subprocess.PIPE
     # -P: the working folder may have modules named like ours.
     command = (sys.executable, "-P", "-m", f"tonle.documents.sandbox.{program}")

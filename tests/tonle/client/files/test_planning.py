@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from tonle.client.files.pages import with_anchors
 from tonle.client.files.planning import plan
+from tonle.documents.sandbox.pages import write_with_anchors
 
 STRINGS = '<resources><string name="a">Open</string></resources>'
 
@@ -106,5 +106,6 @@ def test_a_lone_message_file_goes_where_its_project_looks(folder, name, target, 
 def test_pages_get_the_ids_of_their_generator(folder, tmp_path, configuration, pages, expected):
     page = "# Top\n## Use\n## Use\n"
     root = folder(configuration, {f"{pages}/a.md": page, f"{pages}/b.md": "[a](a.md#use-1)", "README.md": page})
-    copies = with_anchors(plan([root], None, "km"), tmp_path)
-    assert {file.name: copy.read_text() for file, copy in copies.items()} == {"a.md": expected}
+    copies = {file: tmp_path / file.stem / file.name for file in root.rglob("*.md")}
+    write_with_anchors(copies, [])
+    assert {file.name: copy.read_text() for file, copy in copies.items() if copy.exists()} == {"a.md": expected}

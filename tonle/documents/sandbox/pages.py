@@ -1,18 +1,23 @@
-"""Giving the headings of Markdown pages their ids before they are translated.
+"""The process that gives the headings of Markdown pages their ids before they are translated.
 
 A job sees one page. Only the command can see which generator builds it, and what the other pages link to.
 """
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from tonle.client.files.planning import PlannedFile
-from tonle.client.files.projects import MARKDOWN
+from tonle.documents.document import Document
+from tonle.documents.formats import MARKDOWN
 from tonle.documents.markdown import anchors
 from tonle.documents.markdown.anchors import Generator
+from tonle.documents.sandbox.capped import Accepted, answer, capped, read_request
+from tonle.documents.sandbox.comparison import AnchorRequest
+from tonle.errors import TonleError
 from tonle.settings import DocumentLimits
 
 _BYTE_ORDER_MARK = "\ufeff"
@@ -27,9 +32,9 @@ _OWN_SLUGS = re.compile(r"slugify|anchorsMaintainCase|auto(?:Heading)?IDType")
 _INDEX_NAMES = ("index", "_index", "readme")
 
 
-def with_anchors(planned: list[PlannedFile], scratch: Path) -> dict[Path, Path]:
-    """For each page that needs ids, a copy of the same name in `scratch` that has them, to translate in its place."""
-    pages = [each.file for each in planned if each.file.suffix.lower() in MARKDOWN and each.file.is_file()]
+def write_with_anchors(translated: dict[Path, Path], copied: list[Path]) -> None:
+    """Write each of the `translated` pages that needs ids, with them, to the path that it is mapped to."""
+    pages = [*translated, *copied]
     fragments: dict[str, set[str]] = defaultdict(set)  # by the name of the page that they are on
     included = set()
     for page in pages:
@@ -40,9 +45,8 @@ def with_anchors(planned: list[PlannedFile], scratch: Path) -> dict[Path, Path]:
     all_fragments = set().union(*fragments.values())
 
     sites_in = cache(lambda folder: dict(_sites_in(folder)))
-    copies = {}
-    for number, page in enumerate(each.file for each in planned if not each.is_copied):
-        text = _read(page) if page.suffix.lower() in MARKDOWN else ""
+    for page, copy in translated.items():
+        text = _read(page)
         if not text:
             continue
         folders = page.absolute().parents
@@ -56,12 +60,12 @@ def with_anchors(planned: list[PlannedFile], scratch: Path) -> dict[Path, Path]:
         if not generator and len(pages) == 1:
             continue  # the job knows as much
         body = text.removeprefix(_BYTE_ORDER_MARK)
-        pinned = anchors.pin_anchors(body, generator, linked)
+        pinned = body
+        with suppress(TonleError):  # its job refuses it too, and by name
+            pinned = anchors.pin_anchors(body, generator, linked)
         if pinned != body:
-            copies[page] = scratch / f"page-{number}" / page.name
-            copies[page].parent.mkdir()
-            copies[page].write_bytes((text.removesuffix(body) + pinned).encode())
-    return copies
+            copy.parent.mkdir()
+            copy.write_bytes((text.removesuffix(body) + pinned).encode())
 
 
 def _name(page: PurePosixPath | Path) -> str:
@@ -110,3 +114,15 @@ def _sites_in(folder: Path) -> Iterator[tuple[Path, Generator]]:
 
 def _as_set_up(generator: Generator, configuration: str) -> Generator:
     return generator._replace(has_own_slugs=bool(_OWN_SLUGS.search(configuration)))
+
+
+def main() -> None:
+    request = read_request(AnchorRequest)
+    translated = {Path(os.fsdecode(page)): Path(os.fsdecode(copy)) for page, copy in request.translated}
+    with capped(Document(next(iter(translated)), "A page", "")):
+        write_with_anchors(translated, [Path(os.fsdecode(page)) for page in request.copied])
+        answer(Accepted())
+
+
+if __name__ == "__main__":
+    main()
