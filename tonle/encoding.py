@@ -17,13 +17,16 @@ from tonle.errors import BadRequest
 
 SAVE_AS_UTF8 = "Save it as UTF-8."
 STATE_ENCODING = "Save it as UTF-8, or state its encoding with the option `encoding` (--encoding)."
+_NOT_TEXT = "{name} is not text in any known encoding. {remedy}"
 
 _WESTERN = "cp1252"
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
-_LEGACY = [f"cp{number}" for number in (850, 866, 874, 932, 949, *range(1250, 1259))]
-_LEGACY += [f"iso8859-{number}" for number in (2, 4, 5, 6, 7, 13)]
-_LEGACY += ["koi8-r", "koi8-u", "mac-roman", "mac-cyrillic"]
-_LEGACY += ["euc_jis_2004", "gb18030", "big5hkscs", "iso2022_jp_2", "iso2022_kr"]
+_LATIN = ["cp850", "cp1250", "cp1252", "cp1254", "cp1257", "cp1258", "mac-roman"]
+_LATIN += ["iso8859-2", "iso8859-4", "iso8859-13"]
+_OTHER_SCRIPTS = ["cp866", "cp874", "cp932", "cp949", "cp1251", "cp1253", "cp1255", "cp1256", "koi8-r", "koi8-u"]
+_OTHER_SCRIPTS += ["iso8859-5", "iso8859-6", "iso8859-7", "mac-cyrillic"]
+_OTHER_SCRIPTS += ["euc_jis_2004", "gb18030", "big5hkscs", "iso2022_jp_2", "iso2022_kr"]
+_SIGN_OF_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{2}|\x1b\$")  # a lone byte, as in "3 × 4", makes no word of theirs
 
 # When chardet's scores are too close to go by. Chosen on 3,658 excerpts of real translations and news in 29 encodings.
 _WESTERN_TIE = 0.02  # below the best score, within which Windows-1252 is taken, as it is by far the commonest
@@ -43,12 +46,11 @@ _WESTERN_WORD_END = re.compile(rb"(?<=[a-z])[\xdf-\xef][\x85\x91-\x97\xa0\xbb]{1
 
 def decode(data: bytes, name: str, stated: str | None = None, remedy: str = SAVE_AS_UTF8) -> str:
     """A whole file's text, with no byte order mark."""
-    file = io.BytesIO(data)
-    encoding = encoding_of(file, name, stated, remedy)
+    encoding = encoding_of(io.BytesIO(data), name, stated, remedy)
     try:
         return data.decode(encoding)
     except UnicodeError:
-        raise undecodable(file, name, encoding, remedy) from None
+        raise undecodable(io.BytesIO(data), name, encoding, remedy) from None
 
 
 def encoding_of(
@@ -61,8 +63,9 @@ def encoding_of(
     """Python's name for a file's encoding. `remedy` ends each refusal, and `warn` is told of a close decision."""
     head = file.read(_BLOCK_BYTES)
     sample = _sample(head, file)
+    candidates = _UNICODE + _LATIN + (_OTHER_SCRIPTS if _SIGN_OF_OTHER_SCRIPT.search(sample) else [])
     ranking = chardet.detect_all(
-        sample, ignore_threshold=True, compat_names=False, include_encodings=_UNICODE + _LEGACY, no_match_encoding=None
+        sample, ignore_threshold=True, compat_names=False, include_encodings=candidates, no_match_encoding=None
     )
     scores = {found["encoding"]: found["confidence"] for found in ranking if found["encoding"]}
     best = next(iter(scores), None)
@@ -73,7 +76,7 @@ def encoding_of(
     if (declared := codec_for(declared_label(head, name) or "")) and not declared.startswith("utf"):
         return declared
     if not best:
-        raise _not_text(name, remedy)
+        raise BadRequest(_NOT_TEXT.format(name=name, remedy=remedy))
     if _is_mostly_utf8(sample):
         raise undecodable(file, name, "utf-8", remedy)
     encoding = _unambiguous(scores, sample)
@@ -87,7 +90,7 @@ def encoding_of(
 def undecodable(file: BinaryIO, name: str, encoding: str, remedy: str) -> BadRequest:
     """The refusal of a file with a byte that its encoding does not allow. It reads the file again to find the line."""
     if encoding.endswith(("-le", "-be")):  # with no byte order mark, as which a short binary file may pass
-        return _not_text(name, remedy)
+        return BadRequest(_NOT_TEXT.format(name=name, remedy=remedy))
     file.seek(0)
     text = io.TextIOWrapper(file, encoding, "replace")
     line = 1
@@ -102,18 +105,14 @@ def undecodable(file: BinaryIO, name: str, encoding: str, remedy: str) -> BadReq
     return BadRequest(f"{cause} {'Correct that line.' if encoding in _UNICODE else remedy}")
 
 
-def _not_text(name: str, remedy: str) -> BadRequest:
-    return BadRequest(f"{name} is not text in any known encoding. {remedy}")
-
-
 def _sample(head: bytes, file: BinaryIO) -> bytes:
     """The first text that is not ASCII, however far into the file it is, since chardet scores only the start."""
     if b"\0" in head or head.startswith(_BYTE_ORDER_MARKS):
         return head
-    file.seek(0)
-    blocks = iter(lambda: file.read(_BLOCK_BYTES), b"")
-    first = next((block for block in blocks if _is_telling(block)), b"")
-    lines = (first + file.read(_SAMPLE_BYTES)).splitlines()
+    block = head
+    while block and not _is_telling(block):
+        block = file.read(_BLOCK_BYTES)
+    lines = (block + file.read(_SAMPLE_BYTES)).splitlines()
     telling = b"".join(b"\n" + line for line in lines if _is_telling(line))
     return _UNTELLING.sub(b" ", telling)
 

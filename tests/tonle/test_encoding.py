@@ -14,6 +14,12 @@ def test_tiny_files_are_read_exactly(text, encoding):
     assert decode(text.encode(encoding), "a.txt") == text
 
 
+@pytest.mark.parametrize("first", ["3 × 4", "à la carte", "25 °C", "37ºC"])
+def test_a_few_symbols_among_english_are_not_taken_for_another_script(first):
+    text = f"Item;Price\r\nRice;{first}\r\nBread;45°\r\n"
+    assert decode(text.encode("cp1252"), "a.csv") == text
+
+
 def test_one_accent_at_the_end_of_a_long_file_is_read():
     text = "a,b\n" * 50_000 + "é"
     assert decode(text.encode("cp1252"), "a.csv") == text

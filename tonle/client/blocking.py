@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar, overload
 
 from tonle.client.results import FileResult, Glossary, Translation
 from tonle.client.texts import TextStream
-from tonle.client.translator import AnyPath, AsyncTranslator, progress_bar
+from tonle.client.translator import AnyPath, AsyncTranslator, check_texts, progress_bar
 
 T = TypeVar("T")
 _CLEARING_SECONDS = 5  # a judgement: enough to cancel a job, and to remove an unfinished file
@@ -55,8 +55,12 @@ class Translator:
         self, texts: Iterable[str], target: str, *, progress: bool = False, **options: Any
     ) -> Iterator[Translation]:
         """Translate any number of texts in order, reading only a little ahead. They are read in the caller's thread."""
+        check_texts(texts)
+        return self._stream(texts, self._async.fields(target, options), progress)
+
+    def _stream(self, texts: Iterable[str], fields: dict[str, Any], progress: bool) -> Iterator[Translation]:
         assert self._async.connection
-        stream = TextStream(self._async.connection, self._async.fields(target, options), _start)
+        stream = TextStream(self._async.connection, fields, _start)
         with progress_bar(texts, progress) as advance:
             try:
                 for text in texts:

@@ -8,13 +8,14 @@ from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from math import ceil
-from typing import Any, NamedTuple, TypeVar
+from numbers import Integral
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import httpx
 import msgspec
 
 from tonle import errors
-from tonle.errors import Busy, TonleError, Unavailable
+from tonle.errors import BadRequest, Busy, TonleError, Unavailable
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -47,9 +48,12 @@ class _Problem(msgspec.Struct):
 class Connection:
     def __init__(self, address: Address, patience: float) -> None:
         """`patience` is the seconds for which a call is repeated."""
+        if address.key and not (address.key.isascii() and address.key.isprintable()):
+            raise BadRequest("The key has a character that no key has. Copy it again.")
         self.address = address
         self._patience = patience
         self._has_answered = False
+        self._is_closed = False
         # A client belongs to its event loop, and a forked process has a new loop. The old client must stay unused.
         self._clients: dict[asyncio.AbstractEventLoop, httpx.AsyncClient] = {}
 
@@ -75,8 +79,8 @@ class Connection:
 
     async def send(self, method: str, path: str, stream: bool = False, **settings: Any) -> httpx.Response:
         """Send a request once. A failure that may pass raises Busy or Unavailable."""
-        client = self._client()
         try:
+            client = self._client()
             response = await client.send(client.build_request(method, f"v1/{path}", **settings), stream=stream)
             self._has_answered = True
             if response.is_success:
@@ -84,6 +88,8 @@ class Connection:
             await response.aread()
         except httpx.HTTPError as error:
             raise self.unreachable(error) from error
+        except httpx.InvalidURL as error:
+            raise BadRequest(f"{self.address.url} is not a URL ({error}).") from None
         raise self._error_of(response)
 
     def decode(self, response: httpx.Response, kind: type[T]) -> T:
@@ -98,10 +104,13 @@ class Connection:
         return Unavailable(f"Cannot reach {self.address.url} ({str(error) or type(error).__name__}). Check the URL.")
 
     async def close(self) -> None:
+        self._is_closed = True
         if client := self._clients.pop(asyncio.get_running_loop(), None):
             await client.aclose()
 
     def _client(self) -> httpx.AsyncClient:
+        if self._is_closed:
+            raise TonleError("This translator has been closed. Take all results before its `with` block ends.")
         loop = asyncio.get_running_loop()
         if loop not in self._clients:
             url, key, is_private = self.address
@@ -129,6 +138,22 @@ class Connection:
 
     def _not_tonle(self, response: httpx.Response) -> str:
         return f"{self.address.url} answered {response.status_code}. Check that it is a Tonle server."
+
+
+def as_json(value: object, order: Literal["sorted"] | None = None) -> bytes:
+    try:
+        return msgspec.json.encode(value, enc_hook=_as_builtin, order=order)
+    except UnicodeEncodeError as error:
+        raise BadRequest(f"A text has half of a surrogate pair, {error.object[error.start]!a}. Mend it.") from None
+
+
+def _as_builtin(value: object) -> object:
+    """A string or a whole number of NumPy's, or of another subclass, which msgspec does not take."""
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, Integral):
+        return int(value)
+    raise TypeError(f"An option cannot be {type(value).__name__}. Give a string, a number, a list or a dict.")
 
 
 def _seconds_in(retry_after: str) -> int:

@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import httpx
-import msgspec
 
-from tonle.client.connection import Connection
+from tonle.client.connection import Connection, as_json
 from tonle.errors import Busy, TonleError
 from tonle.storage.jobs.records import JobInfo
 from tonle.storage.jobs.waiting import wait_for_job
@@ -24,6 +23,7 @@ _POLL_BACKOFF = 1.3
 _LONGEST_POLL_PAUSE = 0.5  # seconds
 _LONGEST_PRIVATE_POLL_PAUSE = 0.05  # nobody else needs that server
 _CANCEL_SECONDS = 2  # for which Ctrl-C may be held up
+_LONGEST_TURN = 120  # seconds. A key's rate is renewed sooner, and its day's quota is not waited for
 
 
 class Upload(NamedTuple):
@@ -72,6 +72,8 @@ class Jobs:
             try:
                 return await self._connection.patiently(attempt)
             except Busy as error:
+                if error.retry_after > _LONGEST_TURN:
+                    raise
                 log.warning("%s: trying again in %d s. %s", upload.name, error.retry_after, error)
                 await asyncio.sleep(max(error.retry_after, 1))
 
@@ -113,4 +115,4 @@ class Jobs:
 
 def _as_field(value: Any) -> Any:
     """A form's value. A glossary's terms go as JSON, and a list as a repeated field."""
-    return msgspec.json.encode(value).decode() if isinstance(value, dict) else value
+    return as_json(value).decode() if isinstance(value, dict) else value

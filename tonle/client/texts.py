@@ -7,9 +7,9 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import msgspec
 
-from tonle.client.connection import Connection
+from tonle.client.connection import Connection, as_json
 from tonle.client.results import Translation
-from tonle.errors import BadRequest, TimedOut, TooLarge
+from tonle.errors import TimedOut, TooLarge
 
 # A request's size is its characters, and some more for each text. These are judgements, within a server's defaults.
 _TEXT_SIZE = 30
@@ -106,9 +106,6 @@ class TextStream(Generic[Running]):
         return translations
 
     async def _request(self, texts: list[str]) -> list[Translation]:
-        try:
-            body = msgspec.json.encode(self._options | {"text": texts})
-        except UnicodeEncodeError as error:
-            raise BadRequest(f"A text has half of a surrogate pair, {error.object[error.start]!a}. Mend it.") from None
+        body = as_json(self._options | {"text": texts})
         reply = await self._connection.call("POST", "translate", _Reply, content=body)
         return reply.translations

@@ -50,12 +50,14 @@ class AsyncTranslator:
         self._server: PrivateServer | None = None
         self.connection: Connection | None = None
         self._defaults: dict[str, Any] = {}
+        if key and not url:
+            raise TypeError("A `key` is for a server. Give its `url` too.")
         if not url:
             self._server = PrivateServer([os.fspath(each) for each in models] or ["netra"], Hardware(**hardware))
         elif hardware or len(models) > 1:
             raise TypeError("With `url`, the server has chosen its models and hardware. Name at most one `model`.")
         else:
-            self.connection = Connection(Address(url, key), patience)
+            self.connection = Connection(Address(url, key and key.strip()), patience)
             self._defaults = {"model": os.fspath(models[0])} if models else {}
 
     async def connect(self) -> Connection:
@@ -88,6 +90,7 @@ class AsyncTranslator:
         self, texts: Iterable[str] | AsyncIterable[str], target: str, *, progress: bool = False, **options: Any
     ) -> AsyncIterator[Translation]:
         """Translate any number of texts in order, reading only a little ahead."""
+        check_texts(texts)
         stream = TextStream(await self.connect(), self.fields(target, options), asyncio.ensure_future)
         with progress_bar(texts, progress) as advance:
             try:
@@ -165,7 +168,7 @@ class AsyncTranslator:
             fields["glossary"] = glossary.id
         elif isinstance(glossary, Mapping):
             fields["glossary"] = dict(glossary)
-        elif isinstance(glossary, os.PathLike):
+        elif isinstance(glossary, os.PathLike) or (isinstance(glossary, str) and "." in glossary):  # no id has a dot
             fields["glossary"] = _read_glossary(Path(glossary), fields.get("source"), target)
         return {name: value for name, value in fields.items() if value is not None}
 
@@ -194,11 +197,16 @@ class AsyncTranslator:
         return self.__dict__ | {"_server": None, "connection": Connection(self.connection.address, self._patience)}
 
 
+def check_texts(texts: object) -> None:
+    """Refuse what cannot give texts, or would give the wrong ones, as a table gives its columns' names."""
+    is_iterable = isinstance(texts, Iterable | AsyncIterable) or hasattr(texts, "__getitem__")
+    if not is_iterable or isinstance(texts, str | bytes | Mapping) or hasattr(texts, "columns"):
+        raise TypeError(f"Give a list of texts, or one column of a table, and not {type(texts).__name__}.")
+
+
 @contextmanager
 def progress_bar(texts: object, is_shown: bool) -> Iterator[Callable[[list[Translation]], list[Translation]]]:
-    """Give a function that counts translations, and passes them on. It refuses what only looks like texts."""
-    if isinstance(texts, str | bytes | Mapping) or hasattr(texts, "columns"):
-        raise TypeError(f"Give a list of texts, or one column of a table, and not {type(texts).__name__}.")
+    """Give a function that counts translations, and passes them on."""
     if not is_shown:
         yield lambda translations: translations
         return

@@ -5,6 +5,7 @@ import itertools
 import time
 from contextlib import asynccontextmanager
 
+import numpy
 import pytest
 from aiohttp import ClientSession, web
 
@@ -59,6 +60,18 @@ def test_a_text_gives_a_result_and_a_list_gives_a_list(translator, small_request
     assert translator.translate([], target="km") == []
 
 
+def test_numpys_strings_and_numbers_are_taken(translator):
+    results = translator.translate(numpy.array(ENGLISH[:2]), "km", beam_size=numpy.int64(2))
+    assert [each.text for each in results] == KHMER[:2]
+
+
+def test_a_closed_translator_says_so(server):
+    with tonle.Translator(url=server.url) as translator:
+        results = translator.stream(ENGLISH, "km")
+    with pytest.raises(tonle.TonleError, match="closed"):
+        next(results)
+
+
 def test_an_endless_iterable_is_streamed_in_order_and_read_only_a_little_ahead(translator, small_requests):
     counter = itertools.count()
     results = translator.translate((ENGLISH[number % 40] for number in counter), target="km")
@@ -85,6 +98,7 @@ async def test_the_async_api_takes_an_async_iterable(server, small_requests):
     ("text", "options", "error", "words"),
     [
         ([ENGLISH[0], None], {}, TypeError, "number 1 is NoneType"),
+        (float("nan"), {}, TypeError, "not float"),
         ({"a": "b"}, {}, TypeError, "not dict"),
         ("\ud83d", {}, BadRequest, "surrogate"),
         ("a", {"bean_size": 2}, BadRequest, "bean_size"),
@@ -99,7 +113,7 @@ def test_errors_have_types(translator, text, options, error, words):
 def test_a_glossary_is_terms_a_file_or_a_stored_one(translator, tmp_path):
     (tmp_path / "terms.csv").write_text("en,km\nrice,បាយ\n")
     stored = [translator.add_glossary(terms, target="km") for terms in ({"rice": "បាយ"}, tmp_path / "terms.csv")]
-    for glossary in ({"rice": "បាយ"}, tmp_path / "terms.csv", *stored, stored[0].id):
+    for glossary in ({"rice": "បាយ"}, tmp_path / "terms.csv", f"{tmp_path}/terms.csv", *stored, stored[0].id):
         assert translator.translate("rice", target="km", glossary=glossary).text == "បាយ"
     assert stored[0].id in [each.id for each in translator.glossaries()]
     for glossary in stored:
@@ -134,6 +148,16 @@ async def test_retry_after_is_honoured_within_the_callers_patience(server):
         with pytest.raises(Busy) as refusal:
             await translator.translate(ENGLISH[0], "km")
     assert (refusal.value.retry_after, len(times)) == (3600, 3)
+
+
+async def test_a_file_does_not_wait_for_tomorrows_quota(server, tmp_path):
+    async def refuse(request, forward):
+        return web.json_response({"detail": "Over the quota."}, status=429, headers={"Retry-After": "3600"})
+
+    (tmp_path / "a.txt").write_text(ENGLISH[0])
+    async with through_proxy(server, refuse) as translator:
+        with pytest.raises(Busy, match="quota"):
+            await translator.translate_file(tmp_path / "a.txt", "km")
 
 
 async def test_a_request_that_is_too_large_for_a_server_is_halved(server):

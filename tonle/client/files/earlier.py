@@ -7,8 +7,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import msgspec
-
+from tonle.client.connection import as_json
 from tonle.client.files.planning import PlannedFile
 from tonle.client.files.receipts import Digests, Receipt, digest_of
 from tonle.client.files.writing import writing
@@ -27,7 +26,7 @@ class EarlierResult:
         self._found = digest_of(path)
         self._source = digest_of(planned.file)
         self._own = digest_of(planned.previous) if planned.previous else None
-        encoded = b"" if planned.is_copied else msgspec.json.encode(options, order="sorted")
+        encoded = b"" if planned.is_copied else as_json(options, order="sorted")
         self._request = hashlib.sha256(f"{self._source} ".encode() + encoded).hexdigest()
 
     @property

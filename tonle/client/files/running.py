@@ -59,10 +59,9 @@ async def _pages_with_anchors(planned: list[PlannedFile], scratch: Path) -> dict
     if not translated:
         return {}
     copies = {page: scratch / str(number) / page.name for number, page in enumerate(translated)}
-    pairs = [(bytes(page), bytes(copy)) for page, copy in copies.items()]
     try:
         async with open_sandbox("pages") as sandbox:
-            await sandbox.anchor(AnchorRequest(pairs, [bytes(each.file) for each in pages if each.is_copied]))
+            await sandbox.anchor(AnchorRequest(list(copies.items()), [each.file for each in pages if each.is_copied]))
     except (Crash, TonleError) as error:
         log.warning("Check the links between pages, whose headings may not have kept their ids: %s", error)
         return {}

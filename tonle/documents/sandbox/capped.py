@@ -6,7 +6,9 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import unquote_to_bytes
 
 import msgspec
 
@@ -35,7 +37,11 @@ def read_request(kind: type[T]) -> T:
 
 
 def read_next_request(kind: type[T]) -> T:
-    return msgspec.json.decode(sys.stdin.buffer.readline(), type=kind, dec_hook=lambda kind, value: kind(value))
+    return msgspec.json.decode(sys.stdin.buffer.readline(), type=kind, dec_hook=_decode)
+
+
+def _decode(kind: type, value: Any) -> Any:
+    return Path(os.fsdecode(unquote_to_bytes(value))) if kind is Path else kind(value)
 
 
 def answer(message: msgspec.Struct) -> None:

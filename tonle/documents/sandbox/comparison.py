@@ -28,7 +28,5 @@ class RecordRequest(Struct, tag=True):
 
 
 class AnchorRequest(Struct):
-    """Its paths are bytes, since a name need not be UTF-8."""
-
-    translated: list[tuple[bytes, bytes]]  # each page, and where to write it if it needs ids
-    copied: list[bytes]  # pages that may link to those
+    translated: list[tuple[Path, Path]]  # each page, and where to write it if it needs ids
+    copied: list[Path]  # pages that may link to those

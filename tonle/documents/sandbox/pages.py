@@ -3,7 +3,6 @@
 A job sees one page. Only the command can see which generator builds it, and what the other pages link to.
 """
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -118,9 +117,9 @@ def _as_set_up(generator: Generator, configuration: str) -> Generator:
 
 def main() -> None:
     request = read_request(AnchorRequest)
-    translated = {Path(os.fsdecode(page)): Path(os.fsdecode(copy)) for page, copy in request.translated}
+    translated = dict(request.translated)
     with capped(Document(next(iter(translated)), "A page", "")):
-        write_with_anchors(translated, [Path(os.fsdecode(page)) for page in request.copied])
+        write_with_anchors(translated, request.copied)
         answer(Accepted())
 
 

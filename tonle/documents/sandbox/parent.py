@@ -1,11 +1,11 @@
 """The child process in which a job's file is read and written, as its parent sees it."""
 
 import asyncio
-import os
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Literal
+from urllib.parse import quote
 
 import msgspec
 
@@ -70,7 +70,8 @@ class Sandbox:
 
 
 def _encoded(request: object) -> bytes:
-    return msgspec.json.encode(request, enc_hook=os.fspath)
+    """Paths are percent-encoded, since a file's name need not be UTF-8."""
+    return msgspec.json.encode(request, enc_hook=lambda path: quote(bytes(path)))
 
 
 @asynccontextmanager

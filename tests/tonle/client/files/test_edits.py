@@ -1,6 +1,7 @@
 """Translating a file again never loses a person's work."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -19,9 +20,9 @@ async def run(server, tmp_path):
     """Gives the result, or raises its error."""
     async with AsyncTranslator(url=server.url) as translator:
 
-        async def run(name, result, *, is_copied=False, root=None, own=None, **options):
+        async def run(name, result, *, is_copied=False, root=None, own=None, source="en", target="km", **options):
             planned = PlannedFile(tmp_path / name, tmp_path / result, is_copied, root and tmp_path / root, own)
-            (result,) = await translator.translate_planned([planned], "km", source="en", **options)
+            (result,) = await translator.translate_planned([planned], target, source=source, **options)
             if result.error:
                 raise result.error
             return result
@@ -111,6 +112,52 @@ async def test_edits_that_a_message_file_has_carried_are_not_replaced_from_anoth
         await run("en.json", "km.json", own=tmp_path / "old.json")
     await run("en.json", "km.json", previous=tmp_path / "old.json")
     assert (tmp_path / "km.json").read_text() == '["Mine"]'
+
+
+async def test_the_line_ends_that_git_changes_are_no_edit(run, tmp_path):
+    (tmp_path / "a.png").write_bytes(b"One\n")
+    await run("a.png", "b.png", is_copied=True)
+    (tmp_path / "b.png").write_bytes(b"One\r\n")
+    for content in b"Two\r\n", b"Two\n":
+        (tmp_path / "a.png").write_bytes(content)
+        await run("a.png", "b.png", is_copied=True)
+        assert (tmp_path / "b.png").read_bytes() == content
+
+
+async def test_a_copy_that_is_up_to_date_is_not_written_again(run, tmp_path):
+    (tmp_path / "a.png").write_text("A picture")
+    await run("a.png", "b.png", is_copied=True)
+    inode = (tmp_path / "b.png").stat().st_ino
+    await run("a.png", "b.png", is_copied=True)
+    assert (tmp_path / "b.png").stat().st_ino == inode
+
+
+async def test_a_result_in_another_language_is_neither_reused_nor_copied_over(run, tmp_path):
+    source, result = tmp_path / os.fsdecode(b"caf\xe9 %41.json"), tmp_path / "out.json"
+    source.write_text(json.dumps([ENGLISH[0]]))
+    await run(source, result)
+    assert (await run(source, result, is_copied=True, target="en")).status == "kept"
+    source.write_text(json.dumps([KHMER[1]]))
+    result.write_text('["Mine"]')
+    with pytest.raises(Conflict, match="into km"):
+        await run(source, result, source="km", target="en")
+
+
+async def test_a_result_that_was_copied_into_its_app_still_follows_its_source(run, tmp_path):
+    (tmp_path / "en.json").write_text(json.dumps([ENGLISH[0]]))
+    await run("en.json", "out/km.json")
+    own = shutil.copy(tmp_path / "out/km.json", tmp_path / "km.json")
+    (tmp_path / "en.json").write_text(json.dumps([ENGLISH[1]]))
+    for _ in range(2):
+        await run("en.json", "out/km.json", own=own)
+        assert json.loads((tmp_path / "out/km.json").read_text()) == [KHMER[1]]
+
+
+async def test_the_record_stays_out_of_what_a_build_packs(run, tmp_path):
+    (tmp_path / ".git").mkdir()
+    (tmp_path / "a.png").write_text("A picture")
+    await run("a.png", "src/main/resources/b.png", is_copied=True)
+    assert list(tmp_path.rglob(".tonle")) == [tmp_path / ".tonle"]
 
 
 async def test_a_damaged_record_is_named(run, tmp_path):
