@@ -40,6 +40,7 @@ _SAMPLE_BYTES = 4 * _BLOCK_BYTES
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # Control codes, which chardet takes for binary data, and ASCII that is far from any other text.
 _UNTELLING = re.compile(rb"[\a\b\x1a]|\x1b(?![$(])|(?<=[ -~]{80})[ -~]+(?=[ -~]{80})")
+_IN_A_WORD = re.compile(rb"[A-Za-z\x80-\xff][\x80-\xff]|[\x80-\xff][A-Za-z]|\x1b\$")
 # Windows-1252 that happens to be valid UTF-8: an accented letter and closing punctuation, as in café”…
 _WESTERN_WORD_END = re.compile(rb"(?<=[a-z])[\xdf-\xef][\x85\x91-\x97\xa0\xbb]{1,2}(?![\x80-\xbf])")
 
@@ -131,7 +132,7 @@ def _is_mostly_utf8(sample: bytes) -> bool:
 
 def _unambiguous(scores: dict[str, float], sample: bytes) -> str | None:
     """The best encoding, if no other reading comes close. Encodings that give the same text are one reading."""
-    if not _is_telling(sample.replace(b"\xa0", b"")):  # no-break spaces, which chardet takes for the á of DOS
+    if not _IN_A_WORD.search(sample.replace(b"\xa0", b" ")):  # only signs and no-break spaces, as in "5 €"
         return _WESTERN
     by_text: dict[str, float] = {}
     for encoding, score in scores.items():
