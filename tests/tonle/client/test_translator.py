@@ -10,6 +10,7 @@ import pytest
 from aiohttp import ClientSession, web
 
 import tonle
+from benchmarks import samples
 from tests.standin.pairs import pairs
 from tonle.client import texts
 from tonle.errors import BadRequest, Busy, NotFound, Unreadable
@@ -130,6 +131,13 @@ def test_files(translator, tmp_path):
         translator.translate_file(tmp_path / "bad.docx", target="km", out=tmp_path / "b.docx")
     results = translator.translate_files([tmp_path / "bad.docx", tmp_path / "a.txt"], "km", tmp_path / "out")
     assert [each.status for each in results] == ["failed", "translated"]
+
+
+def test_among_several_files_a_workbook_without_the_columns_is_translated_whole(translator, tmp_path):
+    (tmp_path / "a.csv").write_text(f"text,other\n{ENGLISH[0]},{ENGLISH[1]}\n")
+    workbook = samples.write("xlsx", tmp_path, ENGLISH[:3])
+    table, report = translator.translate_files([tmp_path / "a.csv", workbook], "km", columns=["text"])
+    assert (table.columns, report.status, report.sentences >= 3) == (["text"], "translated", True)
 
 
 async def test_retry_after_is_honoured_within_the_callers_patience(server):

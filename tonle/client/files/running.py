@@ -32,9 +32,10 @@ async def make_results(
     results: dict[int, FileResult] = {}
 
     async def make(each: PlannedFile, comparer: Comparer) -> FileResult:
-        own_task = task if len(planned) == 1 else _among_others(each.file, task)
+        with_ids = each._replace(file=pages.get(each.file, each.file))
+        make_one = make_result if len(planned) == 1 else _make_among_others
         try:
-            result = await make_result(each._replace(file=pages.get(each.file, each.file)), own_task, jobs, comparer)
+            result = await make_one(with_ids, task, jobs, comparer)
         except (TonleError, OSError) as error:
             return FileResult(file=each.file, path=each.destination, status="failed", error=error)
         result.file = each.file
@@ -68,9 +69,15 @@ async def _pages_with_anchors(planned: list[PlannedFile], scratch: Path) -> dict
     return {page: copy for page, copy in copies.items() if copy.exists()}
 
 
-def _among_others(file: Path, task: Task) -> Task:
-    """Among mixed files, the options for tables are only for the tables."""
-    kind = format_of(file.name)
-    if not kind or kind.table:
-        return task
-    return task._replace(options={name: value for name, value in task.options.items() if name not in _TABLE_OPTIONS})
+async def _make_among_others(planned: PlannedFile, task: Task, jobs: Jobs, comparer: Comparer) -> FileResult:
+    """Among mixed files, the options for tables are only for tables, and for workbooks that have those columns."""
+    kind = format_of(planned.file.name)
+    if kind and kind.table:
+        try:
+            return await make_result(planned, task, jobs, comparer)
+        except TonleError as error:
+            lacks_columns = kind.archive and task.options.get("columns") and "`columns`" in str(error)
+            if not lacks_columns:
+                raise
+    options = {name: value for name, value in task.options.items() if name not in _TABLE_OPTIONS}
+    return await make_result(planned, task._replace(options=options), jobs, comparer)

@@ -99,4 +99,5 @@ def _texts(node: Node, children_of: Callable[[Node], list[Node]], keys: Keys = (
 
 
 def _digest(text: str) -> str:
-    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=_DIGEST_BYTES).hexdigest()
+    data = text.replace("\r", "").encode(errors="surrogatepass")  # Git adds and removes carriage returns
+    return hashlib.blake2b(data, digest_size=_DIGEST_BYTES).hexdigest()
