@@ -1,60 +1,75 @@
-"""The speed of a job in each format, against the same sentences as lists, on the full-shape stand-in."""
+"""The speed of a job in each format, against lists of the same text and tags, on the full-shape stand-in."""
 
 import argparse
+import html
 import tempfile
 import time
 from pathlib import Path
-from statistics import mean
 
 from benchmarks import interfaces, samples
 from benchmarks.faults.deployments import full_shape_model
 from benchmarks.report import machine, publish, table
 from tests.harness.processes import Server
 from tests.standin.pairs import pairs
+from tonle.documents import formats
+from tonle.documents.document import Document
+from tonle.text.units.passes import recording
+from tonle.text.units.unit import Unit
 
-_ENGLISH = [english for english, _ in pairs()]
+ENGLISH = [english for english, _ in pairs()]
 _LISTS_AT_ONCE = 2  # so that the model never waits
-_JOBS_BETWEEN_LISTS = 4  # a shared machine's speed drifts, so the lists are timed again after so many jobs
+_HTML_TAGS = {"open": "<b>", "close": "</b>", "object": "<img>", "anchor": "<!---->", "break": "<br>"}
 
 
-def lists_speed(server: Server, rounds: int) -> float:
-    """Sentences a second."""
-    timed = interfaces.requests(server, [_ENGLISH] * rounds, "km", "beam", _LISTS_AT_ONCE)
-    return len(timed.translations) / timed.seconds
+def lists_seconds(server: Server, texts: list[str], lists: int, **options: str) -> float:
+    """The time for the texts, shared among so many lists."""
+    shares = [texts[number::lists] for number in range(lists)]
+    return interfaces.requests(server, shares, "km", "beam", _LISTS_AT_ONCE, source="en", **options).seconds
 
 
-def job_speed(server: Server, name: str, rounds: int) -> float:
-    """Sentences a second, from the upload to the end of the download."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = samples.write(name, Path(folder), _ENGLISH * rounds)
-        content = path.read_bytes()
+def _units_of(path: Path) -> list[Unit]:
+    units: list[Unit] = []
+    document = Document(path, path.name, "km", "en", collecting=True)
+    with tempfile.TemporaryFile() as nowhere:
+        formats.rewrite(document, nowhere, recording(lambda unit, where: units.append(unit)))
+    return units
+
+
+def _as_html(unit: Unit) -> str:
+    return "".join(html.escape(part) if isinstance(part, str) else _HTML_TAGS[part.kind] for part in unit)
+
+
+def measure(server: Server, path: Path, lists: int) -> list[str]:
+    """A row of the table. The job is timed from its upload to the end of its download."""
+    units = _units_of(path)
+    has_tags = any(not isinstance(part, str) for unit in units for part in unit)
+    if has_tags:
+        as_lists = lists_seconds(server, [_as_html(unit) for unit in units], lists, format="html")
+    else:
+        as_lists = lists_seconds(server, ["".join(unit) for unit in units], lists)
     started = time.perf_counter()
-    id = server.upload(path.name, content, "km", source="en", cache=False).raise_for_status().json()["id"]
+    id = server.upload(path.name, path.read_bytes(), "km", source="en", cache=False).raise_for_status().json()["id"]
     interfaces.result_of(server, id)
     seconds = time.perf_counter() - started
-    return server.job(id)["progress"]["total"] / seconds
+    speed = server.job(id)["progress"]["total"] / seconds
+    return [path.stem, "yes" if has_tags else "", f"{speed:.0f}", f"{as_lists / seconds:.2f}"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("docs"), help="the folder of benchmarks.md")
-    parser.add_argument("--rounds", type=int, default=4, help=f"of {len(_ENGLISH)} sentences, in each job")
+    parser.add_argument("--rounds", type=int, default=2, help=f"of {len(ENGLISH)} sentences, in each job")
     parser.add_argument("--only", nargs="+", choices=samples.names())
     arguments = parser.parse_args()
-    names = arguments.only or samples.names()
+    sentences = ENGLISH * arguments.rounds
     rows = []
-    with full_shape_model() as model, Server("--model", model) as server:
-        lists_speed(server, _LISTS_AT_ONCE)  # warms up
-        before = lists_speed(server, arguments.rounds)
-        for start in range(0, len(names), _JOBS_BETWEEN_LISTS):
-            group = names[start : start + _JOBS_BETWEEN_LISTS]
-            speeds = {name: job_speed(server, name, arguments.rounds) for name in group}
-            after = lists_speed(server, arguments.rounds)
-            rows += [[name, f"{speed:.0f}", f"{speed / mean([before, after]):.2f}"] for name, speed in speeds.items()]
-            before = after
-    sentences = arguments.rounds * len(_ENGLISH)
-    note = f"Jobs of {sentences:,} sentences into Khmer with beam 5, on the full-shape stand-in. {machine()}."
-    header = ["Format", "Sentences a second", "Against lists"]
+    with full_shape_model() as model, Server("--model", model) as server, tempfile.TemporaryDirectory() as folder:
+        interfaces.job(server, ENGLISH, "km", "beam")  # warms up
+        for name in arguments.only or samples.names():
+            rows.append(measure(server, samples.write(name, Path(folder), sentences), arguments.rounds))
+            print(*rows[-1], flush=True)
+    note = f"Jobs of {len(sentences):,} sentences into Khmer with beam 5, on the full-shape stand-in. {machine()}."
+    header = ["Format", "Has tags", "Sentences a second", "Against lists"]
     arguments.out.mkdir(parents=True, exist_ok=True)
     publish(arguments.out / "benchmarks.md", "format-jobs", f"{table(header, rows)}\n\n{note}")
 

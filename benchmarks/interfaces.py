@@ -33,9 +33,10 @@ def through_redis(model: object, *options: object) -> Iterator[tuple[Server, lis
         yield api, [redis, worker, api, job_worker]
 
 
-def requests(server: Server, texts: list[Any], target: str, mode: str, clients: int) -> Timed:
+def requests(server: Server, texts: list[Any], target: str, mode: str, clients: int, **options: str) -> Timed:
     """Send a request for each item of `texts`, which is a text or a list of them, from clients in this process."""
-    exchanges = post_all(f"{server.url}/v1/translate", _bodies(texts, target, mode), clients)
+    bodies = [body | options for body in _bodies(texts, target, mode)]
+    exchanges = post_all(f"{server.url}/v1/translate", bodies, clients)
     return timed_exchanges(exchanges, _translations)
 
 

@@ -13,27 +13,26 @@ from statistics import median
 
 import tonle
 from benchmarks.faults.deployments import full_shape_model
-from benchmarks.format_jobs import lists_speed
+from benchmarks.format_jobs import ENGLISH, lists_seconds
 from benchmarks.report import machine, publish, table
 from tests.harness.processes import Server
 from tests.standin.pairs import pairs
 
-_ENGLISH = [english for english, _ in pairs()]
 _ROUNDS = 4  # of all the sentences, in one timing
 _TIMINGS = 3
 _STREAMED = 20_000  # texts, which the cache answers
 
 
-def list_speed(translator: tonle.Translator) -> float:
+def list_seconds(translator: tonle.Translator) -> float:
     started = time.perf_counter()
-    results = translator.translate(_ENGLISH * _ROUNDS, target="km", cache=False)
-    return len(results) / (time.perf_counter() - started)
+    translator.translate(ENGLISH * _ROUNDS, target="km", source="en", cache=False)
+    return time.perf_counter() - started
 
 
 def stream_peak(url: str, count: int) -> float:
     """The peak megabytes of a process that streams so many texts."""
     with tonle.Translator(url=url) as translator:
-        for _ in translator.stream(islice(cycle(_ENGLISH), count), target="km"):
+        for _ in translator.stream(islice(cycle(ENGLISH), count), target="km"):
             pass
     return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
@@ -53,8 +52,9 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("docs"), help="the folder of benchmarks.md")
     arguments = parser.parse_args()
     with full_shape_model() as model, Server("--model", model) as server, tonle.Translator(model=model) as translator:
-        timings = [(lists_speed(server, _ROUNDS), list_speed(translator)) for _ in range(1 + _TIMINGS)]
-        ratio = median(own / lists for lists, own in timings[1:])  # the first warms up
+        texts = ENGLISH * _ROUNDS
+        ratios = [lists_seconds(server, texts, _ROUNDS) / list_seconds(translator) for _ in range(1 + _TIMINGS)]
+        ratio = median(ratios[1:])  # the first warms up
         peak, larger_peak = (in_fresh_process(server.url, count) for count in (_STREAMED, 10 * _STREAMED))
     rows = [
         ["A list through `Translator(model=...)`, against lists through HTTP", f"{ratio:.2f}"],
