@@ -16,7 +16,6 @@ from benchmarks.faults.deployments import full_shape_model
 from benchmarks.format_jobs import ENGLISH, lists_seconds
 from benchmarks.report import machine, publish, table
 from tests.harness.processes import Server
-from tests.standin.pairs import pairs
 
 _ROUNDS = 4  # of all the sentences, in one timing
 _TIMINGS = 3
