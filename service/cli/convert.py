@@ -7,7 +7,7 @@ from pathlib import Path
 from converters.checkpoint import Checkpoint
 from converters.sources import fetch, locate
 from tonle.errors import ModelError
-from tonle.models.manifest import is_model_folder, read_manifest
+from tonle.models.manifest import is_model_folder
 from workers.models.checksums import is_sound
 from workers.models.publishing import cache_folder, publish
 
@@ -27,6 +27,5 @@ def convert(
         raise ModelError(f"{model} is already converted. Use it as it is: tonle serve --model {model}")
     named_source = replace(source, name=name or source.name)
     checkpoint = Checkpoint.find(path, tokenizer)
-    publish(named_source, checkpoint, out, quantization, preset)
-    manifest = read_manifest(out)
+    manifest = publish(named_source, checkpoint, out, quantization, preset)
     log.info("Wrote %s (licence: %s). Serve it: tonle serve --model %s", manifest.name, manifest.licence, out)

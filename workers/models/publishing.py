@@ -16,7 +16,7 @@ from filelock import FileLock
 from converters.checkpoint import Checkpoint
 from converters.sources import BUILT_IN, NETRA, Source, fetch
 from tonle.errors import ModelError
-from tonle.models.manifest import FILENAME, FORMAT, is_model_folder
+from tonle.models.manifest import FILENAME, FORMAT, Manifest, is_model_folder, read_manifest
 from workers.models import checksums
 from workers.models.sanity import check_netra, choose_shortlists, save_calibration
 
@@ -54,7 +54,9 @@ def cache_folder() -> Path:
     return Path(os.environ.get("TONLE_CACHE") or platformdirs.user_cache_dir("tonle"))
 
 
-def publish(source: Source, checkpoint: Checkpoint, out: Path, quantization: str, preset: str | None = None) -> None:
+def publish(
+    source: Source, checkpoint: Checkpoint, out: Path, quantization: str, preset: str | None = None
+) -> Manifest:
     """Convert beside `out`, then rename: nobody sees a partial folder, and an old one lasts until the new is whole."""
     from converters.convert import convert  # imports PyTorch if it is installed, which serving must not
 
@@ -72,7 +74,9 @@ def publish(source: Source, checkpoint: Checkpoint, out: Path, quantization: str
         choose_shortlists(new)
         save_calibration(new)
         checksums.record(new)
+        manifest = read_manifest(new)  # not from `out`, which another conversion may be replacing
         _swap(new, out, Path(scratch))
+    return manifest
 
 
 def _may_replace(out: Path) -> bool:
@@ -80,7 +84,7 @@ def _may_replace(out: Path) -> bool:
     if out.is_file():
         return False
     names = {file.name for file in out.glob("*")}
-    return not names or (is_model_folder(out) and names <= _MODEL_FILES)
+    return not names or (FILENAME in names and names <= _MODEL_FILES)
 
 
 def _swap(new: Path, out: Path, scratch: Path) -> None:
