@@ -4,6 +4,7 @@ import argparse
 import html
 import tempfile
 import time
+from math import ceil
 from pathlib import Path
 
 from benchmarks import interfaces, samples
@@ -22,8 +23,9 @@ _HTML_TAGS = {"open": "<b>", "close": "</b>", "object": "<img>", "anchor": "<!--
 
 
 def lists_seconds(server: Server, texts: list[str], lists: int, **options: str) -> float:
-    """The time for the texts, shared among so many lists."""
-    shares = [texts[number::lists] for number in range(lists)]
+    """The time for the texts in so many lists. Each should be one round, as a request translates a repeat only once."""
+    length = ceil(len(texts) / lists)
+    shares = [texts[start : start + length] for start in range(0, len(texts), length)]
     return interfaces.requests(server, shares, "km", "beam", _LISTS_AT_ONCE, source="en", **options).seconds
 
 

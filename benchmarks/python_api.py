@@ -17,14 +17,13 @@ from benchmarks.format_jobs import ENGLISH, lists_seconds
 from benchmarks.report import machine, publish, table
 from tests.harness.processes import Server
 
-_ROUNDS = 4  # of all the sentences, in one timing
-_TIMINGS = 3
+_TIMINGS = 5
 _STREAMED = 20_000  # texts, which the cache answers
 
 
 def list_seconds(translator: tonle.Translator) -> float:
     started = time.perf_counter()
-    translator.translate(ENGLISH * _ROUNDS, target="km", source="en", cache=False)
+    translator.translate(ENGLISH, target="km", source="en", cache=False)
     return time.perf_counter() - started
 
 
@@ -51,12 +50,11 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("docs"), help="the folder of benchmarks.md")
     arguments = parser.parse_args()
     with full_shape_model() as model, Server("--model", model) as server, tonle.Translator(model=model) as translator:
-        texts = ENGLISH * _ROUNDS
-        ratios = [lists_seconds(server, texts, _ROUNDS) / list_seconds(translator) for _ in range(1 + _TIMINGS)]
+        ratios = [lists_seconds(server, ENGLISH, 1) / list_seconds(translator) for _ in range(1 + _TIMINGS)]
         ratio = median(ratios[1:])  # the first warms up
         peak, larger_peak = (in_fresh_process(server.url, count) for count in (_STREAMED, 10 * _STREAMED))
     rows = [
-        ["A list through `Translator(model=...)`, against lists through HTTP", f"{ratio:.2f}"],
+        ["A list through `Translator(model=...)`, against the same through HTTP", f"{ratio:.2f}"],
         [
             f"The caller's peak MB for a stream of {_STREAMED:,} texts; of ten times that",
             f"{peak:.0f}; {larger_peak:.0f}",
