@@ -1,7 +1,6 @@
 """The CPU time and peak memory of reading and rewriting each format, at a usual size and at ten times that."""
 
 import argparse
-import re
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -11,7 +10,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks import samples
-from benchmarks.report import machine, publish, table
+from benchmarks.report import machine, own_peak_megabytes, publish, table
 from tests.standin.pairs import pairs
 from tonle.documents import formats
 from tonle.documents.document import Document
@@ -38,9 +37,7 @@ def measure(path: Path) -> tuple[float, float]:
     with tempfile.TemporaryFile() as nowhere, tempfile.TemporaryFile() as out:
         formats.rewrite(first, nowhere, recording(lambda unit, where: None))
         formats.rewrite(replace(first, collecting=False), out, with_icu(shout))
-    # Not getrusage, whose peak starts at that of the parent.
-    peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
-    return time.process_time() - start, int(peak) / 1024
+    return time.process_time() - start, own_peak_megabytes()
 
 
 def run(name: str, count: int) -> tuple[float, float]:

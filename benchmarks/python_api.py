@@ -1,7 +1,6 @@
 """The Python API's speed against lists through HTTP, the memory of a stream, and the time to import."""
 
 import argparse
-import re
 import subprocess
 import sys
 import time
@@ -14,7 +13,7 @@ from statistics import median
 import tonle
 from benchmarks.faults.deployments import full_shape_model
 from benchmarks.format_jobs import ENGLISH, lists_seconds
-from benchmarks.report import machine, publish, table
+from benchmarks.report import machine, own_peak_megabytes, publish, table
 from tests.harness.processes import Server
 
 _TIMINGS = 5
@@ -32,7 +31,7 @@ def stream_peak(url: str, count: int) -> float:
     with tonle.Translator(url=url) as translator:
         for _ in translator.stream(islice(cycle(ENGLISH), count), target="km"):
             pass
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+    return own_peak_megabytes()
 
 
 def in_fresh_process(url: str, count: int) -> float:

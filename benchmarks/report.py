@@ -18,6 +18,11 @@ def machine() -> str:
     )
 
 
+def own_peak_megabytes() -> float:
+    """This process's peak memory. Not by getrusage, whose peak starts at that of the parent."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
