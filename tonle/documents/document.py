@@ -13,6 +13,23 @@ from tonle.warning_list import WarningCode, WarningList
 
 
 @dataclass
+class Confidences:
+    """How sure a format is of the text that it gives, and how sure the translations are that it gets. From 0 to 1."""
+
+    reading: float = 1.0  # a format that reads by OCR sets it before it gives a unit. It bounds that unit's confidence
+    _weakest: float = 1.0
+
+    def note(self, confidence: float) -> None:
+        self._weakest = min(self._weakest, confidence)
+
+    def take_weakest(self) -> float:
+        """The lowest confidence of the translations that the format has got since it last asked."""
+        weakest = self._weakest
+        self._weakest = 1.0
+        return weakest
+
+
+@dataclass
 class Document:
     path: Path
     name: str  # the user's name for the file
@@ -27,6 +44,7 @@ class Document:
     collecting: bool = False  # the first call, in which a format may skip the work of writing
     warnings: WarningList = field(default_factory=WarningList)
     chosen_columns: list[str] = field(default_factory=list)  # those that the format translates, to tell the user
+    confidences: Confidences = field(default_factory=Confidences)
 
     def warn(self, warning: str, code: WarningCode = "part_not_translated") -> None:
         """Tell the user something, such as text that was left. A warning that is repeated is given once."""

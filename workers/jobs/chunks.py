@@ -120,6 +120,7 @@ async def _translate_chunk(chunk: Chunk, pipeline: Pipeline) -> TranslatedChunk:
     translated = TranslatedChunk([result.versions[0] for result in results], [], [])
     for unit, where, result in zip(chunk.units, chunk.places, results, strict=True):
         translated.doubtful += result.doubtful
+        translated.confidences.append(min(result.confidence, chunk.readings.get(len(translated.confidences), 1.0)))
         if result.warnings and text_of(result.versions[0]) == text_of(unit):
             translated.untranslated += len(text_of(unit))
         for warning in result.warnings:

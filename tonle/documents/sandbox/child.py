@@ -11,7 +11,7 @@ import random
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ import msgspec
 from msgspec import msgpack
 
 from tonle.documents import formats
-from tonle.documents.document import Document
+from tonle.documents.document import Confidences, Document
 from tonle.documents.io.wrapping import ANY_LANGUAGE
 from tonle.documents.sandbox import pieces
 from tonle.documents.sandbox.capped import answer, capped, read_request
@@ -63,11 +63,12 @@ class _Nowhere(io.RawIOBase):
 class _Extractor:
     """Takes a file's units, and saves them in chunks."""
 
-    def __init__(self, scratch: Path) -> None:
+    def __init__(self, scratch: Path, confidences: Confidences) -> None:
         self.extraction = Extraction()
         self.seams: _Seams = {}
         self.found_words = False
         self._scratch = scratch
+        self._confidences = confidences
         self._chunk = Chunk()
         self._chunk_characters = 0
         self._chunk_parts = 0
@@ -93,6 +94,8 @@ class _Extractor:
         self._sample(text[:_SAMPLE_LENGTH])
         self._chunk_characters += len(text)
         self._chunk_parts += len(unit)
+        if self._confidences.reading < 1:
+            self._chunk.readings[len(self._chunk.units)] = self._confidences.reading
         self._chunk.units.append(unit)
         self._chunk.places.append(where)
         self._chunk.segments += len(split_sentences(text, ANY_LANGUAGE)) or 1
@@ -125,7 +128,7 @@ class _Extractor:
 
 
 def _extract(document: Document, scratch: Path) -> _Extractor:
-    extractor = _Extractor(scratch)
+    extractor = _Extractor(scratch, document.confidences)
     first_pass = replace(document, collecting=True, warnings=WarningList())
     formats.rewrite(first_pass, io.BufferedWriter(_Nowhere()), recording(extractor.add))
     extractor.save_chunk()
@@ -149,7 +152,9 @@ def _merge(document: Document, scratch: Path, saved: list[Path], extractor: _Ext
                 notes[note] = "pivoted"
             doubtful += chunk.doubtful
             untranslated += chunk.untranslated
-            yield from chunk.units
+            for unit, confidence in zip_longest(chunk.units, chunk.confidences):
+                document.confidences.note(1.0 if confidence is None else confidence)
+                yield unit
 
     remaining = _whole_units(translations(), extractor.seams)
     with (scratch / "result").open("wb") as out:

@@ -20,6 +20,7 @@ class Chunk(Struct, array_like=True):
     units: list[Unit] = []
     places: list[str] = []
     segments: int = 0
+    readings: dict[int, float] = {}  # how surely a unit's text was read, by its index, where that is under 1
 
 
 class TranslatedChunk(Struct):
@@ -31,6 +32,7 @@ class TranslatedChunk(Struct):
     warning_codes: list[WarningCode] = []
     doubtful: int = 0  # sentences
     untranslated: int = 0  # characters of the units that stayed as they were, with a warning
+    confidences: list[float] = []  # one for each unit
 
 
 class SandboxRequest(Struct):

@@ -299,3 +299,8 @@ def _any_of(rules: list[ProtectionRule]) -> str:
 
 ANY_RULE = f"{WORD_START} (?: {_any_of(WORD_RULES)} ) | {_any_of(SYMBOL_RULES)}"
 PROTECTED = regex.compile(f"{PLAIN_WORDS} (*SKIP)(*FAIL) | {ANY_RULE}", regex.VERBOSE)
+# What a program fills in. The rule for colons is left out, as it is mostly met in emoji.
+_PLACEHOLDERS = ("placeholder in braces", "placeholder with a percent sign", "placeholder in double brackets")
+PLACEHOLDER = regex.compile(
+    f"%%(*SKIP)(*FAIL) | {_any_of([rule for rule in SYMBOL_RULES if rule.name in _PLACEHOLDERS])}", regex.VERBOSE
+)
