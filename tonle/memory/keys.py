@@ -42,7 +42,10 @@ def plain_text(unit: Unit) -> str:
 
 def keys_of(text: str) -> Keys:
     """The keys of a `plain_text`. Each is a digest of 64 bits, so a match must still be compared with the text."""
-    exact = exact_form(text)
+    return keys_of_form(exact_form(text))
+
+
+def keys_of_form(exact: str) -> Keys:
     loose = loose_form(exact)
     exact_key = _digest(exact)
     return Keys(exact_key, exact_key if loose == exact else _digest(loose))

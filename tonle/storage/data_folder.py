@@ -29,6 +29,7 @@ _FOLDERS = (
     "job-glossaries",
     "jobs",
     "keys",
+    "memories",
     "trash",
     "unfinished",
     "uploads",
