@@ -42,7 +42,8 @@ def _sketches(forms: list[str]) -> NDArray[np.uint8]:
         runs *= _MIXER
         runs ^= runs >> 15
     lowest = np.array([np.minimum.reduceat(runs * multiplier, starts) for multiplier in _MULTIPLIERS])
-    return ((lowest * _MIXER) >> 24).astype(np.uint8).T
+    sketches: NDArray[np.uint8] = ((lowest * _MIXER) >> 24).astype(np.uint8)
+    return sketches.T
 
 
 def likeliest_keys(form: str, stored: Iterable[bytes], count: int) -> list[int]:

@@ -5,6 +5,7 @@ from typing import Any
 from litestar import Response, Router
 
 from service.http.compatible import libretranslate, netra
+from service.http.compatible.deepl import memories as deepl_memories
 from service.http.compatible.deepl import routes as deepl
 from service.http.gateway import AnyRequest
 from service.http.problems import explain, headers_for, problem_response
@@ -14,12 +15,13 @@ from tonle.settings import DocumentLimits
 _ERROR_SHAPES = {
     "api": netra.shape_error,
     "v2": deepl.shape_error,
+    "v3": deepl.shape_error,
     **dict.fromkeys(libretranslate.ROOTS, libretranslate.shape_error),
 }
 
 
 def router(limits: DocumentLimits) -> Router:
-    routers = [netra.router, libretranslate.router(limits), deepl.router(limits)]
+    routers = [netra.router, libretranslate.router(limits), deepl.router(limits), deepl_memories.router]
     return Router("/", route_handlers=routers, include_in_schema=False)
 
 

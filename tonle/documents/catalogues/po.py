@@ -43,14 +43,14 @@ class _Catalogue:
         headers = (entry for entry in entries if entry.key == _HEADER_KEY and not entry.obsolete)
         self.header = next(headers, PoEntry())
         self.entries = [entry for entry in entries if entry is not self.header]
-        self.fields = _header_fields(self.header)
+        self.fields = header_fields(self.header)
         self.language = self.fields.get("Language", "")
 
     def plural_rule(self) -> str | None:
         """Its own rule, if it has translations that are numbered by it."""
         used = any("msgid_plural" in entry.texts and entry.translated and not entry.obsolete for entry in self.entries)
         rule = self.fields.get("Plural-Forms", "")
-        return rule if used and _counts_by_form(rule) else None
+        return rule if used and counts_of_forms(rule) else None
 
 
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
@@ -65,7 +65,7 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     if not is_foreign:
         kept.append(catalogue)
     rule = _plural_rule(document, kept)
-    counts_by_form = _counts_by_form(rule)
+    counts_by_form = counts_of_forms(rule)
 
     old_entries = {entry.key: entry for entry in previous.entries} if previous else {}
     for entry in catalogue.entries:
@@ -109,7 +109,7 @@ def _plural_rule(document: Document, kept: list[_Catalogue]) -> str:
     return str(get_plural(messages.locale_of(document)))
 
 
-def _counts_by_form(rule: str) -> list[list[int]]:
+def counts_of_forms(rule: str) -> list[list[int]]:
     """Which counts each plural form is for. Empty if the rule is not valid."""
     match = _PLURAL_RULE.match(rule)
     if not match:
@@ -123,7 +123,7 @@ def _counts_by_form(rule: str) -> list[list[int]]:
     return [[count for count in messages.COUNTS if form_of[count] == form] for form in forms]
 
 
-def _header_fields(header: PoEntry) -> dict[str, str]:
+def header_fields(header: PoEntry) -> dict[str, str]:
     fields = {}
     for line in header.texts.get("msgstr", "").split("\n"):
         name, _, value = line.partition(":")

@@ -4,6 +4,7 @@ polib is not used to read them: it doubles the backslash of an escape such as \\
 """
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import polib
@@ -87,19 +88,26 @@ class PoEntry:
 
 def parse(text: str, name: str) -> list[PoEntry]:
     """A catalogue's entries, and then one that has only the comments that follow them."""
+    return list(parse_lines(re.split(r"\r\n?|\n", text.rstrip()), name))
+
+
+def parse_lines(lines: Iterable[str], name: str) -> Iterator[PoEntry]:
+    """The same, as a stream, from lines without their ends."""
     parser = _PoParser(name)
-    for number, line in enumerate(re.split(r"\r\n?|\n", text.rstrip()), 1):
+    for number, line in enumerate(lines, 1):
         if _COMMENT.match(line):
             parser.read_comment(line)
         else:
             parser.read_strings(line, number)
-    return parser.finish()
+        if parser.finished:
+            yield parser.finished.pop()
+    yield from parser.finish()
 
 
 class _PoParser:
     def __init__(self, name: str) -> None:
         self._name = name
-        self._finished: list[PoEntry] = []
+        self.finished: list[PoEntry] = []
         self._entry = PoEntry()
         self._strings: dict[str, list[str]] = {}  # of that entry, by keyword, still escaped
         self._keyword = ""  # the latest, which a line without one continues
@@ -136,7 +144,7 @@ class _PoParser:
     def finish(self) -> list[PoEntry]:
         if self._strings:
             self._finish_entry()
-        return [*self._finished, self._entry]
+        return [*self.finished, self._entry]
 
     def _start_next_entry(self) -> None:
         self._finish_entry()
@@ -148,7 +156,7 @@ class _PoParser:
             raise self._refuse(entry.line, "an entry needs both msgid and msgstr")
         for keyword, strings in self._strings.items():
             entry.texts[keyword] = _unescape("".join(strings))
-        self._finished.append(entry)
+        self.finished.append(entry)
         self._entry = PoEntry()
         self._strings = {}
 

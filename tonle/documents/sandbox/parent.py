@@ -4,7 +4,7 @@ import asyncio
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 from urllib.parse import quote
 
 import msgspec
@@ -13,11 +13,13 @@ from tonle.documents.document import Document
 from tonle.documents.sandbox.capped import Accepted, Refusal
 from tonle.documents.sandbox.chunks import Extraction, Merged, SandboxRequest
 from tonle.documents.sandbox.comparison import AnchorRequest, Compared, CompareRequest, RecordRequest
-from tonle.errors import DiskFull, TonleError, TooLarge, Unreadable
+from tonle.errors import DiskFull, NotFound, TonleError, TooLarge, Unavailable, Unreadable
 from tonle.settings import MB
 
+T = TypeVar("T")
+
 _LONGEST_ANSWER = 64 * MB  # the names of over a million chunks
-_ERRORS: dict[int, type[TonleError]] = {error.status: error for error in (DiskFull, TooLarge)}
+_ERRORS: dict[int, type[TonleError]] = {error.status: error for error in (DiskFull, NotFound, TooLarge, Unavailable)}
 
 
 class Crash(Exception):
@@ -57,13 +59,18 @@ class Sandbox:
         """Have it give the headings of Markdown pages their ids."""
         await self._call(_encoded(request))
 
-    async def _call(self, request: bytes) -> Any:
+    async def ask(self, request: msgspec.Struct, kind: type[T]) -> T:
+        """Send a request to a child of another package, whose answer is a tagged struct of this kind."""
+        answer: T = await self._call(_encoded(request), kind)
+        return answer
+
+    async def _call(self, request: bytes, kind: Any = Accepted | Compared | Extraction | Merged) -> Any:
         assert self._process.stdin and self._process.stdout
         self._process.stdin.write(request + b"\n")
         line = await self._process.stdout.readline()
         if not line.endswith(b"\n"):
             raise Crash(f"the process that reads it ended with status {await self._process.wait()}")
-        answer = msgspec.json.decode(line, type=Accepted | Compared | Extraction | Merged | Refusal)
+        answer = msgspec.json.decode(line, type=kind | Refusal)
         if isinstance(answer, Refusal):
             raise _ERRORS.get(answer.status, Unreadable)(answer.message)
         return answer
@@ -75,11 +82,13 @@ def _encoded(request: object) -> bytes:
 
 
 @asynccontextmanager
-async def open_sandbox(program: Literal["child", "check", "compare", "pages"] = "child") -> AsyncIterator[Sandbox]:
+async def open_sandbox(
+    program: Literal["child", "check", "compare", "pages"] = "child", package: str = "tonle.documents.sandbox"
+) -> AsyncIterator[Sandbox]:
     """Start a child: one that extracts and merges, one that only checks and starts sooner, or one of the command's."""
     pipe = asyncio.subprocess.PIPE
     # -P: the working folder may have modules named like ours.
-    command = (sys.executable, "-P", "-m", f"tonle.documents.sandbox.{program}")
+    command = (sys.executable, "-P", "-m", f"{package}.{program}")
     process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, limit=_LONGEST_ANSWER)
     try:
         yield Sandbox(process)

@@ -11,13 +11,13 @@ import msgspec
 
 from tonle.errors import NotFound
 from tonle.memory.entry import Entry
+from tonle.memory.files.pairs import LONGEST_TEXT
 from tonle.memory.keys import Keys, exact_form, plain_text
 from tonle.storage.memories.room import check_room
 from tonle.storage.memories.tables import Row, Tables, decode_entry, explained, new_row, transaction
 from tonle.tasks import checkpoint, interruptible
 
 # These are judgements.
-LONGEST_TEXT = 20_000  # characters on one side of an entry: several pages
 _MOST_LOOSE_MATCHES = 8  # among which one is likely to have numbers that can be replaced
 _KEYS_AT_A_TIME = 2000  # in one transaction, which corrections wait for
 _ROWS_AT_A_TIME = 1000  # of an export

@@ -92,6 +92,11 @@ class Tables:
         count: int = self._value("SELECT count(*) FROM main.entries")
         return count
 
+    def file_bytes(self) -> int:
+        """The size of the file that is written, with what is not yet on disk."""
+        size: int = self._value("PRAGMA main.page_count") * self._value("PRAGMA main.page_size")
+        return size
+
     def known_loose_keys(self, keys: list[int]) -> set[int]:
         """Those of these keys that some row has, if only a deleted one."""
         query = """SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM base.entries WHERE loose = value)

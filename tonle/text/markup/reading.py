@@ -42,6 +42,16 @@ def with_markup(translate: Translate) -> Translate:
     return translate_unit
 
 
+def read_markup(unit: Unit) -> tuple[Unit, dict[Tag, str]]:
+    """The unit that `with_markup` passes on, and what each new tag stands for."""
+    text = "".join([part if isinstance(part, str) else _STAND_INS[part.kind] for part in unit])
+    if not may_have_markup(text):
+        return unit, {}
+    own_tags = _tags_by_position(unit)
+    marked = _MarkedText(text, own_tags, find_marks(text, own_tags))
+    return marked.read(), marked.sources
+
+
 def _tags_by_position(unit: Unit) -> dict[int, Tag]:
     tags = {}
     position = 0
@@ -61,7 +71,7 @@ class _MarkedText:
         self._text = text
         self._own_tags = list(reversed(own_tags.items()))  # those that are still to be read, the next one last
         self._numbering = TagNumbering(max([0, *(tag.id + 1 for tag in own_tags.values())]))
-        self._sources: dict[Tag, str] = {}
+        self.sources: dict[Tag, str] = {}
         self._marks = marks
         self._spellings = Spellings(text, [(mark.start, mark.end) for mark in marks])
 
@@ -81,8 +91,8 @@ class _MarkedText:
     def write(self, translation: Unit) -> Unit:
         """The translation, with the markup in the place of its tags."""
         parts: Unit = []
-        for part in without_empty_pairs(translation, lambda tag: _NEEDS_WORDS.fullmatch(self._sources.get(tag, ""))):
-            parts.append(self._spellings.write(part) if isinstance(part, str) else self._sources.get(part, part))
+        for part in without_empty_pairs(translation, lambda tag: _NEEDS_WORDS.fullmatch(self.sources.get(tag, ""))):
+            parts.append(self._spellings.write(part) if isinstance(part, str) else self.sources.get(part, part))
         return merge(parts)
 
     def _parts(self, start: int, end: int) -> Unit:
@@ -115,7 +125,7 @@ class _MarkedText:
 
     def _tag(self, kind: TagKind, source: str) -> Tag:
         tag = self._numbering.next(kind)
-        self._sources[tag] = source
+        self.sources[tag] = source
         return tag
 
     def _would_join_words(self, previous: Mark, mark: Mark) -> bool:

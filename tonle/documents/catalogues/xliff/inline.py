@@ -17,7 +17,7 @@ from tonle.text.scripts import has_letters
 from tonle.text.units.builder import Enclosed, UnitBuilder, nest
 from tonle.text.units.unit import Tag, TagKind, Translate, Unit, merge, text_of
 
-_LAYOUT_LINE_END = re.compile(r"(?<![ \t])[ \t]*+\n[ \t]++")  # a line end with an indent is only the file's layout
+LAYOUT_LINE_END = re.compile(r"(?<![ \t])[ \t]*+\n[ \t]++")  # a line end with an indent is only the file's layout
 
 # XLIFF has two kinds of pair: an element around the words, or a start code and an end code with the words between.
 _CONTAINERS = ("g", "pc", "mrk")
@@ -65,13 +65,12 @@ def content(element: Element) -> list[object]:
 
 def translate_content(document: Document, target: Element, syntax: Syntax, translate: Translate, where: str) -> bool:
     """Translate a copy of the source where it stands. False, with a warning, if that cannot be done safely."""
-    builder = UnitBuilder[_Markup]()
-    _read(target, syntax, builder)
+    builder = read_content(target, syntax)
     unit = builder.unit()
     codes = {tag: markup for tag, markup in builder.markup.items() if not isinstance(markup, str)}
     is_cdata = not codes and b"<![CDATA[" in etree.tostring(target, with_tail=False)
     if not (syntax.keeps_space or is_cdata or inherited(target, XML_SPACE) == "preserve"):
-        unit = [_LAYOUT_LINE_END.sub(" ", part) if isinstance(part, str) else part for part in unit]
+        unit = [LAYOUT_LINE_END.sub(" ", part) if isinstance(part, str) else part for part in unit]
     if any(has_letters(plain_text(sub)) for sub in target.iter("{*}sub")):
         document.warn(f"{where} has text inside a code, in <sub>, which was left. Translate it by hand.")
     if not has_letters(text_of(unit)):
@@ -88,6 +87,12 @@ def translate_content(document: Document, target: Element, syntax: Syntax, trans
         if is_cdata and target.text and "]]>" not in target.text:
             target.text = etree.CDATA(target.text)
     return True
+
+
+def read_content(element: Element, syntax: Syntax) -> UnitBuilder[_Markup]:
+    builder = UnitBuilder[_Markup]()
+    _read(element, syntax, builder)
+    return builder
 
 
 def _read(parent: Element, syntax: Syntax, builder: UnitBuilder[_Markup]) -> None:

@@ -1,0 +1,1 @@
+"""Files of translations: reading them into a memory's entries, and writing a memory as TMX."""

@@ -1,0 +1,98 @@
+"""From a file's pair to a memory's entries, in the shape in which the pipeline will meet the same text."""
+
+import re
+from collections.abc import Iterator
+
+from tonle.documents.catalogues.accelerators import ALL_MARKS
+from tonle.documents.io.escaping import FORBIDDEN_IN_XML, xml_safe
+from tonle.memory.entry import Entry
+from tonle.memory.files.inner_syntax import Sides, blocks, branches, with_literals, with_tags, without_accelerators
+from tonle.memory.files.matching_tags import Mismatch, check_placeholders, matched
+from tonle.memory.files.pairs import LONGEST_TEXT, Pair, Side
+from tonle.text.scripts import has_letters
+from tonle.text.units.passes import has_inner_syntax
+from tonle.text.units.unit import Tag, Unit, merge, text_of
+
+_MOST_PARTS = 1000  # texts and tags on one side. A judgement: more than a page of formatting
+# Without one of these, a translation has no markup, placeholder or accelerator, and can be exported as it is.
+_SIGN_OF_SYNTAX = re.compile(rf"[%&~_*`<\[{{\\$|{FORBIDDEN_IN_XML}]")
+
+
+def entries_of(pair: Pair) -> list[Entry]:
+    """A pair's entries. Raises Mismatch, which says why, if it is not a person's translation that can be used."""
+    source = text_of(pair.source.unit).strip()
+    target = text_of(pair.target.unit).strip()
+    if not source or not (pair.is_shaped or has_letters(source)):
+        raise Mismatch("its source has no words")
+    if not target:
+        raise Mismatch("it has no translation")
+    parts = max(len(pair.source.unit), len(pair.target.unit))
+    if len(source) > LONGEST_TEXT or len(target) > LONGEST_TEXT or parts > _MOST_PARTS:
+        raise Mismatch(f"it has more than {LONGEST_TEXT:,} characters, or too many tags. Split it")
+    if source == target and not pair.is_approved:
+        raise Mismatch("its translation only repeats its source")
+    if pair.is_shaped:
+        return [matched(pair.source, pair.target)]
+    if parts == 1 and pair.accelerators is None and _is_plain(source, target):
+        return [Entry([source], [target])]
+
+    entries = [_entry(*sides) for sides in _shapes(pair) if all(has_letters(text_of(side.unit)) for side in sides)]
+    if not entries:
+        raise Mismatch("it has only code or markup on one side")
+    return entries
+
+
+def _is_plain(source: str, target: str) -> bool:
+    """A quick test that most prose passes."""
+    return not (_SIGN_OF_SYNTAX.search(source) or _SIGN_OF_SYNTAX.search(target) or has_inner_syntax(source))
+
+
+def _shapes(pair: Pair) -> Iterator[Sides]:
+    for wording in _wordings(pair):
+        for source, target in branches(*wording):
+            sides = with_tags(source), with_tags(target)
+            yield from [sides] if pair.accelerators is None else blocks(*sides)
+
+
+def _wordings(pair: Pair) -> Iterator[Sides]:
+    """The pair as documents have its text, and as message files have it, where the two differ."""
+    written = _cleaned(pair.source), _cleaned(pair.target)
+    if pair.accelerators is not None:
+        labels = without_accelerators(*written, pair.accelerators) or written
+        yield labels
+        if tagged := with_literals(*labels):
+            yield tagged
+        return
+    yield written
+    # The pair may have come from a message file, if each side marks a word of its own.
+    labels_if_any = without_accelerators(*written, ALL_MARKS)
+    if labels_if_any:
+        source_words, target_words = (_marked_words(*sides) for sides in zip(written, labels_if_any, strict=True))
+        if target_words and source_words != target_words:
+            yield labels_if_any
+
+
+def _marked_words(written: Side, label: Side) -> set[str]:
+    return set(text_of(written.unit).split()) - set(text_of(label.unit).split())
+
+
+def _cleaned(side: Side) -> Side:
+    return side._replace(unit=[xml_safe(part) if isinstance(part, str) else part for part in side.unit])
+
+
+def _entry(source: Side, target: Side) -> Entry:
+    check_placeholders(text_of(source.unit), text_of(target.unit))
+    return matched(source._replace(unit=_trimmed(source.unit)), target._replace(unit=_trimmed(target.unit)))
+
+
+def _trimmed(unit: Unit) -> Unit:
+    """The unit without the white space and the breaks around it, which belong to the place where it stood."""
+    filled = [
+        index for index, part in enumerate(unit) if (part.kind != "break" if isinstance(part, Tag) else part.strip())
+    ]
+    parts = unit[filled[0] : filled[-1] + 1]
+    if isinstance(parts[0], str):
+        parts[0] = parts[0].lstrip()
+    if isinstance(parts[-1], str):
+        parts[-1] = parts[-1].rstrip()
+    return merge(parts)
