@@ -42,6 +42,12 @@ class Conflict(TonleError):
     status = 409
 
 
+class Outdated(TonleError):
+    """A change to something that another caller has changed since it was read."""
+
+    status = 412
+
+
 class Unreadable(TonleError):
     """A file that cannot be translated."""
 

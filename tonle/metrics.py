@@ -25,6 +25,7 @@ repairs = Counter("tonle_repairs", "What the pipeline did about a model's output
 warnings = Counter("tonle_warnings", "Stretches of text that were returned untranslated.", ["kind"])
 returned = Counter("tonle_returned_sentences", "Sentences of requests and jobs, translated or not.")
 doubtful = Counter("tonle_doubtful_sentences", "Those of them whose confidence was under 0.5.")
+remembered = Counter("tonle_remembered_sentences", "Those of them that came from a translation memory.")
 
 # From wherever a model runs.
 replicas = Gauge("tonle_replicas", "Batches that can run at once.", ["model"])
@@ -41,7 +42,7 @@ stages = {
 }
 
 _OF_COUNT = {f"cache_{result}": cache.labels(result) for result in ("hit", "miss")}
-_OF_COUNT |= {"sentences": returned, "doubtful": doubtful}
+_OF_COUNT |= {"sentences": returned, "doubtful": doubtful, "remembered": remembered}
 _OF_COUNT |= {
     kind: warnings.labels(kind) for kind in ("untranslated", "already_target", "unsupported_language", "unknown_script")
 }

@@ -79,12 +79,15 @@ _lanes: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
 _threads = ThreadPoolExecutor(_MOST_THREADS, "text")
 
 
-async def off_loop(characters: int, function: Callable[..., T], *arguments: Any) -> T:
-    """Call a function that handles so many characters: in a thread if they are many, so that the loop stays free."""
+async def off_loop(characters: int, function: Callable[..., T], *arguments: Any, waits: bool = False) -> T:
+    """Call a function that handles so many characters: in a thread if they are many, so that the loop stays free.
+
+    One that `waits` for the disk always gets a thread.
+    """
     gives_way = _tenant.get().gives_way
     if characters >= _LARGE:
         return await in_thread("large texts", function, *arguments)
-    if characters >= (_SMALL_WHEN_GIVING_WAY if gives_way else _SMALL):
+    if waits or characters >= (_SMALL_WHEN_GIVING_WAY if gives_way else _SMALL):
         return await in_thread("texts", function, *arguments)
     if gives_way:
         # A few steps in each turn of the loop, so that others' requests do not wait for all of this tenant's.

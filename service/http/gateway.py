@@ -72,6 +72,7 @@ class Gateway:
         glossary: str | Glossary | None = None,
         detached: bool = False,
         by_sentence: bool = False,
+        memory_id: str | None = None,
     ) -> TimedTranslations:
         """Translate for a caller. The work is dropped when the caller hangs up, unless it is `detached`."""
         started = time.perf_counter()
@@ -83,7 +84,9 @@ class Gateway:
                 if isinstance(glossary, str):
                     glossaries = self.glossaries(request)
                     glossary = await in_thread("glossaries in use", glossaries.compiled, glossary, options.target)
-                new_pipeline = partial(Pipeline, self.catalog, options, glossary, self._cache, owner_of(request))
+                owner = owner_of(request)
+                memory = await self.jobs.checked_memory(owner, memory_id, options) if memory_id else None
+                new_pipeline = partial(Pipeline, self.catalog, options, glossary, self._cache, owner, memory=memory)
                 translations, inference = await _translate(new_pipeline, texts, rewrite, by_sentence)
         if unpaid := characters - sum(map(billed_characters, texts, translations)):
             await self._refund(request.user, unpaid)

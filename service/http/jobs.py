@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -15,13 +15,18 @@ from litestar.response import File
 from tonle.documents import formats
 from tonle.documents.document import Document
 from tonle.documents.sandbox.parent import Crash, open_sandbox
-from tonle.errors import Conflict, NotFound, TonleError, Unavailable
+from tonle.errors import BadRequest, NotFound, TonleError, Unavailable
+from tonle.languages import base_code
 from tonle.models.backend import Catalog
+from tonle.options import Options
 from tonle.pipeline.pipeline import Pipeline
+from tonle.review.rebuilding import bring_up_to_date
+from tonle.review.table import index_segments
 from tonle.storage.jobs.job import Job, Unsupported, result_name
 from tonle.storage.jobs.records import JobInfo, Record
 from tonle.storage.jobs.store import BY_CONTENT, JobStore
-from tonle.storage.jobs.waiting import is_unfinished
+from tonle.storage.memories.store import Memories, Memory
+from tonle.tasks import in_thread
 
 T = TypeVar("T")
 
@@ -54,6 +59,8 @@ class Jobs:
             # Workers come and go, and a job can wait for them. A model that failed to load here will not come.
             if not self.workers_may_come and self.catalog.started:
                 raise
+        if record.memory:
+            await self.checked_memory(record.owner, record.memory, record.options)
         record.routes = self.catalog.routes
         async with self._storing.setdefault(record.owner, asyncio.Semaphore(_STORING_A_KEY)):
             await self._check_archive(Document(file, record.filename, record.options.target, limits=self.store.limits))
@@ -61,6 +68,17 @@ class Jobs:
         info = await self.info(job.id, record.owner)
         await self.queue_jobs([job.id])
         return info
+
+    async def checked_memory(self, owner: str, id: str, options: Options) -> Memory:
+        """One of an owner's memories. Raises unless it is for these languages."""
+        memory = await asyncio.to_thread(Memories(self.store.data, owner).open, id)
+        source = base_code(options.source or "auto")
+        if source not in (memory.source, "auto") or base_code(options.target) != memory.target:
+            raise BadRequest(
+                f"Memory {id} translates {memory.source} into {memory.target}, not {source} into {options.target}. "
+                "Store one for this direction."
+            )
+        return memory
 
     async def _check_archive(self, document: Document) -> None:
         """Refuse an archive that is damaged, locked or too large. Only a child with a memory cap opens it."""
@@ -96,19 +114,31 @@ class Jobs:
 
     async def result(self, id: str, owner: str | None) -> File:
         """The translated file, as a download. With no `owner`, the job may be that of any key which is not revoked."""
-        return await self._with_job(id, owner, self._download)
+        job = await self._with_job(id, owner, self._downloadable)
+        with _explaining_deletion(id):
+            await bring_up_to_date(job)
+            return await asyncio.to_thread(self._download, job)
 
-    def _download(self, job: Job) -> File:
+    async def review(self, id: str, owner: str, action: Callable[[Job], T], lane_name: str = "review") -> T:
+        """Read or correct a finished job's segments. The first call for a job indexes them, which may take a while."""
+        job = await self._with_job(id, owner, lambda job: job)
+        with _explaining_deletion(id):
+            if not await asyncio.to_thread(job.review.exists):
+                await in_thread("indexing", index_segments, job)
+            return await in_thread(lane_name, action, job)
+
+    def _downloadable(self, job: Job) -> Job:
         if not self.store.keys.is_active(job.summary.owner):
             raise NotFound("The key that uploaded this file has been revoked. Upload it again with another.")
+        job.check_done()
+        return job
+
+    def _download(self, job: Job) -> File:
         info = job.info()
-        if info.status != "done":
-            advice = "Wait until it is done." if is_unfinished(info) else "It has no result."
-            raise Conflict(f"Job {job.id} is {info.status}. {info.error or advice}")
         file_format = formats.format_of(info.filename)  # unknown if a newer version translated it
         return File(
             job.result,
-            file_system=_OpenFile(job.result.open("rb")),
+            file_system=_OpenFile(job.open_result()),
             filename=result_name(info.filename, info.target),
             media_type=file_format.media_type if file_format else "application/octet-stream",
             headers={"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox"},
@@ -134,10 +164,16 @@ class Jobs:
 
     async def _with_job(self, id: str, owner: str | None, action: Callable[[Job], T]) -> T:
         """Find a job and act on it in a thread, since both read the disk."""
-        try:
+        with _explaining_deletion(id):
             return await asyncio.to_thread(lambda: action(self.store.get(id, owner)))
-        except FileNotFoundError:
-            raise NotFound(f"Job {id} has just been deleted.") from None
+
+
+@contextmanager
+def _explaining_deletion(id: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise NotFound(f"Job {id} has just been deleted.") from None
 
 
 @dataclass

@@ -57,5 +57,11 @@ def test_the_finished_job_has_its_status_and_its_result(server, stored):
     assert server.job(before["id"])["warning_codes"] == ["other"] * len(before["warnings"])
 
 
+def test_the_finished_job_says_why_it_cannot_be_reviewed(server, stored):
+    reply = server.http.get(f"/v1/jobs/{stored.finished['id']}/segments")
+    assert reply.status_code == 409
+    assert "an older version of Tonle" in reply.json()["detail"]
+
+
 def test_the_unfinished_job_goes_on_to_its_end(server, stored):
     assert server.result(stored.unfinished).decode() == stored.unfinished_result

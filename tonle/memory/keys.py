@@ -17,11 +17,10 @@ from tonle.text.units.unit import Tag, Unit
 NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 
 _TEXT_OF_TAG = {"object": BLANK, "break": " "}
-_PUNCTUATION = r"[.,;:!?()\[\]«»“”…%។៕៖]"
 _NEEDLESS_SPACE = re.compile(
     rf"""\ (?: (?={khmer.LETTER}) | (?<={khmer.LETTER}\ )  # Khmer is written with or without them
-             | (?={_PUNCTUATION}(?!\w))                     # Hello ! but not 3 .5
-             | (?<={_PUNCTUATION}\ )(?!\w)
+             | (?=[.,;:!?)\]»”…។៕៖](?!\w))                 # Hello ! but not 3 .5
+             | (?=%[.,;:!?)]?(?!\S))                       # 5 % but not a placeholder
              | (?<=[(\[«“]\ )
            )""",
     re.VERBOSE,

@@ -26,7 +26,7 @@ class SentenceTranslation(Struct):
     source: str
     text: str
     confidence: Confidence
-    origin: Literal["model", "kept"]
+    origin: Literal["model", "memory", "kept"]
     warnings: list[str]
     warning_codes: list[WarningCode]
 
@@ -47,24 +47,28 @@ def sentences_of(passage: Passage, target: str) -> list[SentenceTranslation]:
 
 def _sentence(passage: Passage, span: SentenceSpan | KeptSpan, target: str) -> SentenceTranslation:
     source = passage.text[span.start : span.end]
+    origin: Literal["model", "memory", "kept"]
     if isinstance(span, KeptSpan):
         text = source
         confidence = _kept_confidence(span, target)
         stretches = [kept_stretch(span, target)]
-        is_kept = True
+        origin = "kept"
     else:
         assert span.draft
         text = span.draft.text
         confidence = span.draft.confidence
         stretches = failed_stretches(span)
-        has_words = has_letters(blank(source, span.sentence.protected))
-        is_kept = text == source and (bool(stretches) or not has_words)
+        origin = "model"
+        if span.remembered is not None:
+            origin = "memory"
+        elif text == source and (stretches or not has_letters(blank(source, span.sentence.protected))):
+            origin = "kept"
     warnings = [worded(stretch, source, span.start) for stretch in stretches]
     return SentenceTranslation(
         source=_OBJECT.sub(_OBJECT_REPLACEMENT, source),
         text=_OBJECT.sub(_OBJECT_REPLACEMENT, text),
         confidence=confidence,
-        origin="kept" if is_kept else "model",
+        origin=origin,
         warnings=[warning.message for warning in warnings],
         warning_codes=[warning.code for warning in warnings],
     )

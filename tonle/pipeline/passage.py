@@ -20,12 +20,12 @@ from tonle.text.edits import Edit, Span, within
 from tonle.text.khmer.khmer import ZERO_WIDTH_SPACE
 from tonle.text.masking.protection import BLANK, blank, find_protected, find_unspellable, overlay
 from tonle.text.repair.draft import Draft
-from tonle.text.repair.placement import PlacedTags, borrowed_links, place_tags
+from tonle.text.repair.placement import PlacedTags, borrowed_links, place_tags, with_tags
 from tonle.text.repair.polish import drop_word_breaks, joiner
 from tonle.text.scripts import has_letters
 from tonle.text.segmenting.clauses import cut
 from tonle.text.segmenting.sentences import split_sentences
-from tonle.text.units.unit import Tag, Unit, merge
+from tonle.text.units.unit import Tag, Unit, count_items, merge
 
 # An object travels in the text as a lone surrogate, which no user's text can hold, and is protected like any symbol.
 _SURROGATES = range(0xD800, 0xE000)
@@ -45,6 +45,7 @@ class SentenceSpan(Struct):
     tags: range  # those of the passage's tags that move with its words
     sentence: Sentence
     draft: Draft | None = None
+    remembered: PlacedTags | None = None  # the tags in a draft that is a person's translation, and not a model's
 
 
 class KeptSpan(NamedTuple):
@@ -53,6 +54,13 @@ class KeptSpan(NamedTuple):
     start: int
     end: int
     language: str | None
+
+
+class Place(NamedTuple):
+    """Where a sentence stands in its unit, and in that unit's translation. A character or a tag counts as one."""
+
+    source: Span
+    translation: Span
 
 
 class Passage:
@@ -65,9 +73,9 @@ class Passage:
         self._objects: list[Tag] = []
         self.text = self._take_tags_out(unit)
 
-        self._lines = self._split_at_breaks() if self._tags else [(0, len(self.text))]
+        self.lines = self._split_at_breaks() if self._tags else [(0, len(self.text))]
         self._protected: list[Edit] = []
-        for start, end in interruptible(self._lines):
+        for start, end in interruptible(self.lines):
             self._protected += find_protected(self.text, start, end)
         self.blanked = blank(self.text, self._protected)
         self._blanked_with_terms = self.blanked  # no sentence is cut inside a term
@@ -77,7 +85,7 @@ class Passage:
 
     def sentences(self, language: str) -> Iterator[Span]:
         """Find the sentences, less any emoji at their edges, which so need no mask."""
-        for line_start, line_end in self._lines:
+        for line_start, line_end in self.lines:
             for start, end in split_sentences(self._blanked_with_terms[line_start:line_end], language):
                 start += line_start
                 end += line_start
@@ -101,6 +109,28 @@ class Passage:
         else:
             self._add_span(start, end, route, partial)
 
+    def excerpt(self, start: int, end: int) -> Unit:
+        """A stretch as a unit, with the tags that would move with its words."""
+        parts: Unit = [self.text[start:end]]
+        if self._tags:
+            inner = self._inner_tags(start, end)
+            parts = merge(with_tags(self.text, start, end, self._tags[inner.start : inner.stop]))
+        return merge(_with_object_tags(parts)) if self._objects else parts
+
+    def add_remembered(self, start: int, end: int, route: Route, translation: Unit) -> None:
+        """Take a person's translation of an `excerpt`."""
+        text = ""
+        tags: PlacedTags = []
+        for part in translation:
+            if isinstance(part, str):
+                text += part
+            elif part.kind == "object":
+                text += _character_for(part)
+            else:
+                tags.append((len(text), part))
+        sentence = Sentence(self.text[start:end], [], route)
+        self.spans.append(SentenceSpan(start, end, self._inner_tags(start, end), sentence, Draft(text), tags))
+
     def assemble(self, rank: int, counts: Counter[str]) -> Unit:
         """The translated unit: the best for rank 0, and an alternative for a higher rank."""
         if not self.spans:
@@ -110,38 +140,72 @@ class Passage:
         parts: Unit = [_version(first, rank).text] if is_bare_sentence else self._in_layout(rank, counts)
         return merge(self._with_objects(parts) if self._objects else parts)
 
+    def places(self) -> list[Place]:
+        """The place of each span, translated or kept, in the order of the text. The best translation is meant."""
+        if not self.kept and not self.spans:
+            return []
+        if not self.kept and not self._tags and len(self.spans) == 1:
+            only = self.spans[0]
+            if only.end - only.start == len(self.text):
+                return [Place((0, len(self.text)), (0, len(_version(only, 0).text)))]
+        places = []
+        kept = deque(sorted(self.kept, key=_POSITION))
+        length = 0  # of the translation so far
+        source_end = 0  # of the last translated span
+        for between, span, draft in self._layout(0):
+            # What is kept lies in the stretch between two translations, which is copied after a joiner.
+            growth = length + len(between[0]) - source_end if self.spans else 0
+            while kept and (span is None or kept[0].start < span.start):
+                start, end, _ = kept.popleft()
+                first, last = _with_tags_counted(start, end, self._inner_tags(start, end))
+                places.append(Place((first, last), (first + growth, last + growth)))
+            length += count_items(between)
+            if span and draft:
+                source = _with_tags_counted(span.start, span.end, span.tags)
+                end = length + len(draft.text) + len(span.tags)
+                places.append(Place(source, (length, end)))
+                length = end
+                _, source_end = source
+        return places
+
     def _in_layout(self, rank: int, counts: Counter[str]) -> Unit:
         """The sentences' translations, with the tags and the text that stood in and between them."""
         parts: Unit = []
+        for between, span, draft in self._layout(rank):
+            parts += between
+            if span and draft:
+                parts += with_tags(draft.text, 0, len(draft.text), self._placed_tags(span, draft, counts))
+        return parts
+
+    def _layout(self, rank: int) -> Iterator[tuple[Unit, SentenceSpan | None, Draft | None]]:
+        """Each span with its draft, after what stands before it. Last comes what stands after them all."""
         position = next_tag = 0
         previous_translation = ""
         for span in interruptible(self.spans):
             draft = _version(span, rank)
             tags_before = self._tags[next_tag : span.tags.start]
-            parts += self._between(position, span.start, tags_before, previous_translation, draft.text)
-            parts += _with_tags(draft.text, 0, len(draft.text), self._placed_tags(span, draft, counts))
+            yield self._between(position, span.start, tags_before, previous_translation, draft.text), span, draft
             position = span.end
             next_tag = span.tags.stop
             previous_translation = draft.text
-        parts += self._between(position, len(self.text), self._tags[next_tag:], previous_translation, "")
-        return parts
+        yield self._between(position, len(self.text), self._tags[next_tag:], previous_translation, ""), None, None
 
     def _between(self, start: int, end: int, tags: PlacedTags, before: str, after: str) -> Unit:
-        """What stands between two translations, with a space where either would run into a word.
+        """What stands between two translations, with a joiner on each side: a space where two words would meet.
 
         At the passage's edges, `before` or `after` is empty.
         """
         text = self.text[start:end]
-        parts = _with_tags(self.text, start, end, tags)
+        parts = with_tags(self.text, start, end, tags)
         visible = text.strip(ZERO_WIDTH_SPACE)
         if ZERO_WIDTH_SPACE in text and self._is_only_layout(start, end) and self._drops_word_breaks:
             parts = [part.replace(ZERO_WIDTH_SPACE, "") if isinstance(part, str) else part for part in parts]
         if any(tag.kind == "break" for _, tag in tags):
-            return parts
+            return ["", *parts, ""]
         at_start = self.text[start - 1 : start + 1]
         at_end = self.text[end - 1 : end + 1]
         if not visible:
-            return [*parts, joiner(at_start[:1] + at_end[-1:], before, after)]
+            return ["", *parts, joiner(at_start[:1] + at_end[-1:], before, after)]
         return [joiner(at_start, before, visible), *parts, joiner(at_end, visible, after)]
 
     def _is_only_layout(self, start: int, end: int) -> bool:
@@ -177,7 +241,7 @@ class Passage:
     def _find_terms(self, glossary: GlossarySearch) -> list[Edit]:
         return [
             Edit(line_start + start, line_start + end, translation)
-            for line_start, line_end in self._lines
+            for line_start, line_end in self.lines
             for start, end, translation in glossary.find(self.text[line_start:line_end])
         ]
 
@@ -225,6 +289,8 @@ class Passage:
 
     def _placed_tags(self, span: SentenceSpan, draft: Draft, counts: Counter[str]) -> PlacedTags:
         """A sentence's inner tags, at their places in its translation."""
+        if span.remembered is not None:
+            return span.remembered
         if not span.tags:
             return []
         inner = [(position - span.start, tag) for position, tag in self._tags[span.tags.start : span.tags.stop]]
@@ -247,6 +313,8 @@ def _version(span: SentenceSpan, rank: int) -> Draft:
     """A sentence's best draft for rank 0, and an alternative for a higher rank."""
     assert span.draft
     draft = span.draft
+    if span.remembered is not None:
+        return draft
     if rank and (alternative := draft.version(rank)) != draft.text:
         draft = Draft(alternative, borrowed_links(draft, alternative) if span.tags else [])
     if ZERO_WIDTH_SPACE in draft.text and span.sentence.route.decoding.target != "km":
@@ -266,12 +334,15 @@ def _character_for(tag: Tag) -> str:
     return chr(_SURROGATES[tag.id % len(_SURROGATES)])
 
 
-def _with_tags(text: str, start: int, end: int, tags: PlacedTags) -> Unit:
-    """A stretch of text, with tags put in at their positions."""
-    parts: Unit = []
-    for position, tag in tags:
-        position = max(position, start)
-        parts += (text[start:position], tag)
-        start = position
-    parts.append(text[start:end])
-    return parts
+def _with_object_tags(parts: Unit) -> Iterator[str | Tag]:
+    """The parts, with a tag for each object's character. `_character_for` gives that character back."""
+    for part in parts:
+        if isinstance(part, Tag):
+            yield part
+            continue
+        for index, text in enumerate(_OBJECT.split(part)):
+            yield Tag("object", ord(text) - _SURROGATES.start) if index % 2 else text
+
+
+def _with_tags_counted(start: int, end: int, tags: range) -> Span:
+    return start + tags.start, end + tags.stop

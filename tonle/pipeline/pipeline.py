@@ -15,12 +15,13 @@ from tonle.models.routing import PIVOT, Router
 from tonle.options import Options
 from tonle.pipeline.cache import Cache
 from tonle.pipeline.confidence import DOUBTFUL_BELOW, Confidence, SentenceTranslation, confidences_of, sentences_of
-from tonle.pipeline.passage import Passage, SentenceSpan
+from tonle.pipeline.passage import Passage, Place, SentenceSpan
 from tonle.pipeline.planner import Planner
 from tonle.pipeline.rewriting import PlacedUnit, Rewrite, left_out_of, rewrite_plain, rewritten, units_of
 from tonle.pipeline.route import Origin
 from tonle.pipeline.translator import SegmentRequest, SentenceTranslator, Steps, together
 from tonle.pipeline.warnings import MORE_STRETCHES, PIVOTED, CodedWarning, warnings_about
+from tonle.storage.memories.store import Memory
 from tonle.tasks import all_of, interruptible, off_loop
 from tonle.text.units.unit import Unit
 from tonle.warning_list import WarningCode, WarningList
@@ -51,8 +52,8 @@ class UnitTranslation(Struct):
     warnings: list[CodedWarning]
     pivoted: bool
     confidence: float
-    doubtful: int  # sentences
     sentences: list[SentenceTranslation] | None  # if they were asked for
+    places: list[Place] | None  # of those
 
 
 class Pipeline:
@@ -64,6 +65,7 @@ class Pipeline:
         cache: Cache | None = None,
         owner: str = "",
         bulk: bool = False,
+        memory: Memory | None = None,
     ) -> None:
         """Raises unless a model has the languages."""
         self.options = options
@@ -76,7 +78,8 @@ class Pipeline:
         self._translator = SentenceTranslator(options, cache if uses_cache else None, owner)
         self.counts = self._translator.counts
         self._reported: dict[str, int] = {}
-        self.planner = Planner(self._router, options, glossary, self.counts)
+        self._reads_disk = memory is not None
+        self.planner = Planner(self._router, options, glossary, memory, self.counts)
 
     async def translate_texts(
         self, texts: list[str], rewrite: Rewrite = rewrite_plain, by_sentence: bool = False
@@ -103,7 +106,7 @@ class Pipeline:
 
     async def translate_units(self, units: list[Unit], by_sentence: bool = False) -> list[UnitTranslation]:
         size = sum(map(len, chain.from_iterable(units))) + _ITEM_CHARACTERS * len(units)
-        passages, spans = await off_loop(size, _timed, "plan", self.planner.plan, units)
+        passages, spans = await off_loop(size, _timed, "plan", self.planner.plan, units, waits=self._reads_disk)
         step = self.window_size()
         windows = (spans[start : start + step] for start in range(0, len(spans), step))
         # While one window's hypotheses are checked, the other keeps the replicas busy.
@@ -185,7 +188,7 @@ class Pipeline:
         for span in passage.spans:
             route = span.sentence.route
             characters[route.origin] = characters.get(route.origin, 0) + span.end - span.start
-            pivoted = pivoted or route.is_pivoted
+            pivoted = pivoted or (route.is_pivoted and span.remembered is None)
         for start, end, language in passage.kept:
             origin = Origin(language or "und", "")
             characters[origin] = characters.get(origin, 0) + end - start
@@ -194,14 +197,13 @@ class Pipeline:
             versions.append(passage.assemble(rank, self.counts))
         confidences = confidences_of(passage, self.target)
         weakest = min(confidences, default=1.0)
-        doubtful = 0
         if weakest < DOUBTFUL_BELOW:
-            doubtful = len([confidence for confidence in confidences if confidence < DOUBTFUL_BELOW])
-            self.counts["doubtful"] += doubtful
+            self.counts["doubtful"] += len([confidence for confidence in confidences if confidence < DOUBTFUL_BELOW])
         self.counts["sentences"] += len(confidences)
         warnings = warnings_about(passage, self.target)
         sentences = sentences_of(passage, self.target) if by_sentence else None
-        return UnitTranslation(versions, characters, warnings, pivoted, weakest, doubtful, sentences)
+        places = passage.places() if by_sentence else None
+        return UnitTranslation(versions, characters, warnings, pivoted, weakest, sentences, places)
 
     def _translation(
         self, text: str, rewrite: Rewrite, units: list[PlacedUnit], results: list[UnitTranslation]

@@ -1,7 +1,7 @@
 """Takes units apart into sentences, and gives each the route from its own language."""
 
 from collections import Counter
-from itertools import chain
+from itertools import chain, repeat
 from operator import attrgetter
 
 from tonle.glossary.matching import Glossary
@@ -10,7 +10,9 @@ from tonle.languages import base_code
 from tonle.models.routing import Router
 from tonle.options import Options
 from tonle.pipeline.passage import KeptSpan, Passage, SentenceSpan
+from tonle.pipeline.recall import Match, recall, unmatched
 from tonle.pipeline.route import Route
+from tonle.storage.memories.store import Memory
 from tonle.tasks import interruptible
 from tonle.text.edits import Span
 from tonle.text.language import detection, mixing
@@ -20,11 +22,14 @@ from tonle.text.units.unit import Unit
 
 
 class Planner:
-    def __init__(self, router: Router, options: Options, glossary: Glossary | None, counts: Counter[str]) -> None:
+    def __init__(
+        self, router: Router, options: Options, glossary: Glossary | None, memory: Memory | None, counts: Counter[str]
+    ) -> None:
         """Raises unless a model has the languages."""
         self._router = router
         self._options = options
         self._glossary = glossary
+        self._memory = memory
         self._counts = counts
         self._routes: dict[str, Route] = {}
         self._target = router.target
@@ -34,6 +39,8 @@ class Planner:
         self.source = source if self._source_is_stated else None
         if self.source and self.source != self._target:
             self.route(self.source)
+        if memory:
+            self._memory_route = self.route(match_code(memory.source, self._languages))
 
     def plan(self, units: list[Unit]) -> tuple[list[Passage], list[SentenceSpan]]:
         """Take the units apart. Give their passages, and all the sentences to translate, the longest first."""
@@ -43,12 +50,15 @@ class Planner:
             search = GlossarySearch(self._glossary, self.source or detection.choose(texts, self._router.sources))
         passages = [Passage(unit, search) for unit in interruptible(units)]
         source = self.decide_source([passage.blanked for passage in passages])
-        for passage in passages:
-            sentences = list(interruptible(passage.sentences(source)))
-            own_source = self._source_of(passage, source) if len(sentences) > 1 else source
-            for start, end in interruptible(sentences):
+        sentences = [list(interruptible(passage.sentences(source))) for passage in passages]
+        matches = recall(self._memory, passages, sentences) if self._memory else repeat([])
+        for passage, own_sentences, own_matches in zip(passages, sentences, matches, strict=False):
+            own_source = self._source_of(passage, source) if len(own_sentences) > 1 else source
+            for start, end in interruptible(unmatched(own_sentences, own_matches) if own_matches else own_sentences):
                 self._plan_sentence(passage, start, end, own_source)
-        spans = [span for passage in passages for span in passage.spans]
+            if own_matches:
+                self._add_matches(passage, own_matches)
+        spans = [span for passage in passages for span in passage.spans if not span.draft]
         # Sentences of a length batch well together, and equal ones are then requested once.
         spans.sort(key=attrgetter("sentence.text"))
         spans.sort(key=lambda span: span.end - span.start, reverse=True)
@@ -64,6 +74,12 @@ class Planner:
             model = self._router.model(source)
             self._routes[source] = Route(model, self._options.decoding(model.manifest, source, self._target))
         return self._routes[source]
+
+    def _add_matches(self, passage: Passage, matches: list[Match]) -> None:
+        for start, end, translation in matches:
+            passage.add_remembered(start, end, self._memory_route, translation)
+        passage.spans.sort(key=attrgetter("start"))
+        self._counts["remembered"] += len(matches)
 
     def _source_of(self, passage: Passage, source: str) -> str:
         """The language to assume in a passage. A paragraph that no model reads so keeps its shortest sentences too."""

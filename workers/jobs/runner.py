@@ -22,7 +22,7 @@ from tonle.storage.data_folder import private_folder, write_once
 from tonle.storage.jobs.attempts import RENEWAL, Ending, Lease
 from tonle.storage.jobs.billing import Billing, Meter
 from tonle.storage.jobs.job import Job
-from tonle.storage.jobs.records import End, Plan
+from tonle.storage.jobs.records import ChunkList, End, Plan
 from tonle.storage.jobs.store import JobStore
 from tonle.tasks import all_of, first_of
 from workers.jobs.chunks import ChunkPool, ChunkTask, chunks_to_fill
@@ -164,12 +164,9 @@ class JobRunner:
                     await self._translate_patiently(job, plan, chunks, chunks_to_fill(pipeline))
                 merged = await sandbox.merge(plan.signature)
                 await self._billing.correct(job.id, extraction.characters - merged.untranslated)
-                return End(
-                    warnings=merged.warnings,
-                    warning_codes=[*merged.warning_codes],
-                    doubtful=merged.doubtful,
-                    untranslated=merged.untranslated,
-                )
+                chunk_list = msgspec.json.encode(ChunkList(plan.signature, extraction.chunk_names))
+                await asyncio.to_thread(write_once, scratch / job.chunk_list.name, chunk_list)
+                return End.of(merged)
         except DiskFull:
             raise
         except Unavailable:
@@ -248,7 +245,8 @@ def _finish(job: Job, lease: Lease, scratch: Path, end: End) -> None:
     """Publish the result and the end marker, if the job is still this attempt's."""
     if lease.renew():
         if not end.error:
-            with disk_space(), suppress(FileExistsError):
-                os.link(scratch / "result", job.result)
+            for path in (job.chunk_list, job.result):
+                with disk_space(), suppress(FileExistsError):
+                    os.link(scratch / path.name, path)
         write_once(job.end_file, msgspec.json.encode(end))
         log.info("Job %s %s", job.id, "failed" if end.error else "is done")

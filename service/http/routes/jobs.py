@@ -24,6 +24,7 @@ _ERRORS = documented(400, 404, 409, 413, 422, 429, 503, 507)
 
 class NewJob(Options, kw_only=True):
     glossary: Annotated[str, Meta(description="A stored glossary's id, or a JSON object of term to translation")] = ""
+    memory: Annotated[str, Meta(description="A translation memory's id. It also gets the job's corrections")] = ""
     columns: Annotated[str | list[str], Meta(description="For tables: the columns to translate, by name or number")] = (
         ""
     )
@@ -65,6 +66,7 @@ async def add_job(
             filename=_filename(file.name, new.format),
             options=Options(**{name: getattr(new, name) for name in Options.__struct_fields__}),
             glossary=terms,
+            memory=new.memory or UNSET,
             columns=_columns(new.columns),
             beside=new.beside,
             encoding=new.encoding or UNSET,

@@ -32,6 +32,7 @@ class TranslateRequest(Options, kw_only=True):
     text: str | list[str]
     format: Literal["text", "html", "xml", "markdown"] = "text"
     glossary: GlossaryField | None = None
+    memory: Annotated[str, Meta(description="A translation memory's id")] | None = None
     segments: Annotated[bool, Meta(description="Also list each sentence, with its confidence and warnings")] = False
 
 
@@ -72,7 +73,7 @@ async def translate(request: AnyRequest) -> Response[TranslateReply]:
     glossary_json = bytes(data.glossary)
     glossary = await off_loop(len(glossary_json), _read_glossary, glossary_json)
     translations, headers = await gateway_of(request).translate(
-        request, texts, data, REWRITES[data.format], glossary, by_sentence=data.segments
+        request, texts, data, REWRITES[data.format], glossary, by_sentence=data.segments, memory_id=data.memory
     )
     return Response(TranslateReply(translations), headers=headers)
 

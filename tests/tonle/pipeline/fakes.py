@@ -40,9 +40,11 @@ class Fake:
         written = [self.write(text) for text in texts]
         return ModelOutput([each if isinstance(each, Hypothesis) else Hypothesis(each) for each in written])
 
-    def pipeline(self, target="de", glossary=None, cache=None, **options):
+    def pipeline(self, target="de", glossary=None, cache=None, memory=None, **options):
         catalog = Catalog([self], started=True)
-        return Pipeline(catalog, Options(target=target, **options), glossary and Glossary(glossary), cache)
+        return Pipeline(
+            catalog, Options(target=target, **options), glossary and Glossary(glossary), cache, memory=memory
+        )
 
     def all(self, texts, target="de", rewrite=rewrite_plain, **options):
         return asyncio.run(self.pipeline(target, **options).translate_texts(texts, rewrite))

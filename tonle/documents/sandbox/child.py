@@ -33,6 +33,7 @@ from tonle.documents.sandbox.chunks import (
     SandboxRequest,
     TranslatedChunk,
     chunk_file,
+    corrected_file,
     progress_file,
 )
 from tonle.text.scripts import has_words
@@ -194,6 +195,12 @@ def _whole_units(translations: Iterator[Unit], seams: _Seams) -> Iterator[Unit]:
             yield translation
 
 
+def _saved_files(request: SandboxRequest, signature: str, chunk_names: list[str]) -> Iterator[Path]:
+    for index, name in enumerate(chunk_names):
+        corrected = corrected_file(request.scratch, index)
+        yield corrected if corrected.exists() else progress_file(request.progress, signature, name)
+
+
 def main() -> None:
     request = read_request(SandboxRequest)
     with capped(request.document):
@@ -201,7 +208,7 @@ def main() -> None:
         extraction = extractor.extraction
         answer(msgspec.structs.replace(extraction, columns=[name[:_LONGEST_NAME] for name in extraction.columns]))
         if signature := sys.stdin.readline().strip():
-            saved = [progress_file(request.progress, signature, name) for name in extraction.chunk_names]
+            saved = list(_saved_files(request, signature, extraction.chunk_names))
             answer(_merge(request.document, request.scratch, saved, extractor))
 
 

@@ -23,6 +23,18 @@ class Chunk(Struct, array_like=True):
     readings: dict[int, float] = {}  # how surely a unit's text was read, by its index, where that is under 1
 
 
+class SegmentRecord(Struct, array_like=True):
+    """A sentence of a chunk, as a review needs it."""
+
+    unit: int  # by its index
+    source: Unit
+    start: int  # in the unit's translation, counting characters and tags
+    end: int
+    confidence: float
+    origin: str
+    warnings: list[tuple[str, str]]  # each with its code
+
+
 class TranslatedChunk(Struct):
     """A chunk as a job's progress holds it."""
 
@@ -33,6 +45,9 @@ class TranslatedChunk(Struct):
     doubtful: int = 0  # sentences
     untranslated: int = 0  # characters of the units that stayed as they were, with a warning
     confidences: list[float] = []  # one for each unit
+    places: list[str] = []  # the same
+    warned_units: list[int] = []  # one for each warning
+    segments: list[SegmentRecord] = []
 
 
 class SandboxRequest(Struct):
@@ -63,6 +78,11 @@ class Merged(Struct, tag=True):
 
 def chunk_file(scratch: Path, index: int) -> Path:
     return scratch / str(index)
+
+
+def corrected_file(scratch: Path, index: int) -> Path:
+    """Where a chunk's translation is, in place of the saved one, if a person has corrected it."""
+    return scratch / f"corrected-{index}"
 
 
 def progress_file(folder: Path, signature: str, name: str) -> Path:

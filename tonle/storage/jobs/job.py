@@ -1,22 +1,24 @@
 """One job's folder."""
 
-import shutil
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path, PurePath
+from typing import BinaryIO
 
 import msgspec
 
 from tonle.documents.document import Document
 from tonle.documents.formats import format_of
-from tonle.errors import DISK_FULL, NotFound, Unavailable, disk_space
+from tonle.errors import DISK_FULL, Conflict, NotFound, Unavailable, disk_space
 from tonle.languages import base_code
 from tonle.settings import DocumentLimits
-from tonle.storage.data_folder import names_in, read_json, sync_folder
+from tonle.storage.data_folder import names_in, private_folder, read_json, sync_folder
 from tonle.storage.jobs.attempts import Attempts
 from tonle.storage.jobs.records import End, JobInfo, Plan, Progress, Record, Status, Summary
+from tonle.storage.jobs.waiting import is_unfinished
+from tonle.storage.memories.store import Memories, Memory
 from tonle.warning_list import codes_for
 
 _DAMAGED = "The job's files are damaged in the data folder. Upload the file again."
@@ -50,6 +52,9 @@ class Job:
         self.glossary = folder / "glossary"
         self.result = folder / "result"
         self.progress = folder / "progress"
+        self.chunk_list = folder / "chunks"
+        self.review = folder / "review.db"
+        self.corrected = folder / "corrected"  # a folder for the latest revision that was built: its result and end
         self.attempts = Attempts(folder / "attempts")
 
     @cached_property
@@ -89,6 +94,11 @@ class Job:
             limits=self.limits,
         )
 
+    def memory(self) -> Memory | None:
+        """Raises NotFound if it has been deleted."""
+        id = self.record.memory
+        return Memories(self.folder.parents[1], self.record.owner).open(id) if id else None
+
     def ended_at(self) -> float | None:
         for marker in (self.cancel_file, self.end_file):
             with suppress(FileNotFoundError):
@@ -96,8 +106,39 @@ class Job:
         return None
 
     def expires_at(self) -> float | None:
-        ended = self.ended_at()
-        return ended + self.limits.keep_days * 86400 if ended else None
+        """A finished job is kept for its days from its end, or from its last correction."""
+        changed = self.ended_at()
+        if not changed:
+            return None
+        with suppress(FileNotFoundError):
+            changed = max(changed, self.corrected.stat().st_mtime)
+        return changed + self.limits.keep_days * 86400
+
+    def note_correction(self) -> None:
+        private_folder(self.corrected).touch()
+        sync_folder(self.folder)
+
+    def built_revision(self) -> int:
+        """The number of the last correction that the latest result has, or 0."""
+        return max((int(name) for name in names_in(self.corrected) if name.isdecimal()), default=0)
+
+    def open_result(self) -> BinaryIO:
+        """Open the latest result."""
+        while revision := self.built_revision():
+            try:
+                return (self.corrected / str(revision) / self.result.name).open("rb")
+            except FileNotFoundError:
+                if self.built_revision() == revision:  # or else a later one has just replaced it
+                    raise
+        return self.result.open("rb")
+
+    def check_done(self) -> JobInfo:
+        """Raise unless the job has a result."""
+        info = self.info()
+        if info.status != "done":
+            advice = "Wait until it is done." if is_unfinished(info) else "It has no result."
+            raise Conflict(f"Job {self.id} is {info.status}. {info.error or advice}")
+        return info
 
     def cancel(self) -> None:
         """Mark the job cancelled, with an empty file, which even a full disk takes. That wins over a later end."""
@@ -107,13 +148,15 @@ class Job:
                 sync_folder(self.folder)
 
     def remove_inputs(self) -> None:
-        """Remove what a job needs no more once it has ended, unless an attempt has yet to stop reading it."""
-        if self.attempts.state() == "live":
+        """Remove what a job needs no more once it has ended, unless an attempt has yet to stop reading it.
+
+        One that is done keeps all, so that it can be rebuilt with corrections.
+        """
+        is_reviewable = self.chunk_list.exists() and not self.cancel_file.exists() and self.result.exists()
+        if is_reviewable or self.attempts.state() == "live":
             return
         for path in (self.upload, self.previous, self.glossary):
             path.unlink(missing_ok=True)
-        if self.end_file.exists() and self.result.exists():
-            shutil.rmtree(self.progress, ignore_errors=True)
 
     def plan(self) -> Plan | None:
         """The latest plan. A damaged one counts as none, since the next attempt makes another."""
@@ -127,10 +170,13 @@ class Job:
 
     def info(self) -> JobInfo:
         """The job's status, derived from its files."""
-        # Progress is read before the end marker, because a finished job's chunks are cleared away.
-        plan = self.plan()
-        progress = Progress(min(self.segments_done(plan.signature), plan.total), plan.total) if plan else Progress()
         end = self._end()
+        plan = self.plan()
+        progress = Progress()
+        if plan:
+            is_done = end and not end.error
+            done = plan.total if is_done else min(self.segments_done(plan.signature), plan.total)
+            progress = Progress(done, plan.total)
         attempt = self.attempts.state()
         status: Status
         error = None
@@ -142,8 +188,7 @@ class Job:
             error = end.error
         elif end:
             status = "done"
-            plan = self.plan()  # it may have been saved since the first look
-            progress = Progress(plan.total, plan.total, 0) if plan else progress
+            progress.seconds_left = 0
         elif attempt == "live":
             status = "running"
             progress.seconds_left = _seconds_left(plan, progress.done) if plan else None
@@ -151,6 +196,7 @@ class Job:
             status = "queued"
             error = DISK_FULL if attempt == "disk-full" else None
         expires = self.expires_at()
+        record = self._record_if_known()
         return JobInfo(
             id=self.id,
             status=status,
@@ -159,7 +205,8 @@ class Job:
             target=base_code(self.summary.options.target),
             progress=progress,
             characters=plan.characters if plan else 0,
-            columns=plan.columns if plan else self._columns_asked_for(),
+            columns=plan.columns if plan else record.columns if record else [],
+            memory=record.memory or None if record else None,
             warnings=end.warnings if end else [],
             warning_codes=codes_for(end.warnings, end.warning_codes) if end else [],
             doubtful=end.doubtful if end else None,
@@ -175,15 +222,15 @@ class Job:
             return None
         end = read_json(self.end_file, End)
         if end and (end.error or self.result.is_file()):
-            return end
+            return read_json(self.corrected / str(self.built_revision()) / self.end_file.name, End) or end
         self.folder.stat()  # raises if the job has just been deleted
         return End(error=_DAMAGED)
 
-    def _columns_asked_for(self) -> list[str]:
+    def _record_if_known(self) -> Record | None:
         try:
-            return self.record.columns
+            return self.record
         except Unsupported:
-            return []
+            return None
 
 
 def _seconds_left(plan: Plan, done: int) -> int | None:

@@ -1,10 +1,11 @@
 """The files of a job, and what callers are told about it."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType, structs
 
+from tonle.documents.sandbox.chunks import Merged
 from tonle.options import Options
 
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
@@ -21,6 +22,7 @@ class Record(Struct, kw_only=True, forbid_unknown_fields=True):
     columns: list[str] = []
     beside: bool = False
     encoding: str | UnsetType = UNSET  # not stored unless it is stated, so that older workers can take other jobs
+    memory: str | UnsetType = UNSET
     routes: dict[str, str] = {}  # the API's, so that job workers need not be told them
     created: float = 0.0
 
@@ -58,6 +60,17 @@ class End(Struct, kw_only=True):
     doubtful: int | None = None
     untranslated: int = 0  # characters, which are not charged
 
+    @classmethod
+    def of(cls, merged: Merged) -> Self:
+        return cls(**structs.asdict(merged))
+
+
+class ChunkList(Struct):
+    """The saved chunks that a finished job's result was made of."""
+
+    signature: str
+    names: list[str]
+
 
 class Progress(Struct):
     done: int = 0
@@ -74,6 +87,7 @@ class JobInfo(Struct, kw_only=True):
     progress: Progress
     characters: int
     columns: list[str]
+    memory: Annotated[str | None, Meta(description="The memory that it uses, and saves corrections to")] = None
     warnings: list[str]
     warning_codes: list[str] = []
     doubtful: Annotated[int | None, Meta(description="A done job's sentences with a confidence under 0.5")] = None

@@ -54,7 +54,7 @@ class _Seen(NamedTuple):
     state: str
     owner: str = ""
     due: DueJob | None = None
-    expires: float | None = None  # of a job that has ended, and so will not change
+    expires: float | None = None  # of a job that has ended, and so will not expire sooner
     folder_time: float | None = None  # of one that waits. Its end and each attempt change that time
 
 
@@ -96,9 +96,7 @@ class Sweeper:
     def _look(self, id: str, revoked: set[str]) -> _Seen:
         seen = self._seen.get(id)
         if seen and seen.expires:
-            if seen.expires < time.time():
-                self._store.delete(self._job(id))
-            return seen
+            return seen if seen.expires > time.time() else self._expire(self._job(id), seen)
         folder_time = os.stat(f"{self._store.jobs}/{id}").st_mtime  # without pathlib, which takes longer than this
         if seen and seen.folder_time == folder_time and seen.owner not in revoked:
             return seen
@@ -109,6 +107,14 @@ class Sweeper:
             if age > max(self._store.limits.keep_days, 1) * DAY:  # which leaves time to restore it
                 self._store.delete(self._job(id))
             raise
+
+    def _expire(self, job: Job, seen: _Seen) -> _Seen:
+        """Delete a job whose time is up, unless a correction has given it more."""
+        expires = job.expires_at()
+        if expires and expires > time.time():
+            return seen._replace(expires=expires)
+        self._store.delete(job)
+        return seen
 
     def _read(self, job: Job, folder_time: float | None) -> _Seen:
         owner = job.summary.owner

@@ -12,6 +12,7 @@ from pathlib import Path
 import msgspec
 
 from tonle.errors import Unreadable
+from tonle.glossary.matching import Glossary, compile_glossary, load_glossary
 from tonle.storage.data_folder import names_in, private_folder, write_once
 from tonle.storage.jobs.job import Job
 
@@ -42,6 +43,14 @@ class SharedTerms:
             with suppress(OSError):
                 if path.stat().st_nlink == 1:
                     path.unlink()
+
+
+def glossary_of(job: Job) -> Glossary | None:
+    """A job's glossary, compiled."""
+    glossary = job.record.glossary
+    if isinstance(glossary, str):
+        return load_glossary(glossary, lambda: terms_of(job)).compiled
+    return compile_glossary(glossary) if glossary else None
 
 
 def terms_of(job: Job) -> dict[str, str]:

@@ -304,3 +304,9 @@ _PLACEHOLDERS = ("placeholder in braces", "placeholder with a percent sign", "pl
 PLACEHOLDER = regex.compile(
     f"%%(*SKIP)(*FAIL) | {_any_of([rule for rule in SYMBOL_RULES if rule.name in _PLACEHOLDERS])}", regex.VERBOSE
 )
+_UNNUMBERED = regex.compile(rf"%{PRINTF_CONVERSION} | \{{ (?:[:!][^{{}}]*)? \}}", regex.VERBOSE)
+
+
+def is_unnumbered(placeholder: str) -> bool:
+    """Whether it gets its value by its order among the others, as %s and {} do."""
+    return bool(_UNNUMBERED.fullmatch(placeholder))

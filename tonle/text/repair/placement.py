@@ -16,7 +16,7 @@ import regex
 from tonle.text.edits import Span
 from tonle.text.khmer import khmer
 from tonle.text.repair.draft import AlignmentLink, Draft
-from tonle.text.units.unit import Tag
+from tonle.text.units.unit import Tag, Unit
 
 PlacedTags = list[tuple[int, Tag]]  # tags in order, each with its position in a text
 _WordRange = tuple[int, int]  # the index of a word of the translation, and the index after the last one
@@ -87,6 +87,17 @@ def place_tags(source: str, tags: PlacedTags, draft: Draft, counts: Counter[str]
                 open_nodes.append(node)
     placed += placer.arrange(outermost, low, word_count)
     return _never_backwards(placed)
+
+
+def with_tags(text: str, start: int, end: int, tags: PlacedTags) -> Unit:
+    """A stretch of text, with tags put in at their positions."""
+    parts: Unit = []
+    for position, tag in tags:
+        position = max(position, start)
+        parts += (text[start:position], tag)
+        start = position
+    parts.append(text[start:end])
+    return parts
 
 
 def own_links(text: str) -> list[AlignmentLink]:

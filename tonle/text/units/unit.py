@@ -68,3 +68,22 @@ def characters_and_tags(unit: Unit) -> list[str | Tag]:
         else:
             items.append(part)
     return items
+
+
+def count_items(unit: Unit) -> int:
+    """How many characters and tags it has."""
+    return sum([len(part) if isinstance(part, str) else 1 for part in unit])
+
+
+def slices(unit: Unit, spans: list[tuple[int, int]]) -> list[Unit]:
+    """The stretches of a unit between positions that count its characters and tags."""
+    if len(unit) == 1 and isinstance(unit[0], str):
+        return [[unit[0][start:end]] for start, end in spans]
+    items = characters_and_tags(unit)
+    return [merge(items[start:end]) for start, end in spans]
+
+
+def half_pairs(parts: Iterable[str | Tag]) -> set[Tag]:
+    """The tags of a stretch whose partners lie outside it."""
+    tags = {part for part in parts if isinstance(part, Tag) and part.kind in ("open", "close")}
+    return {tag for tag in tags if not {Tag("open", tag.id), Tag("close", tag.id)} <= tags}

@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from litestar import Router, post
 from litestar.response import File
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
 from service.http.bodies import FORM_OVERHEAD_BYTES, LONGEST_FILENAME, read_form
 from service.http.compatible.deepl.parameters import DeepLParameters
@@ -47,7 +47,8 @@ async def upload(request: AnyRequest) -> Json:
         terms = {}
         if glossary_id:
             terms = await gateway.glossary_work(request, glossaries.entries, glossary_id, options.target)
-        record = Record(owner=owner_of(request), filename=name, options=options, glossary=terms)
+        memory = new.translation_memory_id or UNSET
+        record = Record(owner=owner_of(request), filename=name, options=options, glossary=terms, memory=memory)
         job = await gateway.jobs.submit_once(record, file.path)
     return {"document_id": job.id, "document_key": ticket(gateway.data, job.id)}
 

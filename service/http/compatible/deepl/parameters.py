@@ -20,14 +20,14 @@ class DeepLParameters(Struct, kw_only=True):
     glossary_id: str = ""
     glossary_ids: NameList = ""
     style_id: Any = None
-    translation_memory_id: Any = None
+    translation_memory_id: str = ""  # its threshold is ignored, as a near match is never used unseen
     custom_instructions: Any = None
 
     def options(self) -> Options:
         """The parameters as Tonle's options. Those that cannot be honoured are refused."""
         if self.formality in ("more", "less"):
             raise BadRequest(f"formality cannot be chosen with these models. Use prefer_{self.formality}, or none.")
-        for name in ("style_id", "translation_memory_id", "custom_instructions"):
+        for name in ("style_id", "custom_instructions"):
             if getattr(self, name):
                 raise BadRequest(f"{name} is not supported. Leave it out, and use a glossary for terms.")
         mode: Literal["greedy", "beam"] = "greedy" if self.model_type == "latency_optimized" else "beam"

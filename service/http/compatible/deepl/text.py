@@ -109,7 +109,9 @@ async def _answer(request: AnyRequest, query: DeepLTextRequest, glossary: str | 
     """Translate the texts, and encode the reply."""
     texts = as_list(query.text)
     gateway = gateway_of(request)
-    translations, _ = await gateway.translate(request, texts, query.options(), query.rewrite, glossary, detached=True)
+    translations, _ = await gateway.translate(
+        request, texts, query.options(), query.rewrite, glossary, detached=True, memory_id=query.translation_memory_id
+    )
     replies = []
     for text, translation in zip(texts, translations, strict=True):
         reply = {
