@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tonle.client.blocking import Translator as Translator
+    from tonle.client.memories import Memory as Memory
     from tonle.client.results import FileResult as FileResult
     from tonle.client.results import Glossary as Glossary
     from tonle.client.results import Segment as Segment
@@ -19,6 +20,7 @@ _MODULES = {
     "AsyncTranslator": "tonle.client.translator",
     "FileResult": "tonle.client.results",
     "Glossary": "tonle.client.results",
+    "Memory": "tonle.client.memories",
     "Segment": "tonle.client.results",
     "TonleError": "tonle.errors",
     "Translation": "tonle.client.results",

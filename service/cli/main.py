@@ -232,6 +232,7 @@ def convert(**values: Any) -> None:
 @option("--word-breaks", is_flag=True, help="Put U+200B between Khmer words, so that lines can wrap.")
 @option("--no-cache", is_flag=True, help="Translate repeated sentences afresh.")
 @option("--glossary", type=_FILE, help="A CSV or TSV file of terms.")
+@option("--memory", metavar="FILE_OR_ID", help="People's translations to reuse: TMX, XLIFF, PO, a table, or an id.")
 @option("--columns", multiple=True, type=_List(), help="For tables: the columns to translate, by name or number.")
 @option("--beside", is_flag=True, help="For tables: keep the originals, and add columns for the translations.")
 @option("--encoding", metavar="NAME", help="Of the files that are not UTF-8, such as windows-1250.")
@@ -252,6 +253,7 @@ def translate(paths: list[Path], models: list[str], url: str | None, **values: A
     names = ("target", "source", "mode", "digits", "word_breaks", "glossary", "beside", "encoding", "previous")
     options = {name: values[name] for name in names}
     options |= {"cache": not values["no_cache"], "columns": list(values["columns"]), "overwrite": values["overwrite"]}
+    options["memory"] = values["memory"]
     if url:
         model_was_typed = click.get_current_context().get_parameter_source("models") == ParameterSource.COMMANDLINE
         new_translator = partial(AsyncTranslator, models[0] if model_was_typed else None, url=url, key=values["key"])

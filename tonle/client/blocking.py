@@ -8,6 +8,7 @@ from concurrent.futures import Future
 from functools import cache
 from typing import Any, Self, TypeVar, overload
 
+from tonle.client.memories import Memory, Translations
 from tonle.client.results import FileResult, Glossary, Translation
 from tonle.client.texts import TextStream
 from tonle.client.translator import AnyPath, AsyncTranslator, check_texts, progress_bar
@@ -56,6 +57,8 @@ class Translator:
     ) -> Iterator[Translation]:
         """Translate any number of texts in order, reading only a little ahead. They are read in the caller's thread."""
         check_texts(texts)
+        if options.get("memory"):
+            options = _run(self._async.with_memory_id(target, options))
         return self._stream(texts, self._async.fields(target, options), progress)
 
     def _stream(self, texts: Iterable[str], fields: dict[str, Any], progress: bool) -> Iterator[Translation]:
@@ -90,6 +93,23 @@ class Translator:
 
     def delete_glossary(self, glossary: Glossary | str) -> None:
         _run(self._async.delete_glossary(glossary))
+
+    def add_memory(self, translations: Translations | None = None, **fields: str) -> Memory:
+        """Store a translation memory on the server: from a file, from translations by their sources, or empty."""
+        return _run(self._async.add_memory(translations, **fields))
+
+    def extend_memory(self, memory: Memory | str, translations: Translations, **fields: str) -> Memory:
+        return _run(self._async.extend_memory(memory, translations, **fields))
+
+    def memories(self) -> list[Memory]:
+        return _run(self._async.memories())
+
+    def export_memory(self, memory: Memory | str, out: AnyPath) -> None:
+        """Write a memory to `out` as TMX."""
+        _run(self._async.export_memory(memory, out))
+
+    def delete_memory(self, memory: Memory | str) -> None:
+        _run(self._async.delete_memory(memory))
 
     def close(self) -> None:
         """Stop the model, if this process has started it."""

@@ -17,6 +17,7 @@ from tonle.client.files.making import Task
 from tonle.client.files.planning import PlannedFile, plan
 from tonle.client.files.running import make_results
 from tonle.client.jobs import Jobs
+from tonle.client.memories import Memories, Memory, MemoryFiles, Translations
 from tonle.client.private_server import PrivateServer
 from tonle.client.results import FileResult, Glossary, Translation
 from tonle.client.texts import TextStream
@@ -50,6 +51,7 @@ class AsyncTranslator:
         self._server: PrivateServer | None = None
         self.connection: Connection | None = None
         self._defaults: dict[str, Any] = {}
+        self._memory_files = MemoryFiles()
         if key and not url:
             raise TypeError("A `key` is for a server. Give its `url` too.")
         if not url:
@@ -91,6 +93,7 @@ class AsyncTranslator:
     ) -> AsyncIterator[Translation]:
         """Translate any number of texts in order, reading only a little ahead."""
         check_texts(texts)
+        options = await self.with_memory_id(target, options)
         stream = TextStream(await self.connect(), self.fields(target, options), asyncio.ensure_future)
         with progress_bar(texts, progress) as advance:
             try:
@@ -140,6 +143,7 @@ class AsyncTranslator:
         """Carry out a plan. The command line makes its own, which may have standard input and output."""
         if previous and len(planned) != 1:
             raise BadRequest("`previous` goes with one file.")
+        options = await self.with_memory_id(target, options)
         task = Task(self.fields(target, options), Path(previous) if previous else None, overwrite, progress)
         return await make_results(planned, task, Jobs(await self.connect()), on_result)
 
@@ -160,6 +164,27 @@ class AsyncTranslator:
         id = glossary.id if isinstance(glossary, Glossary) else glossary
         await connection.patiently(lambda: connection.send("DELETE", f"glossaries/{quote(id, safe='')}"))
 
+    async def add_memory(self, translations: Translations | None = None, **fields: str) -> Memory:
+        """Store a translation memory on the server: from a file, from translations by their sources, or empty."""
+        return await Memories(await self.connect()).add(translations, fields)
+
+    async def extend_memory(self, memory: Memory | str, translations: Translations, **fields: str) -> Memory:
+        return await Memories(await self.connect()).extend(memory, translations, fields)
+
+    async def memories(self) -> list[Memory]:
+        return await Memories(await self.connect()).all()
+
+    async def export_memory(self, memory: Memory | str, out: AnyPath) -> None:
+        """Write a memory to `out` as TMX."""
+        await Memories(await self.connect()).export(memory, Path(out))
+
+    async def delete_memory(self, memory: Memory | str) -> None:
+        await Memories(await self.connect()).delete(memory)
+
+    async def with_memory_id(self, target: str, options: dict[str, Any]) -> dict[str, Any]:
+        """A call's options with an id as `memory`, for which a file is stored the first time."""
+        return await self._memory_files.resolve(await self.connect(), target, options)
+
     def fields(self, target: str, options: dict[str, Any]) -> dict[str, Any]:
         """A call's options, as the server takes them."""
         fields = {**self._defaults, **options, "target": target}
@@ -175,6 +200,7 @@ class AsyncTranslator:
     async def close(self) -> None:
         """Stop the model, if this process has started it."""
         if self.connection:
+            await self._memory_files.delete_all(self.connection)
             await self.connection.close()
         if self._server:
             await asyncio.to_thread(self._server.stop)

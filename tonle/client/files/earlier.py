@@ -11,6 +11,7 @@ from tonle.client.connection import as_json
 from tonle.client.files.planning import PlannedFile
 from tonle.client.files.receipts import Digests, Receipt, digest_of
 from tonle.client.files.writing import writing
+from tonle.client.memories import lasting_options
 from tonle.errors import Conflict
 from tonle.languages import base_code
 
@@ -26,7 +27,7 @@ class EarlierResult:
         self._found = digest_of(path)
         self._source = digest_of(planned.file)
         self._own = digest_of(planned.previous) if planned.previous else None
-        encoded = b"" if planned.is_copied else as_json(options, order="sorted")
+        encoded = b"" if planned.is_copied else as_json(lasting_options(options), order="sorted")
         self._request = hashlib.sha256(f"{self._source} ".encode() + encoded).hexdigest()
 
     @property

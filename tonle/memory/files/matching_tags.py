@@ -3,10 +3,11 @@
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable
+from itertools import takewhile
 
 from tonle.memory.entry import Entry
 from tonle.memory.files.pairs import Side
-from tonle.text.masking.protection_rules import PLACEHOLDER
+from tonle.text.masking.protection_rules import PLACEHOLDER, is_unnumbered
 from tonle.text.units.unit import Tag, Unit, merge
 
 _NAME = re.compile(r"<[\w:-]+|.?", re.DOTALL)  # of markup: the <a of <a href="x">, or the * of **
@@ -18,27 +19,48 @@ class Mismatch(Exception):
     """A pair cannot be used safely. Its text is a clause."""
 
 
-def matched(source: Side, target: Side) -> Entry:
+def matched(source: Side, target: Side, is_trimmed: bool = False) -> Entry:
     """The entry, in which the source's tags count from 0, and the translation has each of them once.
 
     A pair, an anchor or a break that only one side has is dropped, since a match gets the tags of the new text anyway.
-    An object stands for a word, so a side that lacks one says something else.
+    An object stands for a word, so a side that lacks one says something else. With `is_trimmed`, the breaks around
+    the source go too: they belong to the place where it stood.
     """
-    source_tags = _leading_tags(source)
-    target_tags = _leading_tags(target)
     partners = _partners(source, target)
+    target = _with_text_restored(target, partners)
     shared = set(partners.values())
-    for tag in source_tags:
+    for tag in _leading_tags(source):
         if tag.kind == "object" and tag not in shared:
             raise Mismatch(f"its translation lacks {_shown(source, tag)}")
-    for tag in target_tags:
+    for tag in _leading_tags(target):
         if tag.kind == "object" and tag not in partners:
             raise Mismatch(f"its translation adds {_shown(target, tag)}")
-    source_ids = {tag.id: number for number, tag in enumerate(tag for tag in source_tags if tag in shared)}
-    target_ids = {tag.id: source_ids[partner.id] for tag, partner in partners.items()}
+    if is_trimmed:
+        shared -= {*takewhile(_is_blank, source.unit), *takewhile(_is_blank, reversed(source.unit))}
+    source_ids = {tag.id: number for number, tag in enumerate(tag for tag in _leading_tags(source) if tag in shared)}
+    target_ids = {tag.id: source_ids[partner.id] for tag, partner in partners.items() if partner in shared}
     kept = [part for part in source.unit if isinstance(part, Tag) and part.id in source_ids]
     markup = [(Tag(tag.kind, source_ids[tag.id]), source.markup[tag]) for tag in kept if source.markup.get(tag)]
     return Entry(_renumbered(source.unit, source_ids), _renumbered(target.unit, target_ids), markup)
+
+
+def _is_blank(part: str | Tag) -> bool:
+    return part.isspace() if isinstance(part, str) else part.kind == "break"
+
+
+def _with_text_restored(target: Side, partners: dict[Tag, Tag]) -> Side:
+    """The translation with what only looks like markup as it was written, such as the "1. " of "1. Mai".
+
+    That is whatever the source has no tag for, except for formatting in angle brackets.
+    """
+    restored = set()
+    for tag in _leading_tags(target):
+        if tag in target.from_text and tag not in partners:
+            is_formatting = tag.kind != "object" and target.markup[tag].startswith("<")
+            if not is_formatting:
+                restored.add(tag.id)
+    parts = [target.markup[part] if isinstance(part, Tag) and part.id in restored else part for part in target.unit]
+    return target._replace(unit=parts)
 
 
 def _leading_tags(side: Side) -> list[Tag]:
@@ -87,7 +109,7 @@ def _partners(source: Side, target: Side) -> dict[Tag, Tag]:
         target_tags = [tag for tag in target_tags if tag not in partners]
         if not (source_tags and target_tags):
             return partners
-    for kind in ("open", "object", "anchor", "break"):
+    for kind in ("open", "object"):
         own = [tag for tag in source_tags if tag.kind == kind]
         others = [tag for tag in target_tags if tag.kind == kind]
         if len(own) == len(others) == 1:  # which leaves no choice
@@ -129,6 +151,6 @@ def check_placeholders(source: str, target: str) -> None:
 def _placeholders(text: str) -> Counter[str]:
     """How many values of each kind a text takes. One with a name or a number may be used any number of times."""
     found = [match[0] for match in PLACEHOLDER.finditer(text)]
-    by_order = [each for each in found if each == "{}" or (each[0] == "%" and not set(each) & set("($<{"))]
+    by_order = list(filter(is_unnumbered, found))
     named = set(found).difference(by_order)
     return Counter([*by_order, *(_POSITION.sub("%", each) for each in named)])

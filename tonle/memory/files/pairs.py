@@ -3,7 +3,7 @@
 A reader is a module with `read(document, wanted) -> Reading`. It streams, and runs only in a child with a memory cap.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ class Side(NamedTuple):
     unit: Unit
     markup: Mapping[Tag, str] = _NOTHING  # what a tag stands for
     links: Mapping[Tag, str] = _NOTHING  # what the file calls a tag on both sides
+    from_text: Container[Tag] = ()  # the tags that were read out of its text, and may have been meant as text
 
 
 class Pair(NamedTuple):

@@ -11,8 +11,9 @@ from tonle.memory.files.matching_tags import Mismatch, check_placeholders, match
 from tonle.memory.files.pairs import LONGEST_TEXT, Pair, Side
 from tonle.text.scripts import has_letters
 from tonle.text.units.passes import has_inner_syntax
-from tonle.text.units.unit import Tag, Unit, merge, text_of
+from tonle.text.units.unit import Unit, merge, text_of
 
+_INVISIBLE = " \u200b\u200c\u200d\ufeff"
 _MOST_PARTS = 1000  # texts and tags on one side. A judgement: more than a page of formatting
 # Without one of these, a translation has no markup, placeholder or accelerator, and can be exported as it is.
 _SIGN_OF_SYNTAX = re.compile(rf"[%&~_*`<\[{{\\$|{FORBIDDEN_IN_XML}]")
@@ -24,7 +25,7 @@ def entries_of(pair: Pair) -> list[Entry]:
     target = text_of(pair.target.unit).strip()
     if not source or not (pair.is_shaped or has_letters(source)):
         raise Mismatch("its source has no words")
-    if not target:
+    if not target.strip(_INVISIBLE):
         raise Mismatch("it has no translation")
     parts = max(len(pair.source.unit), len(pair.target.unit))
     if len(source) > LONGEST_TEXT or len(target) > LONGEST_TEXT or parts > _MOST_PARTS:
@@ -36,9 +37,9 @@ def entries_of(pair: Pair) -> list[Entry]:
     if parts == 1 and pair.accelerators is None and _is_plain(source, target):
         return [Entry([source], [target])]
 
-    entries = [_entry(*sides) for sides in _shapes(pair) if all(has_letters(text_of(side.unit)) for side in sides)]
+    entries = [_entry(*sides) for sides in _shapes(pair) if has_letters(text_of(sides[0].unit))]
     if not entries:
-        raise Mismatch("it has only code or markup on one side")
+        raise Mismatch("its source has only code or markup")
     return entries
 
 
@@ -50,7 +51,7 @@ def _is_plain(source: str, target: str) -> bool:
 def _shapes(pair: Pair) -> Iterator[Sides]:
     for wording in _wordings(pair):
         for source, target in branches(*wording):
-            sides = with_tags(source), with_tags(target)
+            sides = with_tags(source, target)
             yield from [sides] if pair.accelerators is None else blocks(*sides)
 
 
@@ -81,18 +82,16 @@ def _cleaned(side: Side) -> Side:
 
 
 def _entry(source: Side, target: Side) -> Entry:
-    check_placeholders(text_of(source.unit), text_of(target.unit))
-    return matched(source._replace(unit=_trimmed(source.unit)), target._replace(unit=_trimmed(target.unit)))
+    entry = matched(source, target, is_trimmed=True)
+    if not text_of(entry.target).strip():
+        raise Mismatch("its translation has only markup")
+    check_placeholders(text_of(entry.source), text_of(entry.target))
+    return Entry(_stripped(entry.source), _stripped(entry.target), entry.markup)
 
 
-def _trimmed(unit: Unit) -> Unit:
-    """The unit without the white space and the breaks around it, which belong to the place where it stood."""
-    filled = [
-        index for index, part in enumerate(unit) if (part.kind != "break" if isinstance(part, Tag) else part.strip())
-    ]
-    parts = unit[filled[0] : filled[-1] + 1]
-    if isinstance(parts[0], str):
-        parts[0] = parts[0].lstrip()
-    if isinstance(parts[-1], str):
-        parts[-1] = parts[-1].rstrip()
-    return merge(parts)
+def _stripped(unit: Unit) -> Unit:
+    if isinstance(unit[0], str):
+        unit[0] = unit[0].lstrip()
+    if isinstance(unit[-1], str):
+        unit[-1] = unit[-1].rstrip()
+    return merge(unit)
