@@ -19,11 +19,12 @@ import psutil
 from benchmarks.faults.deployments import full_shape_model
 from benchmarks.report import machine, publish, table
 from tests.harness.processes import Server
+from tests.standin.pairs import pairs
 from tonle.memory.entry import Entry
 from tonle.memory.keys import keys_of
 from tonle.storage.memories.store import Memories, Memory
 
-_PAIRS = Path(__file__).parents[1] / "tests/standin/pairs"
+_IMPORTER = "tonle.storage.memories.child"
 _LOOKUPS = 500  # as in a job's chunk
 _SEARCHES = 40
 _SHOWN = 5  # near matches
@@ -31,9 +32,8 @@ _SHOWN = 5  # near matches
 
 def sentence_pairs(seed: int = 0) -> Iterator[tuple[str, str]]:
     """Endless distinct pairs of 12 to 20 words. Each is runs of the stand-in's sentences, so many share phrases."""
-    pairs = [line.split("\t") for file in sorted(_PAIRS.glob("*.tsv")) for line in file.read_text().splitlines()]
-    words = [word for english, _ in pairs for word in english.split() if word.isalpha()]
-    khmer = [text for _, text in pairs if text.endswith("។")]
+    words = [word for english, _ in pairs() for word in english.split() if word.isalpha()]
+    khmer = [text for _, text in pairs() if text.endswith("។")]
     chooser = random.Random(seed)
     while True:
         starts = [chooser.randrange(len(words) - 5) for _ in range(4)]
@@ -64,7 +64,7 @@ def import_file(server: Server, path: Path) -> tuple[dict, float, float]:
         nonlocal peak
         while not done.wait(0.1):
             with suppress(psutil.Error):
-                peak = max([peak, *(child.memory_info().rss for child in server.children("memories.child"))])
+                peak = max([peak, *(child.memory_info().rss for child in server.children(_IMPORTER))])
 
     threading.Thread(target=watch).start()
     started = time.perf_counter()
@@ -131,14 +131,11 @@ def main() -> None:
             measure = f"Seconds to import {reply['size']:,} entries from {kind.upper()}; the importer's peak MB"
             rows.append([measure, f"{taken:.0f}; {peak:.0f}"])
         rows.append(["Its peak MB for a fifth as many", f"{smaller_peak:.0f}"])
-        rows.append(
-            [
-                "MB of the CSV; of the stored memory",
-                f"{(folder / 'm.csv').stat().st_size >> 20}; {reply['bytes'] >> 20}",
-            ]
-        )
-        (owner,) = (server.data / "memories").iterdir()
-        rows += use_rows(Memories(server.data, owner.name).open(reply["id"]))
+        csv_bytes = (folder / "m.csv").stat().st_size
+        rows.append(["MB of the CSV; of the stored memory", f"{csv_bytes >> 20}; {reply['bytes'] >> 20}"])
+        data = server.folder / "data"
+        (owner,) = (data / "memories").iterdir()
+        rows += use_rows(Memories(data, owner.name).open(reply["id"]))
     note = f"English to Khmer, in sentences of 12 to 20 words. {machine()}."
     arguments.out.mkdir(parents=True, exist_ok=True)
     publish(arguments.out / "benchmarks.md", "memory", f"{table(['Measure', 'Measured'], rows)}\n\n{note}")

@@ -14,7 +14,7 @@ from tonle.text.masking.protection_rules import PLACEHOLDER
 from tonle.text.numbers.digits import latin_digits
 from tonle.text.units.unit import Tag, Unit
 
-NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+NUMBER = re.compile(r"\d\d*(?:[.,]\d+)*")  # `re` finds \d\d* sooner than \d+
 
 _TEXT_OF_TAG = {"object": BLANK, "break": " "}
 _NEEDLESS_SPACE = re.compile(
@@ -25,7 +25,7 @@ _NEEDLESS_SPACE = re.compile(
            )""",
     re.VERBOSE,
 )
-_SIGN_OF_PLACEHOLDER = re.compile(r"[%{\[]")
+SIGN_OF_PLACEHOLDER = re.compile(r"[%{\[]")
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")  # they only say where a line may break
 
 
@@ -59,7 +59,7 @@ def exact_form(text: str) -> str:
 
 def loose_form(exact: str) -> str:
     """An `exact_form` with BLANK for each placeholder, and 0 for each number."""
-    if _SIGN_OF_PLACEHOLDER.search(exact):
+    if SIGN_OF_PLACEHOLDER.search(exact):
         exact = PLACEHOLDER.sub(BLANK, exact)
     return NUMBER.sub("0", exact)
 

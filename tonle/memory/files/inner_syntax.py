@@ -18,7 +18,6 @@ from tonle.text.units.unit import Tag, Unit, characters_and_tags, merge, text_of
 Sides = tuple[Side, Side]
 
 _DEEPEST = 8  # as deeply as `with_icu` reads arguments
-_ITEM_NUMBER = re.compile(r"\s*\(?\d{1,9}[.)។、](?!\d)\s*")  # 1. or (២)
 _LINE_BREAK = re.compile(r"<br\b|$", re.IGNORECASE)  # the markup of a break that ends no block
 
 
@@ -37,7 +36,7 @@ def _passed_on(unit: Unit, step: Callable[..., object]) -> Unit:
 def with_tags(source: Side, target: Side) -> Sides:
     """The sides with tags for the markup in their text. If the source has raised ordinals, each becomes one word."""
     source = _with_markup(source)
-    target = _with_markup(_without_item_number(source, target))
+    target = _with_markup(target)
     lowered = _with_plain_ordinals(source)
     return (source, target) if lowered.unit == source.unit else (lowered, _with_plain_ordinals(target))
 
@@ -52,17 +51,6 @@ def _with_plain_ordinals(side: Side) -> Side:
         return with_ordinals(lambda inner, _: change(inner))(unit, "")
 
     return side._replace(unit=_passed_on(side.unit, step))
-
-
-def _without_item_number(source: Side, target: Side) -> Side:
-    """The translation without its own number of a list's item, as in ១. for 1., since the new text keeps its own."""
-    first = source.unit[0] if source.unit else ""
-    start = target.unit[0] if target.unit else ""
-    if isinstance(first, Tag) and isinstance(start, str) and first in source.from_text and first.kind == "break":
-        marker = _ITEM_NUMBER.match(start)
-        if marker and _ITEM_NUMBER.fullmatch(source.markup[first]):
-            return target._replace(unit=[start[marker.end() :], *target.unit[1:]])
-    return target
 
 
 def without_accelerators(source: Side, target: Side, marks: str) -> Sides | None:

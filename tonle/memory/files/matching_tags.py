@@ -7,6 +7,7 @@ from itertools import takewhile
 
 from tonle.memory.entry import Entry
 from tonle.memory.files.pairs import Side
+from tonle.memory.keys import SIGN_OF_PLACEHOLDER
 from tonle.text.masking.protection_rules import PLACEHOLDER, is_unnumbered
 from tonle.text.units.unit import Tag, Unit, merge
 
@@ -135,22 +136,29 @@ def _shown(side: Side, tag: Tag) -> str:
 
 
 def have_same_placeholders(source: str, target: str) -> bool:
-    return _placeholders(source) == _placeholders(target)
+    return _values_taken(_placeholders(source)) == _values_taken(_placeholders(target))
 
 
 def check_placeholders(source: str, target: str) -> None:
     """Raise if a program would not fill in the same values."""
     own = _placeholders(source)
     others = _placeholders(target)
-    if missing := own - others:
+    if own == others:
+        return
+    if missing := _values_taken(own) - _values_taken(others):
         raise Mismatch(f"its translation lacks {min(missing)[:_LONGEST_SHOWN]!r}")
-    if added := others - own:
+    if added := _values_taken(others) - _values_taken(own):
         raise Mismatch(f"its translation adds {min(added)[:_LONGEST_SHOWN]!r}")
+    if all(map(is_unnumbered, own + others)):
+        raise Mismatch("its translation reorders unnumbered placeholders. Number them, as in %2$s")
 
 
-def _placeholders(text: str) -> Counter[str]:
-    """How many values of each kind a text takes. One with a name or a number may be used any number of times."""
-    found = [match[0] for match in PLACEHOLDER.finditer(text)]
-    by_order = list(filter(is_unnumbered, found))
-    named = set(found).difference(by_order)
+def _placeholders(text: str) -> list[str]:
+    return [match[0] for match in PLACEHOLDER.finditer(text)] if SIGN_OF_PLACEHOLDER.search(text) else []
+
+
+def _values_taken(placeholders: list[str]) -> Counter[str]:
+    """How many values of each kind they take. One with a name or a number may be used any number of times."""
+    by_order = list(filter(is_unnumbered, placeholders))
+    named = set(placeholders).difference(by_order)
     return Counter([*by_order, *(_POSITION.sub("%", each) for each in named)])

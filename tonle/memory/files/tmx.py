@@ -66,7 +66,7 @@ def _pairs(document: Document, source: str, target: str) -> Iterator[Pair | Skip
             yield Skipped(place, "it is a machine's translation")
         else:
             is_own = unit.get("o-tmf") == OWN_FORMAT
-            source_side, target_side = read_sides(source_segment, target_segment, keeps_space=is_own)
+            source_side, target_side = read_sides(source_segment, target_segment, is_own)
             yield Pair(place, source_side, target_side, None, is_own, is_own)
 
 

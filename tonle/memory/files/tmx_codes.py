@@ -6,6 +6,7 @@ seldom say what theirs stand for, so the kind comes from the code's type, then i
 
 import html
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 import regex
@@ -29,11 +30,12 @@ _KINDS_BY_TYPE |= dict.fromkeys(["fnote", "enote", "index"], "anchor")
 _KINDS_BY_TYPE |= dict.fromkeys(["image", "date", "time", "inset"], "object")
 
 _MEMOQ_VALUE = re.compile(r'<mq:[\w-]+\s[^<>]*?\bval="([^"]*)"')  # <mq:rxt displaytext="b" val="&lt;b&gt;"/>
+_OMEGAT_CODE = re.compile(r"(<[a-z]{1,3}[0-9]{1,3}/>)")  # which it writes as text: <x1/>, <br2/>
 _ELEMENT = re.compile(r"<(?P<end>/)?(?:\w+:)?(?P<name>[\w.-]+)(?:\s[^<>]*?)?(?P<empty>/)?>")
 _BREAK = re.compile(
     r"\s+|\\[nrt]|\\r\\n"
     r"|\{?\\(?:line|par|tab|page)\b\s*\}?"  # RTF
-    r"|<(?:\w+:)?(?:br|hr|cr|tab|line-?break)\b[^<>]*>",
+    r"|<(?:\w+:)?(?:br|hr|cr|tab|line-?break)[0-9]*\b[^<>]*>",
     re.IGNORECASE,
 )
 _OBJECT = re.compile(r"<(?:\w+:)?(?:img|image|drawing|pict|field|fld|xref|var|input)|\{\\(?:field|pict)", re.IGNORECASE)
@@ -57,30 +59,30 @@ class _Code:
 _Parts = list[str | _Code]
 
 
-def read_sides(source: Element, target: Element, keeps_space: bool) -> tuple[Side, Side]:
-    """The content of two <seg> elements."""
-    if not len(source) and not len(target):
-        return Side([_text(source.text, keeps_space)]), Side([_text(target.text, keeps_space)])
-    source_parts = _parts(source, keeps_space)
-    target_parts = _parts(target, keeps_space)
+def read_sides(source: Element, target: Element, is_own: bool) -> tuple[Side, Side]:
+    """The content of two <seg> elements. In a unit that Tonle exported, text is nothing but text."""
+    source_text = source.text or ""
+    target_text = target.text or ""
+    has_codes = len(source) or len(target) or "/>" in source_text
+    if not has_codes and "\n" not in source_text and "\n" not in target_text:
+        return Side([source_text]), Side([target_text])
+    source_parts = _parts(source, is_own)
+    target_parts = _parts(target, is_own)
     kinds: dict[str, TagKind] = {}  # so that both sides agree
     for parts in (source_parts, target_parts):
         _pair_up(parts)
-        for index, part in enumerate(parts):
-            if isinstance(part, _Code) and not part.kind:
-                kind = _kind_by_place(parts, index)
-                if kind:
-                    kinds.setdefault(part.link, kind)
+        kinds = _kinds_by_place(parts) | kinds
     return _side(source_parts, kinds), _side(target_parts, kinds)
 
 
-def _text(text: str | None, keeps_space: bool) -> str:
-    if text and "\n" in text and not keeps_space:
-        return LAYOUT_LINE_END.sub(" ", text)
-    return text or ""
+def _text(text: str | None, is_own: bool) -> _Parts:
+    if is_own or not text:
+        return [text or ""]
+    pieces = _OMEGAT_CODE.split(LAYOUT_LINE_END.sub(" ", text))
+    return [_lone_code(piece, "") if index % 2 else piece for index, piece in enumerate(pieces)]
 
 
-def _parts(segment: Element, keeps_space: bool) -> _Parts:
+def _parts(segment: Element, is_own: bool) -> _Parts:
     """Its texts and codes, in order."""
     parts: _Parts = []
     walk = etree.iterwalk(segment, events=("start", "end"))
@@ -91,11 +93,12 @@ def _parts(segment: Element, keeps_space: bool) -> _Parts:
             if holds_text:
                 parts.append(_Code("close", "", pair=name))
             if element is not segment:
-                parts.append(_text(element.tail, keeps_space))
+                parts += _text(element.tail, is_own)
         elif element is segment:
-            parts.append(_text(element.text, keeps_space))
+            parts += _text(element.text, is_own)
         elif holds_text:
-            parts += (_Code("open", "", element.get("x", ""), name), _text(element.text, keeps_space))
+            parts.append(_Code("open", "", element.get("x", ""), name))
+            parts += _text(element.text, is_own)
         elif name:
             parts.append(_code(element, name))
             walk.skip_subtree()
@@ -118,7 +121,11 @@ def _code(element: Element, name: str) -> _Code:
         return _Code("anchor", markup, link)
     if kind := _KINDS_BY_TYPE.get(element.get("type", "").lower()):
         return _Code(kind, markup, link)
+    return _lone_code(markup, link)
 
+
+def _lone_code(markup: str, link: str) -> _Code:
+    """A code that has only its markup to say what it is."""
     value = _MEMOQ_VALUE.match(markup)
     native = html.unescape(value[1]) if value else markup
     if _BREAK.fullmatch(native):
@@ -137,21 +144,38 @@ def _pair_up(parts: _Parts) -> None:
     """Make anchors of the starts and ends that have no partner, or that overlap another pair."""
     codes = [part for part in parts if isinstance(part, _Code) and part.kind in ("open", "close")]
     starts: list[_Code] = []
+    open_pairs = Counter[str]()
     for code in codes:
-        kind, code.kind = code.kind, "anchor"
-        if kind == "open":
+        is_start = code.kind == "open"
+        code.kind = "anchor"
+        if is_start:
             starts.append(code)
-        elif any(start.pair == code.pair for start in starts):
+            open_pairs[code.pair] += 1
+        elif open_pairs[code.pair]:
             while starts[-1].pair != code.pair:
-                starts.pop()
+                open_pairs[starts.pop().pair] -= 1
+            open_pairs[code.pair] -= 1
             starts.pop().kind = "open"
             code.kind = "close"
 
 
-def _kind_by_place(parts: _Parts, index: int) -> TagKind | None:
+def _kinds_by_place(parts: _Parts) -> dict[str, TagKind]:
+    """The kind that its place shows for each code that has none yet, by its link."""
+    text = "".join(part for part in parts if isinstance(part, str))
+    kinds = {}
+    position = 0
+    for part in parts:
+        if isinstance(part, str):
+            position += len(part)
+        elif not part.kind:
+            kind = _kind_between(text[max(position - 1, 0) : position], text[position : position + 1])
+            if kind:
+                kinds[part.link] = kind
+    return kinds
+
+
+def _kind_between(before: str, after: str) -> TagKind | None:
     """An object if it has the room of a word. None beside a script in which words have no room of their own."""
-    before = next((part[-1] for part in reversed(parts[:index]) if isinstance(part, str)), "")
-    after = next((part[0] for part in parts[index:] if isinstance(part, str)), "")
     if _UNSPACED.search(before + after):
         return None
     follows_word = before.isalnum() or (before != "" and before in _ENDS_PHRASE)
