@@ -99,7 +99,7 @@ def _path_of(memory: Memory | str) -> str:
 
 def _existing_file(name: str | os.PathLike[str]) -> Path:
     if not Path(name).is_file():
-        raise BadRequest(f"There is no file {os.fspath(name)}. Give a file of translations.")
+        raise BadRequest(f"There is no file {os.fspath(name)}. Check the name of the file of translations.")
     return Path(name)
 
 

@@ -11,6 +11,7 @@ from tonle.memory.files.matching_tags import Mismatch
 from tonle.memory.files.pairs import Side
 from tonle.text.markup.reading import read_markup
 from tonle.text.masking.protection import BLANK
+from tonle.text.units.builder import TagNumbering
 from tonle.text.units.icu import find_arguments, is_icu_message
 from tonle.text.units.ordinals import with_ordinals
 from tonle.text.units.unit import Tag, Unit, characters_and_tags, merge, text_of
@@ -18,6 +19,7 @@ from tonle.text.units.unit import Tag, Unit, characters_and_tags, merge, text_of
 Sides = tuple[Side, Side]
 
 _DEEPEST = 8  # as deeply as `with_icu` reads arguments
+_IMAGE = re.compile(r"(<img\b[^<>]*>)", re.IGNORECASE)
 _LINE_BREAK = re.compile(r"<br\b|$", re.IGNORECASE)  # the markup of a break that ends no block
 
 
@@ -84,6 +86,27 @@ def _with_literals(side: Side) -> tuple[Side, list[str]]:
     # The step writes a tag's literal back, if it is answered with that tag alone.
     literals = {tag: text_of(keep_literals(side.unit, lambda _: [tag]) or []) for tag in tags}  # noqa: B023
     return Side(unit, {**side.markup, **literals}, side.links), sorted(literals.values())
+
+
+def with_images(source: Side, target: Side) -> Sides | None:
+    """The sides with an object for each <img>, if the source has one. HTML makes it one, and plain text does not."""
+    if not _IMAGE.search(text_of(source.unit)):
+        return None
+    return _with_images(source), _with_images(target)
+
+
+def _with_images(side: Side) -> Side:
+    numbering = TagNumbering(len(side.unit))  # which is more than any of its ids
+    markup = dict(side.markup)
+    unit: Unit = []
+    for part in side.unit:
+        pieces: Unit = list(_IMAGE.split(part)) if isinstance(part, str) else [part]
+        for index in range(1, len(pieces), 2):
+            tag = numbering.next("object")
+            markup[tag] = str(pieces[index])
+            pieces[index] = tag
+        unit += pieces
+    return Side(merge(unit), markup, side.links)
 
 
 def branches(source: Side, target: Side) -> Iterator[Sides]:

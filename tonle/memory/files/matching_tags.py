@@ -9,10 +9,11 @@ from tonle.memory.entry import Entry
 from tonle.memory.files.pairs import Side
 from tonle.memory.keys import SIGN_OF_PLACEHOLDER
 from tonle.text.masking.protection_rules import PLACEHOLDER, is_unnumbered
-from tonle.text.units.unit import Tag, Unit, merge
+from tonle.text.units.unit import Tag, Unit, merge, text_of
 
 _NAME = re.compile(r"<[\w:-]+|.?", re.DOTALL)  # of markup: the <a of <a href="x">, or the * of **
 _POSITION = re.compile(r"%[0-9]+\$")  # as in %2$s, with which a translation reorders arguments
+_SENTENCE_ENDS = (".", "!", "?", "។", "。")
 _LONGEST_SHOWN = 60  # characters of markup in a warning. A judgement
 
 
@@ -31,10 +32,10 @@ def matched(source: Side, target: Side, is_trimmed: bool = False) -> Entry:
     target = _with_text_restored(target, partners)
     shared = set(partners.values())
     for tag in _leading_tags(source):
-        if tag.kind == "object" and tag not in shared:
+        if tag.kind == "object" and tag not in shared and not _is_around_sentence(source, tag):
             raise Mismatch(f"its translation lacks {_shown(source, tag)}")
     for tag in _leading_tags(target):
-        if tag.kind == "object" and tag not in partners:
+        if tag.kind == "object" and tag not in partners and not _is_around_sentence(target, tag):
             raise Mismatch(f"its translation adds {_shown(target, tag)}")
     if is_trimmed:
         shared -= {*takewhile(_is_blank, source.unit), *takewhile(_is_blank, reversed(source.unit))}
@@ -43,6 +44,18 @@ def matched(source: Side, target: Side, is_trimmed: bool = False) -> Entry:
     kept = [part for part in source.unit if isinstance(part, Tag) and part.id in source_ids]
     markup = [(Tag(tag.kind, source_ids[tag.id]), source.markup[tag]) for tag in kept if source.markup.get(tag)]
     return Entry(_renumbered(source.unit, source_ids), _renumbered(target.unit, target_ids), markup)
+
+
+def _is_around_sentence(side: Side, tag: Tag) -> bool:
+    """Whether a code stands right before a sentence or after its end, and so for no word. XLIFF does not say."""
+    if tag in side.from_text or _placeholders(side.markup.get(tag, "")):
+        return False
+    index = side.unit.index(tag)
+    before = text_of(side.unit[:index])
+    after = text_of(side.unit[index:])
+    if not before.strip():
+        return after[:1].isupper()
+    return not after.strip() and before.rstrip().endswith(_SENTENCE_ENDS)
 
 
 def _is_blank(part: str | Tag) -> bool:

@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from tonle.documents.catalogues.accelerators import ALL_MARKS
 from tonle.documents.io.escaping import FORBIDDEN_IN_XML, xml_safe
 from tonle.memory.entry import Entry
-from tonle.memory.files.inner_syntax import Sides, blocks, branches, with_literals, with_tags, without_accelerators
+from tonle.memory.files.inner_syntax import (
+    Sides,
+    blocks,
+    branches,
+    with_images,
+    with_literals,
+    with_tags,
+    without_accelerators,
+)
 from tonle.memory.files.matching_tags import Mismatch, check_placeholders, matched
 from tonle.memory.files.pairs import LONGEST_TEXT, Pair, Side
 from tonle.text.scripts import has_letters
@@ -56,21 +64,24 @@ def _shapes(pair: Pair) -> Iterator[Sides]:
 
 
 def _wordings(pair: Pair) -> Iterator[Sides]:
-    """The pair as documents have its text, and as message files have it, where the two differ."""
-    written = _cleaned(pair.source), _cleaned(pair.target)
-    if pair.accelerators is not None:
-        labels = without_accelerators(*written, pair.accelerators) or written
-        yield labels
-        if tagged := with_literals(*labels):
-            yield tagged
-        return
-    yield written
-    # The pair may have come from a message file, if each side marks a word of its own.
-    labels_if_any = without_accelerators(*written, ALL_MARKS)
-    if labels_if_any:
-        source_words, target_words = (_marked_words(*sides) for sides in zip(written, labels_if_any, strict=True))
-        if target_words and source_words != target_words:
-            yield labels_if_any
+    """The pair in each form that formats give its text. Mostly there is one."""
+    sides = _cleaned(pair.source), _cleaned(pair.target)
+    if pair.accelerators is None:
+        variants = [_labels_if_plainly_marked(*sides), with_images(*sides)]
+    else:
+        sides = without_accelerators(*sides, pair.accelerators) or sides
+        variants = [with_literals(*sides), with_images(*sides)]
+    yield sides
+    yield from filter(None, variants)
+
+
+def _labels_if_plainly_marked(source: Side, target: Side) -> Sides | None:
+    """The labels of a pair that has come from a message file, as each side shows by marking a word of its own."""
+    labels = without_accelerators(source, target, ALL_MARKS)
+    if not labels:
+        return None
+    target_words = _marked_words(target, labels[1])
+    return labels if target_words and target_words != _marked_words(source, labels[0]) else None
 
 
 def _marked_words(written: Side, label: Side) -> set[str]:

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 from itertools import chain, islice
 from pathlib import Path
 
-from tonle.errors import Unreadable
+from tonle.errors import Unreadable, disk_space
 from tonle.memory.files.matching_tags import Mismatch
 from tonle.memory.files.pairs import Pair, Skipped
 from tonle.memory.files.shaping import entries_of
@@ -124,7 +124,7 @@ class Importer:
     def _add_to_base(self, batches: Iterable[_Batch]) -> None:
         """Write a copy of the base with the recent rows and the new ones, and put it in the base's place."""
         draft = self._scratch / BASE
-        with explained(self._folder), _only_import(self._folder):
+        with disk_space(), explained(self._folder), _only_import(self._folder):
             shutil.copy(self._folder / BASE, draft)
             counted_bytes = bytes_of(self._folder) if self._folder.parent == self._owner_folder else 0
             with closing(connect(draft)) as connection:
@@ -192,7 +192,10 @@ class Importer:
 
 @contextmanager
 def _only_import(folder: Path) -> Iterator[None]:
-    """Wait until no other large import has the memory. The system frees the lock of one that is killed."""
+    """Wait until no other large import has the memory. The system frees the lock of one that is killed.
+
+    filelock is not used: it would make the folder again if the memory had been deleted.
+    """
     with (folder / ABOUT).open("r+b") as file:
         while True:
             try:

@@ -1,5 +1,6 @@
 """The translation memories of one owner. Each is a folder: `about`, and the two files of `tables.py`."""
 
+import re
 import secrets
 import shutil
 import tempfile
@@ -20,6 +21,7 @@ from tonle.storage.memories.tables import create_files, damaged, not_found, tran
 # Of the tables, an entry's JSON, its keys and its sketch. A release that changes one must rebuild older memories.
 FORMAT = 1
 ABOUT = "about"
+_LANGUAGE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{1,8}){0,4}")  # en, pt_BR, zh-Hant-TW
 
 
 class _About(msgspec.Struct):
@@ -128,6 +130,9 @@ class Memories:
 
 def make_memory(scratch: Path, name: str, source: str, target: str) -> Memory:
     """Make an empty memory in a scratch folder, where nobody finds it until it is adopted."""
+    for code in (source, target):
+        if not _LANGUAGE.fullmatch(code.strip()):
+            raise BadRequest(f"{code[:40]!r} is not a language's code. Give `source` and `target`, such as en and km.")
     about = _About(FORMAT, name, base_code(source), base_code(target), datetime.now(UTC))
     if about.source == about.target:
         raise BadRequest(f"The source and the target are both {about.source}. Give two languages.")

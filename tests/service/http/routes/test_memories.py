@@ -48,6 +48,7 @@ def test_a_memory_is_made_used_searched_exported_and_deleted(server):
     [
         ({"source": "en"}, "Give `source` and `target`"),
         ({"source": "en", "target": "EN-gb"}, "two languages"),
+        ({"source": "English", "target": "km"}, "not a language's code"),
         ({"source": "en", "target": "km", "entries": {"Hi %s": "សួស្តី"}}, "Entry 1 was skipped"),
     ],
 )

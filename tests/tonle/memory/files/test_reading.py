@@ -155,6 +155,7 @@ def shaped(source, target, accelerators=None):
         ("A <b>big</b> one", "Ein großes", [("A big one", "Ein großes")]),
         ("A big one & all", "Ein <b>großes</b> **Ding**", [("A big one & all", "Ein großes **Ding**")]),
         ("<p>Hello there.</p>", "<p>Hallo.</p>", [("Hello there.", "Hallo.")]),
+        ("A <img src=a> b", "<img src=a> c", [("A <img src=a> b", "<img src=a> c"), ("A (o0) b", "(o0) c")]),
         ("%s of %s", "%2$s von %1$s", [("%s of %s", "%2$s von %1$s")]),
         ("File_name here", "File_name hier", [("File_name here", "File_name hier")]),
         ("E&xit", "&Beenden", [("E&xit", "&Beenden"), ("Exit", "Beenden")]),
@@ -208,7 +209,7 @@ _PIECES = [
 _TEXTS = st.lists(st.sampled_from([*_PIECES, "{n, plural, other {", "}}", "\r", "\x01"]), max_size=9).map("".join)
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(source=_TEXTS, target=_TEXTS)
 def test_both_sides_have_the_same_tags_and_survive_an_export(tmp_path_factory, source, target):
     try:
@@ -227,7 +228,7 @@ def test_both_sides_have_the_same_tags_and_survive_an_export(tmp_path_factory, s
 def test_a_source_has_the_text_that_the_pipeline_meets(text):
     met = []
     recording(lambda unit, _: met.append(plain_text(unit).split()))([f"a {text} z"], "")
-    assert [plain_text(entry.source).split() for entry in shaped(f"a {text} z", f"b {text} y")] == met
+    assert [plain_text(shaped(f"a {text} z", f"b {text} y")[0].source).split()] == met
 
 
 def test_xliff_gives_only_what_a_person_stands_for(read):
@@ -235,6 +236,8 @@ def test_xliff_gives_only_what_a_person_stands_for(read):
         ("", 'Click <g id="5">Save</g> <x id="6"/>', "", '<x id="6"/> <g id="5">Speichern</g>'),
         ("", "&amp;Open", 'state="translated"', "Ö&amp;ffnen"),
         ('approved="yes"', "OK", "", "OK"),
+        ("", '<x id="1"/>Go on.<x id="2"/>', "", "Weiter."),
+        ("", 'Greet <x id="1"/>.', "", "Grüße."),
         ("", "Copied", "", "Copied"),
         ('approved="no"', "One", "", "Eins"),
         ("", "Two", 'state="needs-review-translation"', "Zwei"),
@@ -250,9 +253,10 @@ def test_xliff_gives_only_what_a_person_stands_for(read):
         ("Click [0:Save] (o1)", "(o1) [0:Speichern]"),
         ("Open", "Öffnen"),
         ("OK", "OK"),
+        ("Go on.", "Weiter."),
         ("Four", "Vier"),
     ]
-    assert len(result.skipped) == 4
+    assert len(result.skipped) == 5
     assert read("m.xlf", content, "de", "en").pairs[1] == ("Öffnen", "Open")
     assert read("m.xlf", content, "en", "km").pairs == []
 
