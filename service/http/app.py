@@ -15,7 +15,7 @@ from service.http.compatible import apis
 from service.http.compatible.deepl.repeats import RepeatHandling
 from service.http.gateway import AnyRequest, Gateway, require_key
 from service.http.middleware import RequestMiddleware
-from service.http.routes import catalog, glossaries, health, jobs, segments, translate
+from service.http.routes import catalog, glossaries, health, jobs, segments, translate, xliff
 from service.http.web.routes import handlers as pages
 
 
@@ -37,6 +37,7 @@ def create_app(
             translate.detect,
             jobs.router(document_limits.max_upload_bytes),
             segments.router,
+            xliff.router(document_limits.max_loaded_bytes),
             glossaries.router,
             catalog.models,
             catalog.languages,

@@ -18,9 +18,17 @@ class Confidences:
 
     reading: float = 1.0  # a format that reads by OCR sets it before it gives a unit. It bounds that unit's confidence
     _weakest: float = 1.0
+    _by_people: set[bool] = field(default_factory=set)
 
-    def note(self, confidence: float) -> None:
+    def note(self, confidence: float, is_by_people: bool = False) -> None:
         self._weakest = min(self._weakest, confidence)
+        self._by_people.add(is_by_people)
+
+    def take_by_people(self) -> bool:
+        """Whether people wrote or approved all the translations that the format has got since it last asked."""
+        by_people = self._by_people == {True}
+        self._by_people.clear()
+        return by_people
 
     def take_weakest(self) -> float:
         """The lowest confidence of the translations that the format has got since it last asked."""

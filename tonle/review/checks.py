@@ -34,6 +34,8 @@ def checked_correction(text: str, source: str, markers: Markers, is_message: boo
         _check_same("tag", MARKER.findall(text), MARKER.findall(source), may_add=False)
         _check_nesting(unit, source_unit)
     _check_placeholders(_placeholders(unit), _placeholders(source_unit), is_message)
+    if is_message and any(text.count(brace) != source.count(brace) for brace in "{}"):
+        raise BadRequest("The correction has other braces than its source, which programs read. Keep them as they are.")
     return text
 
 

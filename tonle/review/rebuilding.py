@@ -77,19 +77,18 @@ def _write_corrected_chunks(job: Job, chunks: ChunkList, scratch: Path) -> None:
 
 def _apply(chunk: TranslatedChunk, rows: Iterable[Row]) -> None:
     """Put corrections into a chunk's units. Their doubts go, and so do the warnings of a unit that has none left."""
-    corrected = set()
+    records = {(segment.unit, segment.start): segment for segment in chunk.segments}
     for unit, own in groupby(rows, attrgetter("unit")):
         items = characters_and_tags(chunk.units[unit])
         for row in reversed(list(own)):
             items[row.start : row.end] = unmarked(row.text, row.tags())
-            corrected.add((unit, row.start))
+            record = records[unit, row.start]
+            record.origin = row.origin
+            record.confidence = row.confidence
+            record.warnings = []
         chunk.units[unit] = merge(items)
-        chunk.confidences[unit] = 1.0
-    others = [segment for segment in chunk.segments if (segment.unit, segment.start) not in corrected]
-    for segment in others:
-        chunk.confidences[segment.unit] = min(chunk.confidences[segment.unit], segment.confidence)
-    chunk.doubtful = len([segment for segment in others if segment.confidence < DOUBTFUL_BELOW])
-    still_warned = {segment.unit for segment in others if segment.warnings}
+    chunk.doubtful = len([segment for segment in chunk.segments if segment.confidence < DOUBTFUL_BELOW])
+    still_warned = {segment.unit for segment in chunk.segments if segment.warnings}
     kept = [index for index, unit in enumerate(chunk.warned_units) if unit in still_warned]
     chunk.warnings = [chunk.warnings[index] for index in kept]
     chunk.warning_codes = [chunk.warning_codes[index] for index in kept]

@@ -132,9 +132,7 @@ async def _translate_chunk(chunk: Chunk, pipeline: Pipeline) -> TranslatedChunk:
     results = await pipeline.translate_units(chunk.units, by_sentence=True)
     translated = TranslatedChunk([result.versions[0] for result in results], [], [], places=chunk.places)
     for index, (unit, where, result) in enumerate(zip(chunk.units, chunk.places, results, strict=True)):
-        reading = chunk.readings.get(index, 1.0)
-        translated.confidences.append(min(result.confidence, reading))
-        translated.segments += _segments_of(index, unit, result, reading)
+        translated.segments += _segments_of(index, unit, result, chunk.readings.get(index, 1.0))
         if result.warnings and text_of(result.versions[0]) == text_of(unit):
             translated.untranslated += len(text_of(unit))
         for warning in result.warnings:

@@ -57,6 +57,8 @@ def test_a_correction_that_would_harm_the_document_is_refused(source, text, mess
 def test_a_message_cannot_gain_a_placeholder_that_its_program_would_not_fill():
     with pytest.raises(BadRequest, match="added the placeholder %s"):
         check(["Hello"], "Hallo %s", is_message=True)
+    with pytest.raises(BadRequest, match="other braces"):
+        check(["Hello"], "Hallo {", is_message=True)
 
 
 @given(st.lists(st.sampled_from(["<1>", "</1>", "<2/>", "<01>", "<", "1>", "a", OPEN, CLOSE, OBJECT])))

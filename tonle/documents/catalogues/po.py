@@ -1,4 +1,4 @@
-"""gettext catalogues and templates. New translations are fuzzy, and all else stays as it was written."""
+"""gettext catalogues and templates. A model's translations are fuzzy, and all else stays as it was written."""
 
 import gettext
 import re
@@ -197,7 +197,7 @@ def _sources_by_form(entry: PoEntry, counts_by_form: list[list[int]]) -> dict[st
 
 
 def _translate_entry(document: Document, entry: PoEntry, counts_by_form: list[list[int]], translate: Translate) -> None:
-    """Translate the forms that have no translation, and mark the entry for review."""
+    """Translate the forms that have no translation, and mark the entry for review if a model took part."""
     flags = set(entry.flags)
     may_number = bool(flags & _NUMBERING_FLAGS)
     is_printf = bool(flags & _PRINTF_FLAGS)
@@ -210,5 +210,6 @@ def _translate_entry(document: Document, entry: PoEntry, counts_by_form: list[li
         syntax = messages.Syntax(formatter, may_number, ALL_MARKS)
         text = messages.translate_or_empty(document, source, translate, f"line {entry.line}", syntax)
         entry.set(form, text)
-        if text:
+        is_by_people = document.confidences.take_by_people()
+        if text and not is_by_people:
             entry.set_fuzzy(True)

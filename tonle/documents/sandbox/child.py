@@ -11,7 +11,8 @@ import random
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice, zip_longest
+from itertools import chain, groupby, islice
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -153,9 +154,7 @@ def _merge(document: Document, scratch: Path, saved: list[Path], extractor: _Ext
                 notes[note] = "pivoted"
             doubtful += chunk.doubtful
             untranslated += chunk.untranslated
-            for unit, confidence in zip_longest(chunk.units, chunk.confidences):
-                document.confidences.note(1.0 if confidence is None else confidence)
-                yield unit
+            yield from _noted_units(chunk, document.confidences)
 
     remaining = _whole_units(translations(), extractor.seams)
     with (scratch / "result").open("wb") as out:
@@ -168,6 +167,15 @@ def _merge(document: Document, scratch: Path, saved: list[Path], extractor: _Ext
         _warn_of_no_text(document)
     codes = [*notes.values(), *document.warnings.codes, *warnings.codes]
     return Merged([*notes, *document.warnings, *warnings], codes, doubtful, untranslated)
+
+
+def _noted_units(chunk: TranslatedChunk, confidences: Confidences) -> Iterator[Unit]:
+    """A chunk's units. What is known of each one's sentences is noted as the format gets it."""
+    by_unit = {unit: list(segments) for unit, segments in groupby(chunk.segments, attrgetter("unit"))}
+    for index, unit in enumerate(chunk.units):
+        for segment in by_unit.get(index, ()):
+            confidences.note(segment.confidence, is_by_people=segment.origin in ("memory", "edited"))
+        yield unit
 
 
 def _warn_of_no_text(document: Document) -> None:

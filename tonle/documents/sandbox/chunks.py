@@ -44,8 +44,7 @@ class TranslatedChunk(Struct):
     warning_codes: list[WarningCode] = []
     doubtful: int = 0  # sentences
     untranslated: int = 0  # characters of the units that stayed as they were, with a warning
-    confidences: list[float] = []  # one for each unit
-    places: list[str] = []  # the same
+    places: list[str] = []  # one for each unit
     warned_units: list[int] = []  # one for each warning
     segments: list[SegmentRecord] = []
 

@@ -10,6 +10,7 @@ from urllib.parse import quote
 import msgspec
 
 from tonle.documents.document import Document
+from tonle.documents.sandbox.bilingual import ReturnRequest
 from tonle.documents.sandbox.capped import Accepted, Refusal
 from tonle.documents.sandbox.chunks import Extraction, Merged, SandboxRequest
 from tonle.documents.sandbox.comparison import AnchorRequest, Compared, CompareRequest, RecordRequest
@@ -57,6 +58,10 @@ class Sandbox:
         """Have it give the headings of Markdown pages their ids."""
         await self._call(_encoded(request))
 
+    async def read_returned(self, request: ReturnRequest) -> None:
+        """Have it write out the units of a translator's XLIFF."""
+        await self._call(_encoded(request))
+
     async def _call(self, request: bytes) -> Any:
         assert self._process.stdin and self._process.stdout
         self._process.stdin.write(request + b"\n")
@@ -75,7 +80,9 @@ def _encoded(request: object) -> bytes:
 
 
 @asynccontextmanager
-async def open_sandbox(program: Literal["child", "check", "compare", "pages"] = "child") -> AsyncIterator[Sandbox]:
+async def open_sandbox(
+    program: Literal["child", "check", "compare", "pages", "returned"] = "child",
+) -> AsyncIterator[Sandbox]:
     """Start a child: one that extracts and merges, one that only checks and starts sooner, or one of the command's."""
     pipe = asyncio.subprocess.PIPE
     # -P: the working folder may have modules named like ours.

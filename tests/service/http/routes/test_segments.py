@@ -5,8 +5,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import deepl
+import polib
 import pytest
+from lxml import etree
 
+from benchmarks import samples
 from tests.harness.processes import Server, add_key, wait_for
 from tests.standin.pairs import FIXED, lines
 from tonle.memory.entry import Entry
@@ -190,3 +193,64 @@ def test_a_job_that_has_no_result_cannot_be_reviewed(server, data):
     review = Review(server, "a.json", "{")
     assert server.http.get(review.url).status_code == 409
     wait_for(lambda: not (data / "jobs" / review.id / "upload").exists())
+
+
+def test_what_people_have_written_is_not_marked_for_review_in_a_catalogue(server, memory):
+    entries = "".join(f'msgid "{text}"\nmsgstr ""\n\n' for text in (LOVE, WATER, SCHOOL))
+    review = Review(server, "a.pot", entries, memory=memory.id)
+    review.correct(1, 'ខ្ញុំ "ក" \\')
+    catalogue = polib.pofile(review.result())
+    assert [entry.fuzzy for entry in catalogue] == [False, False, True]
+    assert catalogue[0].msgstr == 'ខ្ញុំ "ក" \\'
+
+
+@pytest.mark.parametrize(("sample", "state"), [("xliff", 'state="translated"'), ("xcstrings", ': "translated"')])
+def test_a_corrected_message_is_marked_as_translated(server, tmp_path, sample, state):
+    path = samples.write(sample, tmp_path, [LOVE, WATER])
+    review = Review(server, path.name, path.read_bytes())
+    before = review.result().count(state)
+    review.correct(1, review.page()["segments"][0]["text"]).raise_for_status()
+    assert review.result().count(state) == before + 1
+
+
+def test_xliff_goes_to_a_translator_and_comes_back(server, memory):
+    page = PAGE + f"<p>{SCHOOL[:-1]} <i>today. I love</i> Cambodia \x1b[1m &lt;1&gt; <img src=a>now.</p>"
+    review = Review(server, content=page, memory=memory.id)
+    url = f"/v1/jobs/{review.id}/xliff"
+    download = server.http.get(url)
+    assert download.headers["Content-Disposition"] == 'attachment; filename="a.html.km.xlf"'
+
+    def send(content, **fields):
+        return server.http.post(url, files={"file": ("a.xlf", content)}, data=fields)
+
+    assert send(download.content).json().items() >= {"corrected": 0, "unchanged": 7, "refused": 0}.items()
+
+    root = etree.fromstring(download.content)
+    love, unknown, water, school, again, _, last = root.iter("{*}target")
+    assert [element.tag[-2:] for element in last] == ["ex", "}x", "}x"]
+    love.text = "ក"
+    unknown.text = "=1 <b>"
+    water.getparent().set("approved", "yes")
+    etree.strip_tags(school, "{*}g")
+    last.text = "ចុង"
+    review.correct(1, "ខ")
+    review.correct(5, "គ")
+    edited = etree.tostring(root, encoding="UTF-16")
+    report = send(edited).json()
+    assert report.items() >= {"corrected": 3, "unchanged": 2, "refused": 2}.items()
+    assert "has been corrected since" in report["warnings"][0]
+    assert "lost the tags" in report["warnings"][1]
+    assert review.ids(origin="edited") == [1, 2, 3, 5, 7]
+    assert review.result().startswith("<p>ខ =1 &lt;b&gt;</p>")
+    assert "ចុង</i>" in review.result()
+    assert again.text == LOVE_KM and "<p>គ</p>" in review.result()
+    assert server.translate([UNKNOWN], "km", memory=memory.id) == ["=1 <b>"]
+
+    assert send(edited, overwrite=True).json()["corrected"] == 1
+    assert review.result().startswith("<p>ក ")
+    assert "<p>គ</p>" in review.result()
+
+    other = Review(server, "a.txt", SCHOOL)
+    refusal = server.http.post(f"/v1/jobs/{other.id}/xliff", files={"file": ("a.xlf", edited)})
+    assert (refusal.status_code, "not one of this job's" in refusal.json()["detail"]) == (422, True)
+    assert send(b"<html>").status_code == 422

@@ -74,12 +74,16 @@ class _Message:
             elif existing:
                 continue
             elif name == "stringUnit":
-                completed[name] = {"state": _REVIEW, "value": self._text(part.get("value", ""))}
+                completed[name] = self._with_state("value", self._text(part.get("value", "")))
             elif name == "stringSet":
-                completed[name] = {"state": _REVIEW, "values": [self._text(text) for text in part.get("values", [])]}
+                completed[name] = self._with_state("values", [self._text(text) for text in part.get("values", [])])
             else:  # such as a substitution's argNum
                 completed[name] = part
         return completed
+
+    def _with_state(self, key: str, translation: str | list[str]) -> _Object:
+        state = "translated" if self._document.confidences.take_by_people() else _REVIEW
+        return {"state": state, key: translation}
 
     def _substitutions(self, source: _Object, existing: _Object) -> _Object:
         """A translator's own text may use other substitutions than the source's, so none is added to it."""

@@ -155,6 +155,7 @@ def _translate_segment(
     segment.append(target)  # for what it inherits
     # All are tried, even after a failure, so that both passes give the same units.
     succeeded = [translate_content(document, element, syntax, translate, where) for element in to_translate]
+    is_by_people = document.confidences.take_by_people()
     segment.remove(target)
     if not all(succeeded):
         return
@@ -163,6 +164,10 @@ def _translate_segment(
         target.set(XML_LANG, _language_tag(document))
     marked, attributes = review_mark(segment)
     marked.attrib.update(list(attributes.items()))
+    if is_by_people:
+        for name in attributes:
+            del marked.attrib[name]
+        marked.set("state", "translated")
 
 
 def _copy_as_target(source: Element, old_target: Element | None) -> Element:
