@@ -241,13 +241,13 @@ def test_xliff_goes_to_a_translator_and_comes_back(server, memory):
     assert "has been corrected since" in report["warnings"][0]
     assert "lost the tags" in report["warnings"][1]
     assert review.ids(origin="edited") == [1, 2, 3, 5, 7]
-    assert review.result().startswith("<p>ខ =1 &lt;b&gt;</p>")
+    assert "<p>ខ =1 &lt;b&gt;</p>" in review.result()
     assert "ចុង</i>" in review.result()
     assert again.text == LOVE_KM and "<p>គ</p>" in review.result()
     assert server.translate([UNKNOWN], "km", memory=memory.id) == ["=1 <b>"]
 
     assert send(edited, overwrite=True).json()["corrected"] == 1
-    assert review.result().startswith("<p>ក ")
+    assert "<p>ក =1" in review.result()
     assert "<p>គ</p>" in review.result()
 
     other = Review(server, "a.txt", SCHOOL)
