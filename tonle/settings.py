@@ -25,6 +25,7 @@ class Hardware:
     threads: int = _setting(1, "Threads of each CPU replica. More replicas usually do better.")
     preparers: int = _setting(-1, PREPARERS_HELP)
     batch_tokens: int = _setting(0, "Padded source tokens in a batch. 0 suits the device; 1 turns batching off.")
+    plugin_timeout: float = _setting(300.0, "Seconds that a plug-in may take to load, or over a batch. 0 is no limit.")
 
 
 @dataclass(frozen=True)

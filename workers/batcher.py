@@ -11,22 +11,22 @@ batch runs they have a spare replica, which shares the cores with the rest.
 
 import asyncio
 import logging
-import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 from math import ceil
-from queue import SimpleQueue
 
 from tonle import metrics
-from tonle.errors import Unavailable
+from tonle.errors import ModelError, Unavailable
 from tonle.models.backend import Caller, DecodingOptions, EncodedSegment, EngineOutput, SearchResult
 from workers.budget import Budget, is_out_of_memory
 from workers.engine.engine import Engine
+from workers.engine.plugin import PluginEngine
+from workers.engine.threads import start_threads
 from workers.lanes import Lane, Queued, QueuedRequest, Requests
 
 log = logging.getLogger(__name__)
@@ -53,7 +53,7 @@ class _Batch:
 class Batcher:
     """One engine's queue. Its callers are in this process, in its children, or behind Redis."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine | PluginEngine) -> None:
         self.manifest = engine.manifest
         self.codec = engine.codec
         self.placement = engine.placement
@@ -65,7 +65,7 @@ class Batcher:
         self._loop = asyncio.get_running_loop()
         self.broken: asyncio.Future[Unavailable] = self._loop.create_future()
         self._engine = engine
-        self._searches = _start_threads(self.placement.replicas + self.placement.spare_replicas)
+        self._searches = start_threads(self.placement.replicas + self.placement.spare_replicas)
         self._interactive = Lane()
         self._bulk = Lane()
         self._free_replicas = self.placement.replicas
@@ -250,9 +250,9 @@ class Batcher:
         try:
             return self._engine.search(segments, batch.members[0].request.decoding)
         except Exception as error:
-            # Only the type: the message may quote the user's text.
-            cause = type(error).__name__
-            if is_out_of_memory(error):
+            # Of a library's error only the type, since its message may quote the user's text.
+            cause = str(error) if isinstance(error, ModelError) else type(error).__name__
+            if is_out_of_memory(error) or is_out_of_memory(error.__cause__):
                 cause = "out of memory"
                 batch.ran_out_of_memory = True
                 if len(segments) == 1:
@@ -276,19 +276,6 @@ class Batcher:
 def _without(owners: Collection[str], left_out: list[str]) -> list[str]:
     unwanted = set(left_out)
     return [owner for owner in owners if owner not in unwanted]
-
-
-def _start_threads(count: int) -> SimpleQueue[Callable[[], None]]:
-    """A queue of calls for that many threads. A ThreadPoolExecutor's locks and futures cost more than a small batch."""
-    calls: SimpleQueue[Callable[[], None]] = SimpleQueue()
-
-    def work() -> None:
-        while True:
-            calls.get()()
-
-    for _ in range(count):
-        threading.Thread(target=work, name="replica", daemon=True).start()
-    return calls
 
 
 def _candidates(queues: list[Requests], budget: int) -> list[Queued]:

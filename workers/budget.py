@@ -31,6 +31,6 @@ class Budget:
         log.warning("%s ran out of memory. For a while, batches have %d tokens", self._model, self._tokens)
 
 
-def is_out_of_memory(error: Exception) -> bool:
+def is_out_of_memory(error: BaseException | None) -> bool:
     """Whether the host's memory ran out, or CUDA's, or cuBLAS's."""
     return isinstance(error, MemoryError) or "out of memory" in str(error) or "ALLOC_FAILED" in str(error)

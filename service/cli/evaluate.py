@@ -2,8 +2,10 @@
 
 import json
 import logging
+import sys
 import time
 from collections import Counter
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -58,6 +60,17 @@ async def evaluate(asked: Evaluation) -> None:
         )
     if asked.translations:
         asked.translations.mkdir(parents=True, exist_ok=True)
+    with redirect_stdout(sys.stderr):  # what a plug-in prints is no part of the report
+        systems = await _run_all(asked, sources)
+    reports = score(systems, references, asked.spbleu)
+    if asked.as_json:
+        print(json.dumps(reports if len(reports) > 1 else reports[0], indent=2))
+    else:
+        print_reports(reports)
+
+
+async def _run_all(asked: Evaluation, sources: list[str]) -> list[System]:
+    options = asked.options
     local = EmbeddedBackend(asked.models, asked.hardware)
     await local.load()
     if local.catalog.failures:
@@ -69,11 +82,7 @@ async def evaluate(asked: Evaluation) -> None:
         systems.append(system)
         if asked.translations:
             _write_translations(system, asked.translations, options.target)
-    reports = score(systems, references, asked.spbleu)
-    if asked.as_json:
-        print(json.dumps(reports if len(reports) > 1 else reports[0], indent=2))
-    else:
-        print_reports(reports)
+    return systems
 
 
 async def _run(local: EmbeddedBackend, options: Options, sources: list[str]) -> System:

@@ -93,7 +93,7 @@ model_option = option(
     type=_List(),
     multiple=True,
     default=["netra"],
-    help="netra, t5-small, a Hugging Face id, a checkpoint or a model folder. Repeat it for several.",
+    help="netra, t5-small, a Hugging Face id, a checkpoint, a model folder or a plug-in. Repeat it for several.",
 )
 
 

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import threading
 from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
 
@@ -25,12 +26,19 @@ from tonle.text.language import likelihoods
 _LIMITS = Limits(max_request_bytes=64 * MB, request_timeout=86_400)
 
 
-def _answer(launched: Launched) -> None:
-    sys.stdout.buffer.write(msgspec.json.encode(launched) + b"\n")
-    sys.stdout.buffer.flush()
+def _take_stdout() -> BinaryIO:
+    """Keep the pipe to the program for the answer. Whatever a plug-in prints goes to standard error."""
+    pipe = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    return pipe
 
 
-async def _serve(launch: Launch, data: Path, stop: asyncio.Event) -> None:
+def _answer(pipe: BinaryIO, launched: Launched) -> None:
+    pipe.write(msgspec.json.encode(launched) + b"\n")
+    pipe.flush()
+
+
+async def _serve(launch: Launch, data: Path, pipe: BinaryIO, stop: asyncio.Event) -> None:
     def on_input() -> None:
         asyncio.get_running_loop().remove_reader(sys.stdin)
         stop.set()
@@ -39,19 +47,20 @@ async def _serve(launch: Launch, data: Path, stop: asyncio.Event) -> None:
     _, key = Keys(open_data_folder(data)).add("", None, None)  # others on this machine can reach the port too
     settings = ApiSettings(data, None, (), False, (), _LIMITS, DocumentLimits())
     server = Serve("127.0.0.1", 0, launch.models, launch.hardware, settings)
-    await server.run(stop, on_ready=lambda url: _answer(Launched(url, key)))
+    await server.run(stop, on_ready=lambda url: _answer(pipe, Launched(url, key)))
 
 
 def main() -> None:
+    pipe = _take_stdout()
     logs.configure("quiet")
     with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as unbuffered:  # what follows means "stop"
         launch = msgspec.json.decode(unbuffered.readline(), type=Launch)
     threading.Thread(target=likelihoods.scores, args=("a", ()), daemon=True).start()  # loads beside the models
     with tempfile.TemporaryDirectory(prefix="tonle-", ignore_cleanup_errors=True) as data:
         try:
-            running.run(lambda stop: _serve(launch, Path(data), stop))
+            running.run(lambda stop: _serve(launch, Path(data), pipe, stop))
         except (TonleError, OSError) as error:
-            _answer(Launched(error=str(error)))
+            _answer(pipe, Launched(error=str(error)))
     logging.shutdown()
     os._exit(0)  # a normal exit would wait for any download or batch that is still running
 

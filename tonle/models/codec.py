@@ -63,6 +63,10 @@ class Codec:
         self._keymap = str.maketrans(manifest.keymap)
         self._not_text = frozenset([*controls, *manifest.languages.values()])
 
+    def honoured(self, decoding: DecodingOptions) -> DecodingOptions:
+        """The options as the model takes them. CTranslate2 takes all."""
+        return decoding
+
     def encode(self, texts: list[str], decoding: DecodingOptions) -> dict[int, EncodedSegment]:
         """The segments by their positions, without those that are too long for the model."""
         started = time.perf_counter()
@@ -190,6 +194,7 @@ class TokenizingModel:
 
     async def translate(self, texts: list[str], decoding: DecodingOptions, caller: Caller = ANYONE) -> ModelOutput:
         codec = self.codec
+        decoding = codec.honoured(decoding)
         size = sum(map(len, texts))
         segments = await off_loop(size, codec.encode, texts, decoding)
         output = await self.engine.submit(list(segments.values()), decoding, caller)

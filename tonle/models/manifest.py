@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from tonle.errors import ModelError
 from tonle.models.tokenizer import Tokenizer, TokenizerKind, load_tokenizer
@@ -80,6 +80,13 @@ class TokenizerInfo(Struct, frozen=True):
     missing: tuple[str, ...] = ()  # pieces that the tokenizer has and the model has not
 
 
+class PluginInfo(Struct, frozen=True, forbid_unknown_fields=True):
+    """What senders must know of a model that an installed package supplies."""
+
+    max_characters: int
+    options: tuple[str, ...]  # the DecodingOptions that it takes
+
+
 class Manifest(Struct, frozen=True, kw_only=True, dict=True):
     format: int = FORMAT
     name: str
@@ -95,6 +102,7 @@ class Manifest(Struct, frozen=True, kw_only=True, dict=True):
     keymap: dict[str, str] = {}  # characters that the model writes in place of others
     search: Search
     calibration: dict[str, Calibration] | None = None  # by "source:target". None if it is yet to be measured
+    plugin: PluginInfo | UnsetType = UNSET  # not written unless it is set, since 0.1.0 refuses fields that it lacks
 
     @cached_property
     def sources(self) -> dict[str, dict[str, Direction]]:

@@ -8,6 +8,7 @@ from tonle.errors import BadRequest, Unavailable
 from tonle.languages import base_code, english_first
 from tonle.models.backend import ANYONE, Caller, Catalog, DecodingOptions, Hypothesis, Model, ModelOutput
 from tonle.models.manifest import ANY, Direction
+from tonle.models.plugin_codec import plugin_info_of_both
 from tonle.text.language.language_codes import synonyms
 from tonle.text.preparation import prepare
 
@@ -62,6 +63,7 @@ class Pivot:
             name=f"{first.manifest.name}+{second.manifest.name}",
             fingerprint=first.manifest.fingerprint + second.manifest.fingerprint,
             directions=(Direction(source, target, prepare=first.manifest.direction(source, PIVOT).prepare),),
+            plugin=plugin_info_of_both(first.manifest, second.manifest),
         )
 
     async def translate(self, texts: list[str], decoding: DecodingOptions, caller: Caller = ANYONE) -> ModelOutput:

@@ -4,13 +4,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection
 from typing import Literal
 
+import regex
+from msgspec import Struct, json
 from sentencepiece import SentencePieceProcessor
 
 from tonle.errors import ModelError
+from tonle.text.scripts import is_all_in
 
-TokenizerKind = Literal["sentencepiece", "huggingface", "bytes"]
+TokenizerKind = Literal["sentencepiece", "huggingface", "bytes", "slices"]
 BYTES = [f"<0x{value:02X}>" for value in range(256)]
 BYTE_VALUES = {token: value for value, token in enumerate(BYTES)}
+SLICE_CHARACTERS = 4  # about as many as a token of English has. A judgement
+_RARE_SIGN = regex.compile(r"[\p{So}\p{Co}\p{Cn}]")  # emoji and other pictures, private and unassigned characters
 
 
 class Tokenizer(ABC):
@@ -86,9 +91,40 @@ class _Bytes(Tokenizer):
         return True
 
 
+class Alphabet(Struct):
+    """What a plug-in can read: the characters that it names, or else ordinary text in its sources' scripts."""
+
+    characters: str
+    scripts: list[str]
+
+
+class _Slices(Tokenizer):
+    """Stands in for a plug-in's own tokenizer. Its tokens measure a text, and join into the same text again."""
+
+    def __init__(self, data: bytes, missing: Collection[str] = ()) -> None:
+        super().__init__(data, missing)
+        alphabet = json.decode(data, type=Alphabet)
+        self._characters = set(alphabet.characters)
+        self._scripts = ["Latn", *alphabet.scripts]  # masks are Latin, and every script borrows Latin terms
+
+    def vocabulary(self) -> list[str]:
+        return []
+
+    def encode(self, text: str) -> list[str]:
+        return [text[start : start + SLICE_CHARACTERS] for start in range(0, len(text), SLICE_CHARACTERS)]
+
+    def _knows(self, token: str) -> bool:
+        return all(map(self._reads, token.replace(" ", "")))
+
+    def _reads(self, character: str) -> bool:
+        if self._characters:
+            return character in self._characters
+        return not _RARE_SIGN.match(character) and any(is_all_in(character, script) for script in self._scripts)
+
+
 def load_tokenizer(kind: TokenizerKind, data: bytes, missing: Collection[str] = ()) -> Tokenizer:
     """Load a tokenizer from its file's content. `missing` are pieces that the tokenizer has and its model has not."""
-    kinds = {"sentencepiece": _SentencePiece, "huggingface": _HuggingFace, "bytes": _Bytes}
+    kinds = {"sentencepiece": _SentencePiece, "huggingface": _HuggingFace, "bytes": _Bytes, "slices": _Slices}
     return kinds[kind](data, missing)  # type: ignore[abstract]
 
 

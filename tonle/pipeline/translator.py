@@ -13,6 +13,7 @@ from typing import TypeVar
 from msgspec import Struct, structs
 
 from tonle.models.backend import DecodingOptions, Hypothesis, Model
+from tonle.models.plugin_codec import may_change_output
 from tonle.options import Options
 from tonle.pipeline.cache import Cache
 from tonle.pipeline.review import Reviewed, least_foreign, may_be_foreign, review, sound_drafts
@@ -102,7 +103,7 @@ class SentenceTranslator:
             result = yield from self._choose(sentence, blanked, masked, attempt, results)
             if not isinstance(result, Draft):
                 retry = self._retry(sentence, blanked, attempt, result)
-                if not retry:
+                if not retry or _is_futile(route, attempt, retry):
                     return (yield from self._divide(sentence, blanked, attempt.protected, attempt.cause or result))
                 attempt = retry
             elif with_names := _with_lost_names(sentence, attempt, result):
@@ -136,8 +137,11 @@ class SentenceTranslator:
         good = isinstance(result, Draft) and result.score >= manifest.search.adaptive_below
         if good or attempt.decoding.beam_size >= beam_size:
             return None
+        wider = structs.replace(attempt.decoding, beam_size=beam_size)
+        if not may_change_output(manifest, attempt.decoding, wider):
+            return None
         self.counts["widened"] += 1
-        return structs.replace(attempt, decoding=structs.replace(attempt.decoding, beam_size=beam_size))
+        return structs.replace(attempt, decoding=wider)
 
     def _retry(self, sentence: Sentence, blanked: str, attempt: _Attempt, fault: Fault) -> _Attempt | None:
         """Another attempt that may avoid the fault, unless it has been tried."""
@@ -171,8 +175,10 @@ class SentenceTranslator:
             return "copied" if isinstance(best, Draft) else best
         if not isinstance(best, Draft) or not may_be_foreign(sentence.route, blanked, best):
             return best
-        self.counts["second_opinion"] += 1
-        results += yield from self._request(sentence, masked, _widened(attempt.decoding, _MORE_HYPOTHESES))
+        wider = _widened(attempt.decoding, _MORE_HYPOTHESES)
+        if may_change_output(sentence.route.model.manifest, attempt.decoding, wider):
+            self.counts["second_opinion"] += 1
+            results += yield from self._request(sentence, masked, wider)
         return least_foreign(sentence, blanked, results)
 
     def _accept(
@@ -241,6 +247,12 @@ class SentenceTranslator:
 
 def _widened(decoding: DecodingOptions, alternatives: int) -> DecodingOptions:
     return structs.replace(decoding, alternatives=max(decoding.alternatives, alternatives))
+
+
+def _is_futile(route: Route, attempt: _Attempt, retry: _Attempt) -> bool:
+    """Whether the retry would give the model the same text, with no new option that it takes."""
+    has_same_masks = retry.protected == attempt.protected and retry.numeric_masks == attempt.numeric_masks
+    return has_same_masks and not may_change_output(route.model.manifest, attempt.decoding, retry.decoding)
 
 
 def _with_lost_names(sentence: Sentence, attempt: _Attempt, draft: Draft) -> _Attempt | None:

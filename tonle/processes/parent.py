@@ -6,8 +6,9 @@ from msgspec import Struct
 
 from tonle.errors import Unavailable
 from tonle.models.backend import Caller, Catalog, DecodingOptions, EncodedSegment, EngineOutput, Failure
-from tonle.models.codec import Codec, TokenizingModel
+from tonle.models.codec import TokenizingModel
 from tonle.models.manifest import Manifest
+from tonle.models.plugin_codec import codec_for
 from tonle.processes.channel import UPGRADED, Call, Channel
 from tonle.processes.layout import layout_digest
 
@@ -77,7 +78,7 @@ class ParentBackend:
         for position, model in enumerate(loaded.models):
             tokenizer = await asyncio.to_thread(model.manifest.load_tokenizer, model.tokenizer)
             engine = _ParentEngine(self._parent, position, model.capacity, model.device)
-            models.append(TokenizingModel(Codec(model.manifest, tokenizer, model.controls), engine))
+            models.append(TokenizingModel(codec_for(model.manifest, tokenizer, model.controls), engine))
         self.catalog.models += models
         self.catalog.failures = loaded.failures
 

@@ -16,8 +16,8 @@ from tonle.models.backend import (
     Catalog,
     Failure,
 )
-from tonle.models.codec import Codec
 from tonle.models.manifest import Manifest
+from tonle.models.plugin_codec import codec_for
 from tonle.redis import messages
 from tonle.redis.announcements import Announced, AnnouncementReader
 from tonle.redis.engine import RemoteEngine
@@ -118,14 +118,14 @@ class RedisBackend:
         if engine := self._known.get(manifest.fingerprint):
             if engine.manifest != manifest:  # an equal one would only lose what this has worked out
                 codec = engine.model.codec
-                engine.model.codec = Codec(manifest, codec.tokenizer, codec.controls)
+                engine.model.codec = codec_for(manifest, codec.tokenizer, codec.controls)
             return engine
         data = await self.redis.get(messages.tokenizer_key(manifest.fingerprint))
         if not data:
             return None  # its worker stores it again at the next heartbeat
         files = msgpack.decode(data, type=TokenizerFiles)
         tokenizer = await asyncio.to_thread(manifest.load_tokenizer, files.tokenizer)
-        engine = RemoteEngine(self._sender, Codec(manifest, tokenizer, files.controls))
+        engine = RemoteEngine(self._sender, codec_for(manifest, tokenizer, files.controls))
         self._known[manifest.fingerprint] = engine
         return engine
 

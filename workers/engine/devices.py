@@ -78,6 +78,11 @@ def place(hardware: Hardware) -> Placement:
     return Placement(device, indices, compute_type, replicas, batch_tokens, threads, choices)
 
 
+def place_plugin(hardware: Hardware) -> Placement:
+    """A plug-in chooses its own device and precision, and runs one batch at a time."""
+    return Placement("plug-in", [0], "its own precision", 1, hardware.batch_tokens or _BATCH_TOKENS["cpu"])
+
+
 def _supported_types(device: str, indices: list[int]) -> list[str]:
     """The compute types that every one of the devices has."""
     by_device = [ctranslate2.get_supported_compute_types(device, index) for index in indices]

@@ -19,9 +19,11 @@ from tonle.settings import Hardware
 from workers.batcher import Batcher
 from workers.engine.devices import place
 from workers.engine.engine import Engine
+from workers.engine.plugin import PluginEngine
 from workers.engine.tuning import release_free_memory
 from workers.models.calibration import ensure_calibrated
 from workers.models.placing import load_engine
+from workers.models.plugins import find_plugin, installed_plugins, load_plugin
 from workers.models.publishing import cache_folder, model_folder
 
 log = logging.getLogger(__name__)
@@ -32,6 +34,7 @@ class EmbeddedBackend:
     def __init__(self, models: Sequence[str], hardware: Hardware) -> None:
         self.batchers: list[Batcher] = []
         self._models = list(dict.fromkeys(models))
+        self._hardware = hardware
         self.placement = place(hardware)
         self.catalog = Catalog(preparers=self.placement.preparers)
 
@@ -39,9 +42,13 @@ class EmbeddedBackend:
         """Load each model in turn. Raises only if none can be."""
         for model in self._models:
             source = Source(model)
+            engine: Engine | PluginEngine
             try:
-                source = locate(model)
-                engine = await _abandonable(self._load_engine, source)
+                if plugin := find_plugin(model):
+                    engine = await _abandonable(load_plugin, plugin, self._unused_name(model), self._hardware)
+                else:
+                    source = _locate(model)
+                    engine = await _abandonable(self._load_engine, source)
             except Exception as error:
                 self._add_failure(source, error)
             else:
@@ -89,7 +96,7 @@ class EmbeddedBackend:
         names = chain([wanted], (f"{wanted}-{number}" for number in count(2)))
         return next(name for name in names if name not in taken)
 
-    def _add_engine(self, engine: Engine) -> None:
+    def _add_engine(self, engine: Engine | PluginEngine) -> None:
         batcher = Batcher(engine)
         self.batchers.append(batcher)
         self.catalog.models.append(TokenizingModel(engine.codec, batcher))
@@ -103,6 +110,15 @@ class EmbeddedBackend:
         log.error("%s is unavailable. %s", source.name, cause)
         self.catalog.failures.append(Failure(source.name, list(source.pairs), cause))
         metrics.workers.labels(source.name).set(0)
+
+
+def _locate(model: str) -> Source:
+    """Like `locate`, but its error also names the plug-ins that could have been meant."""
+    try:
+        return locate(model)
+    except ModelError as error:
+        names = ", ".join(sorted(installed_plugins())) or "none"
+        raise ModelError(f"{error} Nor is it an installed plug-in ({names}).") from error
 
 
 def _abandonable(function: Callable[..., T], *arguments: object) -> asyncio.Future[T]:
