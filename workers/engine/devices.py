@@ -80,7 +80,7 @@ def place(hardware: Hardware) -> Placement:
 
 def place_plugin(hardware: Hardware) -> Placement:
     """A plug-in chooses its own device and precision, and runs one batch at a time."""
-    return Placement("plug-in", [0], "its own precision", 1, hardware.batch_tokens or _BATCH_TOKENS["cpu"])
+    return Placement("plug-in", [0], "default", 1, hardware.batch_tokens or _BATCH_TOKENS["cpu"])
 
 
 def _supported_types(device: str, indices: list[int]) -> list[str]:

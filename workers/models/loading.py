@@ -103,7 +103,8 @@ class EmbeddedBackend:
         name = engine.manifest.name
         placement = engine.placement
         metrics.workers.labels(name).set(1)
-        log.info("Loaded %s: %s on %s, %d replicas", name, placement.compute_type, placement.device, placement.replicas)
+        hardware = f"{placement.compute_type} on {placement.device}, {placement.replicas} replicas"
+        log.info("Loaded %s: %s", name, "a plug-in" if isinstance(engine, PluginEngine) else hardware)
 
     def _add_failure(self, source: Source, error: Exception) -> None:
         cause = str(error) if isinstance(error, TonleError) else f"{type(error).__name__}: {error}"
