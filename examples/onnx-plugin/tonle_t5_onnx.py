@@ -16,6 +16,7 @@ from tonle.plugin import Result
 LANGUAGES = {"en": "English", "de": "German", "fr": "French", "ro": "Romanian"}
 PAD = 0  # T5 also starts its output with this token
 END = 1
+UNKNOWN = 2
 MOST_TOKENS = 512  # T5 was trained on no more
 
 
@@ -33,12 +34,7 @@ class T5:
         self.tokenizer = SentencePieceProcessor(model_file=str(folder / "spiece.model"))
         self.version = self.encoder.digest + self.next_step.digest  # other weights give other translations
         # T5 has no braces, for one. Tonle keeps words with such characters away from it.
-        self.alphabet = "".join(self.tokenizer.id_to_piece(self.text_ids()))
-
-    def text_ids(self) -> list[int]:
-        """The tokens that spell text, unlike <unk> and </s>."""
-        ids = range(self.tokenizer.vocab_size())
-        return [id for id in ids if not self.tokenizer.is_control(id) and not self.tokenizer.is_unknown(id)]
+        self.alphabet = "".join(map(self.tokenizer.id_to_piece, range(UNKNOWN + 1, self.tokenizer.vocab_size())))
 
     def translate(self, texts: list[str], source: str, target: str) -> list[Result]:
         prefix = f"translate {LANGUAGES[source]} to {LANGUAGES[target]}: "
@@ -68,13 +64,15 @@ class T5:
         for step in range(min(3 * longest, MOST_TOKENS)):  # a longer output is a loop
             graph = self.next_step if step else self.first_step
             computed = graph.run(state | {"input_ids": tokens[:, None]})
-            tokens, log_probabilities = likeliest(computed.pop("logits")[:, -1])
+            logits = computed.pop("logits")[:, -1, : self.tokenizer.vocab_size()]  # the tokens beyond are no text
+            logits[:, UNKNOWN] = -np.inf
+            tokens, log_probabilities = likeliest(logits)
             state |= {name.replace("present", "past_key_values"): cache for name, cache in computed.items()}
             scores[running] += log_probabilities
             for index, token in zip(running, tokens.tolist(), strict=True):
                 outputs[index].append(token)
                 if token == END:
-                    results[index] = Result(self.text_of(outputs[index]), score=scores[index] / (step + 1))
+                    results[index] = Result(self.tokenizer.decode(outputs[index]), score=scores[index] / (step + 1))
 
             goes_on = tokens != END
             if not goes_on.any():
@@ -84,11 +82,6 @@ class T5:
                 tokens = tokens[goes_on]
                 state = {name: array[goes_on] for name, array in state.items()}
         return results
-
-    def text_of(self, ids: list[int]) -> str:
-        """The model has more tokens than its tokenizer. They become its sign for the unknown, which Tonle refuses."""
-        known = [id if id < self.tokenizer.vocab_size() else self.tokenizer.unk_id() for id in ids]
-        return self.tokenizer.decode(known)
 
 
 class Graph:
