@@ -102,7 +102,7 @@ class Manifest(Struct, frozen=True, kw_only=True, dict=True):
     keymap: dict[str, str] = {}  # characters that the model writes in place of others
     search: Search
     calibration: dict[str, Calibration] | None = None  # by "source:target". None if it is yet to be measured
-    plugin: PluginInfo | UnsetType = UNSET  # not written unless it is set, since 0.1.0 refuses fields that it lacks
+    plugin: PluginInfo | UnsetType = UNSET  # written only if set, since older senders refuse an unknown field
 
     @cached_property
     def sources(self) -> dict[str, dict[str, Direction]]:

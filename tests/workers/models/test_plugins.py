@@ -269,7 +269,7 @@ async def test_its_version_decides_its_fingerprint(load):
     assert first == same != other
 
 
-def test_other_models_manifests_have_no_field_that_the_first_release_would_refuse(standin):
+def test_other_models_manifests_have_no_field_that_an_older_sender_would_refuse(standin):
     assert "plugin" not in msgpack.decode(msgpack.encode(read_manifest(standin)))
 
 
