@@ -105,7 +105,7 @@ async def test_what_it_reports_as_incomplete_is_tried_in_parts(load, status):
 
 
 @pytest.mark.parametrize(
-    ("attributes", "word"), [({}, "☃"), ({}, "東京"), ({"alphabet": "".join(map(chr, range(128)))}, "Öland")]
+    ("attributes", "word"), [({}, "\ue000"), ({}, "東京"), ({"alphabet": "".join(map(chr, range(128)))}, "Öland")]
 )
 async def test_what_it_cannot_read_is_masked(load, attributes, word):
     backend = await load(toy=toy(lambda text: scrambled(text).encode("ascii", "ignore").decode(), **attributes))
