@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection
 from typing import Literal
 
-import regex
 from msgspec import Struct, json
 from sentencepiece import SentencePieceProcessor
 
@@ -15,7 +14,6 @@ TokenizerKind = Literal["sentencepiece", "huggingface", "bytes", "slices"]
 BYTES = [f"<0x{value:02X}>" for value in range(256)]
 BYTE_VALUES = {token: value for value, token in enumerate(BYTES)}
 SLICE_CHARACTERS = 4  # about as many as a token of English has. A judgement
-_RARE_SIGN = regex.compile(r"[\p{So}\p{Co}\p{Cn}]")  # emoji and other pictures, private and unassigned characters
 
 
 class Tokenizer(ABC):
@@ -119,7 +117,7 @@ class _Slices(Tokenizer):
     def _reads(self, character: str) -> bool:
         if self._characters:
             return character in self._characters
-        return not _RARE_SIGN.match(character) and any(is_all_in(character, script) for script in self._scripts)
+        return any(is_all_in(character, script) for script in self._scripts)
 
 
 def load_tokenizer(kind: TokenizerKind, data: bytes, missing: Collection[str] = ()) -> Tokenizer:

@@ -104,9 +104,7 @@ async def test_what_it_reports_as_incomplete_is_tried_in_parts(load, status):
     assert (await translate(backend, text)).text == scrambled(text)
 
 
-@pytest.mark.parametrize(
-    ("attributes", "word"), [({}, "\ue000"), ({}, "東京"), ({"alphabet": "".join(map(chr, range(128)))}, "Öland")]
-)
+@pytest.mark.parametrize(("attributes", "word"), [({}, "東京"), ({"alphabet": "".join(map(chr, range(128)))}, "Öland")])
 async def test_what_it_cannot_read_is_masked(load, attributes, word):
     backend = await load(toy=toy(lambda text: scrambled(text).encode("ascii", "ignore").decode(), **attributes))
     assert (await translate(backend, f"We saw the {word} from the boat.")).text == f"Jr fnj gur {word} sebz gur obng."
