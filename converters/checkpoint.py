@@ -16,6 +16,7 @@ import safetensors
 import yaml
 from numpy.typing import NDArray
 
+from converters.exports.files import SUBFOLDER, Export, find_export, require_onnx
 from tonle.errors import ModelError
 
 Tensors = Mapping[str, NDArray[Any]]
@@ -68,16 +69,28 @@ class Checkpoint:
 
     weights: Path
     tokenizer: Path | None
+    export: Export | None = None  # if the weights are in ONNX graphs, of which `weights` is the encoder's
 
     @classmethod
     def find(cls, path: Path, tokenizer: Path | None = None) -> "Checkpoint":
         """Take a weights file, or a folder that holds one. The tokenizer defaults to the one beside the weights."""
-        weights = _find_weights(path) if path.is_dir() else path
-        return cls(weights, tokenizer or _find_tokenizer(weights.parent))
+        found = _find_weights(path) if path.is_dir() else [path]
+        only_onnx = all(file.suffix == ".onnx" for file in found)
+        export = find_export(path) if only_onnx else None
+        if not export and len(found) != 1:
+            raise ModelError(
+                f"{path} holds {len(found)} weights files. "
+                "Name one .safetensors, .pt or .onnx file, or a model folder made by `tonle convert`."
+            )
+        checkpoint = cls(export.encoder if export else found[0], tokenizer, export)
+        for folder in checkpoint._folders:
+            checkpoint.tokenizer = checkpoint.tokenizer or _find_tokenizer(folder)
+        return checkpoint
 
     def beside(self, name: str) -> Path:
-        """The path of a file in the same folder as the weights."""
-        return self.weights.with_name(name)
+        """The path of a file that comes with the weights."""
+        paths = [folder / name for folder in self._folders]
+        return next((path for path in paths if path.exists()), paths[-1])
 
     def json(self, name: str) -> dict[str, Any]:
         """Read a JSON object from a file beside the weights. A file that does not exist gives an empty one."""
@@ -115,11 +128,11 @@ class Checkpoint:
     @cached_property
     def weights_digest(self) -> str:
         """A hash of the weights alone."""
-        return _digest(self._shards)
+        return _digest(self.export.files() if self.export else self._shards)
 
     def digest(self) -> str:
         """A hash of all the files that a conversion may read."""
-        neighbours = sorted(self.weights.parent.iterdir())
+        neighbours = [path for folder in self._folders for path in sorted(folder.iterdir())]
         companions = [path for path in neighbours if path.suffix in _COMPANION_SUFFIXES and path.is_file()]
         return self.weights_digest + _digest(companions)
 
@@ -128,13 +141,19 @@ class Checkpoint:
         """The settings in config.json, and over them any that a training script saved in the weights file."""
         config = self.json("config.json")
         from_transformers = "model_type" in config
-        if from_transformers or self.weights.suffix == ".safetensors":
+        if not self.export and (from_transformers or self.weights.suffix == ".safetensors"):
             return config  # the weights hold no settings, so they need not be loaded
         return config | self._contents.config
 
     @property
     def tensors(self) -> Tensors:
         return self._contents.tensors
+
+    @property
+    def _folders(self) -> list[Path]:
+        """Where the other files are: beside the weights, or above an export's own subfolder."""
+        folder = self.weights.parent
+        return [folder, folder.parent] if self.export and folder.name == SUBFOLDER else [folder]
 
     @property
     def _shards(self) -> list[Path]:
@@ -146,25 +165,22 @@ class Checkpoint:
 
     @cached_property
     def _contents(self) -> _Contents:
+        if self.export:
+            return _read_export(self.export, self.json("config.json"))
         shards = [_read_shard(path) for path in self._shards]
         tensors: list[Any] = [shard.tensors for shard in shards]  # ChainMap's type asks for maps that can be changed
         return _Contents(ChainMap(*tensors), shards[-1].config if shards else {})
 
 
-def _find_weights(path: Path) -> Path:
-    """The one weights file in a folder, or in its subfolder pytorch/, where Netra's release has it."""
+def _find_weights(path: Path) -> list[Path]:
+    """The weights files of the best kind in a folder, or in its subfolder pytorch/, where Netra's release has it."""
     folder = path / "pytorch" if (path / "pytorch").is_dir() else path
     found: list[Path] = []
     for pattern in _WEIGHTS_PATTERNS:
         found = list(folder.glob(pattern))
         if found:
             break
-    if len(found) != 1:
-        raise ModelError(
-            f"{path} holds {len(found)} weights files. "
-            "Name one .safetensors or .pt file, or a model folder made by `tonle convert`."
-        )
-    return found[0]
+    return found
 
 
 def _find_tokenizer(folder: Path) -> Path | None:
@@ -178,6 +194,8 @@ def _find_tokenizer(folder: Path) -> Path | None:
 def _digest(paths: list[Path]) -> str:
     digest = hashlib.sha256()
     for path in paths:
+        if not path.is_file():
+            raise ModelError(f"{path} is missing, and holds part of the weights. Fetch or copy it too.")
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()
@@ -190,6 +208,23 @@ def _read_shard(path: Path) -> _Contents:
         return _read_pytorch(path)
     except (safetensors.SafetensorError, RuntimeError, EOFError, OSError) as error:
         raise ModelError(f"{path} is damaged or incomplete: {error}. Fetch or save it again.") from error
+
+
+def _read_export(export: Export, config: dict[str, Any]) -> _Contents:
+    if "model_type" not in config:
+        raise ModelError(
+            f"{export.encoder} comes with no config.json from Transformers. Put the model's own beside it."
+        )
+    if config["model_type"] != "t5":
+        raise ModelError(
+            f"{export.encoder} is of the architecture {config['model_type']!r}, and only T5 and ByT5 are read back "
+            "from ONNX. Use the model's safetensors or PyTorch weights."
+        )
+    require_onnx()
+    from converters.exports.t5 import ExportedT5
+
+    tensors = ExportedT5(export)
+    return _Contents(tensors, tensors.config)
 
 
 def _read_pytorch(path: Path) -> _Contents:

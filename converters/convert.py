@@ -25,6 +25,8 @@ def convert(source: Source, checkpoint: Checkpoint, folder: Path, quantization: 
     """Write a model into an empty folder."""
     description, lexicon = families.describe(checkpoint, preset)
     log.info("Using the tokenizer %s", lexicon.name)
+    if checkpoint.export:
+        _check_export(description, checkpoint, lexicon, folder)
     spec = _build(description, checkpoint, lexicon)
     spec.validate()
     spec.optimize(quantization)
@@ -57,6 +59,18 @@ def _build(description: Description, checkpoint: Checkpoint, lexicon: Lexicon) -
         return builder.build(description, tensors, vocabulary)
     vocabulary = lexicon.vocabulary(checkpoint.config["vocab_size"], description)
     return through_transformers.build(description, checkpoint, lexicon, vocabulary)
+
+
+def _check_export(description: Description, checkpoint: Checkpoint, lexicon: Lexicon, scratch: Path) -> None:
+    """Compare what was read back from ONNX with the graphs. It is built apart, since saving changes a specification."""
+    from converters.exports.check import check_against_graphs
+    from converters.exports.t5 import ExportedT5
+
+    exported = checkpoint.tensors
+    assert isinstance(exported, ExportedT5) and description.architecture
+    log.info("Reading the weights back from %s and %s", exported.encoder.path.name, exported.decoder.path.name)
+    vocabulary = lexicon.vocabulary(description.architecture.vocabulary, description)
+    check_against_graphs(exported, builder.build(description, exported, vocabulary), vocabulary, scratch)
 
 
 def _save_tokenizer(lexicon: Lexicon, folder: Path) -> TokenizerInfo:

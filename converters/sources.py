@@ -1,11 +1,14 @@
 """Where a model comes from: a built-in name, a Hugging Face id or a path."""
 
+import glob
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from converters.exports.files import SUBFOLDER, choose_export, require_onnx
 from tonle.errors import ModelError
 
 _SAFETENSORS = "*model*.safetensors"
@@ -66,7 +69,7 @@ def locate(model: str) -> Source:
     path = Path(model).expanduser().absolute()
     if path.exists():
         folder = path.resolve() if path.is_dir() else path.parent
-        return Source(folder.name, path)
+        return Source(folder.parent.name if folder.name == SUBFOLDER else folder.name, path)
     if hub := _HUB_ID.fullmatch(model):
         return Source(hub["name"], repository=hub["repository"], revision=hub["revision"])
     names = ", ".join(source.name for source in BUILT_IN)
@@ -81,12 +84,38 @@ def fetch(source: Source) -> Path:
         folder = _download(source, *source.files)
         if _SAFETENSORS in source.files and not any(folder.rglob("*.safetensors")):
             _download(source, _PICKLED_WEIGHTS)
+            if not any(folder.rglob(_PICKLED_WEIGHTS)):
+                _download_export(source, folder)
+    except ModelError:
+        raise
     except Exception as error:  # the client raises its own errors, its HTTP library's and the disk's
         raise ModelError(
             f"Cannot download {source.repository} from Hugging Face ({_cause(error)}). "
             "Check the name and the network, or copy its files here and give their folder as the model."
         ) from error
     return folder
+
+
+def _download_export(source: Source, folder: Path) -> None:
+    """Download the two best ONNX graphs, and then the external data that they name."""
+    from huggingface_hub import model_info
+
+    try:
+        listing = model_info(source.repository, revision=source.revision, timeout=_HUB_TIMEOUT_SECONDS).siblings
+    except Exception:
+        if any(folder.rglob("*.onnx")):
+            return  # what is cached will do
+        raise
+    export = choose_export(folder, [folder / file.rfilename for file in listing or ()])
+    if export:
+        require_onnx()
+        _download(source, *_patterns(export, folder))
+        _download(source, *_patterns(export.files(), folder))
+
+
+def _patterns(files: Iterable[Path], folder: Path) -> list[str]:
+    """Patterns that match just these files of a repository."""
+    return [glob.escape(file.relative_to(folder).as_posix()) for file in files]
 
 
 def _download(source: Source, *patterns: str) -> Path:

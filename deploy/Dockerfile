@@ -21,9 +21,9 @@ FROM tools AS pytorch
 ARG TORCH_SOURCE="--torch-backend cpu"
 WORKDIR /source
 COPY pyproject.toml uv.lock ./
-RUN uv export --quiet --frozen --no-default-groups --extra transformers --no-hashes \
+RUN uv export --quiet --frozen --no-default-groups --extra onnx --extra transformers --no-hashes \
         --no-emit-project --no-emit-package torch --output-file locked.txt \
-    && uv pip install --target /pytorch --constraints locked.txt $TORCH_SOURCE torch==2.13.0+cpu transformers
+    && uv pip install --target /pytorch --constraints locked.txt $TORCH_SOURCE torch==2.13.0+cpu onnx transformers
 
 FROM base AS runtime
 # A new volume takes the owner and mode of the folder that it is mounted on.

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from msgspec.structs import replace
+
 from converters.checkpoint import Checkpoint
 from converters.description import Architecture, Description, StackNames, TensorNames, attention_names
 from converters.lexicon import Lexicon
@@ -83,11 +85,14 @@ def _tensor_names(config: dict[str, Any], checkpoint: Checkpoint) -> TensorNames
     gated = config["feed_forward_proj"].startswith("gated-")
     output_is_shared = config["tie_word_embeddings"] and "lm_head.weight" not in checkpoint.tensors
     embeddings = next((name for name in _EMBEDDINGS if name in checkpoint.tensors), _EMBEDDINGS[0])
+    decoder = _stack_names("decoder", gated)
+    if checkpoint.export:  # each graph has its own copy, and they may have been rounded differently
+        decoder = replace(decoder, embeddings="decoder.embed_tokens.weight")
     return TensorNames(
         embeddings=embeddings,
         output=embeddings if output_is_shared else "lm_head.weight",
         encoder=_stack_names("encoder", gated),
-        decoder=_stack_names("decoder", gated),
+        decoder=decoder,
         copies=_EMBEDDINGS[1:],
         # The original checkpoints carry this, and nothing reads it.
         ignored=("decoder.block.0.layer.1.EncDecAttention.relative_attention_bias.weight",),

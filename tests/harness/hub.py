@@ -10,9 +10,10 @@ from converters.sources import NETRA
 
 
 @contextmanager
-def hub(release, home):
+def hub(release, home, prefix="pytorch/"):
     """Yield the environment that points at it, and the paths asked for. With no release, it has nothing."""
-    files = {f"pytorch/{file.name}": file.read_bytes() for file in release.iterdir()} if release else {}
+    paths = [path for path in release.rglob("*") if path.is_file()] if release else []
+    files = {f"{prefix}{path.relative_to(release)}": path.read_bytes() for path in paths}
     asked = []
 
     class Handler(BaseHTTPRequestHandler):
