@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec.structs import replace
 from tqdm import tqdm
 
-from service.cli.scoring import System, print_reports, score
+from service.cli.scoring import System, print_reports, sample_of, score
 from tonle.encoding import decode
 from tonle.errors import BadRequest, ModelError
 from tonle.languages import base_code
@@ -28,7 +28,6 @@ log = logging.getLogger(__name__)
 
 # A judgement: enough to fill the batches, while the progress bar still moves.
 _LINES_AT_ONCE = 2000
-_SAMPLE_LINES = 100  # a judgement: enough to tell their language
 
 
 @dataclass
@@ -47,15 +46,8 @@ class Evaluation:
 async def evaluate(asked: Evaluation) -> None:
     """Translate a file line by line, with each model and mode, and print the scores and the speeds."""
     options = asked.options
-    source_file = asked.source_file
-    reference_file = asked.reference_file
     options.check(Limits())
-    sources = _lines(source_file)
-    references = _lines(reference_file)
-    if len(sources) != len(references) or not sources:
-        raise BadRequest(
-            f"{source_file} has {len(sources)} lines and {reference_file} has {len(references)}. They must be parallel."
-        )
+    sources, references = read_parallel(asked.source_file, asked.reference_file)
     if asked.translations:
         asked.translations.mkdir(parents=True, exist_ok=True)
     local = EmbeddedBackend(asked.models, asked.hardware)
@@ -77,16 +69,22 @@ async def evaluate(asked: Evaluation) -> None:
 
 
 async def _run(local: EmbeddedBackend, options: Options, sources: list[str]) -> System:
+    # What is loaded on first use, such as a word breaker, must not count against the first row's speed.
+    await Pipeline(local.catalog, options).translate_texts(sample_of(sources)[:1])
     started = time.perf_counter()
     translations = await _translate_lines(Pipeline(local.catalog, options), sources)
     seconds = time.perf_counter() - started
     batchers = _batchers_used(local.batchers, translations)
+    model = "+".join(batcher.manifest.name for batcher in batchers)
+    warned = [(number, each.warnings[0]) for number, each in enumerate(translations, 1) if each.warnings]
+    if warned:
+        log.warning("The first warning of %s (%s) is for line %d: %s", model, options.mode, *warned[0])
     return System(
-        model="+".join(batcher.manifest.name for batcher in batchers),
+        model=model,
         mode=options.mode,
         outputs=[translation.text for translation in translations],
         seconds=seconds,
-        lines_with_warnings=sum(1 for translation in translations if translation.warnings),
+        lines_with_warnings=len(warned),
         signature=_signature(batchers, options),
     )
 
@@ -112,10 +110,10 @@ async def _models_to_score(catalog: Catalog, options: Options, sources: list[str
 
 
 async def _source_language(catalog: Catalog, options: Options, sources: list[str]) -> str:
-    """The language that was named, or else the one that the pipeline finds in most of the first lines."""
+    """The language that was named, or else the one that the pipeline finds in most of a sample of the lines."""
     if options.source != "auto":
         return base_code(options.source)
-    translations = await Pipeline(catalog, options).translate_texts(sources[:_SAMPLE_LINES])
+    translations = await Pipeline(catalog, options).translate_texts(sample_of(sources))
     ((language, _),) = Counter(translation.source for translation in translations).most_common(1)
     return language
 
@@ -151,13 +149,38 @@ def _signature(batchers: list[Batcher], options: Options) -> str:
     return "|".join(settings)
 
 
+def read_parallel(source_file: Path, reference_file: Path) -> tuple[list[str], list[str]]:
+    """The lines of both files, up to the last that has text in either."""
+    sources = _lines(source_file)
+    references = _lines(reference_file)
+    count = max(_last_filled(sources), _last_filled(references))
+    if min(len(sources), len(references)) < count:
+        raise BadRequest(
+            f"{source_file} has {len(sources)} lines and {reference_file} has {len(references)}. They must be parallel."
+        )
+    for number, (source, reference) in enumerate(zip(sources, references, strict=False), 1):
+        if bool(source.strip()) != bool(reference.strip()):
+            log.warning("Line %d is blank in only one of the files. Check that they are parallel.", number)
+            break
+    return sources[:count], references[:count]
+
+
 def _lines(path: Path) -> list[str]:
-    """A file's lines. Not by splitlines(), which would also break at characters that stand inside a corpus's lines."""
+    """A file's lines. Not by splitlines(), which would also break at characters that stand inside a corpus's lines.
+
+    A lone carriage return is one of those, unless the file has no other line ends.
+    """
     text = decode(path.read_bytes(), path.name).replace(ZERO_WIDTH_SPACE, "")
     if not text.strip():
-        return []
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.rstrip("\n").split("\n")
+        raise BadRequest(f"{path} is empty. Give two parallel files, with a sentence on each line.")
+    line_end = "\n" if "\n" in text.rstrip() else "\r"
+    lines = text.replace("\r\n", "\n").replace("\n", line_end).removesuffix(line_end).split(line_end)
+    return [line.rstrip("\r").replace("\r", " ") for line in lines]
+
+
+def _last_filled(lines: list[str]) -> int:
+    """The number of the last line that has text."""
+    return max(number for number, line in enumerate(lines, 1) if line.strip())
 
 
 async def _translate_lines(pipeline: Pipeline, lines: list[str]) -> list[Translation]:

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from sacrebleu.metrics import BLEU, CHRF
-from sacrebleu.significance import PairedTest
 from sacrebleu.tokenizers.tokenizer_spm import SPM_MODELS
 from sacrebleu.utils import SACREBLEU_DIR
 
@@ -13,8 +14,9 @@ from tonle.text.scripts import is_spaced
 # Judgements: how many lines are looked at, and the share of unspaced characters that makes a script unspaced.
 _SAMPLE_LINES = 100
 _UNSPACED_SHARE = 1 / 3
-# Of the paired test. A judgement: it resolves p to 0.001, and sacreBLEU's 10,000 take 80 kB of memory for each line.
+# Of the paired test. A judgement: it resolves p to 0.001, in a tenth of the time of sacreBLEU's 10,000.
 _TRIALS = 1000
+_SEED = 12345  # sacreBLEU's
 _SIGNIFICANT = 0.05  # the level at which sacreBLEU marks a p-value
 
 Report = dict[str, Any]  # as --json prints it
@@ -57,13 +59,27 @@ def score(systems: list[System], references: list[str], spbleu: bool) -> list[Re
 
 
 def _p_value(metric: Any, baseline: System, system: System, references: list[str]) -> float:
-    """By paired approximate randomization."""
-    named = [("baseline", baseline.outputs), ("system", system.outputs)]
-    _, columns = PairedTest(named, {"metric": metric}, [references], test_type="ar", n_samples=_TRIALS)()
-    _, (baseline_result, result) = columns.values()
-    if result.score == baseline_result.score:
-        return 1.0  # sacreBLEU counts only trials that differ by more, and so finds equal systems far apart
-    return round(float(result.p_value), 3)
+    """The share of trials, each swapping a random half of the lines, in which the scores differ at least as much.
+
+    These are the trials of `sacrebleu --paired-ar`. It counts only those that differ by more, and so finds two systems
+    far apart when they differ in one line, or in none.
+    """
+    first = np.array(metric._extract_corpus_statistics(baseline.outputs, [references]))
+    second = np.array(metric._extract_corpus_statistics(system.outputs, [references]))
+    changes = second - first
+    first_total = first.sum(axis=0)
+    second_total = second.sum(axis=0)
+
+    def distance(swapped: NDArray[np.bool_]) -> float:
+        moved = changes[swapped].sum(axis=0)
+        one = metric._compute_score_from_stats((first_total + moved).tolist())
+        other = metric._compute_score_from_stats((second_total - moved).tolist())
+        return abs(float(one.score - other.score))
+
+    observed = distance(np.zeros(len(references), bool))
+    trials = np.random.default_rng(_SEED).integers(2, size=(_TRIALS, len(references)), dtype=bool)
+    as_far = sum(1 for swapped in trials if distance(swapped) >= observed)
+    return round((as_far + 1) / (_TRIALS + 1), 3)
 
 
 def print_reports(reports: list[Report]) -> None:
@@ -112,8 +128,14 @@ def _has_flores_tokenizer() -> bool:
     return Path(SACREBLEU_DIR, "models", filename).exists()
 
 
+def sample_of(lines: list[str]) -> list[str]:
+    """Some lines from all over a file, whose start may be blank, or all names and numbers."""
+    filled = [line for line in lines if line.strip()]
+    return filled[:: max(1, len(filled) // _SAMPLE_LINES)]
+
+
 def _is_unspaced(lines: list[str]) -> bool:
     """Whether the lines are in a script that puts no spaces between its words."""
-    sample = "".join(lines[:_SAMPLE_LINES])
+    sample = "".join(sample_of(lines))
     unspaced = sum(1 for character in sample if not is_spaced(character))
     return unspaced > len(sample) * _UNSPACED_SHARE

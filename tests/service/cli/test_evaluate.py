@@ -5,8 +5,10 @@ import shutil
 
 import pytest
 from msgspec.structs import replace
+from sacrebleu.metrics import CHRF
+from sacrebleu.significance import PairedTest
 
-from service.cli.evaluate import Evaluation, evaluate
+from service.cli.evaluate import Evaluation, evaluate, read_parallel
 from service.cli.scoring import System, score
 from tests.standin.pairs import FIXED, pairs
 from tonle.errors import ModelError
@@ -71,6 +73,53 @@ def test_only_a_consistent_difference_is_significant():
     outputs = [cut[:30] + references[30:], references, references[:30] + cut[30:]]
     _, better, alike = score([System("a", "beam", each, 1, 0, "") for each in outputs], references, spbleu=False)
     assert better["chrF++"]["p_value"] < 0.05 < alike["chrF++"]["p_value"]
+
+
+@pytest.mark.parametrize(("lines", "chance"), [(0, 1), (1, 1), (2, 1 / 2), (4, 1 / 8)])
+def test_a_few_worse_lines_are_as_likely_as_so_many_tosses_of_a_coin_that_agree(lines, chance):
+    references = [english for english, _ in pairs()[:20]]
+    worse = [line[3:] for line in references[:lines]] + references[lines:]
+    _, report = score([System("a", "beam", each, 1, 0, "") for each in (references, worse)], references, spbleu=False)
+    assert report["chrF++"]["p_value"] == pytest.approx(chance, abs=0.04)
+
+
+def test_with_many_differences_the_p_value_is_sacrebleu_s():
+    references = [english for english, _ in pairs()[:40]]
+    outputs = [[line[(number + shift) % 7 :] for number, line in enumerate(references)] for shift in (0, 3)]
+    test = PairedTest(list(zip("ab", outputs, strict=True)), {"chrF": CHRF(word_order=2)}, [references], "ar", 1000)
+    _, report = score([System("a", "beam", each, 1, 0, "") for each in outputs], references, spbleu=False)
+    assert report["chrF++"]["p_value"] == pytest.approx(test()[1]["chrF2++"][1].p_value, abs=0.005)
+
+
+def test_the_script_is_judged_by_the_whole_file():
+    references = ["12"] * 100 + [khmer for _, khmer in pairs()[:100]]
+    (report,) = score([System("a", "beam", references, 1, 0, "")], references, spbleu=False)
+    assert "tok:char" in report["BLEU"]["signature"]
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        "\r".join,
+        "\r\r\n".join,
+        lambda lines: "\n".join(lines).replace(" ", "\r", 1),
+        lambda lines: "\n".join(lines) + "\n \n\n",
+    ],
+    ids=["returns", "doubled returns", "a stray return", "blank lines at the end"],
+)
+def test_lines_stay_parallel_however_they_end(tmp_path, save):
+    lines = [english for english, _ in FIXED]
+    (tmp_path / "plain").write_text("\n".join(lines))
+    (tmp_path / "saved").write_bytes(save(lines).encode())
+    assert read_parallel(tmp_path / "plain", tmp_path / "saved") == (lines, lines)
+
+
+async def test_a_blank_reference_and_a_line_s_warning_are_named(run, standin, tmp_path, caplog):
+    (tmp_path / "km").write_text(f"{FIXED[0][1]}\n{FIXED[1][0]}\n", "utf-8")
+    (tmp_path / "en").write_text(f"{FIXED[0][0]}\n\n", "utf-8")
+    assert (await run(standin))["speed"]["lines"] == 2
+    assert "Line 2 is blank in only one of the files" in caplog.text
+    assert "(greedy) is for line 2: " in caplog.text
 
 
 async def test_a_model_without_the_pair_is_named_and_not_signed_for(run, variant, caplog):
