@@ -1,5 +1,6 @@
 """Where a model comes from: a built-in name, a Hugging Face id or a path."""
 
+import fnmatch
 import glob
 import re
 from collections.abc import Iterable
@@ -83,9 +84,7 @@ def fetch(source: Source) -> Path:
     try:
         folder = _download(source, *source.files)
         if _SAFETENSORS in source.files and not any(folder.rglob("*.safetensors")):
-            _download(source, _PICKLED_WEIGHTS)
-            if not any(folder.rglob(_PICKLED_WEIGHTS)):
-                _download_export(source, folder)
+            _download_other_weights(source, folder)
     except ModelError:
         raise
     except Exception as error:  # the client raises its own errors, its HTTP library's and the disk's
@@ -96,18 +95,20 @@ def fetch(source: Source) -> Path:
     return folder
 
 
-def _download_export(source: Source, folder: Path) -> None:
-    """Download the two best ONNX graphs, and then the external data that they name."""
+def _download_other_weights(source: Source, folder: Path) -> None:
+    """Download PyTorch's weights, or else the two best ONNX graphs and then the external data that they name."""
     from huggingface_hub import model_info
 
     try:
         listing = model_info(source.repository, revision=source.revision, timeout=_HUB_TIMEOUT_SECONDS).siblings
     except Exception:
-        if any(folder.rglob("*.onnx")):
+        if any(folder.rglob(_PICKLED_WEIGHTS)) or any(folder.rglob("*.onnx")):
             return  # what is cached will do
         raise
-    export = choose_export(folder, [folder / file.rfilename for file in listing or ()])
-    if export:
+    names = [file.rfilename for file in listing or ()]
+    if fnmatch.filter(names, _PICKLED_WEIGHTS):
+        _download(source, _PICKLED_WEIGHTS)
+    elif export := choose_export(folder, [folder / name for name in names]):
         require_onnx()
         _download(source, *_patterns(export, folder))
         _download(source, *_patterns(export.files(), folder))

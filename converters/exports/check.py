@@ -21,7 +21,10 @@ from converters.exports.t5 import ExportedT5
 _TOKENS = 16
 _SENTENCES = 2  # A judgement: a fault moves nearly every score, and NumPy is slow.
 _SPECIAL_TOKENS = 3  # padding, the end and the unknown token come first
-_TOLERANCE = 0.05
+# Of a log-probability. Exports of t5-small and flan-t5-small differed by up to 0.00005, and t5-small's in float16,
+# whose constants are rounded too, by 0.0035. The margin above those is a judgement.
+_TOLERANCE = 0.002
+_HALF_FLOAT_TOLERANCE = 0.05
 
 
 def check_against_graphs(exported: ExportedT5, spec: Any, vocabulary: list[str], scratch: Path) -> None:
@@ -32,10 +35,11 @@ def check_against_graphs(exported: ExportedT5, spec: Any, vocabulary: list[str],
     theirs = _score_with_graphs(exported, sources, targets, vocabulary.index(spec.config.decoder_start_token))
     ours = _score_converted(spec, np.take(vocabulary, sources), np.take(vocabulary, targets), scratch)
     difference = np.abs(ours - theirs).max()
-    if not difference <= _TOLERANCE:  # NaN fails too
+    is_rounded = exported.encoder.has_half_floats or exported.decoder.has_half_floats
+    if not difference <= (_HALF_FLOAT_TOLERANCE if is_rounded else _TOLERANCE):  # NaN fails too
         raise exported.decoder.refusal(
             f"with {exported.encoder.path.name}, it does not compute the T5 that config.json describes "
-            f"(log-probabilities differ by {difference:.2f}). Check that config.json is this model's own"
+            f"(log-probabilities differ by {difference:.3f}). Check that config.json is this model's own"
         )
 
 

@@ -45,6 +45,10 @@ class Graph:
             if self.constants.issuperset(filter(None, node.input)):
                 self.constants.update(node.output)
 
+    @property
+    def has_half_floats(self) -> bool:
+        return any(tensor.data_type in _HALF_FLOATS for tensor in self._stored.values())
+
     def refusal(self, cause: str) -> ModelError:
         return ModelError(
             f"Cannot read the weights back from {self.path}: {cause}. "
@@ -71,7 +75,7 @@ class Graph:
 
     def _run(self, node: NodeProto, arguments: dict[str, Value]) -> list[Value]:
         """Run one node. Activations are never rounded, since that noise would hide a wrong weight."""
-        operands = [arguments.get(name, np.float32(0)) for name in node.input]
+        operands = [arguments.get(name, np.float32(0)) for name in node.input]  # a zero point may be left out
         if node.op_type == "Cast" and attribute(node, "to") in _HALF_FLOATS:
             return [np.asarray(operands[0], np.float32)]
         if node.op_type == "DynamicQuantizeLinear":

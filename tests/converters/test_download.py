@@ -3,6 +3,7 @@ import shutil
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
+from converters.sources import NETRA
 from tests.harness.hub import hub
 from tests.harness.processes import tonle
 from tests.standin import RELEASE
@@ -32,3 +33,13 @@ def test_a_netra_that_writes_nonsense_is_not_published(tmp_path):
     assert run.returncode == 1
     assert "The converted Netra is broken" in run.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_pytorch_s_weights_are_fetched_rather_than_an_export(tmp_path):
+    release = tmp_path / "release"
+    release.mkdir()
+    for name in ("config.json", "pytorch_model.bin", "encoder_model.onnx", "decoder_model.onnx"):
+        (release / name).write_text("{}")
+    with hub(release, tmp_path, prefix="") as (env, _):
+        tonle("convert", f"someone/model@{NETRA.revision}", "--out", tmp_path / "out", env=env)
+    assert {path.name for path in tmp_path.glob("hub/*/snapshots/*/*")} == {"config.json", "pytorch_model.bin"}
