@@ -10,13 +10,14 @@ import msgspec
 from msgspec import Meta, Struct
 
 from tonle.documents.document import Document
-from tonle.documents.sandbox.bilingual import ReturnedUnit, ReturnRequest
+from tonle.documents.sandbox.capped import Accepted
 from tonle.documents.sandbox.parent import Crash, open_sandbox
 from tonle.errors import BadRequest, NotFound, Outdated, TooLarge, Unreadable
 from tonle.review.corrections import checked, next_revision, remember, save
 from tonle.review.segments import row_of
 from tonle.review.table import Row, transaction
 from tonle.review.xliff_export import UNIT_ID, digest_of
+from tonle.review.xliff_units import ReturnedUnit, ReturnRequest
 from tonle.storage.jobs.job import Job
 from tonle.tasks import in_thread, lane
 from tonle.warning_list import WarningList
@@ -39,8 +40,8 @@ async def import_xliff(job: Job, file: Path, name: str, overwrite: bool) -> Xlif
         raise TooLarge(f"{name} is larger than the limit of {job.limits.max_loaded_bytes} bytes. Send it in parts.")
     request = ReturnRequest(Document(file, name, target="", limits=job.limits), file.with_name(f"{file.name}.units"))
     try:
-        async with lane("returned files"), open_sandbox("returned") as sandbox:
-            await sandbox.read_returned(request)
+        async with lane("returned files"), open_sandbox("xliff_child", "tonle.review") as sandbox:
+            await sandbox.ask(request, Accepted)
     except Crash:
         raise Unreadable(f"{name} cannot be read. Save it again as XLIFF 1.2.") from None
     report = await in_thread("corrections", _Import(job, overwrite).run, request.units)

@@ -4,7 +4,7 @@ import asyncio
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 import msgspec
@@ -82,9 +82,7 @@ def _encoded(request: object) -> bytes:
 
 
 @asynccontextmanager
-async def open_sandbox(
-    program: Literal["child", "check", "compare", "pages"] = "child", package: str = "tonle.documents.sandbox"
-) -> AsyncIterator[Sandbox]:
+async def open_sandbox(program: str = "child", package: str = "tonle.documents.sandbox") -> AsyncIterator[Sandbox]:
     """Start a child: one that extracts and merges, one that only checks and starts sooner, or one of the command's."""
     pipe = asyncio.subprocess.PIPE
     # -P: the working folder may have modules named like ours.

@@ -1,4 +1,4 @@
-"""What a review and the child in `returned.py` say to each other."""
+"""What a review and the child in `xliff_child.py` say to each other."""
 
 import re
 from pathlib import Path

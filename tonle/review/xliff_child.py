@@ -8,9 +8,9 @@ from tonle.documents.catalogues.xliff.file import XliffFile, is_version_2
 from tonle.documents.catalogues.xliff.segments import state_of
 from tonle.documents.document import Document
 from tonle.documents.io.elements import Element, child, name_of
-from tonle.documents.sandbox.bilingual import CONTROL_ID, ReturnedUnit, ReturnRequest
 from tonle.documents.sandbox.capped import Accepted, answer, capped, read_request
 from tonle.errors import Unreadable
+from tonle.review.xliff_units import CONTROL_ID, ReturnedUnit, ReturnRequest
 
 _APPROVED_STATES = ("signed-off", "final")
 # Tools may write a pair or a lone tag in any of XLIFF's ways.
