@@ -37,6 +37,8 @@ class Document:
     source: str | None = None  # None until it is known
     columns: list[str] = field(default_factory=list)  # of a table, as the user asks for them
     beside: bool = False  # whether a table's translations go in new columns
+    optional_columns: bool = False  # whether the table may lack some of `columns`, as one shard of a dataset may
+    confidence: bool = False  # whether a table gets a column with each row's confidence
     previous: Path | None = None  # the existing translation of a message file
     encoding: str | None = None  # as the user states it, for a file that is not UTF-8 and has no byte order mark
     is_previous: bool = False  # whether this is another document's previous translation

@@ -160,9 +160,18 @@ def _check_options(document: Document, found: Format) -> None:
     name = document.name
     if (document.columns or document.beside) and not found.table:
         raise Unreadable(f"Only tables have columns, and {name} is not one. Leave `columns` and `beside` out.")
+    if document.confidence and (not found.table or found.media_type == _WORKBOOK):
+        raise takes_no_confidence(document)
     if document.previous and not found.may_be_messages:
         raise _takes_no_previous(document)
 
 
 def _takes_no_previous(document: Document) -> Unreadable:
     return Unreadable(f"`previous` is for message files, and {document.name} is not one. Leave it out.")
+
+
+def takes_no_confidence(document: Document) -> Unreadable:
+    return Unreadable(
+        f"`confidence` adds a column to data in CSV, TSV, JSON Lines, Parquet or Arrow, which {document.name} is not. "
+        "Leave it out."
+    )

@@ -30,6 +30,8 @@ class NewJob(Options, kw_only=True):
     beside: Annotated[
         bool, Meta(description="For tables: keep the originals, and add columns for the translations")
     ] = False
+    optional_columns: Annotated[bool, Meta(description="For tables: pass over `columns` that the file lacks")] = False
+    confidence: Annotated[bool, Meta(description="For tables: add a column with each row's confidence")] = False
     encoding: Annotated[str, Meta(description="The file's encoding, such as windows-1250, if it is not UTF-8")] = ""
     format: Annotated[str, Meta(description="The file's type, such as html, if its name does not say")] = ""
 
@@ -67,6 +69,8 @@ async def add_job(
             glossary=terms,
             columns=_columns(new.columns),
             beside=new.beside,
+            optional_columns=new.optional_columns or UNSET,
+            confidence=new.confidence or UNSET,
             encoding=new.encoding or UNSET,
         )
         previous = form.files["previous"].path if "previous" in form.files else None

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 # A judgement: one file is read or written while the other keeps the model busy.
 _FILES_AT_ONCE = 2
-_TABLE_OPTIONS = ("columns", "beside")
+_TABLE_OPTIONS = ("columns", "beside", "optional_columns", "confidence")
 
 
 async def make_results(
@@ -72,12 +72,9 @@ async def _pages_with_anchors(planned: list[PlannedFile], scratch: Path) -> dict
 async def _make_among_others(planned: PlannedFile, task: Task, jobs: Jobs, comparer: Comparer) -> FileResult:
     """Among mixed files, the options for tables are only for tables, and for workbooks that have those columns."""
     kind = format_of(planned.file.name)
-    if kind and kind.table:
-        try:
-            return await make_result(planned, task, jobs, comparer)
-        except TonleError as error:
-            lacks_columns = kind.archive and task.options.get("columns") and "`columns`" in str(error)
-            if not lacks_columns:
-                raise
-    options = {name: value for name, value in task.options.items() if name not in _TABLE_OPTIONS}
+    options = task.options
+    if not kind or not kind.table:
+        options = {name: value for name, value in options.items() if name not in _TABLE_OPTIONS}
+    elif kind.archive and options.get("columns"):
+        options = options | {"optional_columns": True}
     return await make_result(planned, task._replace(options=options), jobs, comparer)

@@ -33,7 +33,7 @@ class Languages:
         candidates = [language for language in texts if language not in self.targets]
         self.others = [language for language in candidates if language]  # that have a name and text, sources too
         self._headers = _text_headers(sheets, candidates)
-        self.sources = self._asked_for(self._headers) if document.columns else self._ranked(candidates, texts)
+        self.sources = self._asked_for(self._headers) or self._ranked(candidates, texts)
         self.named_source = next(filter(None, self.sources), None)
         self.used = {*self.sources[:1], self.named_source}  # and the other sources that a cell is translated from
 
@@ -62,13 +62,15 @@ class Languages:
         for asked in document.columns:
             for name in [asked] if _fold(asked) in by_folded else asked.split(","):
                 language = headers.get(name, by_folded.get(_fold(name)))
+                if language is None and document.optional_columns:
+                    continue
                 if language is None:
                     raise Unreadable(
                         f"{document.name} is an XLSForm, so `columns` can only say which language to translate from. "
                         f"Leave it out, or give one of these: {', '.join(headers)[:_LONGEST_NAMES_SHOWN]}."
                     )
                 languages.append(language)
-        if UNNAMED in headers.values():
+        if languages and UNNAMED in headers.values():
             languages.append(UNNAMED)
         return list(dict.fromkeys(languages))
 

@@ -14,6 +14,7 @@ _SAMPLE_SIZE = 100  # values of each column. A judgement: enough to tell prose f
 _MOST_NAMES_SHOWN = 100
 _LONGEST_NAME_SHOWN = 60
 _LONGEST_PLACE = 200  # characters. A judgement: enough to tell one question of a survey from another
+_LONGEST_REPORTED_NAME = 300  # characters, as the sandbox cuts the names that a job reports
 
 ColumnId = TypeVar("ColumnId")  # an index in CSV and in a sheet, and a path of keys in JSON Lines
 Row = list[tuple[ColumnId, str]]  # each value after its column. In JSON Lines, a column may have several
@@ -74,19 +75,23 @@ def warn_of_no_prose(document: Document, names: Collection[str]) -> None:
 def warn_if_empty(document: Document, asked: Collection[ColumnId], sample: Sample[ColumnId]) -> None:
     """Warn if the columns that were asked for have no values."""
     if not any(map(sample.of, asked)):
-        document.warn("Nothing was translated. The columns that `columns` names are empty.", "nothing_translated")
+        state = "empty" if asked else "not in this file"
+        document.warn(f"Nothing was translated. The columns that `columns` names are {state}.", "nothing_translated")
 
 
 def resolve(document: Document, names: Mapping[ColumnId, str], *aliases: Mapping[ColumnId, str]) -> set[ColumnId]:
     """The columns that `document.columns` asks for, by name or else by an alias such as a number.
 
     Several may be asked for in one string, with commas. `document.chosen_columns` gets their names one by one.
+    With `optional_columns`, those that the table lacks are passed over.
     """
     by_name: dict[str, set[ColumnId]] = {}
     by_folded_name: dict[str, set[ColumnId]] = {}
     by_alias: dict[str, set[ColumnId]] = {}
     for column, name in names.items():
         by_name.setdefault(name, set()).add(column)
+        if len(name) > _LONGEST_REPORTED_NAME:
+            by_folded_name.setdefault(fold(name[:_LONGEST_REPORTED_NAME]), set()).add(column)
         by_folded_name.setdefault(fold(name), set()).add(column)
     for kind in aliases:
         for column, alias in kind.items():
@@ -98,9 +103,13 @@ def resolve(document: Document, names: Mapping[ColumnId, str], *aliases: Mapping
     def split_at_commas(asked: str) -> list[str]:
         if find(asked) or not asked.strip(", "):
             return [asked]
-        return [name.strip() for name in asked.split(",") if name.strip()]
+        parts = [name.strip() for name in asked.split(",") if name.strip()]
+        is_one_missing_name = document.optional_columns and not all(map(find, parts))
+        return [asked] if is_one_missing_name else parts
 
     document.chosen_columns = [name for asked in document.columns for name in split_at_commas(asked)]
+    if document.optional_columns:
+        document.chosen_columns = list(filter(find, document.chosen_columns))
     for name in document.chosen_columns:
         if not find(name):
             known = list_names(dict.fromkeys((names or aliases[0]).values()))

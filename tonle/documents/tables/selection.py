@@ -79,7 +79,9 @@ def select(
     sources = {languages.partners[column]: column for column in reversed(columns) if column in languages.partners}
     partners = {source: partner for partner, source in sources.items()}
     columns = [column for column in columns if column in partners or column not in languages.partners]
-    free_answers = dataset.free_answers if asked is None else set()
+    # To ask for the answers without their questions is to ask for all of them, even a yes.
+    is_whole_dataset = asked is None or document.optional_columns or dataset.texts <= set(asked)
+    free_answers = dataset.free_answers if is_whole_dataset else set()
     return Selection(columns, partners, dataset.choices, dataset.separator, free_answers)
 
 

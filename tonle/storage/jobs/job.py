@@ -84,6 +84,8 @@ class Job:
             source=None if source == "auto" else source,
             columns=list(record.columns),
             beside=record.beside,
+            optional_columns=bool(record.optional_columns),
+            confidence=bool(record.confidence),
             previous=self.previous if self.previous.exists() else None,
             encoding=record.encoding or None,
             limits=self.limits,

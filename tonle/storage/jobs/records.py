@@ -20,6 +20,8 @@ class Record(Struct, kw_only=True, forbid_unknown_fields=True):
     glossary: dict[str, str] | str = {}  # the terms, or the digest of those in the job's file `glossary`
     columns: list[str] = []
     beside: bool = False
+    optional_columns: bool | UnsetType = UNSET
+    confidence: bool | UnsetType = UNSET
     encoding: str | UnsetType = UNSET  # not stored unless it is stated, so that older workers can take other jobs
     routes: dict[str, str] = {}  # the API's, so that job workers need not be told them
     created: float = 0.0
