@@ -7,6 +7,7 @@ then on it belongs to one language, and the others show a dash. So it is copied 
 from itertools import count
 
 from tonle.documents.document import Document
+from tonle.documents.formats import takes_no_confidence
 from tonle.documents.forms.choice_lists import ChoiceLists
 from tonle.documents.forms.labels import translate_label
 from tonle.documents.forms.languages import Languages
@@ -19,6 +20,8 @@ def add_language(
     document: Document, sheets: dict[str, Sheet], changes: dict[str, Changes], translate: Translate
 ) -> None:
     """Add to `changes` what to write in each sheet. Both are by its name. `beside` asks for what is done anyway."""
+    if document.confidence:
+        raise takes_no_confidence(document)
     languages = Languages(document, sheets)
     if not languages.sources:
         document.warn(

@@ -32,6 +32,7 @@ def read_request(kind: type[T]) -> T:
     """Start as a child, and read what the parent asks."""
     follow_parent()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # NumPy would reserve 40 MB of the memory limit for each core
+    os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"  # Arrow's own allocator would reserve a gigabyte of it
     os.umask(0o077)
     return read_next_request(kind)
 

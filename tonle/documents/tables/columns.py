@@ -16,8 +16,8 @@ _LONGEST_NAME_SHOWN = 60
 _LONGEST_PLACE = 200  # characters. A judgement: enough to tell one question of a survey from another
 _LONGEST_REPORTED_NAME = 300  # characters, as the sandbox cuts the names that a job reports
 
-ColumnId = TypeVar("ColumnId")  # an index in CSV and in a sheet, and a path of keys in JSON Lines
-Row = list[tuple[ColumnId, str]]  # each value after its column. In JSON Lines, a column may have several
+ColumnId = TypeVar("ColumnId")  # an index in CSV and in a sheet, and a path of keys in nested tables
+Row = list[tuple[ColumnId, str]]  # each value after its column. In a nested table, a column may have several
 
 
 class Sample(Generic[ColumnId]):

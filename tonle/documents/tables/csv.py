@@ -12,7 +12,7 @@ from typing import BinaryIO
 from tonle.documents.document import Document
 from tonle.documents.io.delimited import SAMPLE_LENGTH, quotes_are_text, sniff, split, unquote
 from tonle.documents.io.text_files import open_text, write_text
-from tonle.documents.tables import columns
+from tonle.documents.tables import columns, row_confidence
 from tonle.documents.tables.cells import is_formula
 from tonle.documents.tables.csv_header import TOP_ROWS, TableRow, find_header
 from tonle.documents.tables.selection import RowTranslator, Selection, select, warn_of_no_blanks
@@ -144,6 +144,7 @@ class Table:
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     table = Table(document)
     selection = table.choose_columns()
+    confidence = row_confidence.RowConfidence(document, translate)
     has_blanks = False
     overlong_rows = WarningList(
         limit=_MOST_OVERLONG_ROWS_NAMED, summary="{count} more rows have more cells than the header."
@@ -151,7 +152,7 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     with write_text(document, out) as file:
         for number, cells, ending in table.rows():
             is_blank = len(cells) == 1 and not cells[0].strip()
-            if table.header and number == table.header_row and document.beside:
+            if table.header and number == table.header_row:
                 cells = _widen_header(table, cells, selection)
             elif number >= table.first_data_row and not is_blank:
                 if any(map(table.value, cells[table.width :])):
@@ -161,7 +162,7 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
                     )
                 if selection.partners and not has_blanks:
                     has_blanks = any(_has_blank(table, cells, *pair) for pair in selection.partners.items())
-                cells = _translate_row(table, number, cells, selection, translate)
+                cells = _translate_row(table, number, cells, selection, confidence)
             file.write(table.delimiter.join(cells) + ending)
     for warning in overlong_rows:
         document.warn(warning)
@@ -170,11 +171,11 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
 
 
 def _translate_row(
-    table: Table, number: int, cells: list[str], selection: Selection[int], translate: Translate
+    table: Table, number: int, cells: list[str], selection: Selection[int], confidence: row_confidence.RowConfidence
 ) -> list[str]:
     """The row's cells, with the translations in place of the chosen ones, beside them, or in their partners' blanks."""
     beside = table.document.beside
-    row = RowTranslator(table.document, selection, translate)
+    row = RowTranslator(table.document, selection, confidence.translate)
     added = dict.fromkeys(selection.unpartnered, "") if beside else {}
     for index in selection.columns:
         if index >= len(cells):
@@ -191,7 +192,8 @@ def _translate_row(
             added[index] = _new_cell(table, text, like=cells[index])
         elif text != source:
             cells[index] = table.cell(table.defuse(text), like=cells[index])
-    return _widen(table, cells, added) if added else cells
+    weakest = confidence.take()
+    return _widen(table, cells, added, confidence="" if weakest is None else str(weakest))
 
 
 def _has_blank(table: Table, cells: list[str], source: int, partner: int) -> bool:
@@ -204,20 +206,29 @@ def _new_cell(table: Table, text: str, like: str) -> str:
 
 
 def _widen_header(table: Table, cells: list[str], selection: Selection[int]) -> list[str]:
-    """The header's cells, with the name of a new column after each chosen one that has no partner."""
-    names = [table.names[index] for index in selection.unpartnered]
+    """The header's cells, with the names of the new columns."""
+    originals = selection.unpartnered if table.document.beside else []
+    names = [table.names[index] for index in originals]
     new_names = columns.names_beside(names, table.document.target, taken=table.header)
     added = {}
-    for index, new_name in zip(selection.unpartnered, new_names, strict=True):
+    for index, new_name in zip(originals, new_names, strict=True):
         added[index] = table.cell(table.defuse(new_name), like=_cell_at(cells, index))
-    return _widen(table, cells, added) if added else cells
+    name = row_confidence.free_name([*table.header, *new_names])
+    return _widen(table, cells, added, confidence=table.cell(name, like=cells[-1]))
 
 
-def _widen(table: Table, cells: list[str], added: dict[int, str]) -> list[str]:
-    """The cells, filled up to the table's width, with each added cell joined on after the one at its index."""
+def _widen(table: Table, cells: list[str], added: dict[int, str], confidence: str) -> list[str]:
+    """The cells, filled up to the table's width, with each added cell joined on after the one at its index.
+
+    If it is asked for, `confidence` follows the last column, and so comes before what a row has too many.
+    """
+    if not added and not table.document.confidence:
+        return cells
     if table.separator != table.delimiter:  # beside another column, a lone column's commas need quoting
         cells = [table.cell(table.value(cells[0]), like=cells[0])]
     cells = cells + [""] * (table.width - len(cells))
+    if table.document.confidence:
+        cells.insert(table.width, confidence)
     return [cell + table.delimiter + added[index] if index in added else cell for index, cell in enumerate(cells)]
 
 

@@ -13,13 +13,22 @@ from typing import Generic
 from tonle.documents.markup.html import names as word_set
 from tonle.documents.tables.choices import items_of
 from tonle.documents.tables.columns import ColumnId, Sample, fold
-from tonle.documents.tables.prose import are_mostly_sentences, header_says, header_words, kind_of
+from tonle.documents.tables.prose import (
+    are_mostly_codes,
+    are_mostly_sentences,
+    header_says,
+    header_words,
+    is_prose,
+    kind_of,
+)
 from tonle.text.scripts import has_words
 
 _QUESTION_NAMES = word_set("question questions questiontext questionstem stem problem premise goal ctx")
 _CONTEXT_NAMES = word_set("context passage paragraph hypothesis rationale solution explanation support")
 _EXAMPLE_NAMES = word_set("text sentence sentence1 prompt instruction input query content tweet utterance")
 _CONVERSATION_NAMES = word_set("messages conversation conversations")
+_REPLY_NAMES = word_set("output response")  # to an instruction
+_INSTRUCTION_NAMES = _REPLY_NAMES | word_set("instruction input context system systemprompt history")
 _LABEL_WORDS = word_set(
     "label class topic intent sentiment domain split source dataset subset difficulty level model license"
 )
@@ -50,7 +59,7 @@ class Dataset(Generic[ColumnId]):
         self.has_hidden_choices = False  # in one cell, with nothing between them that could be found
         self._names = names
         self._sample = sample
-        # The keys that lead to each column that has values. Only JSON Lines has more than one.
+        # The keys that lead to each column that has values. Only nested tables have more than one.
         self._paths = {column: name.split(".") for column, name in names.items() if sample.of(column)}
 
         has_questions = bool(self._named(_QUESTION_NAMES))
@@ -61,6 +70,7 @@ class Dataset(Generic[ColumnId]):
         self.labels = {column for column in self._paths if self._is_label(column, has_questions)}
         if has_questions:
             self.texts = {column for column in self._named(_QUESTION_NAMES | _CONTEXT_NAMES) if self._has_text(column)}
+        self.texts |= self._instructions()
         self._find_choices(has_questions)
         if has_questions and not self.choices:
             self.free_answers = {column for column, path in self._paths.items() if _is_answer(path)}
@@ -68,6 +78,14 @@ class Dataset(Generic[ColumnId]):
 
     def _named(self, names: Container[str]) -> list[ColumnId]:
         return [column for column, path in self._paths.items() if fold(path[-1]) in names]
+
+    def _instructions(self) -> set[ColumnId]:
+        """The fields of a dataset such as Alpaca, even those that this shard leaves blank or fills with numbers."""
+        names = {column: fold(name) for column, name in self._names.items()}
+        if "instruction" not in names.values() or _REPLY_NAMES.isdisjoint(names.values()):
+            return set()
+        fields = [column for column, name in names.items() if name in _INSTRUCTION_NAMES]
+        return {column for column in fields if not _are_classes(self._sample.of(column))}
 
     def _has_text(self, column: ColumnId) -> bool:
         return any(kind_of(value) in ("phrase", "sentence") for value in self._sample.of(column))
@@ -140,6 +158,11 @@ class Dataset(Generic[ColumnId]):
 def is_answer_key(text: str) -> bool:
     """Whether an answer is such as B or yes, which a program compares."""
     return bool(_ANSWER_KEY.fullmatch(text.strip()))
+
+
+def _are_classes(values: list[str]) -> bool:
+    """Whether values are a few words that are repeated, such as "positive", which a program compares."""
+    return not are_mostly_codes(values) and not is_prose("text", values)
 
 
 def _is_answer(path: list[str]) -> bool:

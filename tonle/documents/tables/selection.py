@@ -1,4 +1,4 @@
-"""Chooses what is translated in a table, in the same way for CSV, JSON Lines and workbooks."""
+"""Chooses what is translated in a table, in the same way for every format."""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
@@ -54,8 +54,13 @@ def select(
     sample: Sample[ColumnId],
     asked: Collection[ColumnId] | None,
     header_of: Callable[[str], str] = str,
+    texts: Collection[ColumnId] = (),
+    labels: Collection[ColumnId] = (),
 ) -> Selection[ColumnId]:
-    """Select the columns that were asked for, or else those of prose. `header_of` gives what counts of a name."""
+    """Select the columns that were asked for, or else those of prose.
+
+    `header_of` gives what counts of a name. `texts` and `labels` are what the format knows to be prose, and not to be.
+    """
     languages = LanguageColumns(document, names, sample)
     dataset = Dataset(names, sample)
     if asked is not None:
@@ -72,6 +77,7 @@ def select(
     else:
         prose = {column for column, name in names.items() if is_prose(header_of(name), sample.of(column))}
         prose = (prose | dataset.texts | dataset.choices | dataset.free_answers) - dataset.labels
+        prose = prose.union(texts).difference(labels)
         wanted = _without_translations(document, names, prose, languages)
 
     columns = [column for column in names if column in wanted]

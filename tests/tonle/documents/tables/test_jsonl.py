@@ -3,7 +3,7 @@ import io
 import pytest
 
 from tonle.documents.document import Document
-from tonle.documents.tables.jsonl import rewrite
+from tonle.documents.tables.nested.jsonl import rewrite
 from tonle.errors import Unreadable
 
 
