@@ -14,8 +14,8 @@ from tonle.text.units.unit import Translate
 
 _LETTER = re.compile(r"\([A-J]\) *|[A-J]\) *|[A-J][.:] +")  # before a choice: (A), A) or A.
 _ONLY_LETTER = re.compile(r"\(?[A-Ja-j][).]?")  # an answer that gives its choice's letter
-_QUOTED = re.compile(rf"{STRING_LITERAL}|'[^'\\]*+(?:\\.[^'\\]*+)*+'")  # "Bird" or 'Bird'
-_LIST = re.compile(rf"\[\s*+(?:(?:{_QUOTED.pattern})[,\s]*+)++\]")  # ["Bird", "Dog"] or ['Bird' 'Dog']
+QUOTED = re.compile(rf"{STRING_LITERAL}|'[^'\\]*+(?:\\.[^'\\]*+)*+'")  # "Bird" or 'Bird'
+_LIST = re.compile(rf"\[\s*+(?:(?:{QUOTED.pattern})[,\s]*+)++\]")  # ["Bird", "Dog"] or ['Bird' 'Dog']
 _STRUCTURE = re.compile(r"""\{\s*['"]|\[\s*(?:['"]|\{\s*['"])""")  # how {'text': ...} or [{"text": ...}] starts
 
 
@@ -31,7 +31,7 @@ class Item(NamedTuple):
 def items_of(cell: str, separator: str) -> list[Item]:
     """The choices in a cell, each without its letter. With no separator, only a list holds more than one."""
     if _LIST.fullmatch(cell):
-        return [Item(*match.span(), _unquote(match[0]), match[0][0]) for match in _QUOTED.finditer(cell)]
+        return [Item(*match.span(), _unquote(match[0]), match[0][0]) for match in QUOTED.finditer(cell)]
     items = []
     end = -len(separator)
     for written in cell.split(separator) if separator else [cell]:

@@ -103,9 +103,7 @@ def resolve(document: Document, names: Mapping[ColumnId, str], *aliases: Mapping
     def split_at_commas(asked: str) -> list[str]:
         if find(asked) or not asked.strip(", "):
             return [asked]
-        parts = [name.strip() for name in asked.split(",") if name.strip()]
-        is_one_missing_name = document.optional_columns and not all(map(find, parts))
-        return [asked] if is_one_missing_name else parts
+        return [name.strip() for name in asked.split(",") if name.strip()]
 
     document.chosen_columns = [name for asked in document.columns for name in split_at_commas(asked)]
     if document.optional_columns:

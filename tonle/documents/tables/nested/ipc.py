@@ -3,6 +3,7 @@
 The result has the source's format, compression and batches. A batch is read whole, so the largest decides the memory.
 """
 
+import os
 import struct
 from collections.abc import Iterator
 from typing import Any, BinaryIO
@@ -14,10 +15,12 @@ from tonle.documents.tables.nested.batches import BatchTranslator, check_batches
 from tonle.errors import Unreadable
 from tonle.text.units.unit import Translate
 
-_FILE_START = b"ARROW1\0\0"  # a stream follows it
+_FILE_START = b"ARROW1\0\0"
+_FILE_END = struct.Struct("<i6s")  # the footer's length, and ARROW1
 _FEATHER_1_START = b"FEA1"
 _READ_OPTIONS = pa.ipc.IpcReadOptions(use_threads=False)  # each thread would reserve some of the memory limit
-# The numbers of fields and codecs in Arrow's Message.fbs.
+# The numbers of fields and codecs in Arrow's Message.fbs and File.fbs.
+_FOOTER_BATCHES = 3
 _MESSAGE_HEADER = 2
 _BATCH_COMPRESSION = 3
 _COMPRESSION_CODEC = 0
@@ -56,36 +59,57 @@ class _Source:
 
     def compression(self) -> str | None:
         """The codec of the first batch, which pyarrow does not tell."""
-        self._file.seek(0 if self.is_stream else len(_FILE_START))
-        try:
+        with reading(self._document, "Arrow"):
+            start = 0 if self.is_stream else self._first_batch_in_footer()
+            if start is None:
+                return None
+            self._file.seek(start)
             for message in pa.ipc.MessageReader.open_stream(self._file):
                 if message.type == "record batch":
-                    return _codec(message.metadata.to_pybytes())
-        except (pa.ArrowException, OSError):
-            pass  # a file's batches are found through its footer, so what lies between them may be no stream
+                    return _codec(_FlatBuffer(message.metadata.to_pybytes()))
         return None
 
+    def _first_batch_in_footer(self) -> int | None:
+        """Where a file's first batch is. What lies before it need not be a stream, and in Polars' files is none."""
+        end = self._file.seek(-_FILE_END.size, os.SEEK_END)
+        length, _ = _FILE_END.unpack(self._file.read(_FILE_END.size))
+        self._file.seek(end - length)
+        footer = _FlatBuffer(self._file.read(length))
+        blocks = footer.child(footer.root, _FOOTER_BATCHES)  # their number, and then each one, from its offset
+        if blocks is None or not footer.number("<I", blocks):
+            return None
+        return footer.number("<q", blocks + 4)
 
-def _codec(message: bytes) -> str | None:
-    """Read a batch's codec from its message, which is a FlatBuffer that Arrow has verified."""
 
-    def number(kind: str, position: int) -> int:
-        return int(struct.unpack_from(kind, message, position)[0])
+class _FlatBuffer:
+    """Reads a message or a footer that Arrow has verified. A table, or a field, is given by its position."""
 
-    def field(table: int, index: int) -> int | None:
-        slots = table - number("<i", table)
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        self.root = self.number("<I", 0)
+
+    def number(self, kind: str, position: int) -> int:
+        return int(struct.unpack_from(kind, self._data, position)[0])
+
+    def field(self, table: int, index: int) -> int | None:
+        slots = table - self.number("<i", table)
         slot = 4 + 2 * index  # after the sizes of the slots and of the table
-        offset = number("<H", slots + slot) if slot < number("<H", slots) else 0
+        offset = self.number("<H", slots + slot) if slot < self.number("<H", slots) else 0
         return table + offset if offset else None
 
-    table = number("<I", 0)
-    for index in (_MESSAGE_HEADER, _BATCH_COMPRESSION):
-        position = field(table, index)
-        if position is None:
-            return None
-        table = position + number("<I", position)
-    position = field(table, _COMPRESSION_CODEC)
-    return _CODECS[message[position] if position else 0]
+    def child(self, table: int, index: int) -> int | None:
+        """The table or the vector that a field points to."""
+        position = self.field(table, index)
+        return None if position is None else position + self.number("<I", position)
+
+
+def _codec(message: _FlatBuffer) -> str | None:
+    batch = message.child(message.root, _MESSAGE_HEADER)
+    compression = batch and message.child(batch, _BATCH_COMPRESSION)
+    if not compression:
+        return None
+    codec = message.field(compression, _COMPRESSION_CODEC)
+    return _CODECS[message.number("<B", codec) if codec else 0]
 
 
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from tonle.documents.document import Document
 from tonle.documents.tables.columns import list_names
-from tonle.documents.tables.nested import batches
+from tonle.documents.tables.nested import batches, schema_notes
 from tonle.documents.tables.nested.batches import BatchTranslator, reading
 from tonle.errors import Unreadable
 from tonle.settings import MB
@@ -29,7 +29,7 @@ _LAST_MICROSECOND = (2**63 - 1) // 1000  # that a count of nanoseconds reaches, 
 
 
 class _Geometry(pa.ExtensionType):  # type: ignore[misc]
-    """Arrow keeps Parquet's GEOMETRY and GEOGRAPHY, with their coordinate systems, only if it has a type of this name."""
+    """Arrow keeps Parquet's GEOMETRY and GEOGRAPHY, and their coordinates' systems, only with a type of this name."""
 
     def __init__(self, storage: pa.DataType, description: bytes) -> None:
         self._description = description
@@ -50,11 +50,11 @@ class _Source:
     def __init__(self, document: Document, opened: BinaryIO) -> None:
         self._document = document
         self._opened = opened
+        self._categorical = schema_notes.categorical_columns(pq.ParquetFile(opened).schema_arrow)
         self._file = self._open("ns")
         self.metadata = self._file.metadata
         self.leaves = list(self._file.schema)
         self._check_declared_size()
-        self.loses_nanoseconds = False
         self._choose_unit_of_int96()
         self.notes = self.metadata.metadata or {}
         own_notes = {key: value for key, value in self.notes.items() if key not in _STALE_NOTES}
@@ -63,6 +63,7 @@ class _Source:
     def _open(self, int96_unit: str) -> pq.ParquetFile:
         return pq.ParquetFile(
             self._opened,
+            read_dictionary=self._categorical,
             buffer_size=_READ_BUFFER,
             pre_buffer=False,
             coerce_int96_timestamp_unit=int96_unit,
@@ -88,9 +89,13 @@ class _Source:
                 overflows = overflows or bool(pc.any(pc.greater(pc.abs(rounded), _LAST_MICROSECOND)).as_py())
                 # The product wraps around as the overflow does.
                 has_nanoseconds = has_nanoseconds or not fine.equals(pc.multiply(rounded, 1000))
+        if overflows and has_nanoseconds:
+            raise Unreadable(
+                f"{self._document.name} has INT96 timestamps that neither nanoseconds nor microseconds can hold "
+                "exactly. Write it again with timestamps of 64 bits."
+            )
         if overflows:
             self._file = coarse
-            self.loses_nanoseconds = has_nanoseconds
 
     def batches_of(self, index: int) -> Iterator[pa.RecordBatch]:
         """A row group, in batches."""
@@ -155,19 +160,17 @@ def _leaves_as_written(schema: pa.Schema, options: dict[str, Any]) -> list[pq.Co
 
 
 def _warn_of_other_types(document: Document, source: _Source, new_leaves: list[pq.ColumnSchema]) -> None:
-    """Name the columns that Arrow has no exact type for, such as those of ENUM."""
+    """Name the columns that Arrow has no exact type for, such as those of ENUM and INTERVAL."""
     new_types = {leaf.path: _type_of(leaf) for leaf in new_leaves}
-    old_types = {leaf.path: _type_of(leaf) for leaf in source.leaves if leaf.logical_type.type != "UNKNOWN"}
+    old_types = {leaf.path: _type_of(leaf) for leaf in source.leaves if str(leaf.logical_type) != "Null"}
     changed = [path for path, old in old_types.items() if new_types.get(path, old) != old]
     if changed:
-        document.warn(f"Columns that keep their values in another Parquet type: {list_names(changed)}.", "check_file")
-    if source.loses_nanoseconds:
-        document.warn("INT96 timestamps were cut to microseconds, as some lie outside 1677 to 2262.", "check_file")
+        document.warn(f"Columns that keep their values but not their Parquet type: {list_names(changed)}.", "check_file")
 
 
 def _type_of(leaf: pq.ColumnSchema) -> tuple[str, str]:
-    logical = leaf.logical_type.type
-    return leaf.physical_type, "NONE" if logical == "INT" else logical  # writers differ on marking plain integers
+    logical, _, _ = str(leaf.logical_type).partition("(")
+    return leaf.physical_type, "None" if logical == "Int" else logical  # writers differ on marking plain integers
 
 
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:

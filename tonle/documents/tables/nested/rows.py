@@ -8,7 +8,7 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 from tonle.documents.document import Document
 from tonle.documents.io.delimited import MAX_COLUMNS
 from tonle.documents.tables import columns
-from tonle.documents.tables.nested.chats import Chat, Path, translate_around_data
+from tonle.documents.tables.nested.chats import Chat, Path, data_spans, translate_around
 from tonle.documents.tables.prose import are_mostly_sentences
 from tonle.documents.tables.row_confidence import RowConfidence
 from tonle.documents.tables.selection import RowTranslator, Selection, select, warn_of_no_blanks
@@ -82,11 +82,9 @@ class NestedTable:
 
     def _select_asked(self) -> Selection[str]:
         document = self._document
-        # An optional column that is missing must not be taken for another that ends in the same key.
-        last_keys = {} if document.optional_columns else {column: _last_key(column) for column in self._names}
+        last_keys = {column: _last_key(column) for column in self._names}
         reported = {column: self._reported(column) for column in self._names}
         asked = columns.resolve(document, reported, self._names, last_keys)
-        document.chosen_columns = list(dict.fromkeys(name for column, name in reported.items() if column in asked))
         columns.warn_if_empty(document, asked, self._sample)
         return select(document, self._names, self._sample, asked)
 
@@ -151,9 +149,13 @@ class NestedTable:
 
     def _translate(self, row: RowTranslator[str], number: int, column: str, text: str) -> str:
         where = columns.place(number, column)
-        if _SIGN_OF_DATA.search(text) and column not in self.selection.choices:  # choices may be written as a list
-            return translate_around_data(text, partial(row.translate, column, where=where))
-        return row.translate(column, text, where)
+        may_hold_data = _SIGN_OF_DATA.search(text) and column not in self.selection.choices  # which may be a list
+        spans = list(data_spans(text)) if may_hold_data else []
+        if not spans:
+            return row.translate(column, text, where)
+        if column not in self._chat.texts:
+            self._document.warn(f"JSON that is written inside {columns.list_names([column])} was left as it was.")
+        return translate_around(text, spans, partial(row.translate, column, where=where))
 
     def _fills(
         self,

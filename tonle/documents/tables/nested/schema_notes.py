@@ -26,6 +26,15 @@ def index_columns(schema: pa.Schema) -> list[str]:
     return []
 
 
+def categorical_columns(schema: pa.Schema) -> list[str]:
+    """The columns of strings that pandas calls categorical, though the schema does not, as fastparquet writes them."""
+    with suppress(*_UNEXPECTED):
+        noted = json.loads(schema.metadata[_PANDAS])["columns"]
+        names = {column["name"] for column in noted if column["pandas_type"] == "categorical"}
+        return [field.name for field in schema if field.name in names and pa.types.is_string(field.type)]
+    return []
+
+
 def updated(schema: pa.Schema, source: pa.Schema, copies: Copies) -> pa.Schema:
     """The schema, with notes that describe it and not its source."""
     notes = {key: value for key, value in (schema.metadata or {}).items() if key not in _OTHER_SCHEMAS}
