@@ -6,6 +6,8 @@ import time
 from contextlib import asynccontextmanager
 
 import numpy
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from aiohttp import ClientSession, web
 
@@ -138,6 +140,16 @@ def test_among_several_files_a_workbook_without_the_columns_is_translated_whole(
     workbook = samples.write("xlsx", tmp_path, ENGLISH[:3])
     table, report = translator.translate_files([tmp_path / "a.csv", workbook], "km", columns=["text"])
     assert (table.columns, report.status, report.sentences >= 3) == (["text"], "translated", True)
+
+
+def test_parquet_gets_each_rows_confidence(translator, tmp_path):
+    pq.write_table(pa.table({"text": [ENGLISH[0], None]}), tmp_path / "a.parquet")
+    result = translator.translate_file(tmp_path / "a.parquet", "km", confidence=True)
+    alone = translator.translate(ENGLISH[0], "km")
+    assert pq.read_table(result.path).to_pydict() == {
+        "text": [alone.text, None],
+        "confidence": [pytest.approx(alone.confidence, abs=0.01), None],
+    }
 
 
 async def test_retry_after_is_honoured_within_the_callers_patience(server):

@@ -165,7 +165,9 @@ def _warn_of_other_types(document: Document, source: _Source, new_leaves: list[p
     old_types = {leaf.path: _type_of(leaf) for leaf in source.leaves if str(leaf.logical_type) != "Null"}
     changed = [path for path, old in old_types.items() if new_types.get(path, old) != old]
     if changed:
-        document.warn(f"Columns that keep their values but not their Parquet type: {list_names(changed)}.", "check_file")
+        document.warn(
+            f"Columns that keep their values but not their Parquet type: {list_names(changed)}.", "check_file"
+        )
 
 
 def _type_of(leaf: pq.ColumnSchema) -> tuple[str, str]:
