@@ -227,8 +227,9 @@ def test_an_encrypted_file_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_file_that_unpacks_to_too_much_is_refused(tmp_path, kind):
-    path = saved(tmp_path, pa.table({"text": ["a" * 5000] * 30}), kind, compression="zstd")
+@pytest.mark.parametrize("string", [pa.binary(), pa.dictionary("int8", "string")])
+def test_a_file_that_unpacks_to_too_much_is_refused(tmp_path, kind, string):
+    path = saved(tmp_path, pa.table({"text": pa.array(["a" * 5000] * 30, string)}), kind, compression="zstd")
     with pytest.raises(TooLarge, match="unpacks to more"):
         translated(path, limits=DocumentLimits(max_unpacked_bytes=100_000))
 

@@ -50,15 +50,23 @@ def check_batches(document: Document, batches: Iterable[pa.RecordBatch]) -> None
     """Refuse a file that is unsound or unpacks to too much, before any slow work. Call it within `reading`."""
     unpacked = 0
     for batch in batches:
-        unpacked += max(batch.get_total_buffer_size() - _dictionary_bytes(batch), LEAST_VALUE_BYTES * batch.num_rows)
+        own_bytes = batch.get_total_buffer_size() - dictionary_bytes(batch.columns)
+        unpacked += max(own_bytes, LEAST_VALUE_BYTES * batch.num_rows)
         check_size(document, unpacked)
         batch.validate(full=True)
 
 
-def _dictionary_bytes(batch: pa.RecordBatch) -> int:
-    """The size of the dictionaries, which are shared by batches."""
-    encoded = [array for array in batch.columns if pa.types.is_dictionary(array.type)]
-    return sum(array.dictionary.get_total_buffer_size() for array in encoded)
+def dictionary_bytes(encoded: Iterable[pa.Array]) -> int:
+    """The size of the dictionaries in these arrays, which one batch shares with the next."""
+    size = 0
+    for array in encoded:
+        while arrays.is_container(array.type):
+            array = array.values
+        if pa.types.is_dictionary(array.type):
+            size += array.dictionary.get_total_buffer_size()
+        elif pa.types.is_struct(array.type):
+            size += dictionary_bytes(map(array.field, range(array.type.num_fields)))
+    return size
 
 
 class _Output:
@@ -136,10 +144,14 @@ class BatchTranslator:
         self.schema = self._result_schema()
 
     def _sampled(self, batches: Iterable[pa.RecordBatch]) -> Iterator[columns.Row[str]]:
+        """The rows. Their text is measured too, as rows that share a string unpack to more than their buffers."""
+        characters = 0
         for batch in batches:
             for window in self._windows(batch):
+                check_size(self._document, characters)
                 for row in window.rows:
                     for column, cell in row:
+                        characters += len(cell.text) or 1
                         if column not in self._addresses and (cell.takes_text or cell.member.entries):
                             self._addresses[column] = {cell.member.address}
                     yield [(column, cell.text) for column, cell in row if column in self._addresses]

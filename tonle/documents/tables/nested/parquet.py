@@ -18,7 +18,8 @@ from tonle.text.units.unit import Translate
 # Sizes in bytes, and all judgements.
 _READ_BUFFER = 64 * 1024  # for each column. With none, a row group's whole column is read at once
 _BATCH_BYTES = 4 * MB  # so that a batch of images has fewer rows
-_ROW_GROUP_BYTES = 4 * MB  # a larger one is split, as it is held in memory until it is written
+_LARGE_DICTIONARY = 256 * 1024  # more than a set of labels takes
+_ROW_GROUP_BYTES = 2 * MB  # a larger one is split, as it is held in memory until it is written
 _ROW_GROUP_BYTES_A_COLUMN = 64 * 1024  # if that is more, as the footer lists every column of every group
 
 _ARROW_SCHEMA = b"ARROW:schema"
@@ -101,14 +102,23 @@ class _Source:
         """A row group, in batches."""
         with reading(self._document, "Parquet"):
             group = self.metadata.row_group(index)
-            fitting = _BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1)
-            size = min(max(fitting, 1), batches.WINDOW_ROWS)
+            size = self._batch_rows(index)
             rows = 0
             for batch in self._file.iter_batches(size, row_groups=[index], use_threads=False):
                 rows += batch.num_rows
                 yield batch
             if self.leaves and rows != group.num_rows:
                 raise ValueError("rows are missing")
+
+    def _batch_rows(self, index: int) -> int:
+        """How many rows of a group to read at once. All, if each batch would bring a copy of a large dictionary."""
+        group = self.metadata.row_group(index)
+        if "dictionary<" in str(pa.struct(self.schema)):
+            first = next(self._file.iter_batches(1, row_groups=[index], use_threads=False), None)
+            if first and batches.dictionary_bytes(first.columns) > _LARGE_DICTIONARY:
+                return int(group.num_rows)
+        fitting: int = _BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1)
+        return min(max(fitting, 1), batches.WINDOW_ROWS)
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         for index in range(self.metadata.num_row_groups):
