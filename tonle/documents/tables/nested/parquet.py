@@ -48,14 +48,18 @@ pa.register_extension_type(_Geometry(pa.binary(), b"{}"))
 
 
 class _Source:
+    """A file that has been found sound, and how it is stored."""
+
     def __init__(self, document: Document, opened: BinaryIO) -> None:
         self._document = document
         self._opened = opened
         self._categorical = schema_notes.categorical_columns(pq.ParquetFile(opened).schema_arrow)
         self._file = self._open("ns")
+        self._has_dictionaries = "dictionary<" in str(pa.struct(self._file.schema_arrow))
         self.metadata = self._file.metadata
         self.leaves = list(self._file.schema)
         self._check_declared_size()
+        batches.check_batches(document, self.batches())
         self._choose_unit_of_int96()
         self.notes = self.metadata.metadata or {}
         own_notes = {key: value for key, value in self.notes.items() if key not in _STALE_NOTES}
@@ -113,7 +117,7 @@ class _Source:
     def _batch_rows(self, index: int) -> int:
         """How many rows of a group to read at once. All, if each batch would bring a copy of a large dictionary."""
         group = self.metadata.row_group(index)
-        if "dictionary<" in str(pa.struct(self.schema)):
+        if self._has_dictionaries:
             first = next(self._file.iter_batches(1, row_groups=[index], use_threads=False), None)
             if first and batches.dictionary_bytes(first.columns) > _LARGE_DICTIONARY:
                 return int(group.num_rows)
@@ -189,7 +193,6 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     with document.path.open("rb") as opened:
         with reading(document, "Parquet"):
             source = _Source(document, opened)
-            batches.check_batches(document, source.batches())
         table = BatchTranslator(document, source.schema, source.batches, translate)
         try:
             options = _writer_options(source, table.schema)
