@@ -39,7 +39,10 @@ _FORMATS_BY_SUFFIXES = {
     ".vtt": Format("subtitles.subtitles", "text/vtt", streamed=True),
     ".csv": Format("tables.csv", "text/csv", streamed=True, table=True, dialects=(_TEXT_FORM,)),
     ".tsv": Format("tables.csv", "text/tab-separated-values", streamed=True, table=True, dialects=(_TEXT_FORM,)),
-    ".jsonl .ndjson": Format("tables.jsonl", "application/jsonl", streamed=True, table=True),
+    ".jsonl .ndjson": Format("tables.nested.jsonl", "application/jsonl", streamed=True, table=True),
+    ".parquet": Format("tables.nested.parquet", "application/vnd.apache.parquet", streamed=True, table=True),
+    ".arrow .feather .ipc": Format("tables.nested.ipc", "application/vnd.apache.arrow.file", streamed=True, table=True),
+    ".arrows": Format("tables.nested.ipc", "application/vnd.apache.arrow.stream", streamed=True, table=True),
     ".docx": Format("office.word.docx", _OFFICE + "wordprocessingml.document", archive=True),
     ".pptx": Format("office.pptx", _OFFICE + "presentationml.presentation", archive=True),
     ".xlsx": Format("office.excel.xlsx", _WORKBOOK, archive=True, table=True, dialects=(_WORKBOOK_FORM,)),
@@ -160,9 +163,18 @@ def _check_options(document: Document, found: Format) -> None:
     name = document.name
     if (document.columns or document.beside) and not found.table:
         raise Unreadable(f"Only tables have columns, and {name} is not one. Leave `columns` and `beside` out.")
+    if document.confidence and (not found.table or found.media_type == _WORKBOOK):
+        raise takes_no_confidence(document)
     if document.previous and not found.may_be_messages:
         raise _takes_no_previous(document)
 
 
 def _takes_no_previous(document: Document) -> Unreadable:
     return Unreadable(f"`previous` is for message files, and {document.name} is not one. Leave it out.")
+
+
+def takes_no_confidence(document: Document) -> Unreadable:
+    return Unreadable(
+        f"`confidence` adds a column to data in CSV, TSV, JSON Lines, Parquet or Arrow, which {document.name} is not. "
+        "Leave it out."
+    )
