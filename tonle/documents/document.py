@@ -40,6 +40,7 @@ class Document:
     previous: Path | None = None  # the existing translation of a message file
     encoding: str | None = None  # as the user states it, for a file that is not UTF-8 and has no byte order mark
     is_previous: bool = False  # whether this is another document's previous translation
+    scratch: Path | None = None  # a folder that lasts for both calls, and is removed even after a kill
     limits: DocumentLimits = field(default_factory=DocumentLimits)
     collecting: bool = False  # the first call, in which a format may skip the work of writing
     warnings: WarningList = field(default_factory=WarningList)

@@ -1,5 +1,6 @@
 """Which module reads which files, and the refusal of those that none can."""
 
+from dataclasses import replace
 from importlib import import_module
 from pathlib import PurePath
 from types import ModuleType
@@ -17,6 +18,7 @@ class Format(NamedTuple):
     archive: bool = False  # is a ZIP file
     table: bool = False  # takes `columns`
     messages: bool = False  # takes `previous`
+    wrapper: bool = False  # holds files of other formats. Its module has `check(document)`
     dialects: tuple["Format", ...] = ()  # with the same suffix. Each one's module has `recognizes(document)`
 
     @property
@@ -59,8 +61,20 @@ _FORMATS_BY_SUFFIXES = {
     ".resx .resw": Format("catalogues.keyed.xml.resx", "application/xml", messages=True),
     ".stringsdict": Format("catalogues.keyed.xml.stringsdict", "application/xml", messages=True),
     ".xml": Format("markup.xml_file", "application/xml", dialects=(_ANDROID, _XML_VOCABULARIES)),
+    ".zip": Format("wrappers.zipped", "application/zip", streamed=True, archive=True, table=True, wrapper=True),
 }
 FORMATS = {suffix: found for suffixes, found in _FORMATS_BY_SUFFIXES.items() for suffix in suffixes.split()}
+
+COMPRESSIONS = {".gz": "application/gzip", ".zst": "application/zstd"}
+# What may be compressed. Corpora name their JSON Lines .json.gz.
+_COMPRESSIBLE = {suffix: found for suffix, found in FORMATS.items() if found.streamed and not found.archive}
+_COMPRESSIBLE[".json"] = FORMATS[".jsonl"]
+COMPRESSED_FORMATS = {
+    suffix + compression: Format("wrappers.compressed", media_type, streamed=True, table=found.table, wrapper=True)
+    for suffix, found in _COMPRESSIBLE.items()
+    for compression, media_type in COMPRESSIONS.items()
+}
+ALL_FORMATS = FORMATS | COMPRESSED_FORMATS
 
 # What to save a file as, where its own format cannot be read.
 _SAVE_AS = {
@@ -77,18 +91,29 @@ _SAVE_AS = {
 _PDF = b"%PDF-"
 _ZIP = b"PK\x03\x04"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # Microsoft's container for .doc, .xls and .ppt, and for any encrypted Office file
+_COMPRESSED = {".gz": b"\x1f\x8b\x08", ".zst": b"\x28\xb5\x2f\xfd"}
 _SIGNATURE_LENGTH = max(map(len, (_PDF, _ZIP, _COMPOUND_FILE)))
 
 
 def format_of(name: str) -> Format | None:
     """The format that a file's name says it has, or None if no format has its suffix."""
-    return FORMATS.get(_suffix(name))
+    return ALL_FORMATS.get(_suffix(name))
+
+
+def suffix_of(name: str) -> str:
+    """The end of a name that tells the file's type, as it is written: .docx, or .jsonl.gz."""
+    path = PurePath(name)
+    if path.suffix.lower() in COMPRESSIONS:
+        return PurePath(path.stem).suffix + path.suffix
+    return path.suffix
 
 
 def check(document: Document) -> Format:
     """Give the document's format, or refuse it. This opens an archive, so a server calls it only in the sandbox."""
     found = check_at_a_glance(document)
-    if found.archive:
+    if found.wrapper:
+        module_of(found).check(document)
+    elif found.archive:
         import_module("tonle.documents.io.archive").check_archive(document)
     return found
 
@@ -103,7 +128,7 @@ def check_at_a_glance(document: Document) -> Format:
         raise Unreadable(
             f"{name} is a PDF, which has no text flow to translate. Send its original, or export it as .docx."
         )
-    found = FORMATS.get(suffix)
+    found = format_of(name)
     if not found:
         raise _unknown_type(name, suffix)
     if start.startswith(_COMPOUND_FILE):
@@ -115,6 +140,7 @@ def check_at_a_glance(document: Document) -> Format:
     _check_options(document, found)
     if start.startswith(_ZIP) and not found.archive:
         raise Unreadable(f"{name} is an archive or an Office file, not {suffix}. Give it its real extension.")
+    _check_compression(name, start)
     return found
 
 
@@ -137,15 +163,31 @@ def module_of(found: Format) -> ModuleType:
     return import_module(f"tonle.documents.{found.module}")
 
 
+def has_table_options(document: Document) -> bool:
+    return without_table_options(document) != document
+
+
+def without_table_options(document: Document) -> Document:
+    return replace(document, columns=[], beside=False)
+
+
 def _suffix(name: str) -> str:
-    return PurePath(name).suffix.lower()
+    return suffix_of(name).lower()
 
 
 def _unknown_type(name: str, suffix: str) -> Unreadable:
     remedy = f"Save it as {_SAVE_AS[suffix]}" if suffix in _SAVE_AS else f"Use one of {', '.join(FORMATS)}"
+    if suffix.endswith(tuple(COMPRESSIONS)):
+        remedy = f"Unpack it. Only these may be compressed, with a name such as a.txt.gz: {', '.join(_COMPRESSIBLE)}"
     if not suffix:
         remedy = f"If it is plain text, add .txt to its name. {remedy}"
     return Unreadable(f"{name} is of a type that cannot be translated ({suffix or 'no extension'}). {remedy}.")
+
+
+def _check_compression(name: str, start: bytes) -> None:
+    for compression, signature in _COMPRESSED.items():
+        if start.startswith(signature) and not name.lower().endswith(compression):
+            raise Unreadable(f"{name} is compressed as {compression}. Unpack it, or end its name with {compression}.")
 
 
 def _check_size(document: Document, found: Format) -> None:

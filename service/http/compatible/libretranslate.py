@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from pathlib import PurePath
 from typing import Annotated, Literal
 
 from litestar import Router, get, post
@@ -16,7 +15,7 @@ from service.http.gateway import AnyRequest, Ranking, departure, gateway_of, ide
 from service.http.routes.catalog import LanguageInfo, list_languages
 from service.http.routes.translate import REWRITES
 from service.http.strangers import NO_KEY
-from tonle.documents.formats import FORMATS
+from tonle.documents.formats import ALL_FORMATS, suffix_of
 from tonle.errors import BadRequest, Forbidden, NotFound, TimedOut, Unauthorized, Unavailable
 from tonle.languages import base_code, language_name
 from tonle.options import Language, Options
@@ -131,7 +130,7 @@ async def translate_file(request: AnyRequest) -> Json:
     if job.status != "done":
         raise BadRequest(job.error or JOB_CANCELLED)
     base_url = str(request.base_url).rstrip("/")
-    name = f"{job.id}.{ticket(gateway.data, job.id)}{PurePath(job.filename).suffix}"
+    name = f"{job.id}.{ticket(gateway.data, job.id)}{suffix_of(job.filename)}"
     return with_warnings({"translatedFileUrl": f"{base_url}/download_file/{name}"}, job.warnings)
 
 
@@ -154,7 +153,7 @@ async def _wait_or_cancel(request: AnyRequest, job: JobInfo) -> JobInfo:
 
 @get("/download_file/{name:str}")
 async def download_file(request: AnyRequest, name: str) -> File:
-    id, _, given_ticket = PurePath(name).stem.partition(".")
+    id, _, given_ticket = name.removesuffix(suffix_of(name)).partition(".")
     check_ticket(gateway_of(request).data, id, given_ticket)
     return await gateway_of(request).jobs.result(id, owner=None)
 
@@ -170,7 +169,7 @@ async def settings(request: AnyRequest) -> Json:
         "keyRequired": gateway.access.needs_key,
         "suggestions": False,
         "filesTranslation": True,
-        "supportedFilesFormat": list(FORMATS),
+        "supportedFilesFormat": list(ALL_FORMATS),
         "language": {
             "source": {"code": "auto", "name": "Auto Detect"},
             "target": {"code": target, "name": language_name(target)},

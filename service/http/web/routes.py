@@ -9,7 +9,7 @@ from typing import NamedTuple
 from litestar import Response, get
 
 from service.http.gateway import AnyRequest
-from tonle.documents.formats import FORMATS
+from tonle.documents.formats import ALL_FORMATS
 from tonle.errors import NotFound
 
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -28,7 +28,7 @@ class Asset(NamedTuple):
 def _assets() -> dict[str, Asset]:
     files = {path.name: path.read_bytes() for path in (Path(__file__).parent / "static").iterdir()}
     # Made from the registry, so that the page offers exactly the formats that the server reads.
-    formats = {suffix: {"table": kind.table, "messages": kind.may_be_messages} for suffix, kind in FORMATS.items()}
+    formats = {suffix: {"table": kind.table, "messages": kind.may_be_messages} for suffix, kind in ALL_FORMATS.items()}
     files["formats.js"] = f"export default {json.dumps(formats)};".encode()
     return {name: Asset(body, _etag(body)) for name, body in files.items() if Path(name).suffix in _MEDIA_TYPES}
 

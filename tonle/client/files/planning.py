@@ -2,15 +2,13 @@
 
 import logging
 import os
-from collections import Counter, defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from tonle.client.files.bundles import Messages, find_messages
-from tonle.client.files.locales import localized, localized_folder
-from tonle.client.files.projects import Folder, start_of
-from tonle.client.files.walking import Report, walk
-from tonle.documents.formats import format_of
+from tonle.client.files.walking import walk
+from tonle.documents.folders.locales import localized, localized_folder
+from tonle.documents.folders.plan import Report, plan_folder
+from tonle.documents.folders.tree import on_disk
 from tonle.errors import BadRequest
 from tonle.languages import base_code
 from tonle.storage.jobs.job import result_name
@@ -20,7 +18,6 @@ log = logging.getLogger(__name__)
 STDIN = Path("/dev/stdin")
 # Files that their projects find by the language in their paths, and would miss or trip over under another name.
 _NAMED_BY_CONVENTION = (".xml", ".strings", ".stringsdict", ".arb", ".properties", ".resx", ".yml", ".yaml")
-_MOST_NAMED = 12  # files in one line of a report, before they are counted by folder. A judgement
 
 
 class PlannedFile(NamedTuple):
@@ -80,7 +77,7 @@ def _conventional_destination(file: Path, target: str) -> Path | None:
 
 
 def _has_android_resources(file: Path) -> bool:
-    return b"<resources" in start_of(file)
+    return b"<resources" in on_disk(Path(), [file]).start_of(file)
 
 
 def _folder_destination(folder: Path, output: str | None, target: str, one_of_several: bool) -> Path:
@@ -92,55 +89,16 @@ def _folder_destination(folder: Path, output: str | None, target: str, one_of_se
 
 
 def _plan_folder(folder: Path, destination: Path, source: str | None, target: str) -> list[PlannedFile]:
-    """A whole copy of a folder in `destination`, with its prose translated and an app's messages added."""
-    reports: dict[str, list[Path]] = defaultdict(list)
-
-    def report(path: Path, heading: str) -> None:
-        reports[heading].append(path)
-
-    files = walk(folder, destination.resolve(), report)
-    contents = Folder(folder, files, source)
-    planned: dict[Path, PlannedFile] = {}  # by the place in the copy
-    candidates = [file for file in files if format_of(file.name) and contents.may_be_messages(file)]
-    for messages in find_messages(folder, candidates, source, target):
-        planned |= _plan_messages(messages, folder, destination, report)
-    for file in files:
-        if file not in planned:
-            reason = contents.why_copied(file)
-            planned[file] = PlannedFile(folder / file, destination / file, is_copied=reason is not None)
-            if reason:
-                report(file, f"Copied untranslated, as {reason}")
-    for heading, paths in reports.items():
-        log.warning("%s: %s: %s", folder.name, heading, _listed(paths))
-    return [planned[place]._replace(root=destination) for place in sorted(planned)]
-
-
-def _plan_messages(messages: Messages, folder: Path, destination: Path, report: Report) -> dict[Path, PlannedFile]:
-    """Copy each language's file, and add or complete the target's."""
-    files, source, translation = messages
-    planned = {file: PlannedFile(folder / file, destination / file, is_copied=True) for file in files}
-    if not source:
-        report(files[0], "Copied untranslated, as messages with no clear source, or translated in another file")
-        return planned
-    exists = translation in files
-    previous = folder / translation if exists and translation != source else None
-    planned[translation] = PlannedFile(folder / source, destination / translation, previous=previous)
-    if translation.parent.suffix == ".lproj" and not exists:
-        report(translation, "Add these to the project in Xcode")
+    """Plan a whole copy of a folder in `destination`, and log what is not translated."""
+    report = Report()
+    tree = on_disk(folder, walk(folder, destination.resolve(), report))
+    planned = []
+    for place, origin in sorted(plan_folder(tree, source, target, report).items()):
+        previous = folder / origin.previous if origin.previous else None
+        planned.append(PlannedFile(folder / origin.file, destination / place, origin.is_copied, destination, previous))
+    for line in report.lines():
+        log.warning("%s: %s", folder.name, line)
     return planned
-
-
-def _listed(paths: list[Path]) -> str:
-    """The paths, or if they are many, the folders that hold them. Files are counted at the deepest level that fits."""
-    depth = max(len(path.parts) for path in paths)
-    while True:
-        counts = Counter(path.parts[:depth] for path in paths)
-        if len(counts) <= _MOST_NAMED or depth == 1:
-            break
-        depth -= 1
-    first_paths = {path.parts[:depth]: path for path in reversed(paths)}
-    names = [str(first_paths[top]) if count == 1 else f"{count} in {Path(*top)}/" for top, count in counts.items()]
-    return ", ".join(names)
 
 
 def _check_destinations(planned: list[PlannedFile]) -> None:

@@ -21,9 +21,11 @@ MOST_ENTRIES = 50_000
 LONGEST_SHOWN_NAME = 100
 # Comments and processing instructions. A judgement: lxml takes quadratic time to write them, 2 s for 25,000.
 _MOST_OUTSIDE_ROOT = 1000
-_BLOCK_BYTES = 1 << 20  # a judgement: little memory, and few reads
+BLOCK_BYTES = 1 << 20  # a judgement: little memory, and few reads
 _ENCRYPTED_FLAG = 1  # bit 0 of a zip entry's general purpose flags
-_DAMAGE_ERRORS = (BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
+DAMAGE_ERRORS = (BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
+# zipfile stops at an entry's declared size, but only for these two methods does it unpack a little at a time.
+METHODS = (ZIP_STORED, ZIP_DEFLATED)
 
 _CONTENT_TYPES = "[Content_Types].xml"
 _ODF_MANIFEST = "META-INF/manifest.xml"
@@ -63,18 +65,10 @@ class Archive:
 
     def _check_entries(self) -> None:
         """Check what the zip's directory says, without unpacking anything."""
-        name = self.document.name
         entries = self._file.infolist()
-        limit = self.document.limits.max_unpacked_bytes
-        if len(entries) > MOST_ENTRIES:
-            raise TooLarge(f"{name} has more than {MOST_ENTRIES} parts. Split it.")
-        if any(entry.flag_bits & _ENCRYPTED_FLAG for entry in entries):
-            raise _password_protected(self.document)
-        # zipfile stops at an entry's declared size, but only for these two methods does it unpack a little at a time.
-        if any(entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for entry in entries):
+        check_directory(self.document, entries)
+        if any(entry.compress_type not in METHODS for entry in entries):
             raise unreadable(self.document, "it is compressed in a way that documents are not")
-        if sum(entry.file_size for entry in entries) > limit:
-            raise TooLarge(f"{name} unpacks to more than the limit of {limit} bytes. Split it, or shrink its images.")
         for part, count in Counter(self.names).items():
             if count > 1:
                 raise unreadable(self.document, f"it has {count} parts named {part[:LONGEST_SHOWN_NAME]}")
@@ -87,9 +81,9 @@ class Archive:
         """A part's content, unpacked a block at a time."""
         try:
             with BytesIO(self._substitutes[part]) if part in self._substitutes else self._file.open(part) as file:
-                while block := file.read(_BLOCK_BYTES):
+                while block := file.read(BLOCK_BYTES):
                     yield block
-        except (KeyError, *_DAMAGE_ERRORS) as error:
+        except (KeyError, *DAMAGE_ERRORS) as error:
             raise unreadable(self.document, f"its part {part[:LONGEST_SHOWN_NAME]} is missing or damaged") from error
 
     def first_block(self, part: str) -> bytes:
@@ -143,15 +137,35 @@ class Archive:
 
 
 @contextmanager
-def open_archive(document: Document) -> Iterator[Archive]:
-    """Open the document as an archive, and check it."""
+def open_zip(document: Document) -> Iterator[ZipFile]:
+    """Open the document as a zip file, of which nothing has been checked yet."""
     with document.path.open("rb") as source:
         try:
-            archive = Archive(document, ZipFile(source))
-        except _DAMAGE_ERRORS as error:
+            file = ZipFile(source)
+        except DAMAGE_ERRORS as error:
             raise unreadable(document, "it is cut short, or is not the kind of file that its name says") from error
+        yield file
+
+
+@contextmanager
+def open_archive(document: Document) -> Iterator[Archive]:
+    """Open the document as an archive, and check it."""
+    with open_zip(document) as file:
+        archive = Archive(document, file)
         archive.check()
         yield archive
+
+
+def check_directory(document: Document, entries: list[ZipInfo]) -> None:
+    """Refuse a zip file whose directory says that it is too large or locked."""
+    name = document.name
+    limit = document.limits.max_unpacked_bytes
+    if len(entries) > MOST_ENTRIES:
+        raise TooLarge(f"{name} has more than {MOST_ENTRIES} parts. Split it.")
+    if any(entry.flag_bits & _ENCRYPTED_FLAG for entry in entries):
+        raise _password_protected(document)
+    if sum(entry.file_size for entry in entries) > limit:
+        raise TooLarge(f"{name} unpacks to more than the limit of {limit} bytes. Split it, or shrink its images.")
 
 
 def check_archive(document: Document) -> None:

@@ -13,13 +13,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from msgspec import msgpack
 
 from tonle.documents import formats
 from tonle.documents.document import Confidences, Document
+from tonle.documents.io.nowhere import Nowhere
 from tonle.documents.io.wrapping import ANY_LANGUAGE
 from tonle.documents.sandbox import pieces
 from tonle.documents.sandbox.capped import answer, capped, read_request
@@ -48,16 +48,6 @@ _MOST_WARNINGS = 100  # about untranslated text. A judgement
 _LONGEST_NAME = 300  # characters of a place or a column, which the file names. A judgement
 
 _Seams = dict[int, list[pieces.Seam]]  # of each unit that was cut, by its number in the file
-
-
-class _Nowhere(io.RawIOBase):
-    """A file that keeps nothing. Not the null device: zipfile believes the positions which that reports."""
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, data: Any) -> int:
-        return len(data)
 
 
 class _Extractor:
@@ -130,7 +120,7 @@ class _Extractor:
 def _extract(document: Document, scratch: Path) -> _Extractor:
     extractor = _Extractor(scratch, document.confidences)
     first_pass = replace(document, collecting=True, warnings=WarningList())
-    formats.rewrite(first_pass, io.BufferedWriter(_Nowhere()), recording(extractor.add))
+    formats.rewrite(first_pass, io.BufferedWriter(Nowhere()), recording(extractor.add))
     extractor.save_chunk()
     extractor.extraction.columns = first_pass.chosen_columns
     return extractor
@@ -196,6 +186,7 @@ def _whole_units(translations: Iterator[Unit], seams: _Seams) -> Iterator[Unit]:
 
 def main() -> None:
     request = read_request(SandboxRequest)
+    request.document.scratch = request.scratch
     with capped(request.document):
         extractor = _extract(request.document, request.scratch)
         extraction = extractor.extraction

@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 import msgspec
 
 from tonle.documents.document import Document
-from tonle.documents.formats import format_of
+from tonle.documents.formats import format_of, suffix_of
 from tonle.errors import DISK_FULL, NotFound, Unavailable, disk_space
 from tonle.languages import base_code
 from tonle.settings import DocumentLimits
@@ -195,6 +195,6 @@ def _seconds_left(plan: Plan, done: int) -> int | None:
 
 
 def result_name(filename: str, target: str) -> str:
-    """report.docx becomes report.km.docx."""
-    path = PurePath(filename)
-    return f"{path.stem}.{base_code(target)}{path.suffix}"
+    """report.docx becomes report.km.docx, and data.jsonl.gz becomes data.km.jsonl.gz."""
+    suffix = suffix_of(filename)
+    return f"{PurePath(filename).name.removesuffix(suffix)}.{base_code(target)}{suffix}"

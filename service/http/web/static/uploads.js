@@ -8,7 +8,7 @@ import { pair } from "./languages.js";
 
 function add(file) {
   const form = fromTemplate("#upload");
-  const suffix = file.name.toLowerCase().match(/\.[^.]*$/)?.[0];
+  const suffix = Object.keys(formats).find((each) => file.name.toLowerCase().endsWith(each));
   const format = formats[suffix] ?? {};
   say($(".name", form), file.name);
   for (const kind of ["table", "messages"]) {
@@ -46,7 +46,9 @@ async function send(form, file) {
   }
 }
 
-say($("#formats"), Object.keys(formats).join(" "));
+// Of .txt.gz, .csv.gz and the like, only .gz is shown.
+const lastSuffixes = new Set(Object.keys(formats).map((suffix) => suffix.slice(suffix.lastIndexOf("."))));
+say($("#formats"), [...lastSuffixes].join(" "));
 $("#files").onchange = ({ target: input }) => {
   [...input.files].forEach(add);
   input.value = "";

@@ -8,11 +8,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from tonle.client.files.locales import BUNDLE_NAME, is_in_locale_folder, language_of, localized
+from tonle.documents.folders.locales import BUNDLE_NAME, is_in_locale_folder, language_of, localized
+from tonle.documents.folders.tree import Tree
 from tonle.documents.formats import MARKDOWN, format_of
-
-# A judgement: enough to see what a file is, and little enough to read from thousands.
-_SAMPLE_BYTES = 65536
 
 # The end of a path that shows a project. What comes before it is the project's folder.
 _PROJECT_SIGN = re.compile(
@@ -43,25 +41,29 @@ _CODE_FOLDER = re.compile(
 )
 _TEMPLATE_FOLDER = re.compile(r"_?(?:layouts|includes)|templates|partials|views|overrides")
 _ASSET_FOLDER = re.compile(r"src|lib|assets|static|public|resources|res|_?data|snippets|scripts|requirements|fastlane")
+_DOWNLOAD_FOLDER = re.compile(r"_?downloads?")
 _TEMPLATE = re.compile(rb"\A(?:\xef\xbb\xbf)?(?:---|\+\+\+)|\{[{%]|<%|<\?php|\s(?:th:|\*ng)\w+=")
 _SENTENCE = re.compile(r"(?m)^(?![#/;-])(?:[^\W\d_]+,? ){3}|[\u0e00-\u0eff\u1780-\u17ff\u3040-\u9fff]{8}")
 _DATA = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xml", ".yml", ".yaml", ".properties")
 _OTHER_DOCUMENTS = {".pdf", ".doc", ".rtf", ".pages", ".xls", ".ods", ".ppt", ".odp", ".rst", ".adoc", ".tex", ".ipynb"}
 _OTHER_DOCUMENTS |= {".qmd", ".rmd", ".org", ".xhtml", ".docm", ".xlsm", ".pptm", ".ass", ".ftl", ".storyboard", ".xib"}
+_OTHER_ARCHIVES = {".gz", ".zst", ".tgz", ".tar", ".bz2", ".xz", ".7z", ".rar"}
 
 _AS_CONFIGURATION = "configuration or data"
 
 
 class Folder:
-    """The files of a folder, and what each of them is. Paths are relative to `root`."""
+    """The files of a folder, and what each of them is."""
 
-    def __init__(self, root: Path, files: list[Path], source: str | None) -> None:
-        self._root = root
+    def __init__(self, tree: Tree, source: str | None) -> None:
+        files = tree.files
+        self._tree = tree
         self._files = set(files)
         self._source = source or "en"
         self._projects = set(self._find_projects())
         # A site shows the strings of the language in its configuration, which is copied.
         self._site_locales = {file.parent / "i18n" for file in files if _SITE_WITH_LOCALES.fullmatch(file.name)}
+        self._sites = {file.parent for file in files if file.name in ("index.html", "index.htm")}
         self._translations = {part for file in files for part in self._translated_parts(file)}
 
     def _find_projects(self) -> Iterator[Path]:
@@ -70,7 +72,7 @@ class Folder:
             if sign := _PROJECT_SIGN.search(path):
                 project = Path(path[: sign.start()])
                 yield project.parent if project.name == "res" else project
-            elif file.stem == "config" and (self._root / file.parent / "content").is_dir():  # Hugo's older name
+            elif file.stem == "config" and file.parent / "content" in self._tree.folders:  # Hugo's older name
                 yield file.parent
 
     def is_in_project(self, file: Path) -> bool:
@@ -86,8 +88,12 @@ class Folder:
         suffix = file.suffix.lower()
         if _is_hidden(file):
             return "hidden files" if suffix in MARKDOWN else ""
-        if not format_of(file.name):
-            return "their types cannot be translated" if suffix in _OTHER_DOCUMENTS else ""
+        found = format_of(file.name)
+        if not found:
+            is_document = suffix in _OTHER_DOCUMENTS or suffix in _OTHER_ARCHIVES
+            return "their types cannot be translated" if is_document else ""
+        if found.wrapper:
+            return self._why_wrapper_is_copied(file, is_zip=found.archive)
         if _CONFIGURATION.fullmatch(file.name):
             return _AS_CONFIGURATION
         if self.is_in_project(file):
@@ -95,12 +101,20 @@ class Folder:
         if (
             suffix in (".html", ".htm")
             and self._is_in(file, _TEMPLATE_FOLDER)
-            and _TEMPLATE.search(start_of(self._root / file))
+            and _TEMPLATE.search(self._tree.start_of(file))
         ):
             return "templates"
         if suffix in (".yml", ".yaml", ".properties") and not _is_named_as_messages(file):
             return _AS_CONFIGURATION
         return "licences" if _LICENCE.fullmatch(file.name) and file.name.startswith(("LICEN", "COPYING")) else None
+
+    def _why_wrapper_is_copied(self, file: Path, is_zip: bool) -> str | None:
+        """A dataset's shards are translated. What a site or an app offers as a download stays as it is."""
+        is_download = any(map(_DOWNLOAD_FOLDER.fullmatch, file.parent.parts))
+        is_in_site = not self._sites.isdisjoint(file.parents)
+        if is_zip or is_download or is_in_site or self.is_in_project(file):
+            return "archives or downloads, which can be translated one by one"
+        return self.why_copied(file.with_suffix(""))
 
     def _why_copied_in_project(self, file: Path, suffix: str) -> str | None:
         if _LICENCE.fullmatch(file.name) and not (suffix in MARKDOWN and self._is_content(file)):
@@ -111,7 +125,7 @@ class Folder:
             return "they belong to other languages or to the site's settings"
         if self._is_in(file, _TEMPLATE_FOLDER):
             return "templates"
-        if suffix in (".html", ".htm") and _TEMPLATE.search(start_of(self._root / file)):
+        if suffix in (".html", ".htm") and _TEMPLATE.search(self._tree.start_of(file)):
             return "templates"
         if suffix == ".txt" and (self._is_in(file, _ASSET_FOLDER) or not self._has_sentences(file)):
             return _AS_CONFIGURATION
@@ -129,7 +143,7 @@ class Folder:
         return False
 
     def _is_vitepress_page(self, path: Path) -> bool:
-        return any((self._root / folder / ".vitepress").is_dir() for folder in path.parents if folder in self._projects)
+        return any(folder / ".vitepress" in self._tree.folders for folder in path.parents if folder in self._projects)
 
     def _is_content(self, file: Path) -> bool:
         return any(_CONTENT_FOLDER.fullmatch(part) for part in file.parent.parts)
@@ -152,16 +166,7 @@ class Folder:
                 yield part
 
     def _has_sentences(self, file: Path) -> bool:
-        return bool(_SENTENCE.search(start_of(self._root / file).decode(errors="ignore")))
-
-
-def start_of(file: Path) -> bytes:
-    """The first bytes of a file, without the zeros that UTF-16 would put between Latin letters."""
-    try:
-        with file.open("rb") as opened:
-            return opened.read(_SAMPLE_BYTES).replace(b"\0", b"")
-    except OSError:
-        return b""  # the error is given when the file is translated or copied
+        return bool(_SENTENCE.search(self._tree.start_of(file).decode(errors="ignore")))
 
 
 def _is_hidden(file: Path) -> bool:

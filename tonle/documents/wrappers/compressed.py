@@ -1,0 +1,112 @@
+"""A file in gzip or Zstandard, such as data.jsonl.gz. Its translation is compressed in the same way."""
+
+import codecs
+import gzip
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path, PurePath
+from typing import BinaryIO, cast
+
+import msgspec
+
+from tonle.documents import formats
+from tonle.documents.document import Document
+from tonle.documents.io.archive import BLOCK_BYTES
+from tonle.documents.wrappers.unpacking import Allowance, inner_document, scratch_folder, unpack_once
+from tonle.errors import Unreadable
+from tonle.text.units.unit import Translate
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+_GZIP_LEVEL = 6  # the gzip command's default. Python's is 9, which is slower
+# Large dumps are made with `zstd --long=31`, which a reader must agree to. Only what is unpacked takes memory.
+_, _LARGEST_WINDOW = zstd.DecompressionParameter.window_log_max.bounds()
+
+
+def check(document: Document) -> None:
+    """Refuse a file that is cut short, damaged or too large. Nothing is written."""
+    Allowance(document).spend_on(blocks(document))
+
+
+def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
+    with scratch_folder(document) as folder:
+        path = unpack_once(_allowed_blocks(document), folder)
+        inner = inner_document(document, path, _inner_name(document, path))
+        formats.check_at_a_glance(inner)
+        with nullcontext(out) if document.collecting else _compressing(document, out) as target:
+            formats.rewrite(inner, target, translate)
+    document.chosen_columns = inner.chosen_columns
+
+
+def blocks(document: Document) -> Iterator[bytes]:
+    """The content of all the file's members or frames, unpacked a block at a time."""
+    name = document.name
+    cut_short = Unreadable(f"{name} is cut short. Download it or compress it again.")
+    if not document.path.stat().st_size:
+        raise cut_short
+    try:
+        with _decompressing(document) as file:
+            while block := file.read(BLOCK_BYTES):
+                yield block
+    except EOFError:
+        raise cut_short from None
+    except (gzip.BadGzipFile, zlib.error, zstd.ZstdError):
+        raise Unreadable(
+            f"{name} is damaged, or is not compressed as its name says. Download it or compress it again. "
+            f"If it is not compressed, take {PurePath(name).suffix} off its name."
+        ) from None
+
+
+def _allowed_blocks(document: Document) -> Iterator[bytes]:
+    allowance = Allowance(document)
+    for block in blocks(document):
+        allowance.spend(len(block))
+        yield block
+
+
+def _is_gzip(document: Document) -> bool:
+    return document.name.lower().endswith(".gz")
+
+
+def _decompressing(document: Document) -> gzip.GzipFile | zstd.ZstdFile:
+    if _is_gzip(document):
+        return gzip.GzipFile(document.path)
+    return zstd.ZstdFile(document.path, options={zstd.DecompressionParameter.window_log_max: _LARGEST_WINDOW})
+
+
+def _compressing(document: Document, out: BinaryIO) -> BinaryIO:
+    """A file that compresses into `out`, and leaves that open. It has no name or time, so equal results are equal."""
+    if _is_gzip(document):
+        return cast(BinaryIO, gzip.GzipFile("", "wb", _GZIP_LEVEL, out, mtime=0))
+    return cast(BinaryIO, zstd.ZstdFile(out, "wb", options={zstd.CompressionParameter.checksum_flag: True}))
+
+
+def _inner_name(document: Document, content: Path) -> str:
+    name = PurePath(PurePath(document.name).stem)
+    if name.suffix.lower() == ".json" and _is_json_lines(document, content):
+        return name.with_suffix(".jsonl").name
+    return name.name
+
+
+def _is_json_lines(document: Document, content: Path) -> bool:
+    """Whether the first line is a whole JSON value, and more follows, which no JSON file allows.
+
+    A file of one line is both. It is taken for a table if it has a table's options. An empty one is a table too.
+    """
+    with content.open("rb") as file:
+        pieces = iter(lambda: file.readline(document.limits.max_loaded_bytes), b"")
+        lines = filter(bytes.strip, pieces)
+        first = next(lines, None)
+        if first is None:
+            return True
+        has_more = next(lines, None) is not None
+    try:
+        msgspec.json.decode(first.removeprefix(codecs.BOM_UTF8), type=msgspec.Raw)
+    except (msgspec.DecodeError, RecursionError):
+        return False
+    return has_more or formats.has_table_options(document)
