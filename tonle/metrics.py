@@ -18,6 +18,10 @@ workers = Gauge("tonle_workers", "Live workers that run the model. 0 for one tha
 jobs = Gauge("tonle_jobs", "Stored jobs.", ["state"])
 queue_depth = Gauge("tonle_queue_depth", "Waiting segments; in Redis, entries of a few segments.", ["model", "lane"])
 queue_age = Gauge("tonle_queue_age_seconds", "How long the oldest waiting work has waited.", ["model", "lane"])
+callback_attempts = Counter("tonle_callback_attempts", "Attempts to deliver a job's callback.", ["result"])
+pending_callbacks = Gauge(
+    "tonle_pending_callbacks", "Callbacks of jobs that have ended, which are yet to be delivered."
+)
 
 # From the API and job workers.
 cache = Counter("tonle_cache_lookups", "Look-ups of segments.", ["result"])

@@ -118,6 +118,7 @@ def cli() -> None:
 )
 @option("--no-auth", is_flag=True, help="Ask for no API key, even beyond loopback.")
 @option("--allow-host", multiple=True, type=_List(), help="A domain name to answer to when there are no keys.")
+@option("--callback-host", multiple=True, type=_List(), help="A HOST, HOST:PORT or *.DOMAIN that callbacks may go to.")
 @log_option
 @options_of(Hardware, Limits, DocumentLimits)
 def serve(**values: Any) -> None:

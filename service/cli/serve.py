@@ -19,6 +19,8 @@ from tonle.models.backend import Backend, Catalog
 from tonle.models.routing import parse_route
 from tonle.settings import Hardware
 from tonle.tasks import first_of
+from workers.callbacks.hosts import AllowedHosts
+from workers.callbacks.sender import CallbackSender
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +43,7 @@ class Serve:
         Access(wiring.keys, settings.no_auth).check_listener(address)
         for route in settings.route:
             parse_route(route)  # refused here, and not by each child in turn
+        wiring.chores.append(CallbackSender(wiring.store.outbox, AllowedHosts(settings.callback_host)).run)
 
         api = self._start_api(wiring, listener)
         translating = asyncio.create_task(wiring.backend.run())

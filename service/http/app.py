@@ -15,7 +15,7 @@ from service.http.compatible import apis
 from service.http.compatible.deepl.repeats import RepeatHandling
 from service.http.gateway import AnyRequest, Gateway, require_key
 from service.http.middleware import RequestMiddleware
-from service.http.routes import catalog, glossaries, health, jobs, translate
+from service.http.routes import callbacks, catalog, glossaries, health, jobs, translate
 from service.http.web.routes import handlers as pages
 
 
@@ -36,6 +36,7 @@ def create_app(
             translate.translate,
             translate.detect,
             jobs.router(document_limits.max_upload_bytes),
+            callbacks.secret,
             glossaries.router,
             catalog.models,
             catalog.languages,
@@ -55,6 +56,7 @@ def create_app(
             version("tonle"),
             path="/docs/openapi.json",
             components=Components(security_schemes={"key": SecurityScheme("http", scheme="bearer")}),
+            webhooks=callbacks.webhooks(),
             render_plugins=[JsonRenderPlugin(path="/")],
         ),
     )

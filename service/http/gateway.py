@@ -29,6 +29,7 @@ from tonle.storage.keys import Key
 from tonle.storage.usage import Usage
 from tonle.tasks import Tenants, in_thread, interruptible, off_loop
 from tonle.text.language import detection
+from workers.callbacks.hosts import AllowedHosts
 
 T = TypeVar("T")
 AnyRequest = Request[Any, Any, Any]
@@ -54,6 +55,7 @@ class Gateway:
     access: Access
     usage: Usage
     admission: Admission
+    callback_hosts: AllowedHosts
 
     def __post_init__(self) -> None:
         self._cache = Cache(self.limits.cache_bytes)

@@ -116,6 +116,7 @@ class Jobs:
 
     def _info_with_cause(self, job: Job) -> JobInfo:
         info = job.info()
+        info.callback = self.store.outbox.delivery_of(job)
         if info.status == "queued" and not info.error:
             info.error = self._obstacle(job)
         return info

@@ -33,6 +33,7 @@ from tonle.storage.usage import Counters, Usage
 from tonle.tasks import first_of
 from tonle.text import preparation
 from tonle.text.language import detection
+from workers.callbacks.hosts import AllowedHosts
 from workers.engine.tuning import free_memory_after_floods
 
 # uvloop accepts one connection for each listener in a turn of the loop. With one listener and the long turns of a
@@ -73,6 +74,7 @@ class HttpServer:
             Access(Keys(settings.data), settings.no_auth, settings.allow_host),
             Usage(state.counters),
             state.admission,
+            AllowedHosts(settings.callback_host),
         )
         self._intakes = gateway.intakes
         app = create_app(gateway, state.repeats, state.read_metrics)

@@ -20,6 +20,7 @@ class ApiSettings:
     allow_host: tuple[str, ...]
     limits: Limits
     document_limits: DocumentLimits
+    callback_host: tuple[str, ...] = ()
 
 
 class ApiRole(Struct):

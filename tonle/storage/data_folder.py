@@ -24,6 +24,8 @@ _ID = re.compile(r"[0-9a-f]{8,64}")
 _PRIVATE = 0o700
 _FOLDERS = (
     "bills",
+    "callback-secrets",
+    "callbacks",
     "glossaries",
     "idempotency",
     "job-glossaries",

@@ -32,6 +32,7 @@ class NewJob(Options, kw_only=True):
     ] = False
     encoding: Annotated[str, Meta(description="The file's encoding, such as windows-1250, if it is not UTF-8")] = ""
     format: Annotated[str, Meta(description="The file's type, such as html, if its name does not say")] = ""
+    callback_url: Annotated[str, Meta(description="Is sent a signed message when the job ends")] = ""
 
 
 class JobList(Struct):
@@ -59,6 +60,8 @@ async def add_job(
             raise BadRequest("A document has room for one translation. Leave `alternatives` out.")
         if new.encoding:
             stated_codec(new.encoding)  # refuses an unknown one before there is a job
+        if new.callback_url:
+            gateway.callback_hosts.checked(new.callback_url)
         terms = await _glossary_terms(request, new)
         record = Record(
             owner=owner_of(request),
@@ -68,6 +71,7 @@ async def add_job(
             columns=_columns(new.columns),
             beside=new.beside,
             encoding=new.encoding or UNSET,
+            callback_url=new.callback_url or UNSET,
         )
         previous = form.files["previous"].path if "previous" in form.files else None
         info = await gateway.jobs.submit(record, file.path, previous, key)

@@ -26,6 +26,7 @@ class EarlierResult:
         self._found = digest_of(path)
         self._source = digest_of(planned.file)
         self._own = digest_of(planned.previous) if planned.previous else None
+        options = {name: value for name, value in options.items() if name != "callback_url"}  # it changes no result
         encoded = b"" if planned.is_copied else as_json(options, order="sorted")
         self._request = hashlib.sha256(f"{self._source} ".encode() + encoded).hexdigest()
 

@@ -21,6 +21,7 @@ class Record(Struct, kw_only=True, forbid_unknown_fields=True):
     columns: list[str] = []
     beside: bool = False
     encoding: str | UnsetType = UNSET  # not stored unless it is stated, so that older workers can take other jobs
+    callback_url: str | UnsetType = UNSET
     routes: dict[str, str] = {}  # the API's, so that job workers need not be told them
     created: float = 0.0
 
@@ -36,6 +37,7 @@ class Summary(Struct):
     filename: str
     options: _Languages
     created: Annotated[float, Meta(ge=0, lt=_LAST_TIME)] = 0.0
+    callback_url: str | None = None
 
 
 class Plan(Struct, kw_only=True):
@@ -65,6 +67,15 @@ class Progress(Struct):
     seconds_left: int | None = None
 
 
+class Delivery(Struct, kw_only=True):
+    """How a job's callback stands."""
+
+    status: Literal["waiting", "pending", "delivered", "failed"] = "pending"  # waiting is for the job to end
+    attempts: int = 0
+    error: Annotated[str | None, Meta(description="Why the last attempt failed")] = None
+    next_attempt_at: datetime | None = None
+
+
 class JobInfo(Struct, kw_only=True):
     id: str
     status: Status
@@ -78,6 +89,7 @@ class JobInfo(Struct, kw_only=True):
     warning_codes: list[str] = []
     doubtful: Annotated[int | None, Meta(description="A done job's sentences with a confidence under 0.5")] = None
     billed_characters: Annotated[int | None, Meta(description="What a done job has cost its key")] = None
+    callback: Annotated[Delivery | None, Meta(description="Of a job that has a callback_url")] = None
     error: str | None  # why it failed, or why a queued job cannot go on yet
     created_at: datetime
     expires_at: datetime | None

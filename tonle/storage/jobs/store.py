@@ -12,11 +12,12 @@ from pathlib import Path
 import msgspec
 
 from tonle.documents import formats
-from tonle.errors import Conflict, NotFound, disk_space
+from tonle.errors import Conflict, DiskFull, NotFound, disk_space
 from tonle.settings import DocumentLimits
 from tonle.storage.data_folder import age, is_id, names_in, private_folder, sync_folder, write_once
 from tonle.storage.jobs.backlogs import Backlogs
 from tonle.storage.jobs.job import Job
+from tonle.storage.jobs.outbox import Outbox
 from tonle.storage.jobs.records import Record
 from tonle.storage.jobs.terms import SharedTerms
 from tonle.storage.keys import Keys
@@ -34,6 +35,7 @@ class JobStore:
         self.limits = limits
         self.keys = Keys(data)
         self.backlogs = Backlogs(data / "unfinished", limits)
+        self.outbox = Outbox(data, limits)
         self.uploads = private_folder(data / "uploads")
         self.jobs = private_folder(data / "jobs")
         self._idempotency = private_folder(data / "idempotency")
@@ -65,7 +67,7 @@ class JobStore:
             return first
         finally:
             if first is not stored:
-                self.delete(stored)
+                self._remove(stored)  # nobody has been told of it
 
     def _publish(self, new: Job) -> Job:
         """Write the record, and move the job from the uploads to the jobs. Raises if its owner has too many."""
@@ -130,9 +132,19 @@ class JobStore:
         """Take a job that has ended out of its owner's backlog, and remove what it needs no more."""
         self.backlogs.remove(job.summary.owner, job.id)
         job.remove_inputs()
+        with suppress(DiskFull, FileNotFoundError):  # the sweep does it otherwise
+            self.outbox.post(job)
 
     def delete(self, job: Job) -> None:
-        """Remove a job. It is renamed first, so that an attempt which is still running has no folder to write to."""
+        """Remove a job. Its callback is still made, and says of an unfinished one that it was cancelled."""
+        with suppress(NotFound, DiskFull, OSError):  # deleting is how a full disk or a damaged job is mended
+            if job.summary.callback_url:
+                job.cancel()
+                self.outbox.post(job)
+        self._remove(job)
+
+    def _remove(self, job: Job) -> None:
+        """Its folder is renamed first, so that an attempt which is still running has none to write to."""
         with suppress(NotFound, FileNotFoundError):
             self.backlogs.remove(job.summary.owner, job.id)
         with suppress(FileNotFoundError):

@@ -116,6 +116,7 @@ class Sweeper:
             job.cancel()
         is_live = job.attempts.state() == "live"
         if expires := job.expires_at():
+            self._store.outbox.post(job)
             status = job.info().status
             if status == "cancelled":  # any other job was tidied by its attempt, whose version may keep more
                 job.remove_inputs()
