@@ -171,7 +171,7 @@ def has_table_options(document: Document) -> bool:
 
 
 def without_table_options(document: Document) -> Document:
-    return replace(document, columns=[], beside=False)
+    return replace(document, columns=[], beside=False, optional_columns=False, confidence=False)
 
 
 def _suffix(name: str) -> str:

@@ -5,67 +5,31 @@ An entry that failed half-way through a pass would have had its first units tran
 
 import io
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
 
 from tonle.documents import formats
 from tonle.documents.document import Confidences, Document
-from tonle.documents.folders.clutter import is_litter, why_clutter
 from tonle.documents.folders.plan import Origin, Report, plan_folder
 from tonle.documents.folders.tree import Tree
 from tonle.documents.io.archive import METHODS, open_zip
 from tonle.documents.io.nowhere import Nowhere
 from tonle.documents.wrappers import compressed
-from tonle.documents.wrappers.unpacking import Allowance, OverAllowance, inner_document, unpack_once
-from tonle.documents.wrappers.zip_checks import parts_of, printable, shown
+from tonle.documents.wrappers.unpacking import Allowance, OverAllowance
+from tonle.documents.wrappers.zip_checks import printable, shown
+from tonle.documents.wrappers.zip_contents import Contents, Task
 from tonle.documents.wrappers.zip_entries import Entry
 from tonle.errors import DiskFull, TonleError, Unreadable
 from tonle.text.units.passes import recording
-from tonle.warning_list import WarningList
 
 _MOST_EXPLAINED = 10  # entries that cannot be read. The others are only listed. A judgement
 _LONGEST_WARNING = 2000  # characters. A judgement: a dozen long names
 
 
-class Task(Struct):
-    """A file to translate. Entries are given by their numbers, which also name their folders on the disk."""
-
-    source: int
-    place: int  # the entry that the translation replaces, or with a `new_name`, follows
-    new_name: str | None = None  # of the file that an app's folder lacks
-    previous: int | None = None
-    takes_table_options: bool = False
-
-
 class Plan(Struct):
     tasks: list[Task]
     warnings: list[str]
-
-
-class Contents:
-    """A ZIP's entries, and the folder in which they are unpacked."""
-
-    def __init__(self, document: Document, entries: list[Entry], folder: Path) -> None:
-        self.document = document
-        self.entries = entries
-        self.folder = folder
-
-    def path_of(self, number: int) -> Path:
-        """An entry's place in the ZIP. It is for the rules to look at, and is never opened."""
-        return Path(*parts_of(self.entries[number].name))
-
-    def document_for(self, task: Task) -> Document:
-        """A task's file, with no warnings yet."""
-        inner = inner_document(self.document, self._unpacked(task.source), self.path_of(task.source).name)
-        inner.warnings = WarningList()
-        if task.previous is not None:
-            inner.previous = self._unpacked(task.previous)
-        return inner if task.takes_table_options else formats.without_table_options(inner)
-
-    def _unpacked(self, number: int) -> Path:
-        return unpack_once(self.entries[number].blocks(), self.folder / str(number))
 
 
 def make_plan(contents: Contents) -> Plan:
@@ -77,8 +41,10 @@ def make_plan(contents: Contents) -> Plan:
     failures: dict[int, str] = {}  # the cause, by the entry's number
     for task in _wanted_tasks(contents, report):
         try:
-            _spend_on_nested(contents.document_for(task), allowance)
-            tasks.append(_tried(contents, task))
+            inner = contents.document_for(task)
+            _spend_on_nested(inner, allowance)
+            _try(inner)
+            tasks.append(task)
         except (OverAllowance, DiskFull):
             raise
         except TonleError as error:
@@ -95,56 +61,42 @@ def make_plan(contents: Contents) -> Plan:
         if len(warnings) < _MOST_EXPLAINED:
             warnings.append(f"{shown(contents.entries[number].name)} was copied untranslated. {cause}")
         else:
-            report.add_copied(contents.path_of(number), "they cannot be read either")
+            report.add_copied(contents.paths[number], "they cannot be read either")
     return Plan(tasks, [printable(warning[:_LONGEST_WARNING]) for warning in (*warnings, *report.lines())])
 
 
 def _wanted_tasks(contents: Contents, report: Report) -> list[Task]:
-    numbers = _own_files(contents, report)
-    tree = Tree(list(numbers), lambda path, size: contents.entries[numbers[path][0]].start(size))
+    numbers = contents.own_files(report)
     document = contents.document
+    planned = plan_folder(Tree(list(numbers), contents.start_of), document.source, document.target, report)
+    _add_anchors(contents, planned)
     tasks = []
-    for place, origin in plan_folder(tree, document.source, document.target, report).items():
+    for place, origin in planned.items():
         if not origin.is_copied:
             tasks += _tasks_for(place, origin, numbers)
     return sorted(tasks, key=lambda task: task.place)
 
 
+def _add_anchors(contents: Contents, planned: dict[Path, Origin]) -> None:
+    """Give Markdown pages the ids that keep the links between them working."""
+    pages = [origin for place, origin in planned.items() if place.suffix.lower() in formats.MARKDOWN]
+    translated = [page.file for page in pages if not page.is_copied]
+    if translated:
+        from tonle.documents.folders.pages import with_anchors  # it imports the Markdown parser
+
+        for page, text in with_anchors(contents, translated, [page.file for page in pages if page.is_copied]):
+            contents.substitute(page, text)
+
+
 def _tasks_for(place: Path, origin: Origin, numbers: dict[Path, list[int]]) -> list[Task]:
     sources = numbers[origin.file]
     if place == origin.file:
-        found = formats.format_of(place.name)
-        return [Task(number, number, takes_table_options=bool(found and found.table)) for number in sources]
+        return [Task(number, number) for number in sources]
     source = sources[-1]  # of several with one name, extractors leave the last
     if place in numbers:
         existing = numbers[place][-1]
         return [Task(source, existing, previous=existing if origin.previous else None)]
     return [Task(source, source, new_name=place.as_posix())]
-
-
-def _own_files(contents: Contents, report: Report) -> dict[Path, list[int]]:
-    """The entries of each name, other than folders, links and what a folder's translation would leave out."""
-    paths = [contents.path_of(number) for number in range(len(contents.entries))]
-    existing = {*paths, *(path.parent for path in paths)}
-
-    @cache
-    def why_passed_over(path: Path) -> str | None:
-        if not path.name:
-            return None
-        if (reason := why_passed_over(path.parent)) is not None:
-            return reason
-        return "" if is_litter(path.name) else why_clutter(path, existing.__contains__)
-
-    numbers: dict[Path, list[int]] = {}
-    for number, (entry, path) in enumerate(zip(contents.entries, paths, strict=True)):
-        if entry.is_folder or entry.is_link or not path.name:
-            continue
-        reason = why_passed_over(path)
-        if reason is None:
-            numbers.setdefault(path, []).append(number)
-        elif reason:
-            report.add_copied(path, reason)
-    return numbers
 
 
 def _spend_on_nested(inner: Document, allowance: Allowance) -> None:
@@ -157,19 +109,10 @@ def _spend_on_nested(inner: Document, allowance: Allowance) -> None:
             allowance.spend(sum(info.file_size for info in file.infolist()))
 
 
-def _tried(contents: Contents, task: Task) -> Task:
-    """Read a task's file as the first pass will, and give the task as it succeeds."""
-    inner = replace(contents.document_for(task), collecting=True, confidences=Confidences())
-    found = formats.check_at_a_glance(inner)
-    try:
-        formats.rewrite(inner, io.BufferedWriter(Nowhere()), recording(lambda unit, where: None))
-    except Unreadable as error:
-        is_workbook_without_columns = found.archive and inner.columns and "`columns`" in str(error)
-        if not is_workbook_without_columns:
-            raise
-        task.takes_table_options = False
-        return _tried(contents, task)
-    return task
+def _try(inner: Document) -> None:
+    """Read a file as the first pass will, and raise what that would."""
+    trial = replace(inner, collecting=True, confidences=Confidences())
+    formats.rewrite(trial, io.BufferedWriter(Nowhere()), recording(lambda unit, where: None))
 
 
 def _find_damage(entries: list[Entry], numbers: list[int]) -> dict[int, str]:

@@ -11,9 +11,12 @@ from tonle.documents.document import Document
 from tonle.documents.io.archive import open_zip
 from tonle.documents.wrappers.unpacking import scratch_folder
 from tonle.documents.wrappers.zip_checks import checked_entries, printable, shown
+from tonle.documents.wrappers.zip_contents import Contents, Task
 from tonle.documents.wrappers.zip_entries import new_zip
-from tonle.documents.wrappers.zip_plan import Contents, Plan, Task, make_plan
+from tonle.documents.wrappers.zip_plan import Plan, make_plan
 from tonle.text.units.unit import Translate
+
+_MOST_LISTED_COLUMNS = 1000  # of all the tables together. A judgement: it keeps the job's description small
 
 
 def check(document: Document) -> None:
@@ -71,5 +74,5 @@ def _translate(contents: Contents, task: Task, out: BinaryIO, translate: Transla
     for warning, code in zip(inner.warnings, inner.warnings.codes, strict=True):
         is_of_whole_job = code in ("nothing_translated", "more_warnings")
         document.warn(printable(f"{name}: {warning}"), "part_not_translated" if is_of_whole_job else code)
-    known = set(document.chosen_columns)
-    document.chosen_columns = document.chosen_columns + [each for each in inner.chosen_columns if each not in known]
+    columns = dict.fromkeys([*document.chosen_columns, *inner.chosen_columns])
+    document.chosen_columns = list(columns)[:_MOST_LISTED_COLUMNS]

@@ -2,7 +2,9 @@ import gzip
 import io
 import json
 
+import pyarrow
 import pytest
+from pyarrow import parquet
 
 from tests.tonle.documents.wrappers.passes import translated, upload
 from tonle.documents import formats
@@ -53,6 +55,15 @@ def test_the_limit_is_on_all_that_is_unpacked(tmp_path, suffix, codec):
         formats.check(upload(tmp_path, name, member * 3, limits=limits))
     with pytest.raises(TooLarge, match="unpacks to more"):
         translated(tmp_path, name, member * 3, limits=limits)
+
+
+@each_compression
+def test_a_binary_formats_result_is_that_of_the_file_itself(tmp_path, suffix, codec):
+    sample = tmp_path / "a.parquet"
+    parquet.write_table(pyarrow.Table.from_pylist([json.loads(ROW)] * 3), sample)
+    plain = translated(tmp_path, sample.name, sample.read_bytes())
+    result = translated(tmp_path, sample.name + suffix, codec.compress(sample.read_bytes()))
+    assert plain.places and (codec.decompress(result.content), result.places) == (plain.content, plain.places)
 
 
 def test_json_is_told_from_json_lines_by_its_content(tmp_path):

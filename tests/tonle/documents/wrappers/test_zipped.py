@@ -95,6 +95,15 @@ def test_an_apps_messages_are_added_or_completed_and_other_languages_stay(tmp_pa
     }
 
 
+def test_links_between_pages_keep_their_headings(tmp_path):
+    files = {
+        "mkdocs.yml": b"markdown_extensions: [attr_list]",
+        "docs/a.md": b"[Go](b.md#the-dog)",
+        "docs/b.md": b"# The dog",
+    }
+    assert b"#the-dog" in unzipped(translated(tmp_path, "a.zip", zipped(files)).content)["docs/b.md"]
+
+
 def test_entries_that_cannot_be_read_are_copied_and_named(tmp_path):
     files = {
         entry("crc.txt", compress_type=ZIP_STORED): b"The cat is old.\n",
@@ -134,6 +143,13 @@ def test_table_options_reach_only_tables(tmp_path):
     )
     assert b"THE BOAT" in b"".join(unzipped(found["d.xlsx"]).values())
     assert result.document.chosen_columns == ["note"]
+
+
+def test_only_data_gets_confidences(tmp_path):
+    files = {"a.jsonl": ROW, "b.txt": TEXT, "c.xlsx": samples.write("xlsx", tmp_path, ["A dog."]).read_bytes()}
+    result = translated(tmp_path, "a.zip", zipped(files), confidence=True)
+    assert b"confidence" in unzipped(result.content)["a.jsonl"]
+    assert "copied" not in " ".join(result.document.warnings)
 
 
 def test_an_entrys_warnings_name_it(tmp_path):
