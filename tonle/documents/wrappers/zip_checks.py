@@ -1,6 +1,5 @@
 """The ZIPs that are refused as a whole. Above all, no result may write outside its folder when it is extracted."""
 
-import posixpath
 import re
 import unicodedata
 from zipfile import ZipFile
@@ -80,8 +79,10 @@ def _link_leads_out(name: str, link: Entry) -> bool:
     target = link.start(_LONGEST_PATH).decode(errors="replace")
     if not target or _ROOT.match(target):
         return True
-    reached = posixpath.normpath("/".join([*parts_of(name)[:-1], *parts_of(target)]))
-    return _leads_out(reached)
+    steps = parts_of(target)
+    steps_up = steps.count("..")
+    # After a step down, which may be into another link, nobody can say where a step up leads.
+    return steps_up >= len(parts_of(name)) or ".." in steps[steps_up:]
 
 
 def _refusal(document: Document, name: str, fault: str) -> Unreadable:

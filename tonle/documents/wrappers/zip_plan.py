@@ -49,6 +49,8 @@ def make_plan(contents: Contents) -> Plan:
             raise
         except TonleError as error:
             failures[task.source] = str(error)
+        except MemoryError:
+            failures[task.source] = "It needs more than the limit of memory. Split it."
     if failures and not tasks:
         number, cause = next(iter(failures.items()))
         name = shown(contents.entries[number].name)

@@ -181,6 +181,7 @@ def _second_name(name):
         {_second_name(b"../a.txt"): TEXT},
         {link("a.txt"): b"../b"},
         {link("a.txt"): b"/b"},
+        {link("b/c"): b"..", link("a.txt"): b"b/c/.."},
         {link("b"): b".", "B/a.txt": TEXT},
     ],
 )
