@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
-
-import httpx
+from typing import TYPE_CHECKING, NamedTuple
 
 from tonle.errors import BadRequest, TonleError
+
+if TYPE_CHECKING:
+    from httpx import URL
 
 _USUAL_PORTS = {"http": 80, "https": 443}
 _LAST_PORT = 65535
@@ -42,9 +43,9 @@ class AllowedHosts:
     def __init__(self, rules: Iterable[str] = ()) -> None:
         self._rules = [_parse_rule(rule.strip()) for rule in rules if rule.strip()]
 
-    def checked(self, text: str) -> httpx.URL:
+    def checked(self, text: str) -> "URL":
         """The URL to send to, as the client that sends reads it. No error quotes more of it than its host and port."""
-        url = _parse_url(text)
+        url = parse_url(text)
         address = address_of(url)
         if not any(rule.allows(address) for rule in self._rules):
             host = address.host[:_LONGEST_SHOWN_HOST]
@@ -55,13 +56,15 @@ class AllowedHosts:
         return url
 
 
-def address_of(url: httpx.URL) -> Address:
+def address_of(url: "URL") -> Address:
     """Where a request for the URL connects."""
     port = _USUAL_PORTS[url.scheme] if url.port is None else url.port
     return Address(url.raw_host.decode().lower(), port)
 
 
-def _parse_url(text: str) -> httpx.URL:
+def parse_url(text: str) -> "URL":
+    import httpx  # slow to import, and most servers send no callbacks
+
     refusal = BadRequest(
         f"`callback_url` must be an http or https URL of at most {_LONGEST_URL} characters, "
         "such as https://example.org/hook."
@@ -85,7 +88,7 @@ def _parse_rule(text: str) -> _Rule:
     if not found:
         raise refusal
     try:
-        address = address_of(_parse_url(f"http://{text.removeprefix('*.')}"))
+        address = address_of(parse_url(f"http://{text.removeprefix('*.')}"))
     except BadRequest:
         raise refusal from None
     return _Rule(address.host, address.port if found["port"] else None, bool(found["subdomains"]))

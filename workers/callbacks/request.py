@@ -9,15 +9,17 @@ from base64 import b64encode
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from http import HTTPStatus
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import httpx
 import msgspec
 
 from tonle.errors import BadRequest
 from tonle.storage.jobs.outbox import Message
 from tonle.storage.jobs.records import Delivery
 from workers.callbacks.hosts import AllowedHosts
+
+if TYPE_CHECKING:
+    from httpx import Response
 
 TIMEOUT = 15  # seconds for a whole attempt. The specification recommends 15 to 30
 # The specification recommends exponential back-off with jitter, over several days. These judgements make three.
@@ -36,6 +38,8 @@ class Failure(NamedTuple):
 
 async def send(message: Message, secret: bytes, hosts: AllowedHosts) -> Failure | None:
     """Send a callback once. No redirect is followed, and no more of the reply is read than its headers."""
+    import httpx  # slow to import, and most servers send no callbacks
+
     try:
         url = hosts.checked(message.url)
     except BadRequest as error:
@@ -82,7 +86,7 @@ def _signed_headers(id: str, body: bytes, secret: bytes) -> dict[str, str]:
     }
 
 
-def _failure_in(response: httpx.Response) -> Failure | None:
+def _failure_in(response: "Response") -> Failure | None:
     if response.is_success:
         return None
     error = f"The receiver answered {response.status_code}."
@@ -96,4 +100,6 @@ def _failure_in(response: httpx.Response) -> Failure | None:
 @cache
 def _certificates() -> ssl.SSLContext:
     """The usual authorities, or those of SSL_CERT_FILE. They are slow to load."""
+    import httpx
+
     return httpx.create_ssl_context()

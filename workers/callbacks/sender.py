@@ -7,15 +7,13 @@ from collections import Counter
 from contextlib import suppress
 from typing import NamedTuple
 
-import httpx
-
 from tonle import metrics
-from tonle.errors import DiskFull
+from tonle.errors import BadRequest, DiskFull
 from tonle.storage.jobs.attempts import RENEWAL, Lease
 from tonle.storage.jobs.outbox import Callback, Message, Outbox
 from tonle.storage.jobs.records import Delivery
 from tonle.tasks import first_of
-from workers.callbacks.hosts import Address, AllowedHosts, address_of
+from workers.callbacks.hosts import Address, AllowedHosts, address_of, parse_url
 from workers.callbacks.request import after_attempt, send
 
 log = logging.getLogger(__name__)
@@ -71,9 +69,9 @@ class CallbackSender:
         found = {}
         for id in ids:
             callback = self._outbox.get(id)
-            with suppress(OSError, httpx.InvalidURL, KeyError):  # one that is gone or damaged stops no other
+            with suppress(OSError, BadRequest):  # one that is gone or damaged stops no other
                 if message := callback.message():
-                    receiver = address_of(httpx.URL(message.url))
+                    receiver = address_of(parse_url(message.url))
                     found[id] = _Waiting(message.owner, receiver, _due_time(callback.delivery()))
                 else:
                     callback.remove_if_abandoned()
@@ -99,8 +97,10 @@ class CallbackSender:
         except FileNotFoundError:
             pass  # another sender has finished it
         except Exception as error:
-            cause = "the data folder's disk is full" if isinstance(error, DiskFull) else "of a fault"
-            log.error("The callback of job %s waits, because %s", id, cause, exc_info=not isinstance(error, DiskFull))
+            if isinstance(error, DiskFull):
+                log.error("The callback of job %s waits, because the data folder's disk is full", id)
+            else:
+                log.exception("The callback of job %s cannot be sent", id)
             self._waiting[id] = self._sending[id]._replace(due=time.time() + _PAUSE_AFTER_FAULT)
         finally:
             del self._sending[id]

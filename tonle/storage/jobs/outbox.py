@@ -85,9 +85,8 @@ class Callback:
             return
         with suppress(FileNotFoundError):  # the job has been deleted
             write_once(self.outcome_file, encoded)
-        self.message_file.unlink(
-            missing_ok=True
-        )  # first, as another sender may start an attempt once the lease is gone
+        # First, since another sender may start an attempt as soon as the lease is gone.
+        self.message_file.unlink(missing_ok=True)
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def remove_if_abandoned(self) -> None:
