@@ -50,11 +50,13 @@ async def send(message: Message, secret: bytes, hosts: AllowedHosts) -> Failure 
         # A client of its own, so that no cookie passes from one callback to another.
         async with (
             asyncio.timeout(TIMEOUT),
-            httpx.AsyncClient(verify=_certificates(), timeout=None, follow_redirects=False, trust_env=False) as client,
+            httpx.AsyncClient(
+                verify=_certificates(), timeout=TIMEOUT, follow_redirects=False, trust_env=False
+            ) as client,
             client.stream("POST", url, content=body, headers=headers) as response,
         ):
             return _failure_in(response)
-    except TimeoutError:
+    except (TimeoutError, httpx.TimeoutException):
         return Failure(f"The receiver did not answer within {TIMEOUT} s.")
     except httpx.ConnectError:
         return Failure("The receiver could not be reached. Check its name, its port and any certificate.")

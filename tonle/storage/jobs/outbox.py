@@ -60,16 +60,17 @@ class Message(Struct):
 class Callback:
     """One job's callback. Whoever has the lease of its `attempts` may send it."""
 
-    def __init__(self, folder: Path, job: Job) -> None:
+    def __init__(self, folder: Path, job: Job, trash: Path) -> None:
         self.id = job.id
         self.folder = folder
         self.attempts = Attempts(folder / "attempts")
         self.message_file = folder / "message"
         self.outcome_file = job.folder / "callback"
         self._delivery_file = folder / "delivery"
+        self._trash = trash
 
     def message(self) -> Message | None:
-        """None while it is being posted or removed, or if it is damaged."""
+        """None while it is being posted, or if it is damaged."""
         return read_json(self.message_file, Message)
 
     def delivery(self) -> Delivery:
@@ -85,20 +86,24 @@ class Callback:
             return
         with suppress(FileNotFoundError):  # the job has been deleted
             write_once(self.outcome_file, encoded)
-        # First, since another sender may start an attempt as soon as the lease is gone.
-        self.message_file.unlink(missing_ok=True)
-        shutil.rmtree(self.folder, ignore_errors=True)
+        self._remove()
 
     def remove_if_abandoned(self) -> None:
         """Remove a folder that has no message, which a kill or damage has left."""
         if age(self.folder) > _ABANDONED:
-            shutil.rmtree(self.folder, ignore_errors=True)
+            self._remove()
+
+    def _remove(self) -> None:
+        """The folder is renamed first, so that no other sender can start an attempt in what is left of it."""
+        removed = self.folder.rename(self._trash / secrets.token_hex(8))
+        shutil.rmtree(removed, ignore_errors=True)
 
 
 class Outbox:
     def __init__(self, data: Path, limits: DocumentLimits) -> None:
         self._folder = private_folder(data / "callbacks")
         self._secrets = private_folder(data / "callback-secrets")
+        self._trash = private_folder(data / "trash")
         self._jobs = data / "jobs"
         self._limits = limits
 
@@ -124,7 +129,7 @@ class Outbox:
         return sorted(filter(is_id, names_in(self._folder)))
 
     def get(self, id: str) -> Callback:
-        return Callback(self._folder / id, Job(self._jobs / id, self._limits))
+        return Callback(self._folder / id, Job(self._jobs / id, self._limits), self._trash)
 
     def delivery_of(self, job: Job) -> Delivery | None:
         if not job.summary.callback_url:
