@@ -18,9 +18,17 @@ class Confidences:
 
     reading: float = 1.0  # a format that reads by OCR sets it before it gives a unit. It bounds that unit's confidence
     _weakest: float = 1.0
+    _by_people: set[bool] = field(default_factory=set)
 
-    def note(self, confidence: float) -> None:
+    def note(self, confidence: float, is_by_people: bool = False) -> None:
         self._weakest = min(self._weakest, confidence)
+        self._by_people.add(is_by_people)
+
+    def take_by_people(self) -> bool:
+        """Whether people wrote or approved all the translations that the format has got since it last asked."""
+        by_people = self._by_people == {True}
+        self._by_people.clear()
+        return by_people
 
     def take_weakest(self) -> float:
         """The lowest confidence of the translations that the format has got since it last asked."""
@@ -37,9 +45,12 @@ class Document:
     source: str | None = None  # None until it is known
     columns: list[str] = field(default_factory=list)  # of a table, as the user asks for them
     beside: bool = False  # whether a table's translations go in new columns
+    optional_columns: bool = False  # whether the table may lack some of `columns`, as one shard of a dataset may
+    confidence: bool = False  # whether a table gets a column with each row's confidence
     previous: Path | None = None  # the existing translation of a message file
     encoding: str | None = None  # as the user states it, for a file that is not UTF-8 and has no byte order mark
     is_previous: bool = False  # whether this is another document's previous translation
+    scratch: Path | None = None  # a folder that lasts for both calls, and is removed even after a kill
     limits: DocumentLimits = field(default_factory=DocumentLimits)
     collecting: bool = False  # the first call, in which a format may skip the work of writing
     warnings: WarningList = field(default_factory=WarningList)

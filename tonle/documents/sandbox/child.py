@@ -11,15 +11,16 @@ import random
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice, zip_longest
+from itertools import chain, groupby, islice
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from msgspec import msgpack
 
 from tonle.documents import formats
 from tonle.documents.document import Confidences, Document
+from tonle.documents.io.nowhere import Nowhere
 from tonle.documents.io.wrapping import ANY_LANGUAGE
 from tonle.documents.sandbox import pieces
 from tonle.documents.sandbox.capped import answer, capped, read_request
@@ -49,16 +50,6 @@ _MOST_WARNINGS = 100  # about untranslated text. A judgement
 _LONGEST_NAME = 300  # characters of a place or a column, which the file names. A judgement
 
 _Seams = dict[int, list[pieces.Seam]]  # of each unit that was cut, by its number in the file
-
-
-class _Nowhere(io.RawIOBase):
-    """A file that keeps nothing. Not the null device: zipfile believes the positions which that reports."""
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, data: Any) -> int:
-        return len(data)
 
 
 class _Extractor:
@@ -131,7 +122,7 @@ class _Extractor:
 def _extract(document: Document, scratch: Path) -> _Extractor:
     extractor = _Extractor(scratch, document.confidences)
     first_pass = replace(document, collecting=True, warnings=WarningList())
-    formats.rewrite(first_pass, io.BufferedWriter(_Nowhere()), recording(extractor.add))
+    formats.rewrite(first_pass, io.BufferedWriter(Nowhere()), recording(extractor.add))
     extractor.save_chunk()
     extractor.extraction.columns = first_pass.chosen_columns
     return extractor
@@ -153,9 +144,7 @@ def _merge(document: Document, scratch: Path, saved: list[Path], extractor: _Ext
                 notes[note] = "pivoted"
             doubtful += chunk.doubtful
             untranslated += chunk.untranslated
-            for unit, confidence in zip_longest(chunk.units, chunk.confidences):
-                document.confidences.note(1.0 if confidence is None else confidence)
-                yield unit
+            yield from _noted_units(chunk, document.confidences)
 
     remaining = _whole_units(translations(), extractor.seams)
     with (scratch / "result").open("wb") as out:
@@ -168,6 +157,15 @@ def _merge(document: Document, scratch: Path, saved: list[Path], extractor: _Ext
         _warn_of_no_text(document)
     codes = [*notes.values(), *document.warnings.codes, *warnings.codes]
     return Merged([*notes, *document.warnings, *warnings], codes, doubtful, untranslated)
+
+
+def _noted_units(chunk: TranslatedChunk, confidences: Confidences) -> Iterator[Unit]:
+    """A chunk's units. What is known of each one's sentences is noted as the format gets it."""
+    by_unit = {unit: list(segments) for unit, segments in groupby(chunk.segments, attrgetter("unit"))}
+    for index, unit in enumerate(chunk.units):
+        for segment in by_unit.get(index, ()):
+            confidences.note(segment.confidence, is_by_people=segment.origin in ("memory", "edited"))
+        yield unit
 
 
 def _warn_of_no_text(document: Document) -> None:
@@ -203,6 +201,7 @@ def _saved_files(request: SandboxRequest, signature: str, chunk_names: list[str]
 
 def main() -> None:
     request = read_request(SandboxRequest)
+    request.document.scratch = request.scratch
     with capped(request.document):
         extractor = _extract(request.document, request.scratch)
         extraction = extractor.extraction

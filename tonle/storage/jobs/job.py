@@ -10,7 +10,7 @@ from typing import BinaryIO
 import msgspec
 
 from tonle.documents.document import Document
-from tonle.documents.formats import format_of
+from tonle.documents.formats import format_of, suffix_of
 from tonle.errors import DISK_FULL, Conflict, NotFound, Unavailable, disk_space
 from tonle.languages import base_code
 from tonle.settings import DocumentLimits
@@ -89,6 +89,8 @@ class Job:
             source=None if source == "auto" else source,
             columns=list(record.columns),
             beside=record.beside,
+            optional_columns=bool(record.optional_columns),
+            confidence=bool(record.confidence),
             previous=self.previous if self.previous.exists() else None,
             encoding=record.encoding or None,
             limits=self.limits,
@@ -242,6 +244,6 @@ def _seconds_left(plan: Plan, done: int) -> int | None:
 
 
 def result_name(filename: str, target: str) -> str:
-    """report.docx becomes report.km.docx."""
-    path = PurePath(filename)
-    return f"{path.stem}.{base_code(target)}{path.suffix}"
+    """report.docx becomes report.km.docx, and data.jsonl.gz becomes data.km.jsonl.gz."""
+    suffix = suffix_of(filename)
+    return f"{PurePath(filename).name.removesuffix(suffix)}.{base_code(target)}{suffix}"
