@@ -94,7 +94,7 @@ async def add_memory(request: AnyRequest) -> ImportedMemory:
         file = _file_of(form, new)
         if is_same_language(new.source, new.target):
             raise BadRequest(f"The source and the target are both {new.source}. Give two languages.")
-        languages = Languages(None if new.source == "auto" else new.source, new.target)
+        languages = _stated_languages(new)
         if file:
             document = _document(request, file, new)
             asked = ImportRequest(document, languages, new.name or file.name, None, memories.folder, scratch)
@@ -121,7 +121,8 @@ async def extend_memory(request: AnyRequest, id: str) -> ImportedMemory:
     async with read_form(request) as form, _scratch(memories) as scratch:
         new = form.parse(NewEntries)
         file = _file_of(form, new)
-        languages = Languages(new.source or memory.source, new.target or memory.target)
+        stated = _stated_languages(new)
+        languages = Languages(stated.source or memory.source, stated.target or memory.target)
         if not all(map(is_same_language, languages, (memory.source, memory.target))):
             raise BadRequest(f"Memory {id} is from {memory.source} to {memory.target}. Store another for {languages}.")
         if file:
@@ -142,6 +143,10 @@ async def _scratch(memories: Memories) -> AsyncIterator[Path]:
         yield await asyncio.to_thread(stack.enter_context, memories.scratch())
     finally:
         await asyncio.to_thread(stack.close)
+
+
+def _stated_languages(new: NewEntries) -> Languages:
+    return Languages(None if new.source == "auto" else new.source, new.target)
 
 
 def _file_of(form: Form, new: NewEntries) -> Upload | None:

@@ -12,7 +12,7 @@ from tonle.errors import BadRequest, Unreadable
 from tonle.glossary.header import GlossaryHeader, GlossaryRow, cell_at, find_header
 from tonle.languages import base_code
 from tonle.memory.files.pairs import Languages, Pair, Reading, Side, Skipped, is_same_language
-from tonle.text.scripts import has_letters
+from tonle.text.scripts import has_letters, script_of
 
 _TOP_ROWS = 200  # from which the columns are chosen. A judgement
 _LEAST_SAMPLE = 200  # characters of a column, to tell its language from another's in the same script. A judgement
@@ -23,11 +23,13 @@ _Rows = Iterator[GlossaryRow]  # without the empty ones
 class _Sheet(NamedTuple):
     name: str  # empty in a text file
     rows: _Rows
+    needs_header: bool = False
 
 
 def read(document: Document, wanted: Languages) -> Reading:
     """Read each sheet that has the languages. The first such sheet gives those that were left out."""
-    sheets = _workbook(document) if document.name.lower().endswith(".xlsx") else iter([_text_file(document)])
+    is_workbook = document.name.lower().endswith(".xlsx")
+    sheets = _workbook(document, wanted) if is_workbook else iter([_text_file(document)])
     passed_over = []
     for sheet in sheets:
         try:
@@ -54,10 +56,19 @@ def _text_file(document: Document) -> _Sheet:
     return _Sheet("", (row for row in rows if any(row[1])))
 
 
-def _workbook(document: Document) -> Iterator[_Sheet]:
+def _workbook(document: Document, wanted: Languages) -> Iterator[_Sheet]:
+    """Its sheets. Beside one with a header, two columns without one are more likely notes than translations."""
     from tonle.memory.files.workbook import sheets_of  # which text files need not import
 
-    return (_Sheet(name, rows) for name, rows in sheets_of(document))
+    needs_header = any(_has_header(rows, wanted, document.columns) for _, rows in sheets_of(document))
+    return (_Sheet(name, rows, needs_header) for name, rows in sheets_of(document))
+
+
+def _has_header(rows: _Rows, wanted: Languages, named: list[str]) -> bool:
+    try:
+        return bool(_find_columns(list(islice(rows, _TOP_ROWS)), wanted, named).cells)
+    except _NoColumns:
+        return False
 
 
 def _read_other_sheets(document: Document, sheets: Iterator[_Sheet], wanted: Languages) -> Iterator[Pair | Skipped]:
@@ -71,6 +82,8 @@ def _read_other_sheets(document: Document, sheets: Iterator[_Sheet], wanted: Lan
 def _read_sheet(document: Document, sheet: _Sheet, wanted: Languages) -> Reading:
     top = list(islice(sheet.rows, _TOP_ROWS))
     header = _find_columns(top, wanted, document.columns)
+    if sheet.needs_header and not header.cells:
+        raise _NoColumns("it has no header that names the languages")
     source = wanted.source or language_in(cell_at(header.cells, header.term_column))
     target = wanted.target or language_in(cell_at(header.cells, header.translation_column))
     if not (source and target):
@@ -123,7 +136,6 @@ def _columns_of_text(rows: list[GlossaryRow]) -> list[GlossaryRow]:
 def _is_reversed(top: list[GlossaryRow], header: GlossaryHeader, source: str, target: str) -> bool:
     """Whether the text of two columns with no header plainly shows that the translations come first."""
     from tonle.text.language.detection import identify  # which is slow to import
-    from tonle.text.scripts import script_of
 
     languages = (base_code(source), base_code(target))
     columns = (header.translation_column, header.term_column)

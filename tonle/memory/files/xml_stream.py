@@ -43,7 +43,7 @@ def stream_elements(document: Document, *names: str) -> Iterator[Element]:
                 _drop_all_before(last)
         parser.close()
     except etree.XMLSyntaxError as error:
-        raise unreadable(document, f"it is cut short, or is not well-formed XML, at line {error.lineno}") from None
+        raise unreadable(document, f"it is cut short, or is not well-formed XML, at line {error.lineno or 1}") from None
 
 
 def _blocks(document: Document) -> Iterator[bytes]:

@@ -34,7 +34,7 @@ from tonle.tasks import checkpoint, interruptible
 from tonle.warning_list import WarningList
 
 # These are judgements.
-_BATCH = 2000  # rows that are written together. An import of less goes to the recent file, which it holds for ~50 ms
+_BATCH = 2000  # rows that are written together. An import of no more goes to the recent file
 _BATCH_BYTES = 4 << 20
 _MOST_RECENT_ROWS = 20_000  # after which even a small import makes a new base, so that counting them stays quick
 _CACHE_KILOBYTES = 48 * 1024  # holds both indexes of a million entries
@@ -104,7 +104,7 @@ class Importer:
 
     def _is_named(self, cause: str) -> bool:
         """Count a warning, and say whether it is among the first of its kind."""
-        kind = " ".join(cause.split()[:4])
+        kind = " ".join(cause.split()[:3])  # "its translation lacks", whatever it lacks
         self._causes[kind] += 1
         if self._causes[kind] > _NAMED_FOR_A_CAUSE:
             self._unnamed += 1

@@ -351,7 +351,7 @@ def test_a_row_whose_cells_have_shifted_is_named(read):
 
 def test_each_sheet_of_a_workbook_that_has_the_languages_is_read(tmp_path):
     sheets = {
-        "Notes": [["Made in May"]],
+        "Notes": [["Made in", "May"], ["Checked by", "Dara"]],
         "A": [["Title"], ["de", "en"], ["Halt.", "Stop."], ["", "Lonely."]],
         "B": [["English", "German"], ["Wait.", "Warte."]],
     }
