@@ -36,6 +36,12 @@ class Confidences:
         self._weakest = 1.0
         return weakest
 
+    def start_file(self) -> None:
+        """Forget the file before, which in a ZIP has no bearing on the next."""
+        self.reading = 1.0
+        self.take_weakest()
+        self.take_by_people()
+
 
 @dataclass
 class Document:

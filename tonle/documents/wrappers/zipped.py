@@ -67,9 +67,7 @@ def _translate(contents: Contents, task: Task, out: BinaryIO, translate: Transla
     document = contents.document
     name = shown(contents.entries[task.source].name)
     inner = contents.document_for(task)
-    # The file before has no bearing on this one's confidences.
-    document.confidences.reading = 1.0
-    document.confidences.take_weakest()
+    document.confidences.start_file()
     formats.rewrite(inner, out, lambda unit, where: translate(unit, f"{name}, {where}" if where else name))
     for warning, code in zip(inner.warnings, inner.warnings.codes, strict=True):
         is_of_whole_job = code in ("nothing_translated", "more_warnings")

@@ -152,6 +152,20 @@ def test_only_data_gets_confidences(tmp_path):
     assert "copied" not in " ".join(result.document.warnings)
 
 
+def test_what_people_wrote_is_not_marked_for_review_after_another_file(tmp_path):
+    document = upload(tmp_path, "a.zip", zipped({"a.txt": TEXT, "b.po": b'msgid "Open it"\nmsgstr ""\n'}))
+
+    def translate(unit, where):
+        document.confidences.note(1, is_by_people=where.startswith("b.po"))
+        return ["Auf"]
+
+    out = io.BytesIO()
+    formats.rewrite(document, out, translate)
+    catalogue = unzipped(out.getvalue())["b.po"]
+    assert b"Auf" in catalogue
+    assert b"fuzzy" not in catalogue
+
+
 def test_an_entrys_warnings_name_it(tmp_path):
     result = translated(tmp_path, "a.zip", zipped({"data/ids.csv": b"id\n1\n", "a.txt": TEXT}))
     assert [warning.split()[0] for warning in result.document.warnings] == ["data/ids.csv:"]
