@@ -19,6 +19,7 @@ class Format(NamedTuple):
     table: bool = False  # takes `columns`
     messages: bool = False  # takes `previous`
     wrapper: bool = False  # holds files of other formats. Its module has `check(document)`
+    endings: tuple[bytes, ...] = ()  # one of which a whole file ends with
     dialects: tuple["Format", ...] = ()  # with the same suffix. Each one's module has `recognizes(document)`
 
     @property
@@ -42,7 +43,9 @@ _FORMATS_BY_SUFFIXES = {
     ".csv": Format("tables.csv", "text/csv", streamed=True, table=True, dialects=(_TEXT_FORM,)),
     ".tsv": Format("tables.csv", "text/tab-separated-values", streamed=True, table=True, dialects=(_TEXT_FORM,)),
     ".jsonl .ndjson": Format("tables.nested.jsonl", "application/jsonl", streamed=True, table=True),
-    ".parquet": Format("tables.nested.parquet", "application/vnd.apache.parquet", streamed=True, table=True),
+    ".parquet": Format(
+        "tables.nested.parquet", "application/vnd.apache.parquet", streamed=True, table=True, endings=(b"PAR1", b"PARE")
+    ),
     ".arrow .feather .ipc": Format("tables.nested.ipc", "application/vnd.apache.arrow.file", streamed=True, table=True),
     ".arrows": Format("tables.nested.ipc", "application/vnd.apache.arrow.stream", streamed=True, table=True),
     ".docx": Format("office.word.docx", _OFFICE + "wordprocessingml.document", archive=True),
@@ -122,7 +125,7 @@ def check(document: Document) -> Format:
 
 
 def check_at_a_glance(document: Document) -> Format:
-    """Give the document's format, or refuse it for its name, its size or its first bytes. Nothing is parsed."""
+    """Give the document's format, or refuse it for its name, size, or first or last bytes. Nothing is parsed."""
     name = document.name
     suffix = _suffix(name)
     with document.path.open("rb") as file:
@@ -144,6 +147,7 @@ def check_at_a_glance(document: Document) -> Format:
     if start.startswith(_ZIP) and not found.archive:
         raise Unreadable(f"{name} is an archive or an Office file, not {suffix}. Give it its real extension.")
     _check_compression(name, start)
+    _check_ending(document, found)
     return found
 
 
@@ -191,6 +195,16 @@ def _check_compression(name: str, start: bytes) -> None:
     for compression, signature in _COMPRESSED.items():
         if start.startswith(signature) and not name.lower().endswith(compression):
             raise Unreadable(f"{name} is compressed as {compression}. Unpack it, or end its name with {compression}.")
+
+
+def _check_ending(document: Document, found: Format) -> None:
+    if not found.endings:
+        return
+    with document.path.open("rb") as file:
+        file.seek(max(document.path.stat().st_size - max(map(len, found.endings)), 0))
+        if not file.read().endswith(found.endings):
+            suffix = _suffix(document.name)
+            raise Unreadable(f"{document.name} is damaged, cut short or not {suffix}. Download it or write it again.")
 
 
 def _check_size(document: Document, found: Format) -> None:

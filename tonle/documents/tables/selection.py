@@ -10,7 +10,7 @@ from tonle.documents.tables.cells import translate_cell
 from tonle.documents.tables.choices import RowChoices
 from tonle.documents.tables.columns import ColumnId, Sample, list_names
 from tonle.documents.tables.partners import LanguageColumns
-from tonle.documents.tables.prose import is_prose
+from tonle.documents.tables.prose import are_programs, is_prose
 from tonle.documents.tables.questions import Dataset, is_answer_key
 from tonle.errors import Unreadable
 from tonle.text.units.unit import Translate
@@ -76,9 +76,11 @@ def select(
         )
     else:
         prose = {column for column, name in names.items() if is_prose(header_of(name), sample.of(column))}
-        prose = (prose | dataset.texts | dataset.choices | dataset.free_answers) - dataset.labels
-        prose = prose.union(texts).difference(labels)
-        wanted = _without_translations(document, names, prose, languages)
+        by_name = dataset.texts | dataset.choices | dataset.free_answers
+        prose = ((prose | by_name) - dataset.labels).union(texts).difference(labels)
+        programs = {column for column in prose.difference(by_name, texts) if are_programs(sample.of(column))}
+        warn_of_left(document, names, programs, "they hold source code")
+        wanted = _without_translations(document, names, prose - programs, languages)
 
     columns = [column for column in names if column in wanted]
     # Where two columns are asked for that have one partner, the first fills it.
@@ -109,10 +111,15 @@ def _without_translations(
         wanted = prose - translations
         left = prose & translations
         reason = "they seem to be translations into other languages"
+    warn_of_left(document, names, left, reason)
+    return wanted
+
+
+def warn_of_left(document: Document, names: Mapping[ColumnId, str], left: Collection[ColumnId], reason: str) -> None:
+    """Name any columns that may hold prose and were not chosen."""
     if left:
         listed = list_names(name for column, name in names.items() if column in left)
         document.warn(f"Columns left as they were, as {reason}: {listed}. To translate them, give `columns`.")
-    return wanted
 
 
 def warn_of_no_blanks(document: Document, names: Collection[str]) -> None:

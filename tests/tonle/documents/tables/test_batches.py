@@ -12,6 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.tonle.documents.tables.translating import translated
+from tonle.documents.document import Document
+from tonle.documents.formats import check_at_a_glance
 from tonle.documents.tables.nested import batches, parquet
 from tonle.errors import TooLarge, Unreadable
 from tonle.settings import DocumentLimits
@@ -212,6 +214,13 @@ def test_a_damaged_file_is_refused(tmp_path, kind, damage):
         translated(path)
 
 
+def test_parquet_that_is_cut_short_is_refused_before_it_is_parsed(tmp_path):
+    path = saved(tmp_path, pa.table({"text": ["Go on."]}))
+    path.write_bytes(path.read_bytes()[:-1])
+    with pytest.raises(Unreadable, match="cut short"):
+        check_at_a_glance(Document(path, path.name, "de"))
+
+
 def test_streams_that_are_joined_are_refused(tmp_path):
     path = saved(tmp_path, pa.table({"text": ["Go on."]}), "stream")
     path.write_bytes(path.read_bytes() * 2)
@@ -237,3 +246,20 @@ def test_a_file_that_unpacks_to_too_much_is_refused(tmp_path, kind, string):
 def test_strings_that_cannot_be_reached_are_named(tmp_path):
     table = pa.table({"text": ["Go on."], "notes": pa.array([["Stop it."]], pa.list_view(pa.string()))})
     assert "'notes'" in next(iter(translated(saved(tmp_path, table, "file"))[1].warnings))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_bytes_are_text_in_a_file_that_has_no_strings(tmp_path, kind):
+    def table(text):
+        images = [b"It starts as text."] * 3 + [b"\xff"]
+        return pa.table({"text": [text, None] * 2, "replies": [[{"body": [text]}], None] * 2, "content": images})
+
+    assert through(tmp_path, table("The café is old.".encode()), kind) == table("THE CAFÉ IS OLD.".encode())
+
+
+def test_bytes_beside_strings_are_named_and_can_be_asked_for(tmp_path):
+    table = pa.table({"text": ["Go on."], "raw": [b"The bus is late."], "hash": [b"a1"]})
+    result, document = translated(saved(tmp_path, table))
+    assert loaded(result)["raw"] == table["raw"]
+    assert "binary: 'raw'. " in " ".join(document.warnings)
+    assert through(tmp_path, table, columns=["raw"], beside=True)["raw_de"].to_pylist() == [b"THE BUS IS LATE."]

@@ -86,6 +86,12 @@ def is_string(kind: pa.DataType) -> bool:
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind))
 
 
+def is_binary(kind: pa.DataType) -> bool:
+    """Whether it holds bytes, in the end. Older writers of Parquet, such as Impala, store their strings so."""
+    kind = innermost(kind)
+    return bool(pa.types.is_binary(kind) or pa.types.is_large_binary(kind))
+
+
 def is_container(kind: pa.DataType) -> bool:
     """Whether it is a list or a map, whose items lie one after another."""
     return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType | pa.MapType)
@@ -141,7 +147,7 @@ def text_fields(fields: list[pa.Field], unreached: list[str], keys: tuple[str, .
         if pa.types.is_struct(inner):
             below = text_fields(list(inner), unreached, own_keys)
             found.update({(index, *address): each for address, each in below.items()})
-        elif (is_string(inner) or pa.types.is_null(inner)) and has_plain_keys:
+        elif (is_string(inner) or is_binary(inner) or pa.types.is_null(inner)) and has_plain_keys:
             found[index,] = TextField(field, own_keys)
         elif _has_strings(inner):
             unreached.append(column_of(own_keys))
@@ -185,6 +191,22 @@ def with_innermost_array(array: pa.Array, inner: pa.Array) -> pa.Array:
     if keys is not None:
         return pa.MapArray.from_arrays(offsets, keys, items, type=kind, mask=_nulls(array))
     return type(array).from_arrays(offsets, items, type=kind, mask=_nulls(array))
+
+
+def _decoded(array: pa.Array) -> pa.Array:
+    """The array with strings for its bytes. Raises unless they are UTF-8."""
+    return with_innermost_array(array, innermost_array(array).cast(pa.large_string()))
+
+
+def is_utf8(batch: pa.RecordBatch, address: Address) -> bool:
+    array = batch.column(address[0])
+    for index in address[1:]:
+        array = innermost_array(array).field(index)
+    try:
+        _decoded(array)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _nulls(array: pa.Array) -> pa.Array | None:
@@ -259,7 +281,7 @@ class Window:
 
     def _read_text(self, array: pa.Array, address: Address, places: list[_Place]) -> None:
         kind = array.type
-        values = array.to_pylist()
+        values = (_decoded(array) if is_binary(kind) else array).to_pylist()
         if any(map(pa.types.is_map, containers(kind))):
             values = _with_entries_as(list, values, kind, is_outer=True)
         self.arrays[address] = array

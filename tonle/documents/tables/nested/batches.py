@@ -1,7 +1,6 @@
 """Translates Arrow's record batches, in which both Parquet and Arrow files are read."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 import pyarrow as pa
@@ -9,64 +8,15 @@ import pyarrow as pa
 from tonle.documents.document import Document
 from tonle.documents.tables import columns, row_confidence
 from tonle.documents.tables.nested import arrays, schema_notes
-from tonle.documents.tables.nested.arrays import Address, Cell, Change, Member, Window
+from tonle.documents.tables.nested.arrays import Address, Cell, Change, Member, TextField, Window
+from tonle.documents.tables.nested.checks import check_size
 from tonle.documents.tables.nested.rows import ANSWER_OFFSET, Fill, NestedTable
-from tonle.errors import TonleError, TooLarge, Unreadable
+from tonle.errors import Unreadable
 from tonle.text.units.unit import Translate
 
 WINDOW_ROWS = 1024  # whose strings are Python objects at once. A judgement: Arrow's calls then cost little a row
-# How many times its own size a file may unpack to, where that is over the limit for archives. A judgement.
-_USUAL_RATIO = 10
-LEAST_VALUE_BYTES = 4  # that a row counts for, as a run of nulls unpacks to nothing. A string's offset takes as much
 _FIELD_ID = b"PARQUET:field_id"
 _POLARS_ENUM = b"_PL_ENUM"  # starts the keys under which Polars lists a field's only values
-
-
-@contextmanager
-def reading(document: Document, kind: str) -> Iterator[None]:
-    """Refuse the file if Arrow cannot read it."""
-    try:
-        yield
-    except (MemoryError, TonleError):
-        raise
-    except (pa.ArrowException, OSError, ValueError) as error:
-        cause = str(error).lower()
-        if "crypt" in cause:
-            raise Unreadable(f"{document.name} is encrypted. Write it again without encryption.") from None
-        if isinstance(error, pa.ArrowNotImplementedError):
-            problem = f"uses a feature of {kind} that cannot be read"
-        else:
-            problem = f"is damaged, cut short or not {kind}"
-        raise Unreadable(f"{document.name} {problem}. Copy it again, or write it again with pyarrow.") from None
-
-
-def check_size(document: Document, unpacked: int) -> None:
-    limit = max(document.limits.max_unpacked_bytes, _USUAL_RATIO * document.path.stat().st_size)
-    if unpacked > limit:
-        raise TooLarge(f"{document.name} unpacks to more than the limit of {limit} bytes. Split it.")
-
-
-def check_batches(document: Document, batches: Iterable[pa.RecordBatch]) -> None:
-    """Refuse a file that is unsound or unpacks to too much, before any slow work. Call it within `reading`."""
-    unpacked = 0
-    for batch in batches:
-        own_bytes = batch.get_total_buffer_size() - dictionary_bytes(batch.columns)
-        unpacked += max(own_bytes, LEAST_VALUE_BYTES * batch.num_rows)
-        check_size(document, unpacked)
-        batch.validate(full=True)
-
-
-def dictionary_bytes(encoded: Iterable[pa.Array]) -> int:
-    """The size of the dictionaries in these arrays, which one batch shares with the next."""
-    size = 0
-    for array in encoded:
-        while arrays.is_container(array.type):
-            array = array.values
-        if pa.types.is_dictionary(array.type):
-            size += array.dictionary.get_total_buffer_size()
-        elif pa.types.is_struct(array.type):
-            size += dictionary_bytes(map(array.field, range(array.type.num_fields)))
-    return size
 
 
 class _Output:
@@ -121,14 +71,15 @@ class BatchTranslator:
         self._document = document
         self._source_schema = schema
         unreached: list[str] = []
-        self._fields = arrays.text_fields(list(schema), unreached)
+        self._fields = _without_other_bytes(arrays.text_fields(list(schema), unreached), read())
         self._addresses: dict[str, set[Address]] = {}  # of each column. The keys of maps are known only from rows
         for address, each in self._fields.items():
             if not _has_map(each.field):
                 self._addresses.setdefault(each.column, set()).add(address)
         labels = {each.column for each in self._fields.values() if _is_dictionary(each.field)}
         labels.update(schema_notes.index_columns(schema))
-        self._table = NestedTable(document, self._sampled(read()), translate, list(self._addresses), labels)
+        binary = _binary_beside_strings(self._fields.values())
+        self._table = NestedTable(document, self._sampled(read()), translate, list(self._addresses), labels, binary)
         if unreached and not document.columns:
             names = columns.list_names(unreached)
             document.warn(f"Columns left as they were, as they are unions, list views or run-end encoded: {names}.")
@@ -297,6 +248,26 @@ class BatchTranslator:
             result.append(pa.array(self._confidences, pa.float64()))
         self._confidences = []
         return fields, result
+
+
+def _without_other_bytes(
+    fields: dict[Address, TextField], batches: Iterable[pa.RecordBatch]
+) -> dict[Address, TextField]:
+    """The fields, but for binary ones that hold anything but UTF-8, such as images."""
+    binary = {address for address, each in fields.items() if arrays.is_binary(each.field.type)}
+    decodable = binary
+    for batch in batches if binary else ():
+        decodable = {address for address in decodable if arrays.is_utf8(batch, address)}
+        if not decodable:
+            break
+    return {address: each for address, each in fields.items() if address in decodable or address not in binary}
+
+
+def _binary_beside_strings(fields: Collection[TextField]) -> set[str]:
+    """The columns that are meant to be bytes. In a file with no strings, the writer may have known no difference."""
+    if not any(arrays.is_string(arrays.innermost(each.field.type)) for each in fields):
+        return set()
+    return {each.column for each in fields if arrays.is_binary(each.field.type)}
 
 
 def _fill(fills: list[Fill[Cell]]) -> None:

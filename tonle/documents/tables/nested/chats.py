@@ -4,12 +4,10 @@ The names are those of OpenAI's, Anthropic's and Gemini's messages and of ShareG
 """
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from tonle.documents.markup.html import names as word_set
-from tonle.documents.tables.choices import QUOTED
 from tonle.documents.tables.columns import Sample, fold
-from tonle.text.edits import Edit, splice
 
 Path = tuple[str | int, ...]  # keys, and positions in lists
 
@@ -32,22 +30,6 @@ _CALL_KEY = re.compile(r"(?:tool|function)(?:call|response|result)s?")
 _TOOL_KEY = re.compile(r"(?:available)?(?:tool|function).*|responseformat|arguments|parameters")
 _SCHEMA_KEYS = word_set("parameters inputschema arguments")
 _DEEPEST_MESSAGE = 8  # keys down. A judgement: a request in a batch has its messages at two
-
-_FENCE = r"^[ \t]*+(?P<fence>```|~~~)(?s:.*?)(?:^[ \t]*+(?P=fence)|\Z)"  # code, which is another rule's to keep
-_TOOL_TAG = r"<(?P<tag>tool_call|tool_response|tool_result|tools|function_?call|function_response)>"
-_TOOL_CALL = (
-    rf"{_TOOL_TAG}\s*+(?=[\[{{<])(?!</)(?:"
-    r"(?s:(?!<(?P=tag)>).)*?</(?P=tag)>"  # <tool_call>{...}</tool_call>
-    r"|.*)"  # or with no end tag, the rest of the line
-)
-_JSON_START = (
-    r"(?:^|(?<=:))[ \t]*+(?P<json>)"  # at the start of a line, or after a colon
-    r"""(?=(?:\[\s*+)?\{\s*+["']|\[\s*+")"""  # {"a", [{"a" or ["a"
-)
-_DATA = re.compile(f"{_FENCE}|{_TOOL_CALL}|{_JSON_START}", re.MULTILINE)
-_JSON_TOKEN = re.compile(rf"""{QUOTED.pattern}|[][{{}}"']""")  # a string, a bracket, or a quote that is never closed
-_AFTER_JSON = re.compile(r"[ \t,]*+(?:[\r\n<A-Z]|\Z)")  # anything else goes on with its sentence
-_MOST_BROKEN_JSON = 20  # in one text. Each failure may read all of it, so they are bounded. A judgement
 
 
 class Chat:
@@ -128,50 +110,3 @@ def _parents_of_schema(column: str) -> Iterator[str]:
     has_schema = not _SCHEMA_KEYS.isdisjoint(map(fold, others))
     if _CALL_KEY.fullmatch(fold(first)) or (_TOOL_KEY.fullmatch(fold(first)) and has_schema):
         yield first
-
-
-def translate_around(text: str, spans: list[tuple[int, int]], translate: Callable[[str], str]) -> str:
-    """Translate what lies between these spans of a text."""
-    edits = []
-    position = 0
-    for start, end in [*spans, (len(text), len(text))]:
-        between = text[position:start]
-        if prose := between.strip():
-            prose_start = start - len(between.lstrip())
-            edits.append(Edit(prose_start, prose_start + len(prose), translate(prose)))
-        position = end
-    return splice(text, edits)
-
-
-def data_spans(text: str) -> Iterator[tuple[int, int]]:
-    """Where JSON and tool calls are written out in a text."""
-    position = 0
-    broken = 0
-    while broken < _MOST_BROKEN_JSON and (match := _DATA.search(text, position)):
-        position = match.end()
-        if match["tag"]:
-            yield match.span()
-        elif match["json"] is not None:
-            end = _end_of_json(text, position)
-            if end is None:
-                broken += 1
-                position += 1
-                continue
-            if _AFTER_JSON.match(text, end):
-                yield position, end
-            position = end
-
-
-def _end_of_json(text: str, start: int) -> int | None:
-    """Where the bracket at `start` is closed. Brackets are counted, as models also write JSON with Python's quotes."""
-    depth = 0
-    for token in _JSON_TOKEN.finditer(text, start):
-        if token[0] in "[{":
-            depth += 1
-        elif token[0] in "]}":
-            depth -= 1
-        elif len(token[0]) == 1:
-            return None
-        if not depth:
-            return token.end()
-    return None

@@ -11,7 +11,8 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 
 from tonle.documents.document import Document
-from tonle.documents.tables.nested.batches import BatchTranslator, check_batches, reading
+from tonle.documents.tables.nested.batches import BatchTranslator
+from tonle.documents.tables.nested.checks import check_batches, reading
 from tonle.errors import Unreadable
 from tonle.text.units.unit import Translate
 

@@ -9,8 +9,9 @@ import pyarrow.parquet as pq
 
 from tonle.documents.document import Document
 from tonle.documents.tables.columns import list_names
-from tonle.documents.tables.nested import batches, schema_notes
-from tonle.documents.tables.nested.batches import BatchTranslator, reading
+from tonle.documents.tables.nested import batches, checks, schema_notes
+from tonle.documents.tables.nested.batches import BatchTranslator
+from tonle.documents.tables.nested.checks import reading
 from tonle.errors import Unreadable
 from tonle.settings import MB
 from tonle.text.units.unit import Translate
@@ -59,7 +60,7 @@ class _Source:
         self.metadata = self._file.metadata
         self.leaves = list(self._file.schema)
         self._check_declared_size()
-        batches.check_batches(document, self.batches())
+        checks.check_batches(document, self.batches())
         self._choose_unit_of_int96()
         self.notes = self.metadata.metadata or {}
         own_notes = {key: value for key, value in self.notes.items() if key not in _STALE_NOTES}
@@ -77,8 +78,8 @@ class _Source:
 
     def _check_declared_size(self) -> None:
         groups = map(self.metadata.row_group, range(self.metadata.num_row_groups))
-        sizes = (max(group.total_byte_size, batches.LEAST_VALUE_BYTES * group.num_rows) for group in groups)
-        batches.check_size(self._document, sum(sizes))
+        sizes = (max(group.total_byte_size, checks.LEAST_VALUE_BYTES * group.num_rows) for group in groups)
+        checks.check_size(self._document, sum(sizes))
 
     def _choose_unit_of_int96(self) -> None:
         """Read Spark's timestamps in microseconds if one, such as the year 9999, would overflow in nanoseconds."""
@@ -119,7 +120,7 @@ class _Source:
         group = self.metadata.row_group(index)
         if self._has_dictionaries:
             first = next(self._file.iter_batches(1, row_groups=[index], use_threads=False), None)
-            if first and batches.dictionary_bytes(first.columns) > _LARGE_DICTIONARY:
+            if first and checks.dictionary_bytes(first.columns) > _LARGE_DICTIONARY:
                 return int(group.num_rows)
         fitting: int = _BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1)
         return min(max(fitting, 1), batches.WINDOW_ROWS)

@@ -8,17 +8,17 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 from tonle.documents.document import Document
 from tonle.documents.io.delimited import MAX_COLUMNS
 from tonle.documents.tables import columns
-from tonle.documents.tables.nested.chats import Chat, Path, data_spans, translate_around
-from tonle.documents.tables.prose import are_mostly_sentences
+from tonle.documents.tables.nested.chats import Chat, Path
+from tonle.documents.tables.nested.written_data import data_spans, translate_around, with_calls_kept
+from tonle.documents.tables.prose import are_mostly_sentences, look_like_prose
 from tonle.documents.tables.row_confidence import RowConfidence
-from tonle.documents.tables.selection import RowTranslator, Selection, select, warn_of_no_blanks
+from tonle.documents.tables.selection import RowTranslator, Selection, select, warn_of_left, warn_of_no_blanks
 from tonle.text.units.unit import Translate
 
 # Characters of a key that count in a column's name, which is built again for each string under the key. A judgement.
 LONGEST_KEY = 1000
 ANSWER_OFFSET = "answer_start"  # the key that says where in its passage an answer is
 _DOT_BEFORE_LANGUAGE = re.compile(r"\.(?=(?:en|km)$)")  # in name.en
-_SIGN_OF_DATA = re.compile(r'[{<]|\[\s*+"')
 
 
 class Located(Protocol):
@@ -58,17 +58,22 @@ class NestedTable:
         translate: Translate,
         declared: Iterable[str] = (),
         categories: Collection[str] = (),
+        binary: Collection[str] = (),
     ) -> None:
-        """`declared` are the columns of a schema, which has them even with no rows, and may call some `categories`."""
+        """`declared` are the columns of a schema, which has them even with no rows.
+
+        It may call some `categories` or `binary`, and so say that they are no prose.
+        """
         self._document = document
         self._names = {column: column for column in declared}
         self._sample = columns.Sample(document, self._noting_names(rows))
         self._names.update({column: column for column in self._sample.values})
         self._chat = Chat(self._names, self._sample)
-        self.selection = self._select_asked() if document.columns else self._select_prose(categories)
+        self.selection = self._select_asked() if document.columns else self._select_prose(categories, binary)
         self._unpartnered = set(self.selection.unpartnered)
         self._has_blanks = False
         self.confidence = RowConfidence(document, translate)
+        self._translate_unit = with_calls_kept(self.confidence.translate)
         self._known: dict[str, dict[str, tuple[str, float | None]]] = {}  # see `translate_categories`
 
     def _noting_names(self, rows: Iterable[columns.Row[str]]) -> Iterator[columns.Row[str]]:
@@ -88,7 +93,7 @@ class NestedTable:
         columns.warn_if_empty(document, asked, self._sample)
         return select(document, self._names, self._sample, asked)
 
-    def _select_prose(self, categories: Collection[str]) -> Selection[str]:
+    def _select_prose(self, categories: Collection[str], binary: Collection[str]) -> Selection[str]:
         labels = {column for column in categories if not are_mostly_sentences(self._sample.of(column))}
         selection = select(
             self._document,
@@ -97,8 +102,10 @@ class NestedTable:
             asked=None,
             header_of=_last_key,
             texts=self._chat.texts,
-            labels=labels | self._chat.data,
+            labels=labels.union(self._chat.data, binary),
         )
+        with_prose = [column for column in binary if look_like_prose(self._sample.of(column))]
+        warn_of_left(self._document, self._names, with_prose, "their type is binary")
         self._document.chosen_columns = list(dict.fromkeys(map(self._reported, selection.columns)))
         if not selection.columns:
             columns.warn_of_no_prose(self._document, self._sample.values)
@@ -112,7 +119,7 @@ class NestedTable:
         """Translate a column's fixed set of values, so that all rows from this one on word each of them alike."""
         earlier = self._known.get(column, {})
         known = {}
-        row = RowTranslator(self._document, self.selection, self.confidence.translate)
+        row = RowTranslator(self._document, self.selection, self._translate_unit)
         for text in texts:
             known[text] = earlier.get(text) or (self._translate(row, number, column, text), self.confidence.take())
         self._known[column] = known
@@ -126,7 +133,7 @@ class NestedTable:
         `values` are each after their column. `has_room(source, key, blank)` tells whether a `Fill` can be made:
         with no key, whether the blank can take a string, and with one, whether that key can take a copy.
         """
-        row = RowTranslator(self._document, self.selection, self.confidence.translate)
+        row = RowTranslator(self._document, self.selection, self._translate_unit)
         of_tools: set[Path] = set()
         if self._chat.texts:
             of_tools = self._chat.of_tools([(column, value.path, value.text) for column, value in values])
@@ -149,8 +156,7 @@ class NestedTable:
 
     def _translate(self, row: RowTranslator[str], number: int, column: str, text: str) -> str:
         where = columns.place(number, column)
-        may_hold_data = _SIGN_OF_DATA.search(text) and column not in self.selection.choices  # which may be a list
-        spans = list(data_spans(text)) if may_hold_data else []
+        spans = [] if column in self.selection.choices else list(data_spans(text))  # choices may be written as a list
         if not spans:
             return row.translate(column, text, where)
         if column not in self._chat.texts:
