@@ -31,7 +31,7 @@ def measure(path: Path) -> tuple[float, float]:
     document = Document(path, path.name, "km", "en")
     formats.check(document)
     formats.module_of(formats.recognize(document))
-    if not formats.FORMATS[path.suffix].archive:
+    if not formats.format_of(path.name).archive:
         decode("é".encode(), path.name)  # its start-up would hide how the time grows
     first, start = replace(document, collecting=True), time.process_time()
     with tempfile.TemporaryFile() as nowhere, tempfile.TemporaryFile() as out:
@@ -55,7 +55,7 @@ def main() -> None:
     arguments = parser.parse_args()
     rows = []
     for name in arguments.only or samples.names():
-        is_streamed = formats.FORMATS[samples.suffix_of(name)].streamed and "_" not in name
+        is_streamed = formats.ALL_FORMATS[samples.suffix_of(name)].streamed and "_" not in name
         count = max(1, round(arguments.scale * (STREAMED_SENTENCES if is_streamed else SENTENCES)))
         cpu, memory = run(name, count)
         more_cpu, more_memory = run(name, count * 10)

@@ -1,6 +1,7 @@
 """Damages an input. The same seed always does the same damage."""
 
 import copy
+import gzip
 import io
 import random
 import re
@@ -21,6 +22,8 @@ _WORD_OR_SIGN = re.compile(r"\w+|\W")
 _COMMON_WORD = re.compile(r"\b(?:dog|river|and|letter)\b")  # in each kind of place that the samples have text in
 _NUMBER = re.compile(r"\d+")
 _WORDS = "The old dog"
+_BINARY = (".parquet", ".arrow")
+_LONGEST_ENTRY_NAME = 10_000  # characters, so that it fits the 65,535 bytes that a ZIP allows
 _PARSER = etree.XMLParser(resolve_entities=False, strip_cdata=False)
 
 
@@ -38,6 +41,10 @@ class Mutator:
         content = self._random.choice(originals)
         if _is_archive(self._suffix):
             content = self._archive(content)
+        elif self._suffix.endswith(".gz"):
+            content = gzip.compress(self._string(gzip.decompress(content)), mtime=0)
+        elif self._suffix in _BINARY:
+            content = self._overwritten(content)
         elif self._suffix in (".xliff", ".xml") and self._chance(0.6):
             content = self._xml(content)
         elif self._suffix in (".json", ".jsonl", ".po") and self._chance(0.5):
@@ -61,6 +68,14 @@ class Mutator:
             return content[:place]
         damage = self._random.randbytes(self._random.randint(1, 4))
         return content[:place] + damage + content[place + len(damage) :]
+
+    def _overwritten(self, content: bytes) -> bytes:
+        """Write pieces over a binary file. Its length stays, so that its offsets still hold."""
+        for _ in self._changes():
+            place = self._random.randrange(len(content))
+            piece = self._piece().encode()[: len(content) - place]
+            content = content[:place] + piece + content[place + len(piece) :]
+        return content
 
     # Text
 
@@ -173,7 +188,10 @@ class Mutator:
             del parts[name]
         elif self._chance(0.03):
             parts[name] = parts[self._random.choice(names)]
-        elif self._chance(0.5 if self._suffix == ".epub" else 0.1):
+        elif self._suffix == ".zip" and self._chance(0.6):
+            new_name = self._phrase() + self._random.choice(list(FORMATS))
+            parts[new_name[:_LONGEST_ENTRY_NAME]] = parts[name]
+        elif self._chance(0.5 if self._suffix in (".epub", ".zip") else 0.1):
             parts[name] = self._text(parts[name])
         else:
             parts[name] = self._xml(parts[name])
@@ -281,8 +299,11 @@ def with_piece(suffix: str, content: bytes, piece: str) -> bytes:
     """A sample with this piece, as it is, in each kind of place that has text."""
 
     def add(part: bytes) -> bytes:
-        return _COMMON_WORD.sub(lambda word: f"{word[0]} {piece}", part.decode()).encode()
+        text = part.decode(errors="surrogateescape")
+        return _COMMON_WORD.sub(lambda word: f"{word[0]} {piece}", text).encode(errors="surrogateescape")
 
+    if suffix.endswith(".gz"):
+        return gzip.compress(add(gzip.decompress(content)), mtime=0)
     if not _is_archive(suffix):
         return add(content)
     return _pack({name: add(part) for name, part in _unpack(content).items()})

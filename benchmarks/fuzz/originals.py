@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from benchmarks import samples
-from benchmarks.samples import docx, epub, xlsx
+from benchmarks.samples import docx, epub, gz, xlsx
 from benchmarks.samples._office import SCHEMAS, Part, package
-from tonle.documents.formats import FORMATS
+from tonle.documents.formats import FORMATS, suffix_of
 
 Originals = dict[str, list[bytes]]  # by suffix
 
@@ -61,8 +61,9 @@ def make_originals(folders: Iterable[Path] = ()) -> Originals:
         _write_samples(Path(scratch))
         for folder in (Path(scratch), *folders):
             for path in sorted(folder.rglob("*")):
-                if path.suffix in FORMATS and path.is_file() and path.stat().st_size <= _LARGEST_FILE:
-                    originals.setdefault(path.suffix, []).append(path.read_bytes())
+                suffix = suffix_of(path.name)
+                if suffix in (*FORMATS, gz.SUFFIX) and path.is_file() and path.stat().st_size <= _LARGEST_FILE:
+                    originals.setdefault(suffix, []).append(path.read_bytes())
     return originals
 
 

@@ -10,8 +10,9 @@ def names() -> list[str]:
 
 
 def suffix_of(name: str) -> str:
+    """That of the module's name, unless the module states a `SUFFIX`."""
     suffix, _, _ = name.partition("_")
-    return f".{suffix}"
+    return getattr(import_module(f"{__name__}.{name}"), "SUFFIX", f".{suffix}")
 
 
 def write(name: str, folder: Path, sentences: list[str]) -> Path:
