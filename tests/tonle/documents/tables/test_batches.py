@@ -221,6 +221,14 @@ def test_parquet_that_is_cut_short_is_refused_before_it_is_parsed(tmp_path):
         check_at_a_glance(Document(path, path.name, "de"))
 
 
+def test_a_damaged_length_is_not_taken_for_a_lack_of_memory(tmp_path):
+    path = saved(tmp_path, pa.table({"number": range(3)}), "stream")
+    body_length = (3 * 8).to_bytes(8, "little")
+    path.write_bytes(path.read_bytes().replace(body_length, (2**60).to_bytes(8, "little")))
+    with pytest.raises(Unreadable, match="is damaged"):
+        translated(path)
+
+
 def test_streams_that_are_joined_are_refused(tmp_path):
     path = saved(tmp_path, pa.table({"text": ["Go on."]}), "stream")
     path.write_bytes(path.read_bytes() * 2)

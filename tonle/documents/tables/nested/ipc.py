@@ -3,6 +3,7 @@
 The result has the source's format, compression and batches. A batch is read whole, so the largest decides the memory.
 """
 
+import io
 import os
 import struct
 from collections.abc import Iterator
@@ -26,6 +27,13 @@ _MESSAGE_HEADER = 2
 _BATCH_COMPRESSION = 3
 _COMPRESSION_CODEC = 0
 _CODECS = ("lz4", "zstd")
+
+
+class _BoundedFile(io.BufferedReader):
+    """Python reserves all that it is asked to read, so a damaged length would look like a lack of memory."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        return super().read(size and min(size, os.fstat(self.fileno()).st_size))
 
 
 class _Source:
@@ -114,7 +122,7 @@ def _codec(message: _FlatBuffer) -> str | None:
 
 
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
-    with document.path.open("rb") as opened, pa.PythonFile(opened, "r") as file:
+    with _BoundedFile(io.FileIO(document.path)) as opened, pa.PythonFile(opened, "r") as file:
         with reading(document, "Arrow"):
             source = _Source(document, file)
             check_batches(document, source.batches())
