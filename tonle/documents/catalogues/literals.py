@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 from tonle.text.masking.placeholders import PRINTF_CONVERSION
 from tonle.text.scripts import has_letters
-from tonle.text.units.builder import TagNumbering
-from tonle.text.units.unit import Tag, Unit, merge
+from tonle.text.units.builder import HiddenText
+from tonle.text.units.unit import TagKind, Unit, text_of
 
 _LONGEST_LITERAL = 500  # characters
 # A quick test that most sentences pass: three words in lower case, the first with a vowel that no date has.
@@ -114,22 +114,12 @@ def keep_literals(unit: Unit, change: Callable[[Unit], Unit | None]) -> Unit | N
     """Change a message with tags in the place of its key chords, date patterns and file filters."""
     if not any(isinstance(part, str) and _SIGN_OF_INSIDE.search(part) for part in unit):
         return change(unit)
-    own_ids = [part.id for part in unit if isinstance(part, Tag)]
-    numbering = TagNumbering(max(own_ids, default=-1) + 1)
-    literals: dict[str | Tag, str] = {}
-    parts: Unit = []
-    for part in unit:
-        if isinstance(part, Tag):
-            parts.append(part)
-            continue
-        position = 0
-        for match in _INSIDE.finditer(part):
-            tag = numbering.next("break" if match["filter"] else "object")
-            literals[tag] = match[0]
-            parts += (part[position : match.start()], tag)
-            position = match.end()
-        parts.append(part[position:])
-    if not any(isinstance(part, str) and has_letters(part) for part in parts):
+    hidden = HiddenText(unit, _literals_in)
+    if not has_letters(text_of(hidden.unit)):
         return unit
-    changed = change(merge(parts))
-    return None if changed is None else merge(literals.get(part, part) for part in changed)
+    changed = change(hidden.unit)
+    return None if changed is None else hidden.restore(changed)
+
+
+def _literals_in(text: str) -> list[tuple[int, int, TagKind]]:
+    return [(*match.span(), "break" if match["filter"] else "object") for match in _INSIDE.finditer(text)]

@@ -1,6 +1,6 @@
 """Builds a unit from a format's text and inline markup, and gives the markup back for its translation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Generic, NamedTuple, TypeVar
 
 from tonle.text.units.unit import Tag, TagKind, Unit, merge
@@ -50,6 +50,31 @@ class UnitBuilder(Generic[Markup]):
     def restore(self, translation: Unit, write_text: Callable[[str], Markup]) -> list[Markup]:
         """The translation in the format's own terms: each tag's markup, and each text as `write_text` gives it."""
         return [write_text(part) if isinstance(part, str) else self.markup[part] for part in translation]
+
+
+class HiddenText:
+    """A unit with a tag in the place of each stretch of its text that must stay as it is written."""
+
+    def __init__(self, unit: Unit, find: Callable[[str], Iterable[tuple[int, int, TagKind]]]) -> None:
+        """`find` gives a text's stretches in order, each with the kind of tag that stands for it."""
+        numbering = TagNumbering(max((part.id + 1 for part in unit if isinstance(part, Tag)), default=0))
+        self._texts: dict[str | Tag, str] = {}
+        parts: Unit = []
+        for part in unit:
+            if isinstance(part, Tag):
+                parts.append(part)
+                continue
+            position = 0
+            for start, end, kind in find(part):
+                tag = numbering.next(kind)
+                self._texts[tag] = part[start:end]
+                parts += (part[position:start], tag)
+                position = end
+            parts.append(part[position:])
+        self.unit = merge(parts)
+
+    def restore(self, translation: Unit) -> Unit:
+        return merge(self._texts.get(part, part) for part in translation)
 
 
 def without_empty_pairs(translation: Unit, needs_words: Callable[[Tag], object]) -> Unit:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from tonle.documents.tables.choices import QUOTED
 from tonle.text.edits import Edit, Span, splice
 from tonle.text.markup.marks import find_marks
-from tonle.text.units.builder import TagNumbering
-from tonle.text.units.unit import Tag, Translate, Unit, merge
+from tonle.text.units.builder import HiddenText
+from tonle.text.units.unit import TagKind, Translate, Unit
 
 _FENCE = r"^[ \t]*+(?P<fence>```|~~~)(?s:.*?)(?:^[ \t]*+(?P=fence)|\Z)"  # code, which is another rule's to keep
 _TOOL_TAG = r"<(?P<tag>tool_call|tool_response|tool_result|tools|function_?call|function_response)>"
@@ -81,23 +81,14 @@ def with_calls_kept(translate: Translate) -> Translate:
     def translate_unit(unit: Unit, where: str) -> Unit:
         if not any(isinstance(part, str) and ("(" in part or "{" in part) for part in unit):
             return translate(unit, where)
-        numbering = TagNumbering(max((part.id + 1 for part in unit if isinstance(part, Tag)), default=0))
-        sources: dict[str | Tag, str] = {}
-        parts: Unit = []
-        for part in unit:
-            if isinstance(part, Tag):
-                parts.append(part)
-                continue
-            position = 0
-            for start, end in _outside_markup(part, list(_spans_in_sentences(part))):
-                tag = numbering.next("object")
-                sources[tag] = part[start:end]
-                parts += (part[position:start], tag)
-                position = end
-            parts.append(part[position:])
-        return merge(sources.get(part, part) for part in translate(merge(parts), where))
+        hidden = HiddenText(unit, _calls_in)
+        return hidden.restore(translate(hidden.unit, where))
 
     return translate_unit
+
+
+def _calls_in(text: str) -> list[tuple[int, int, TagKind]]:
+    return [(start, end, "object") for start, end in _outside_markup(text, list(_spans_in_sentences(text)))]
 
 
 def _spans_in_sentences(text: str) -> Iterator[Span]:
