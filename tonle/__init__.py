@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tonle.client.blocking import Translator as Translator
     from tonle.client.results import FileResult as FileResult
+    from tonle.client.results import FileResults as FileResults
     from tonle.client.results import Glossary as Glossary
     from tonle.client.results import Segment as Segment
     from tonle.client.results import Translation as Translation
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "AsyncTranslator": "tonle.client.translator",
     "FileResult": "tonle.client.results",
+    "FileResults": "tonle.client.results",
     "Glossary": "tonle.client.results",
     "Segment": "tonle.client.results",
     "TonleError": "tonle.errors",

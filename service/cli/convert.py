@@ -9,7 +9,8 @@ from converters.sources import fetch, locate
 from tonle.errors import ModelError
 from tonle.models.manifest import is_model_folder
 from workers.models.checksums import is_sound
-from workers.models.publishing import cache_folder, publish
+from tonle.storage.data_folder import cache_folder
+from workers.models.publishing import publish
 
 log = logging.getLogger(__name__)
 

@@ -31,6 +31,11 @@ class _List(click.types.StringParamType):
     envvar_list_splitter = ","
 
 
+class _PathOrUrl(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return value if "://" in value else super().convert(value, param, ctx)
+
+
 class _Number(click.FloatRange):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         number = super().convert(value, param, ctx)
@@ -218,15 +223,13 @@ def convert(**values: Any) -> None:
 
 
 @cli.command()
-@click.argument(
-    "paths", metavar="[FILE|FOLDER]...", nargs=-1, type=click.Path(exists=True, allow_dash=True, path_type=Path)
-)
+@click.argument("paths", metavar="[FILE|FOLDER|URL]...", nargs=-1, type=_PathOrUrl(exists=True, allow_dash=True))
 @option("--to", "target", required=True, metavar="LANG")
 @option("--from", "source", default="auto", metavar="LANG")
 @model_option
 @option("--url", help="Use this Tonle server, and load no model.")
 @option("--key", help="The server's API key.")
-@option("--output", "-o", metavar="PATH", help="A file, a folder, or - for standard output.")
+@option("--output", "-o", metavar="PATH", help="A file, a folder, a URL such as s3://b/out, or - for standard output.")
 @option("--mode", type=_MODE, default="beam")
 @option("--digits", type=click.Choice(["source", "latin", "native"]), default="source")
 @option("--word-breaks", is_flag=True, help="Put U+200B between Khmer words, so that lines can wrap.")
@@ -239,7 +242,7 @@ def convert(**values: Any) -> None:
 @option("--previous", type=_FILE, help="For message files: the existing translation, which is kept.")
 @option("--overwrite", is_flag=True, help="Replace results that a person may have edited, except message files.")
 @options_of(Hardware)
-def translate(paths: list[Path], models: list[str], url: str | None, **values: Any) -> None:
+def translate(paths: list[str], models: list[str], url: str | None, **values: Any) -> None:
     """Translate files, folders or standard input."""
     import asyncio
 
@@ -260,7 +263,7 @@ def translate(paths: list[Path], models: list[str], url: str | None, **values: A
         new_translator = partial(AsyncTranslator, models[0] if model_was_typed else None, url=url, key=values["key"])
     else:
         new_translator = partial(AsyncTranslator, models, **asdict(gather(Hardware, values)))
-    if list(paths) == [Path("-")]:
+    if list(paths) == ["-"]:
         paths = []
     asyncio.run(translate(list(paths), values["output"], options, new_translator))
 

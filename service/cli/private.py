@@ -4,7 +4,6 @@ import asyncio
 import logging
 import os
 import sys
-import tempfile
 import threading
 from pathlib import Path
 
@@ -18,7 +17,9 @@ from tonle.client.private_server import Launch, Launched
 from tonle.errors import TonleError
 from tonle.settings import MB, DocumentLimits, Limits
 from tonle.storage.data_folder import open_data_folder
+from tonle.storage.jobs.lasting import let_progress_last
 from tonle.storage.keys import Keys
+from tonle.storage.leftovers import scratch_folder
 from tonle.text.language import likelihoods
 
 # Its only caller decides how long to wait, and may send a book as one text. Judgements.
@@ -37,6 +38,7 @@ async def _serve(launch: Launch, data: Path, stop: asyncio.Event) -> None:
 
     asyncio.get_running_loop().add_reader(sys.stdin, on_input)
     _, key = Keys(open_data_folder(data)).add("", None, None)  # others on this machine can reach the port too
+    let_progress_last(data)
     settings = ApiSettings(data, None, (), False, (), _LIMITS, DocumentLimits())
     server = Serve("127.0.0.1", 0, launch.models, launch.hardware, settings)
     await server.run(stop, on_ready=lambda url: _answer(Launched(url, key)))
@@ -47,9 +49,9 @@ def main() -> None:
     with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as unbuffered:  # what follows means "stop"
         launch = msgspec.json.decode(unbuffered.readline(), type=Launch)
     threading.Thread(target=likelihoods.scores, args=("a", ()), daemon=True).start()  # loads beside the models
-    with tempfile.TemporaryDirectory(prefix="tonle-", ignore_cleanup_errors=True) as data:
+    with scratch_folder() as data:
         try:
-            running.run(lambda stop: _serve(launch, Path(data), stop))
+            running.run(lambda stop: _serve(launch, data, stop))
         except (TonleError, OSError) as error:
             _answer(Launched(error=str(error)))
     logging.shutdown()

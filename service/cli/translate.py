@@ -11,7 +11,9 @@ from typing import Any, BinaryIO
 
 from tqdm import tqdm
 
-from tonle.client.files.planning import STDIN, is_stream, plan
+from tonle.client.datasets.planning import plan_in_stores
+from tonle.client.datasets.stores import open_stores
+from tonle.client.files.planning import STDIN, is_stream
 from tonle.client.results import FileResult
 from tonle.client.translator import AsyncTranslator
 from tonle.documents.formats import format_of
@@ -19,25 +21,27 @@ from tonle.errors import TonleError
 
 
 async def translate(
-    paths: list[Path], output: str | None, options: dict[str, Any], new_translator: Callable[[], AsyncTranslator]
+    paths: list[str], output: str | None, options: dict[str, Any], new_translator: Callable[[], AsyncTranslator]
 ) -> None:
     """Translate the files and folders in `paths`, or else standard input."""
     interrupt = signal.getsignal(signal.SIGINT)
     if callable(interrupt):
-        signal.signal(signal.SIGTERM, interrupt)  # which cancels jobs and removes unfinished files
-    planned = plan(paths or [STDIN], output, options["target"], options["source"], prints_text=True)
-    report = partial(_report, is_alone=len(planned) == 1)
-    with tempfile.TemporaryDirectory(prefix="tonle-") as scratch:
+        signal.signal(signal.SIGTERM, interrupt)  # which stops jobs and removes unfinished files
+    with open_stores() as stores:
+        inputs = [await stores.add_source(path) for path in paths] or [STDIN]
+        planned = await plan_in_stores(stores, inputs, output, options["target"], options["source"], prints_text=True)
+        is_alone = len(planned) == 1 and not stores.unusable
         async with new_translator() as translator:
-            planned = [each._replace(file=_as_regular_file(each.file, scratch)) for each in planned]
+            planned = [each._replace(file=_as_regular_file(each.file, stores.scratch)) for each in planned]
+            report = partial(_report, is_alone=is_alone)
             results = await translator.translate_planned(
-                planned, progress=sys.stderr.isatty(), on_result=report, **options
+                planned, stores=stores, progress=sys.stderr.isatty(), on_result=report, **options
             )
-    attempted = [result for result in results if result.status != "copied"]
-    if copies := len(results) - len(attempted):
-        print(f"Files copied as they are: {copies}.", file=sys.stderr)
-    if failures := [result for result in attempted if result.error]:
-        raise TonleError(f"{len(failures)} of {len(attempted)} files were not translated.")
+    if not is_alone:
+        print(results.summary, file=sys.stderr)
+    if results.failed:
+        attempted = sum(result.status != "copied" for result in results)
+        raise TonleError(f"{len(results.failed)} of {attempted} files were not translated.")
 
 
 def _report(result: FileResult, is_alone: bool) -> None:
@@ -45,13 +49,17 @@ def _report(result: FileResult, is_alone: bool) -> None:
         raise result.error
     if result.error:
         tqdm.write(f"{result.file}: {result.error}", sys.stderr)
+    if result.status == "unchanged" and not is_alone:
+        return  # the summary counts these, which may be thousands
     for note in _notes(result):
-        tqdm.write(f"{result.file.name}: {note}", sys.stderr)
+        tqdm.write(f"{Path(result.file).name}: {note}", sys.stderr)
 
 
 def _notes(result: FileResult) -> Iterator[str]:
     if result.status == "kept" and not result.warnings:
         yield f"kept {result.path}, which has been edited. Its source has not changed."
+    if result.status == "unchanged":
+        yield f"{result.path} is up to date. Delete it to translate it again."
     if result.previous and result.previous == result.path:
         yield f"keeping the translations in {result.path}. Delete it to start afresh."
     if result.retranslated:
@@ -65,7 +73,7 @@ def _notes(result: FileResult) -> Iterator[str]:
         yield f"wrote {result.path}"
 
 
-def _as_regular_file(path: Path, scratch: str) -> Path:
+def _as_regular_file(path: Path, scratch: Path) -> Path:
     """The file itself, or a copy of a stream. A job reads its file twice, which a pipe does not allow."""
     if not is_stream(path):
         return path

@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from functools import cache
 from typing import Any, Self, TypeVar, overload
 
-from tonle.client.results import FileResult, Glossary, Translation
+from tonle.client.results import FileResult, FileResults, Glossary, Translation
 from tonle.client.texts import TextStream
 from tonle.client.translator import AnyPath, AsyncTranslator, check_texts, progress_bar
 
@@ -77,7 +77,7 @@ class Translator:
 
     def translate_files(
         self, paths: AnyPath | Iterable[AnyPath], target: str, out: AnyPath | None = None, **options: Any
-    ) -> list[FileResult]:
+    ) -> FileResults:
         """Translate files and folders. One that fails stops no other, and its result has the `error`."""
         return _run(self._async.translate_files(paths, target, out, **options))
 

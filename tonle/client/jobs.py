@@ -2,18 +2,24 @@
 
 import asyncio
 import logging
+import os
 import secrets
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+import shutil
+from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, asynccontextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import httpx
 
 from tonle.client.connection import Connection, as_json
-from tonle.errors import Busy, TonleError
+from tonle.errors import Busy, Conflict, TonleError
+from tonle.storage.data_folder import private_folder
+from tonle.storage.jobs.lasting import progress_folder
 from tonle.storage.jobs.records import JobInfo
 from tonle.storage.jobs.waiting import wait_for_job
+from tonle.storage.leftovers import in_use
 
 log = logging.getLogger(__name__)
 ReportProgress = Callable[[JobInfo], None]
@@ -23,6 +29,7 @@ _POLL_BACKOFF = 1.3
 _LONGEST_POLL_PAUSE = 0.5  # seconds
 _LONGEST_PRIVATE_POLL_PAUSE = 0.05  # nobody else needs that server
 _CANCEL_SECONDS = 2  # for which Ctrl-C may be held up
+_MOST_CONFLICTS = 3  # of a key with earlier jobs, each of which costs an upload
 _LONGEST_TURN = 120  # seconds. A key's rate is renewed sooner, and its day's quota is not waited for
 
 
@@ -31,33 +38,87 @@ class Upload(NamedTuple):
     name: str
     options: dict[str, Any]  # as /v1/jobs names them
     previous: Path | None = None
+    key: str | None = None  # a digest of the work, by which a later run takes it up again. See `Jobs.resuming`
+
+
+def upload_name(file: Path) -> str:
+    return os.fsencode(file.name).decode(errors="replace")
 
 
 class Jobs:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._is_private = connection.address.is_private
+        self._ids: dict[str, str] = {}  # of the jobs that are not cleared away yet, by their keys
+
+    @asynccontextmanager
+    async def resuming(self, upload: Upload) -> AsyncIterator[None]:
+        """Keep the work on an upload that has a key, until the block has put its result in a safe place.
+
+        A shared server keeps the job itself. A private server's progress is kept for it, as it ends with its program.
+        """
+        if not upload.key:
+            yield
+            return
+        with ExitStack() as stack:
+            lasting = _hold_progress(upload.key, stack) if self._is_private else None
+            try:
+                yield
+            except TonleError:
+                if lasting:
+                    with suppress(OSError):
+                        lasting.rmdir()  # if it has nothing to take up
+                raise
+            if lasting:
+                await asyncio.to_thread(shutil.rmtree, lasting, ignore_errors=True)
+        if id := self._ids.pop(upload.key, None):
+            await self._tell("DELETE", f"jobs/{id}")
 
     async def translate(self, upload: Upload, out: BinaryIO, report: ReportProgress) -> JobInfo:
-        """Upload a file, wait for its job, and write the result. If this is cancelled, so is the job."""
-        job = await self._upload_in_turn(upload)
+        """Upload a file, wait for its job, and write the result. Cancelling this cancels a job that has no key."""
+        if upload.key:
+            job = await self._take_up(upload, upload.key)
+        else:
+            job = await self._upload_in_turn(upload, secrets.token_hex(16))  # so a lost reply starts no second job
+        if upload.key and not self._is_private:
+            self._ids[upload.key] = job.id
         try:
             job = await self._wait(job, report)
             if job.status != "done":
                 raise TonleError(job.error or f"The job was {job.status}.")
             await self._download(job.id, out)
         except asyncio.CancelledError:
-            await self._tell("POST", f"jobs/{job.id}/cancel")
+            if upload.key in self._ids:
+                log.warning("%s: its job goes on, and the next run takes it up. Its id is %s.", upload.name, job.id)
+            else:
+                await self._tell("POST", f"jobs/{job.id}/cancel")
             raise
         finally:
             if self._is_private:  # or its temporary folder would hold a copy of every file
                 await self._tell("DELETE", f"jobs/{job.id}")
         return job
 
-    async def _upload_in_turn(self, upload: Upload) -> JobInfo:
+    async def _take_up(self, upload: Upload, key: str) -> JobInfo:
+        """The job that an earlier run began with this key, if it can still be of use, or else a new one."""
+        for attempt in count():
+            # The server refuses a key if its own part of the job, such as its routes, has changed since.
+            numbered = f"{key}{attempt or ''}"
+            try:
+                job = await self._upload_in_turn(upload, numbered)
+            except Conflict:
+                if attempt == _MOST_CONFLICTS:
+                    raise
+            else:
+                break
+        if job.status in ("failed", "cancelled"):
+            await self._tell("DELETE", f"jobs/{job.id}")
+            return await self._upload_in_turn(upload, numbered)
+        return job
+
+    async def _upload_in_turn(self, upload: Upload, idempotency_key: str) -> JobInfo:
         """Upload, waiting for as long as the key is over its rate, or has too many unfinished jobs."""
         fields = {name: _as_field(value) for name, value in upload.options.items() if value is not None}
-        headers = {"Idempotency-Key": secrets.token_hex(16)}  # so that a lost reply does not start a second job
+        headers = {"Idempotency-Key": idempotency_key}
 
         async def attempt() -> JobInfo:
             with ExitStack() as stack:
@@ -111,6 +172,19 @@ class Jobs:
     async def _tell(self, method: str, path: str) -> None:
         with suppress(TonleError):
             await self._connection.send(method, path, timeout=_CANCEL_SECONDS)
+
+
+def _hold_progress(key: str, stack: ExitStack) -> Path | None:
+    """Make the folder in which a private server saves this work, and keep it from being cleared away."""
+    folder = progress_folder()
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        lasting = private_folder(private_folder(folder) / key)
+        stack.enter_context(in_use(lasting))
+    except (OSError, TonleError) as error:
+        log.warning("If this run is stopped, its unfinished files start afresh (%s). Set TONLE_CACHE.", error)
+        return None
+    return lasting
 
 
 def _as_field(value: Any) -> Any:

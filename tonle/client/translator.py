@@ -4,7 +4,7 @@ import asyncio
 import logging
 import os
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence, Sized
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Self, overload
 from urllib.parse import quote
@@ -13,12 +13,13 @@ import msgspec
 from tqdm.auto import tqdm
 
 from tonle.client.connection import Address, Connection
-from tonle.client.files.making import Task
-from tonle.client.files.planning import PlannedFile, plan
+from tonle.client.datasets.planning import plan_in_stores
+from tonle.client.datasets.stores import StorageOptions, Stores, open_stores
+from tonle.client.files.task import Task
+from tonle.client.files.planning import PlannedFile
 from tonle.client.files.running import make_results
-from tonle.client.jobs import Jobs
 from tonle.client.private_server import PrivateServer
-from tonle.client.results import FileResult, Glossary, Translation
+from tonle.client.results import FileResult, FileResults, Glossary, Translation
 from tonle.client.texts import TextStream
 from tonle.errors import BadRequest
 from tonle.settings import Hardware
@@ -108,40 +109,57 @@ class AsyncTranslator:
         self, path: AnyPath, target: str, out: AnyPath | None = None, **options: Any
     ) -> FileResult:
         """Translate a file into `out`, or by default beside itself."""
-        if not Path(path).is_file():
-            raise BadRequest(f"{path} is not a file. For a folder, use translate_files.")
-        (result,) = await self.translate_files(path, target, out, **options)
+        (result,) = await self._translate_paths([path], target, out, takes_folders=False, **options)
         if result.error:
             raise result.error
         return result
 
     async def translate_files(
         self, paths: AnyPath | Iterable[AnyPath], target: str, out: AnyPath | None = None, **options: Any
-    ) -> list[FileResult]:
+    ) -> FileResults:
         """Translate files and folders. One that fails stops no other, and its result has the `error`."""
-        inputs = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-        for path in inputs:
-            if not (path.is_file() or path.is_dir()):
-                raise BadRequest(f"There is no file or folder {path}.")
-        planned = await asyncio.to_thread(plan, inputs, os.fspath(out) if out else None, target, options.get("source"))
-        return await self.translate_planned(planned, target, **options)
+        listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+        return await self._translate_paths(listed, target, out, takes_folders=True, **options)
+
+    async def _translate_paths(
+        self,
+        paths: list[AnyPath],
+        target: str,
+        out: AnyPath | None,
+        *,
+        takes_folders: bool,
+        storage_options: StorageOptions = None,
+        out_storage_options: StorageOptions = None,
+        **options: Any,
+    ) -> FileResults:
+        with open_stores(storage_options, out_storage_options) as stores:
+            inputs = [await stores.add_source(path) for path in paths]
+            for path in inputs:
+                if not takes_folders and not path.is_file():
+                    raise BadRequest(f"{stores.name_of(path)} is not a file. For a folder, use translate_files.")
+                if not (path.is_file() or path.is_dir()):
+                    raise BadRequest(f"There is no file or folder {path}.")
+            planned = await plan_in_stores(stores, inputs, out, target, options.get("source"))
+            return await self.translate_planned(planned, target, stores=stores, **options)
 
     async def translate_planned(
         self,
         planned: list[PlannedFile],
         target: str,
         *,
+        stores: Stores | None = None,
         previous: AnyPath | None = None,
         overwrite: bool = False,
         progress: bool = False,
         on_result: Callable[[FileResult], None] = lambda result: None,
         **options: Any,
-    ) -> list[FileResult]:
+    ) -> FileResults:
         """Carry out a plan. The command line makes its own, which may have standard input and output."""
         if previous and len(planned) != 1:
             raise BadRequest("`previous` goes with one file.")
         task = Task(self.fields(target, options), Path(previous) if previous else None, overwrite, progress)
-        return await make_results(planned, task, Jobs(await self.connect()), on_result)
+        with nullcontext(stores) if stores else open_stores() as opened:
+            return await make_results(planned, task, await self.connect(), opened, on_result)
 
     async def add_glossary(self, terms: Mapping[str, str] | AnyPath, **fields: str) -> Glossary:
         """Store terms, or a CSV or TSV file of them, on the server."""

@@ -46,6 +46,7 @@ class Document:
     collecting: bool = False  # the first call, in which a format may skip the work of writing
     warnings: WarningList = field(default_factory=WarningList)
     chosen_columns: list[str] = field(default_factory=list)  # those that the format translates, to tell the user
+    sampled_values: dict[str, int] = field(default_factory=dict)  # how many, for each of a table's columns
     confidences: Confidences = field(default_factory=Confidences)
 
     def warn(self, warning: str, code: WarningCode = "part_not_translated") -> None:

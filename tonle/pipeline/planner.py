@@ -59,6 +59,10 @@ class Planner:
         self.source = self.source or self._choose(texts)
         return self.source
 
+    def assume_source(self, language: str) -> None:
+        """Take a language as if it had been detected: a stated one wins, and a sentence may still be in another."""
+        self.source = self.source or match_code(base_code(language), self._languages)
+
     def route(self, source: str) -> Route:
         if source not in self._routes:
             model = self._router.model(source)

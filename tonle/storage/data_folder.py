@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 import msgspec
+import platformdirs
 
 from tonle.errors import TonleError, disk_space
 
@@ -54,6 +55,11 @@ def open_data_folder(path: Path) -> Path:
     if _is_tonles_alone(path):
         _close_to_others(path)
     return path
+
+
+def cache_folder() -> Path:
+    """Where what can be made again is kept, such as converted models."""
+    return Path(os.environ.get("TONLE_CACHE") or platformdirs.user_cache_dir("tonle"))
 
 
 def private_folder(path: Path) -> Path:

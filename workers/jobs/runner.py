@@ -218,6 +218,8 @@ class JobRunner:
 
 
 def _make_plan(job: Job, extraction: Extraction, pipeline: Pipeline) -> Plan:
+    if job.record.usual_source:
+        pipeline.planner.assume_source(job.record.usual_source)
     source = pipeline.planner.decide_source(extraction.sample)
     fingerprints = pipeline.fingerprints()
     settings = msgspec.json.encode((job.record.options, job.record.glossary, source, fingerprints))

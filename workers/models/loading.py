@@ -22,7 +22,8 @@ from workers.engine.engine import Engine
 from workers.engine.tuning import release_free_memory
 from workers.models.calibration import ensure_calibrated
 from workers.models.placing import load_engine
-from workers.models.publishing import cache_folder, model_folder
+from tonle.storage.data_folder import cache_folder
+from workers.models.publishing import model_folder
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

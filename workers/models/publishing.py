@@ -10,13 +10,13 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
-import platformdirs
 from filelock import FileLock
 
 from converters.checkpoint import Checkpoint
 from converters.sources import BUILT_IN, NETRA, Source, fetch
 from tonle.errors import ModelError
 from tonle.models.manifest import FILENAME, FORMAT, Manifest, is_model_folder, read_manifest
+from tonle.storage.data_folder import cache_folder
 from workers.models import checksums
 from workers.models.sanity import check_netra, choose_shortlists, save_calibration
 
@@ -48,10 +48,6 @@ def model_folder(source: Source, quantization: str) -> Path:
                 shutil.rmtree(folder, ignore_errors=True)
                 publish(source, checkpoint, folder, quantization)
     return folder
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("TONLE_CACHE") or platformdirs.user_cache_dir("tonle"))
 
 
 def publish(

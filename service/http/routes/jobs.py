@@ -30,6 +30,9 @@ class NewJob(Options, kw_only=True):
     beside: Annotated[
         bool, Meta(description="For tables: keep the originals, and add columns for the translations")
     ] = False
+    usual_source: Annotated[
+        str, Meta(max_length=35, description="With source=auto: the file's main language, as for a dataset's shards")
+    ] = ""
     optional_columns: Annotated[bool, Meta(description="For tables: pass over `columns` that the file lacks")] = False
     confidence: Annotated[bool, Meta(description="For tables: add a column with each row's confidence")] = False
     encoding: Annotated[str, Meta(description="The file's encoding, such as windows-1250, if it is not UTF-8")] = ""
@@ -69,6 +72,7 @@ async def add_job(
             glossary=terms,
             columns=_columns(new.columns),
             beside=new.beside,
+            usual_source=new.usual_source or UNSET,
             optional_columns=new.optional_columns or UNSET,
             confidence=new.confidence or UNSET,
             encoding=new.encoding or UNSET,

@@ -1,72 +1,129 @@
 """Making one result, without losing what a person has done to an earlier one."""
 
 import asyncio
+import hashlib
 import os
 import shutil
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 from tqdm.auto import tqdm
 
-from tonle.client.files.earlier import EarlierResult
+from tonle.client.connection import as_json
+from tonle.client.datasets.agreement import Agreed
+from tonle.client.datasets.layouts import is_shard
+from tonle.client.datasets.stores import Stores
+from tonle.client.files.earlier import EarlierResult, examine
 from tonle.client.files.message_files import Comparer, MessageFile
 from tonle.client.files.planning import PlannedFile
-from tonle.client.files.receipts import Receipt
+from tonle.client.files.receipts import Receipt, Translated
+from tonle.client.files.task import Task
 from tonle.client.files.writing import writing
-from tonle.client.jobs import Jobs, Upload
+from tonle.client.jobs import Jobs, Upload, upload_name
 from tonle.client.results import FileResult
 from tonle.documents.document import Document
 from tonle.storage.jobs.records import JobInfo
 from tonle.warning_list import codes_for
 
-
-class Task(NamedTuple):
-    """What the user has asked for."""
-
-    options: dict[str, Any]  # of a job
-    previous: Path | None = None
-    overwrite: bool = False
-    shows_progress: bool = False
+Agree = Callable[[], Awaitable[Agreed]]
 
 
-async def make_result(planned: PlannedFile, task: Task, jobs: Jobs, comparer: Comparer) -> FileResult:
-    """Translate or copy a file."""
-    file = planned.file
-    earlier = await _examine(planned, task)
-    if earlier and planned.is_copied:
-        return await _copy(file, earlier, task)
+class Maker:
+    """Makes one result after another."""
 
-    name = os.fsencode(file.name).decode(errors="replace")
-    previous = task.previous or _previous_for(planned, earlier)
-    document = Document(file, name, task.options["target"], previous=previous, encoding=task.options.get("encoding"))
-    async with comparer.open(document, _origins_of(previous, earlier)) as message_file:
-        upload = Upload(file, name, task.options, message_file.previous if message_file else task.previous)
-        if not earlier:
-            with writing(planned.destination) as out:
-                job = await _translate(upload, out, task, jobs)
-            return _translated(planned, job, message_file)
+    def __init__(self, jobs: Jobs, stores: Stores, comparer: Comparer) -> None:
+        self._jobs = jobs
+        self._stores = stores
+        self._comparer = comparer
 
-        keeps_earlier = bool(message_file and previous and earlier.is_at(previous))
+    async def make(self, planned: PlannedFile, task: Task, agree: Agree | None = None) -> FileResult:
+        """Translate or copy a file. A shard has `agree`, which says what its dataset's other shards get."""
+        async with AsyncExitStack() as held:
+            for path in (planned.file, planned.previous, planned.destination):
+                await held.enter_async_context(self._stores.holding(path))
+            earlier = await examine(planned, task, self._stores)
+            if earlier and planned.is_copied:
+                return await _copy(planned.file, earlier, task)
+
+            previous = task.previous or _previous_for(planned, earlier)
+            encoding = task.options.get("encoding")
+            name = upload_name(planned.file)
+            document = Document(planned.file, name, task.options["target"], previous=previous, encoding=encoding)
+            message_file = await held.enter_async_context(self._comparer.open(document, _origins_of(previous, earlier)))
+            upload = Upload(planned.file, name, task.options, message_file.previous if message_file else task.previous)
+            if not earlier:
+                agreed = await agree() if agree else Agreed()
+                with writing(planned.destination) as out:
+                    job = await self._translate(upload._replace(options=task.options | agreed.options), out, task)
+                return _translated(planned, job, agreed, message_file)
+            if message_file:
+                keeps_earlier = bool(previous and earlier.is_at(previous))
+                return await self._complete(planned, task, upload, earlier, message_file, keeps_earlier)
+            return await self._replace(planned, task, upload, earlier, agree)
+
+    async def _replace(
+        self, planned: PlannedFile, task: Task, upload: Upload, earlier: EarlierResult, agree: Agree | None
+    ) -> FileResult:
+        """Translate a document or a table. If it is in a folder or is a shard, no work of an earlier run is repeated."""
+        if earlier.must_stay(task.overwrite):
+            return FileResult(file=planned.file, path=earlier.path, status="kept")
+        resumes = bool(planned.root or is_shard(planned)) and not task.previous
+        if resumes and (translated := earlier.up_to_date_translation()):
+            await earlier.record_versions()
+            return unchanged(planned, translated)
+
+        agreed = await agree() if agree else Agreed()
+        upload = upload._replace(options=task.options | agreed.options)
+        if resumes:
+            upload = upload._replace(key=self._key(earlier, task, agreed.options))
+        async with self._jobs.resuming(upload), earlier.replacing() as out:
+            job = await self._translate(upload, out, task)
+            result = _translated(planned, job, agreed, None)
+            if resumes:
+                earlier.translated = _summary(result, task, agreed)
+        return result
+
+    async def _complete(
+        self,
+        planned: PlannedFile,
+        task: Task,
+        upload: Upload,
+        earlier: EarlierResult,
+        message_file: MessageFile,
+        keeps_earlier: bool,
+    ) -> FileResult:
+        """Translate what a message file's previous translation lacks."""
         if not keeps_earlier and earlier.must_stay(task.overwrite):
-            return FileResult(file=file, path=earlier.path, status="kept")
+            return FileResult(file=planned.file, path=earlier.path, status="kept")
         async with earlier.replacing(keeps_edits=keeps_earlier) as out:
-            job = await _translate(upload, out, task, jobs)
-        if message_file:
-            await message_file.record(earlier.path, earlier.receipt)
-        if message_file and keeps_earlier and earlier.lacks_own_translation:
+            job = await self._translate(upload, out, task)
+        await message_file.record(earlier.path, earlier.receipt)
+        if earlier.receipt.origins.exists():
+            await self._stores.upload(earlier.receipt.origins)
+        if keeps_earlier and earlier.lacks_own_translation:
             message_file.warnings.append(
                 f"{planned.previous} has changed, but was not used, because {earlier.path} has been edited. "
                 "Bring the changes over, or delete the edited file."
             )
-        return _translated(planned, job, message_file)
+        return _translated(planned, job, Agreed(), message_file)
 
+    def _key(self, earlier: EarlierResult, task: Task, agreed_options: dict[str, Any]) -> str:
+        """The same in every run that would make the same result in the same place."""
+        place = os.fsencode(self._stores.name_of(earlier.path.absolute()))
+        work = as_json([earlier.request, task.fingerprints(None), agreed_options], order="sorted")
+        return hashlib.sha256(work + place).hexdigest()
 
-async def _examine(planned: PlannedFile, task: Task) -> EarlierResult | None:
-    """What is at the destination. None if that is standard output or a device, which hold nobody's work."""
-    destination = planned.destination
-    if not destination or (destination.exists() and not destination.is_file()):
-        return None
-    return await asyncio.to_thread(EarlierResult, destination, planned, task.options)
+    async def _translate(self, upload: Upload, out: BinaryIO, task: Task) -> JobInfo:
+        with tqdm(desc=upload.name, unit=" segments", disable=not task.shows_progress, leave=False) as bar:
+
+            def report(job: JobInfo) -> None:
+                bar.total = job.progress.total or None
+                bar.set_postfix_str(job.error or "", refresh=False)
+                bar.update(job.progress.done - bar.n)
+
+            return await self._jobs.translate(upload, out, report)
 
 
 def _previous_for(planned: PlannedFile, earlier: EarlierResult | None) -> Path | None:
@@ -95,7 +152,7 @@ async def _copy(file: Path, earlier: EarlierResult, task: Task) -> FileResult:
     if earlier.must_stay(task.overwrite):
         return FileResult(file=file, path=earlier.path, status="kept")
     if earlier.is_same_as_source:
-        earlier.record_as_it_is()
+        await earlier.record_as_it_is()
     else:
         async with earlier.replacing() as out:
             with file.open("rb") as source:
@@ -104,19 +161,8 @@ async def _copy(file: Path, earlier: EarlierResult, task: Task) -> FileResult:
     return FileResult(file=file, path=earlier.path, status="copied")
 
 
-async def _translate(upload: Upload, out: BinaryIO, task: Task, jobs: Jobs) -> JobInfo:
-    with tqdm(desc=upload.name, unit=" segments", disable=not task.shows_progress, leave=False) as bar:
-
-        def report(job: JobInfo) -> None:
-            bar.total = job.progress.total or None
-            bar.set_postfix_str(job.error or "", refresh=False)
-            bar.update(job.progress.done - bar.n)
-
-        return await jobs.translate(upload, out, report)
-
-
-def _translated(planned: PlannedFile, job: JobInfo, message_file: MessageFile | None) -> FileResult:
-    own_warnings = message_file.warnings if message_file else []
+def _translated(planned: PlannedFile, job: JobInfo, agreed: Agreed, message_file: MessageFile | None) -> FileResult:
+    own_warnings = [*agreed.warnings, *(message_file.warnings if message_file else [])]
     return FileResult(
         file=planned.file,
         path=planned.destination,
@@ -129,4 +175,31 @@ def _translated(planned: PlannedFile, job: JobInfo, message_file: MessageFile | 
         warning_codes=["check_file"] * len(own_warnings) + codes_for(job.warnings, job.warning_codes),
         previous=message_file.kept if message_file else None,
         retranslated=message_file.outdated if message_file else 0,
+    )
+
+
+def _summary(result: FileResult, task: Task, agreed: Agreed) -> Translated:
+    return Translated(
+        models=task.fingerprints(result.source),
+        source=result.source,
+        sentences=result.sentences,
+        doubtful=result.doubtful,
+        columns=result.columns,
+        warning_codes=list(dict.fromkeys(result.warning_codes)),
+        choices=agreed.choices,
+    )
+
+
+def unchanged(planned: PlannedFile, translated: Translated) -> FileResult:
+    """The result of an earlier run. Its warnings may have quoted text, so only their codes were kept."""
+    return FileResult(
+        file=planned.file,
+        path=planned.destination,
+        status="unchanged",
+        source=translated.source,
+        sentences=translated.sentences,
+        doubtful=translated.doubtful,
+        columns=translated.columns,
+        warnings=[f"The run that translated it warned of {code}." for code in translated.warning_codes],
+        warning_codes=translated.warning_codes,
     )

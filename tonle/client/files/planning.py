@@ -31,6 +31,7 @@ class PlannedFile(NamedTuple):
     is_copied: bool = False  # as it is, like the pictures and code in a folder
     root: Path | None = None  # the folder of results that the destination is in
     previous: Path | None = None  # the translation that an app's folder already has
+    describes_shards: bool = False  # and is copied with what must change for their translations
 
 
 def plan(

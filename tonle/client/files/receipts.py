@@ -1,6 +1,7 @@
 """The record of each result that the command has written, by which it tells whether a person has edited one.
 
-It holds no text. It is in a hidden folder beside or above the results, so that it can be moved and committed with them.
+It holds no text but the names of a table's columns. It is in a hidden folder beside or above the results, so that it
+can be moved and committed with them.
 """
 
 import hashlib
@@ -16,36 +17,76 @@ from tonle.storage.data_folder import read_json
 FOLDER = ".tonle"
 _NAME_LENGTH = 24  # hexadecimal digits. A judgement: no two of a folder's files will share them
 _BLOCK_BYTES = 1 << 20
+_START_BYTES = 8000  # a judgement: a binary format has a zero by then
 # Folders that builds pack whole, or in which an app takes every entry for a language.
 _PACKED_FOLDER = re.compile(r"src|res|[Rr]esources|assets|static|public|wwwroot|_?locales?|i18n|lang|translations")
 
 
-class Digests(msgspec.Struct):
+class Choices(msgspec.Struct, frozen=True):
+    """What a shard was given along with the other shards of its dataset."""
+
+    columns: dict[str, bool | None]  # whether each is translated. None if no shard had shown text in it yet
+    source: str | None
+
+
+class Translated(msgspec.Struct, kw_only=True):
+    """How a result was translated, by which a later run can pass it over."""
+
+    models: list[str]  # fingerprints
+    source: str | None
+    sentences: int
+    doubtful: int
+    columns: list[str]
+    warning_codes: list[str]
+    choices: Choices | None = None
+
+
+class Versions(msgspec.Struct):
+    """While these stay the same, the digests need not be computed, nor their files downloaded."""
+
+    source: str
+    result: str
+    settings: str
+
+
+class Digests(msgspec.Struct, omit_defaults=True):
     request: str  # of the source file and the options
     result: str
     has_edits: bool = False  # of a person, which a message file carries from one result to the next
     language: str | None = None  # None in a copy
     own: str | None = None  # of the translation that the app itself had
+    translated: Translated | None = None
+    versions: Versions | None = None
+    replaced: "Digests | None" = None  # the earlier result's, until the new one is known to have taken its place
 
 
 class Receipt:
     """The record of one result."""
 
-    def __init__(self, result: Path, root: Path | None = None) -> None:
-        """Find it in any folder above the result. A new one goes in `root`, which by default is the result's own."""
+    def __init__(self, result: Path, root: Path | None = None, is_remote: bool = False) -> None:
+        """Find it in any folder above the result. A new one goes in `root`, which by default is the result's own.
+
+        In a store it is always there, since the caller may have no rights above.
+        """
         result = result.absolute()
-        existing = (path for folder in result.parents if (path := _path_in(folder, result)).exists())
         folder = root.absolute() if root else result.parent
-        self._path = next(existing, None) or _path_in(_outside_builds(folder), result)
-        self.origins = self._path.with_suffix(".origins")  # of a message file's translations
+        if is_remote:
+            self.path = _path_in(folder, result)
+        else:
+            existing = (path for above in result.parents if (path := _path_in(above, result)).exists())
+            self.path = next(existing, None) or _path_in(_outside_builds(folder), result)
+        self.origins = self.path.with_suffix(".origins")  # of a message file's translations
 
     def read(self) -> Digests | None:
-        return read_json(self._path, Digests)
+        return read_json(self.path, Digests)
 
-    def write(self, digests: Digests) -> None:
-        if digests != self.read():
-            with writing(self._path, syncs=False) as file:
-                file.write(msgspec.json.encode(digests))
+    def write(self, digests: Digests, syncs: bool = False) -> bool:
+        """Say whether that changed it."""
+        if digests == self.read():
+            return False
+        with writing(self.path, syncs) as file:
+            file.write(msgspec.json.encode(digests))
+        return True
 
 
 def _outside_builds(folder: Path) -> Path:
@@ -63,12 +104,15 @@ def _path_in(folder: Path, result: Path) -> Path:
 def digest_of(path: Path) -> str | None:
     """A file's digest, or None if it is missing or empty, and so holds nobody's work.
 
-    Carriage returns do not count, since Git adds and removes them as it checks files out.
+    Carriage returns in a text do not count, since Git adds and removes them as it checks files out. Like Git, this
+    takes a file with a zero byte near its start for no text.
     """
     if not path.is_file() or not path.stat().st_size:
         return None
     digest = hashlib.sha256()
     with path.open("rb") as file:
+        is_text = b"\0" not in file.read(_START_BYTES)
+        file.seek(0)
         while block := file.read(_BLOCK_BYTES):
-            digest.update(block.replace(b"\r", b""))
+            digest.update(block.replace(b"\r", b"") if is_text else block)
     return digest.hexdigest()

@@ -4,12 +4,16 @@ import os
 import secrets
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from tonle.errors import TonleError
+from tonle.storage.leftovers import in_use, remove_unused
+
+_PARTIAL = ".tonle-"
+_RANDOM_BYTES = 8
 
 
 @contextmanager
@@ -29,20 +33,26 @@ def writing(destination: Path | None, syncs: bool = True) -> Iterator[BinaryIO]:
 def _replacing(destination: Path, syncs: bool) -> Iterator[BinaryIO]:
     """Open a temporary file that takes the destination's place only once it is whole."""
     real = destination.resolve()  # a link stays a link
-    partial = real.with_name(f".tonle-{secrets.token_hex(8)}")
+    partial = real.with_name(_PARTIAL + secrets.token_hex(_RANDOM_BYTES))
     try:
         real.parent.mkdir(parents=True, exist_ok=True)
         partial.touch(exist_ok=False)
     except OSError as error:
         raise TonleError(f"Cannot write {destination} ({error.strerror}). Choose another place with -o.") from None
     try:
-        with partial.open("wb") as file:
+        with in_use(partial), partial.open("wb") as file:
             if real.exists():
                 shutil.copymode(real, partial)
             yield file
             file.flush()
             if syncs:
                 os.fsync(file.fileno())
-        partial.replace(real)
+            partial.replace(real)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def remove_partial_files(folders: Iterable[Path]) -> None:
+    """Remove what killed runs were writing."""
+    for folder in folders:
+        remove_unused(folder.glob(_PARTIAL + "[0-9a-f]" * 2 * _RANDOM_BYTES))

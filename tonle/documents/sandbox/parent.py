@@ -13,11 +13,13 @@ from tonle.documents.document import Document
 from tonle.documents.sandbox.capped import Accepted, Refusal
 from tonle.documents.sandbox.chunks import Extraction, Merged, SandboxRequest
 from tonle.documents.sandbox.comparison import AnchorRequest, Compared, CompareRequest, RecordRequest
+from tonle.documents.sandbox.surveys import MendRequest, Survey, SurveyRequest
 from tonle.errors import DiskFull, TonleError, TooLarge, Unreadable
 from tonle.settings import MB
 
 _LONGEST_ANSWER = 64 * MB  # the names of over a million chunks
 _ERRORS: dict[int, type[TonleError]] = {error.status: error for error in (DiskFull, TooLarge)}
+_Program = Literal["child", "check", "compare", "pages", "survey"]
 
 
 class Crash(Exception):
@@ -57,13 +59,22 @@ class Sandbox:
         """Have it give the headings of Markdown pages their ids."""
         await self._call(_encoded(request))
 
+    async def survey(self, request: SurveyRequest) -> Survey:
+        """Have it say what a table holds."""
+        survey: Survey = await self._call(_encoded(request))
+        return survey
+
+    async def mend(self, request: MendRequest) -> None:
+        """Have it write the description of a translated dataset."""
+        await self._call(_encoded(request))
+
     async def _call(self, request: bytes) -> Any:
         assert self._process.stdin and self._process.stdout
         self._process.stdin.write(request + b"\n")
         line = await self._process.stdout.readline()
         if not line.endswith(b"\n"):
             raise Crash(f"the process that reads it ended with status {await self._process.wait()}")
-        answer = msgspec.json.decode(line, type=Accepted | Compared | Extraction | Merged | Refusal)
+        answer = msgspec.json.decode(line, type=Accepted | Compared | Extraction | Merged | Refusal | Survey)
         if isinstance(answer, Refusal):
             raise _ERRORS.get(answer.status, Unreadable)(answer.message)
         return answer
@@ -75,7 +86,7 @@ def _encoded(request: object) -> bytes:
 
 
 @asynccontextmanager
-async def open_sandbox(program: Literal["child", "check", "compare", "pages"] = "child") -> AsyncIterator[Sandbox]:
+async def open_sandbox(program: _Program = "child") -> AsyncIterator[Sandbox]:
     """Start a child: one that extracts and merges, one that only checks and starts sooner, or one of the command's."""
     pipe = asyncio.subprocess.PIPE
     # -P: the working folder may have modules named like ours.

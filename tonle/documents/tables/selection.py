@@ -56,6 +56,7 @@ def select(
     header_of: Callable[[str], str] = str,
 ) -> Selection[ColumnId]:
     """Select the columns that were asked for, or else those of prose. `header_of` gives what counts of a name."""
+    document.sampled_values.update({name: len(sample.of(column)) for column, name in names.items()})
     languages = LanguageColumns(document, names, sample)
     dataset = Dataset(names, sample)
     if asked is not None:

@@ -20,6 +20,7 @@ class Record(Struct, kw_only=True, forbid_unknown_fields=True):
     glossary: dict[str, str] | str = {}  # the terms, or the digest of those in the job's file `glossary`
     columns: list[str] = []
     beside: bool = False
+    usual_source: str | UnsetType = UNSET  # the language of the dataset that the file is a shard of
     optional_columns: bool | UnsetType = UNSET
     confidence: bool | UnsetType = UNSET
     encoding: str | UnsetType = UNSET  # not stored unless it is stated, so that older workers can take other jobs

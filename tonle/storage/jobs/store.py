@@ -17,6 +17,7 @@ from tonle.settings import DocumentLimits
 from tonle.storage.data_folder import age, is_id, names_in, private_folder, sync_folder, write_once
 from tonle.storage.jobs.backlogs import Backlogs
 from tonle.storage.jobs.job import Job
+from tonle.storage.jobs.lasting import link_progress
 from tonle.storage.jobs.records import Record
 from tonle.storage.jobs.terms import SharedTerms
 from tonle.storage.keys import Keys
@@ -54,6 +55,8 @@ class JobStore:
             digest = _digest(record, new) if key else ""
             if key and (earlier := self._earlier_job(record.owner, key, digest)):
                 return earlier
+            if key:
+                link_progress(self.data, key, new.progress)
             stored = self._publish(new)
         finally:
             shutil.rmtree(new.folder, ignore_errors=True)

@@ -1,0 +1,44 @@
+"""What the user has asked for."""
+
+import hashlib
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+import msgspec
+
+from tonle.client.connection import Connection, as_json
+from tonle.client.models import Models, list_models
+from tonle.options import Options
+
+_DEFAULTS = msgspec.structs.asdict(Options(target=""))
+
+
+class Task(NamedTuple):
+    options: dict[str, Any]  # of a job
+    previous: Path | None = None
+    overwrite: bool = False
+    shows_progress: bool = False
+    # What `identified` adds.
+    settings: str = ""  # a digest of the options
+    models: Models = Models()
+
+    def fingerprints(self, source: str | None) -> list[str]:
+        return self.models.fingerprints(source, self.options["target"], self.options.get("model"))
+
+
+class _Terms(msgspec.Struct):
+    entries: dict[str, str]
+
+
+async def identified(task: Task, connection: Connection) -> Task:
+    """The task with what tells whether an earlier run had the same.
+
+    An option counts only if it differs from its default, since the command line states them all and Python does not.
+    A stored glossary counts by its terms, since it has a new id on each private server.
+    """
+    options = {name: value for name, value in task.options.items() if value and value != _DEFAULTS.get(name)}
+    if isinstance(glossary := options.get("glossary"), str) and glossary.isalnum():
+        options["glossary"] = (await connection.call("GET", f"glossaries/{quote(glossary)}", _Terms)).entries
+    settings = hashlib.sha256(as_json(options, order="sorted")).hexdigest()
+    return task._replace(settings=settings, models=await list_models(connection))
