@@ -15,9 +15,9 @@ from tqdm.auto import tqdm
 from tonle.client.connection import Address, Connection
 from tonle.client.datasets.planning import plan_in_stores
 from tonle.client.datasets.stores import StorageOptions, Stores, open_stores
-from tonle.client.files.task import Task
 from tonle.client.files.planning import PlannedFile
 from tonle.client.files.running import make_results
+from tonle.client.files.task import Task
 from tonle.client.private_server import PrivateServer
 from tonle.client.results import FileResult, FileResults, Glossary, Translation
 from tonle.client.texts import TextStream

@@ -3,7 +3,6 @@
 import errno
 import hashlib
 import logging
-import os
 import shutil
 import tempfile
 from contextlib import suppress

@@ -26,7 +26,9 @@ CALLS_AT_ONCE = 10  # the connections that botocore keeps, by default
 class Stores:
     """The stores of one run. A local path is its own stand-in."""
 
-    def __init__(self, scratch: Path, threads: ThreadPoolExecutor, options: StorageOptions, out_options: StorageOptions) -> None:
+    def __init__(
+        self, scratch: Path, threads: ThreadPoolExecutor, options: StorageOptions, out_options: StorageOptions
+    ) -> None:
         self.scratch = scratch
         self.unusable: dict[str, TonleError] = {}  # sources that can have no stand-in, by URL
         self._threads = threads

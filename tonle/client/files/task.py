@@ -38,6 +38,7 @@ async def identified(task: Task, connection: Connection) -> Task:
     A stored glossary counts by its terms, since it has a new id on each private server.
     """
     options = {name: value for name, value in task.options.items() if value and value != _DEFAULTS.get(name)}
+    options.pop("callback_url", None)  # it changes no result
     if isinstance(glossary := options.get("glossary"), str) and glossary.isalnum():
         options["glossary"] = (await connection.call("GET", f"glossaries/{quote(glossary)}", _Terms)).entries
     settings = hashlib.sha256(as_json(options, order="sorted")).hexdigest()

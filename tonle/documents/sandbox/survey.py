@@ -34,7 +34,7 @@ def _survey(document: Document) -> Survey:
         if len(texts) == _TEXTS:
             raise _Enough
 
-    formats.check(document)
+    formats.check_at_a_glance(document)
     document = replace(document, collecting=True)
     with suppress(_Enough):
         formats.rewrite(document, io.BufferedWriter(Nowhere()), recording(note))

@@ -57,12 +57,11 @@ def select(
     texts: Collection[ColumnId] = (),
     labels: Collection[ColumnId] = (),
 ) -> Selection[ColumnId]:
-    """Select the columns that were asked for, or else those of prose. `header_of` gives what counts of a name."""
-    document.sampled_values.update({name: len(sample.of(column)) for column, name in names.items()})
     """Select the columns that were asked for, or else those of prose.
 
     `header_of` gives what counts of a name. `texts` and `labels` are what the format knows to be prose, and not to be.
     """
+    document.sampled_values.update({name: len(sample.of(column)) for column, name in names.items()})
     languages = LanguageColumns(document, names, sample)
     dataset = Dataset(names, sample)
     if asked is not None:

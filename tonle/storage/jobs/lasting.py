@@ -10,8 +10,8 @@ from pathlib import Path
 
 from tonle.settings import DocumentLimits
 from tonle.storage.data_folder import cache_folder, is_id
-from tonle.storage.leftovers import remove_unused
 from tonle.storage.ledger import DAY
+from tonle.storage.leftovers import remove_unused
 
 _LINK = ".lasting-progress"
 
