@@ -81,7 +81,7 @@ class FileResults(list[FileResult]):
     @property
     def summary(self) -> str:
         """How many files had each outcome, and a line for each that failed."""
-        counts = Counter(result.status for result in self)
+        counts: Counter[str] = Counter(result.status for result in self)
         lines = [f"Files {outcome}: {counts[status]}." for status, outcome in _OUTCOMES.items() if counts[status]]
         if warned := sum(bool(result.warnings) for result in self):
             lines.append(f"Files with warnings: {warned}.")

@@ -78,7 +78,7 @@ class Stores:
         remote, key = await self._call(Remote.open, text, self._out_options)
         mirror = self.scratch / remote.name
         self._mirrors[mirror] = remote
-        is_folder = slash or await self._call(remote.is_folder, key)
+        is_folder = bool(slash) or await self._call(remote.is_folder, key)
         return f"{mirror / key}{os.sep if is_folder else ''}"
 
     def is_remote(self, path: Path) -> bool:

@@ -66,7 +66,7 @@ class Maker:
     async def _replace(
         self, planned: PlannedFile, task: Task, upload: Upload, earlier: EarlierResult, agree: Agree | None
     ) -> FileResult:
-        """Translate a document or a table. If it is in a folder or is a shard, no work of an earlier run is repeated."""
+        """Translate a document or a table. For a shard, or in a folder, an earlier run's work is not repeated."""
         if earlier.must_stay(task.overwrite):
             return FileResult(file=planned.file, path=earlier.path, status="kept")
         resumes = bool(planned.root or is_shard(planned)) and not task.previous

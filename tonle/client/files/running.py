@@ -199,7 +199,7 @@ async def _prepare_destinations(planned: list[PlannedFile], stores: Stores) -> N
 
 
 async def _pages_with_anchors(planned: list[PlannedFile], stores: Stores) -> dict[Path, Path]:
-    """For each page that needs ids, a copy of the same name in a scratch folder that has them, to translate in its place."""
+    """For each page that needs ids, a copy of the same name that has them, to translate in its place."""
     pages = [each for each in planned if each.file.suffix.lower() in MARKDOWN]
     translated = [each.file for each in pages if not each.is_copied]
     if not translated:
