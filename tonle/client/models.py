@@ -3,7 +3,8 @@
 from msgspec import Struct
 
 from tonle.client.connection import Connection
-from tonle.languages import base_code, match_code
+from tonle.languages import base_code
+from tonle.text.language.language_codes import match_code
 
 
 class _Pair(Struct):

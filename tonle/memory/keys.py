@@ -17,11 +17,10 @@ from tonle.text.units.unit import Tag, Unit
 NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 
 _TEXT_OF_TAG = {"object": BLANK, "break": " "}
-_PUNCTUATION = r"[.,;:!?()\[\]«»“”…%។៕៖]"
 _NEEDLESS_SPACE = re.compile(
     rf"""\ (?: (?={khmer.LETTER}) | (?<={khmer.LETTER}\ )  # Khmer is written with or without them
-             | (?={_PUNCTUATION}(?!\w))                     # Hello ! but not 3 .5
-             | (?<={_PUNCTUATION}\ )(?!\w)
+             | (?=[.,;:!?)\]»”…។៕៖](?!\w))                 # Hello ! but not 3 .5
+             | (?=%[.,;:!?)]?(?!\S))                       # 5 % but not a placeholder
              | (?<=[(\[«“]\ )
            )""",
     re.VERBOSE,
@@ -42,7 +41,10 @@ def plain_text(unit: Unit) -> str:
 
 def keys_of(text: str) -> Keys:
     """The keys of a `plain_text`. Each is a digest of 64 bits, so a match must still be compared with the text."""
-    exact = exact_form(text)
+    return keys_of_form(exact_form(text))
+
+
+def keys_of_form(exact: str) -> Keys:
     loose = loose_form(exact)
     exact_key = _digest(exact)
     return Keys(exact_key, exact_key if loose == exact else _digest(loose))

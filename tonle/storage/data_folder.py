@@ -32,6 +32,7 @@ _FOLDERS = (
     "job-glossaries",
     "jobs",
     "keys",
+    "memories",
     "trash",
     "unfinished",
     "uploads",

@@ -10,6 +10,7 @@ from urllib.parse import quote
 import msgspec
 
 from tonle.documents.document import Document
+from tonle.documents.sandbox.bilingual import ReturnRequest
 from tonle.documents.sandbox.capped import Accepted, Refusal
 from tonle.documents.sandbox.chunks import Extraction, Merged, SandboxRequest
 from tonle.documents.sandbox.comparison import AnchorRequest, Compared, CompareRequest, RecordRequest
@@ -19,7 +20,7 @@ from tonle.settings import MB
 
 _LONGEST_ANSWER = 64 * MB  # the names of over a million chunks
 _ERRORS: dict[int, type[TonleError]] = {error.status: error for error in (DiskFull, TooLarge)}
-_Program = Literal["child", "check", "compare", "pages", "survey"]
+_Program = Literal["child", "check", "compare", "pages", "returned", "survey"]
 
 
 class Crash(Exception):
@@ -66,6 +67,10 @@ class Sandbox:
 
     async def mend(self, request: MendRequest) -> None:
         """Have it write the description of a translated dataset."""
+        await self._call(_encoded(request))
+
+    async def read_returned(self, request: ReturnRequest) -> None:
+        """Have it write out the units of a translator's XLIFF."""
         await self._call(_encoded(request))
 
     async def _call(self, request: bytes) -> Any:
