@@ -125,7 +125,7 @@ class Agreement:
         if source:
             options["usual_source"] = source
         warnings = []
-        if left := [column for column in survey.chosen if not columns[column]]:
+        if "columns" in options and (left := [column for column in survey.chosen if not columns[column]]):
             warnings.append(f"Columns left as they were, as in the dataset's other shards: {list_names(left)}.")
         if late and self._options.get("beside"):
             warnings.append(
@@ -143,7 +143,7 @@ class Agreement:
             lacks_some = not set(everywhere) <= set(survey.chosen)
             return {"columns": everywhere, "optional_columns": True} if lacks_some and not is_misspelt else {}
         here = [column for column, is_translated in columns.items() if is_translated]
-        if set(here) == set(survey.chosen):
+        if set(here) == set(survey.chosen) or not everywhere:  # where there is no other prose, this shard's is taken
             return {}
         return {"columns": here or everywhere, "optional_columns": True}
 

@@ -66,6 +66,10 @@ class NestedTable:
         self._names.update({column: column for column in self._sample.values})
         self._chat = Chat(self._names, self._sample)
         self.selection = self._select_asked() if document.columns else self._select_prose(categories)
+        for column, reported in self._chat.bodies.items():
+            if column != reported:
+                values = document.sampled_values.pop(column, 0)
+                document.sampled_values[reported] = document.sampled_values.get(reported, 0) + values
         self._unpartnered = set(self.selection.unpartnered)
         self._has_blanks = False
         self.confidence = RowConfidence(document, translate)
