@@ -22,6 +22,11 @@ class Format(NamedTuple):
     dialects: tuple["Format", ...] = ()  # with the same suffix. Each one's module has `recognizes(document)`
 
     @property
+    def is_shard(self) -> bool:
+        """Whether it is a table of any length, such as datasets are cut into."""
+        return self.table and self.streamed and not self.archive
+
+    @property
     def may_be_messages(self) -> bool:
         return self.messages or any(dialect.messages for dialect in self.dialects)
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import msgspec
 
 from tonle.documents.sandbox.chunks import CHUNK_CHARACTERS, LARGEST_CHUNK, Extraction, SandboxRequest, progress_file
-from tonle.documents.sandbox.parent import Crash, open_sandbox
+from tonle.documents.sandbox.parent import Crash
 from tonle.errors import BadRequest, DiskFull, NotFound, TonleError, Unavailable, disk_space
 from tonle.models.backend import Catalog
 from tonle.pipeline.pipeline import Pipeline
@@ -26,6 +26,7 @@ from tonle.storage.jobs.records import ChunkList, End, Plan
 from tonle.storage.jobs.store import JobStore
 from tonle.tasks import all_of, first_of
 from workers.jobs.chunks import ChunkPool, ChunkTask, chunks_to_fill
+from workers.jobs.sandboxes import Sandboxes
 
 log = logging.getLogger(__name__)
 
@@ -74,6 +75,7 @@ class JobRunner:
         self._billing = billing
         self._own_chunks = own_chunks
         self._chunk_pool = chunk_pool
+        self._sandboxes = Sandboxes()
 
     async def attempt(self, job: Job, is_alone: bool = False) -> None:
         """Take a job as far as it goes now, unless another process has it.
@@ -142,7 +144,7 @@ class JobRunner:
                 "need too much memory: save it again or split it. The worker's log has more."
             )
         try:
-            async with open_sandbox() as sandbox:
+            async with self._sandboxes.open(job) as sandbox:
                 extraction = await sandbox.extract(SandboxRequest(job.document(), scratch, job.progress))
                 pipeline = await asyncio.to_thread(self._pipeline, job)
                 key = self._store.keys.get(job.record.owner)

@@ -22,7 +22,7 @@ _CACHED_MAP = re.compile(r"cache-[0-9a-f]{16}(?:_\d+_of_\d+)?\.arrow")  # what `
 def is_shard(planned: PlannedFile) -> bool:
     """Whether a file is translated as a table of any length."""
     kind = format_of(planned.file.name)
-    return bool(kind and kind.table and kind.streamed and not kind.archive and not planned.is_copied)
+    return bool(kind and kind.is_shard and not planned.is_copied)
 
 
 def is_success_marker(planned: PlannedFile) -> bool:

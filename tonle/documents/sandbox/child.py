@@ -1,7 +1,7 @@
 """The process in which a job's file is parsed and rebuilt, so that a file can exhaust nothing but this process.
 
 It reads a request on standard input, extracts the units and says what it found. It then reads the signature of their
-translations, merges those into the result, and answers again.
+translations, merges those into the result, and answers again. It may then be given another file.
 """
 
 import hashlib
@@ -23,7 +23,7 @@ from tonle.documents.document import Confidences, Document
 from tonle.documents.io.nowhere import Nowhere
 from tonle.documents.io.wrapping import ANY_LANGUAGE
 from tonle.documents.sandbox import pieces
-from tonle.documents.sandbox.capped import answer, capped, read_request
+from tonle.documents.sandbox.capped import answer, capped, read_next_request, read_request
 from tonle.documents.sandbox.chunks import (
     CHUNK_CHARACTERS,
     FIRST_CHUNK,
@@ -199,16 +199,21 @@ def _saved_files(request: SandboxRequest, signature: str, chunk_names: list[str]
         yield corrected if corrected.exists() else progress_file(request.progress, signature, name)
 
 
-def main() -> None:
-    request = read_request(SandboxRequest)
+def _serve(request: SandboxRequest) -> None:
     request.document.scratch = request.scratch
     with capped(request.document):
         extractor = _extract(request.document, request.scratch)
         extraction = extractor.extraction
         answer(msgspec.structs.replace(extraction, columns=[name[:_LONGEST_NAME] for name in extraction.columns]))
-        if signature := sys.stdin.readline().strip():
+        if signature := sys.stdin.buffer.readline().strip().decode():
             saved = list(_saved_files(request, signature, extraction.chunk_names))
             answer(_merge(request.document, request.scratch, saved, extractor))
+
+
+def main() -> None:
+    _serve(read_request(SandboxRequest))
+    while sys.stdin.buffer.peek():  # type: ignore[attr-defined]
+        _serve(read_next_request(SandboxRequest))
 
 
 if __name__ == "__main__":

@@ -32,6 +32,12 @@ class Sandbox:
 
     def __init__(self, process: asyncio.subprocess.Process) -> None:
         self._process = process
+        self._has_merged = False
+
+    @property
+    def awaits_file(self) -> bool:
+        """Whether it has written a result, and can take another file."""
+        return self._has_merged and self._process.returncode is None
 
     async def check(self, document: Document) -> None:
         """Have it look inside an archive, and raise its refusal if there is one."""
@@ -39,12 +45,14 @@ class Sandbox:
 
     async def extract(self, request: SandboxRequest) -> Extraction:
         """Have it read the file, and save its units in chunks."""
+        self._has_merged = False
         extraction: Extraction = await self._call(_encoded(request))
         return extraction
 
     async def merge(self, signature: str) -> Merged:
         """Have it write the result, from the translations that are saved under this signature."""
         merged: Merged = await self._call(signature.encode())
+        self._has_merged = True
         return merged
 
     async def compare(self, request: CompareRequest) -> Compared:
