@@ -55,7 +55,9 @@ def speed_rows(server: Server, scratch: Path, rounds: int, small_rows: int) -> I
             busy_before = server.metric("tonle_busy_seconds_total")
             seconds = shards_seconds(translator, folder)
             busy = (server.metric("tonle_busy_seconds_total") - busy_before) / server.metric("tonle_replicas")
-            name = f"{len(shards)} shards of {len(shards[0])} rows, against lists; the share of time that the model idles"
+            name = (
+                f"{len(shards)} shards of {len(shards[0])} rows, against lists; the share of time that the model idles"
+            )
             yield [name, f"{as_lists / seconds:.2f}; {1 - busy / seconds:.0%}"]
 
 
@@ -112,7 +114,10 @@ def kill_rows(server: Server, model: Path, scratch: Path, rows: int) -> Iterator
     on_server = command(folder, "--url", server.url, "-o", scratch / "on-server")
     _kill_when(subprocess.Popen(on_server), lambda: returned() - before >= rows / 2)
     subprocess.run(on_server, check=True, capture_output=True)
-    yield [f"Sentences of {rows:,} that are translated again after a kill, with `url`", f"{returned() - before - rows:.0f}"]
+    yield [
+        f"Sentences of {rows:,} that are translated again after a kill, with `url`",
+        f"{returned() - before - rows:.0f}",
+    ]
 
     seen: dict[str, set[int]] = {}  # for each chunk, when it was saved
 

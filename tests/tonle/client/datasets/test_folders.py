@@ -1,0 +1,228 @@
+"""A folder of shards, here or in a bucket. One module, so that its tests share the servers."""
+
+import gzip
+import json
+import os
+import subprocess
+import sys
+from contextlib import suppress
+
+import fsspec
+import pyarrow as pa
+import pyarrow.dataset
+import pyarrow.parquet as pq
+import pytest
+
+from tests.harness.object_store import ObjectStore
+from tests.harness.processes import TONLE, tonle, wait_for
+from tests.standin.pairs import pairs
+from tonle import TonleError, Translator
+from tonle.client.datasets.stores import Stores
+from tonle.client.models import Models
+from tonle.errors import BadRequest
+
+ENGLISH, KHMER = zip(*pairs(), strict=True)
+
+
+def write(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+def read(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def prose(start, count=3):
+    return [{"note": f"{number}", "text": ENGLISH[number]} for number in range(start, start + count)]
+
+
+def statuses(results):
+    return [result.status for result in results]
+
+
+@pytest.fixture(scope="module")
+def translator(server):
+    with Translator(url=server.url) as translator:
+        yield translator
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    with ObjectStore(tmp_path_factory.mktemp("buckets")) as store, pytest.MonkeyPatch.context() as patch:
+        for name, value in store.environment.items():
+            patch.setenv(name, value)
+        yield store
+
+
+@pytest.fixture
+def bucket(store):
+    folder = store.root / f"bucket{len(os.listdir(store.root))}"
+    folder.mkdir()
+    return folder
+
+
+def test_shards_get_their_datasets_columns_and_language_also_after_a_resume(translator, tmp_path):
+    source = tmp_path / "in"
+    odd = [{"note": ENGLISH[number], "text": "Das ist ein Haus."} for number in range(2)]
+    write(source / "part-0.jsonl", [])
+    (source / "part-1.jsonl").write_text("{not JSON")
+    write(source / "part-2.jsonl", odd)
+    write(source / "part-3.jsonl", prose(0, 10))
+    write(source / "part-4.jsonl", prose(10, 10))
+    (source / "part-5.jsonl.gz").write_bytes(gzip.compress((source / "part-2.jsonl").read_bytes()))
+    (source / "other.csv").write_text(f"note,price\n{ENGLISH[0]},1\n")
+
+    other, *shards = results = translator.translate_files(source, "km")
+    assert statuses(shards) == ["translated", "failed", *["translated"] * 4]
+    assert [(each.columns, each.source) for each in shards[2:]] == [(["text"], "en")] * 4
+    assert (other.columns, "'note'" in shards[2].warnings[0]) == (["note"], True)
+    assert "Files that failed: 1." in results.summary and "part-1.jsonl, line 1" in results.summary
+
+    # The odd shards are now most of the dataset, and what the finished ones were given still holds.
+    for number in (1, 6, 7):
+        write(source / f"part-{number}.jsonl", odd * 20)
+    again = translator.translate_files(source, "km")
+    new = [each for each in again if each.status != "unchanged"]
+    assert [(each.status, each.columns, each.source) for each in new] == [("translated", ["text"], "en")] * 3
+
+
+def test_a_shard_may_lack_a_named_column_but_a_misspelt_one_fails(translator, tmp_path):
+    write(tmp_path / "in/0.jsonl", [{"id": "a", "kind": "x", "title": ENGLISH[0], "text": ENGLISH[1]}])
+    write(tmp_path / "in/1.jsonl", [{"id": "b", "kind": "x", "text": ENGLISH[2]}])
+    results = translator.translate_files(tmp_path / "in", "km", columns=["title", "text"])
+    assert [each.columns for each in results] == [["title", "text"], ["text"]]
+    assert statuses(translator.translate_files(tmp_path / "in", "km", columns=["titel", "text"])) == ["failed"] * 2
+
+
+def test_a_finished_shard_is_done_again_only_if_its_source_options_or_model_change(translator, tmp_path, monkeypatch):
+    source, result = tmp_path / "a.jsonl", tmp_path / "a.km.jsonl"
+
+    def run(**options):
+        return translator.translate_file(source, "km", **options).status
+
+    write(source, prose(0))
+    assert [run(), run(mode="beam", overwrite=True)] == ["translated", "unchanged"]
+    write(source, prose(0))
+    assert run() == "unchanged"
+    write(source, prose(3))
+    assert [run(), run(mode="greedy")] == ["translated", "translated"]
+    monkeypatch.setattr(Models, "fingerprints", lambda *_: ["another"])
+    assert [run(mode="greedy"), run(mode="greedy")] == ["translated", "unchanged"]
+    result.write_text("Mine")
+    assert (run(mode="greedy"), result.read_text()) == ("kept", "Mine")
+
+
+def test_layouts_come_out_loadable(translator, tmp_path):
+    source, out = tmp_path / "in", tmp_path / "in.km"
+    rows = pa.table({"year": [1, 2], "text": ENGLISH[:2]})
+    pq.write_to_dataset(rows, source / "hive", partition_cols=["year"], basename_template="p{i}.parquet")
+    for name in ("_SUCCESS", "_metadata", "year=1/.p0.parquet.crc"):
+        (source / "hive" / name).touch()
+    write(source / "hub/train.jsonl", prose(0))
+    (source / "hub/bad.jsonl").write_text("{")
+    (source / "hub/_SUCCESS").touch()
+    card = "---\ndataset_info:\n  features:\n  - name: text\n  size: 3\n---\n"
+    (source / "hub/README.md").write_text(card + ENGLISH[0])
+    (source / "hub/dataset_info.json").write_text(json.dumps({"description": ENGLISH[0], "features": {"text": {}}}))
+
+    translator.translate_files(source, "km", beside=True)
+    loaded = pyarrow.dataset.dataset(out / "hive", partitioning="hive").to_table().to_pydict()
+    assert loaded == {"text": list(ENGLISH[:2]), "text_km": list(KHMER[:2]), "year": [1, 2]}
+    assert sorted(path.name for path in (out / "hive").rglob("[._]*")) == ["_SUCCESS"]
+    assert not (out / "hub/_SUCCESS").exists()
+    assert (out / "hub/README.md").read_text() == f"---\ndataset_info:\n  size: 3\n---\n{ENGLISH[0]}"
+    assert json.loads((out / "hub/dataset_info.json").read_text()) == {"description": ENGLISH[0]}
+
+
+def test_a_prefix_goes_in_and_another_comes_out(translator, store, bucket, monkeypatch):
+    url = f"s3://{bucket.name}"
+    for number in range(3):
+        write(bucket / f"in/day={number}/a [1].jsonl", prose(3 * number))
+    (bucket / "in/photo.png").write_bytes(b"\0\r")
+
+    def run():
+        return translator.translate_files(f"{url}/in", "km", f"{url}/out", storage_options=store.options)
+
+    results = run()
+    assert (results[0].file, results[0].path) == (f"{url}/in/day=0/a [1].jsonl", f"{url}/out/day=0/a [1].jsonl")
+    assert [row["text"] for path in sorted(bucket.glob("out/day*/*")) for row in read(path)] == list(KHMER[:9])
+    assert (bucket / "out/photo.png").read_bytes() == b"\0\r"
+
+    fsspec.filesystem("s3", **store.options).pipe_file(f"{url}/out/day=0/a [1].jsonl", b"Mine")
+    write(bucket / "in/day=0/a [1].jsonl", prose(20))
+    held = []
+    holding = Stores.holding
+    monkeypatch.setattr(Stores, "holding", lambda self, path: held.append(path) or holding(self, path))
+    edited, *others = run()
+    assert f"{url}/out/day=0/a [1].jsonl has been edited" in str(edited.error)
+    assert statuses(others) == ["unchanged", "unchanged", "copied"]
+    assert {path.parent.name for path in held if path} == {"day=0"}
+
+
+@pytest.mark.parametrize("failing", ["a.km.jsonl", "the last receipt"])
+def test_a_run_that_stops_while_publishing_loses_no_work(translator, server, bucket, monkeypatch, failing):
+    write(bucket / "a.jsonl", prose(0))
+    upload = Stores.upload
+
+    async def stopping(self, path):
+        if path.name == failing or (bucket / "a.km.jsonl").exists():
+            raise TonleError("Stopped.")
+        await upload(self, path)
+
+    with monkeypatch.context() as patch, pytest.raises(TonleError, match="Stopped"):
+        patch.setattr(Stores, "upload", stopping)
+        translator.translate_file(f"s3://{bucket.name}/a.jsonl", "km")
+    before = server.metric("tonle_returned_sentences_total")
+    translator.translate_file(f"s3://{bucket.name}/a.jsonl", "km")
+    assert [row["text"] for row in read(bucket / "a.km.jsonl")] == list(KHMER[:3])
+    assert server.metric("tonle_returned_sentences_total") == before
+
+
+def test_mistakes_are_named_before_anything_is_translated(translator, store, bucket, tmp_path, monkeypatch):
+    url = f"s3://{bucket.name}"
+    write(bucket / "in/a.jsonl", prose(0))
+    for source, out, options, cause in [
+        (f"{url}/none", None, {}, "There is no file or folder"),
+        (f"{url}/in", f"{url}/in", {}, f"{url}/in/a.jsonl is an input"),
+        (url, None, {}, "no place beside it"),
+        (f"{url}/in", "s3://no-such-bucket/out", {}, "Cannot write s3://no-such-bucket/out"),
+        (f"{url}/in", tmp_path, {"storage_options": store.options | {"secret": "wrong"}}, "credentials"),
+    ]:
+        with pytest.raises(TonleError, match=cause):
+            translator.translate_files(source, "km", out, **options)
+
+    monkeypatch.setitem(sys.modules, "s3fs", None)
+    monkeypatch.delitem(sys.modules["fsspec.registry"]._registry, "s3")
+    with pytest.raises(BadRequest, match=r"\[s3\]"):
+        translator.translate_files(url, "km")
+
+
+def test_the_command_reads_a_bucket_and_its_status_tells_of_a_bad_shard(server, bucket, tmp_path):
+    write(bucket / "in/a.jsonl", prose(0))
+    (bucket / "in/b.parquet").write_text("not Parquet")
+    run = tonle("translate", f"s3://{bucket.name}/in", "-o", tmp_path, "--to", "km", "--url", server.url)
+    assert (run.returncode, read(tmp_path / "a.jsonl")[0]["text"]) == (1, KHMER[0])
+    assert f"Files translated: 1.\nFiles that failed: 1.\n  s3://{bucket.name}/in/b.parquet: " in run.stderr
+
+
+def test_a_private_servers_chunks_outlast_a_kill_and_are_then_cleared_away(standin, tmp_path):
+    write(tmp_path / "a.jsonl", [{"text": ENGLISH[number % 8]} for number in range(1000)] + prose(0, 650))
+    command = [TONLE, "translate", "a.jsonl", "--to", "km", "--model", standin, "--replicas", "1", "--mode", "greedy"]
+    settings = {"cwd": tmp_path, "env": os.environ | {"TONLE_CACHE": str(tmp_path / "cache")}}
+    settings["env"]["TMPDIR"] = str(tmp_path)
+    with subprocess.Popen(command, **settings) as process:
+        saved = wait_for(lambda: next(tmp_path.glob("cache/unfinished-*/*/[0-9a-f]*"), None))
+        process.kill()
+    assert (saved.parent.stat().st_mode & 0o777, (tmp_path / "a.km.jsonl").exists()) == (0o700, False)
+
+    # Only a run that takes up the saved chunk can have this mark, which is as long as what it replaces.
+    mark = "x" * len(KHMER[0].encode())
+    saved.write_bytes(saved.read_bytes().replace(KHMER[0].encode(), mark.encode()))
+    for leftover in (*tmp_path.glob(".tonle-*"), *tmp_path.glob("tonle-*")):
+        with suppress(FileNotFoundError):
+            os.utime(leftover, (0, 0))
+    subprocess.run(command, check=True, **settings)
+    texts = [row["text"] for row in read(tmp_path / "a.km.jsonl")]
+    assert (len(texts), mark in texts) == (1650, True)
+    assert not [*tmp_path.glob("cache/unfinished-*/*"), *tmp_path.glob(".tonle-*"), *tmp_path.glob("tonle-*")]
