@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
+import math
 import os
 import secrets
-import shutil
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from itertools import count
@@ -19,7 +19,7 @@ from tonle.storage.data_folder import private_folder
 from tonle.storage.jobs.lasting import progress_folder
 from tonle.storage.jobs.records import JobInfo
 from tonle.storage.jobs.waiting import wait_for_job
-from tonle.storage.leftovers import in_use
+from tonle.storage.leftovers import in_use, remove_unused
 
 log = logging.getLogger(__name__)
 ReportProgress = Callable[[JobInfo], None]
@@ -69,8 +69,8 @@ class Jobs:
                     with suppress(OSError):
                         lasting.rmdir()  # if it has nothing to take up
                 raise
-            if lasting:
-                await asyncio.to_thread(shutil.rmtree, lasting, ignore_errors=True)
+        if lasting:
+            await asyncio.to_thread(remove_unused, [lasting], idle_seconds=-math.inf)
         if id := self._ids.pop(upload.key, None):
             await self._tell("DELETE", f"jobs/{id}")
 

@@ -49,13 +49,13 @@ class _Shard(NamedTuple):
 
 @dataclass
 class _Dataset:
-    schemas: set[tuple[str, frozenset[str]]]  # each of its series, with the columns that a shard of it has
+    schemas: dict[str, frozenset[str]]  # for each of its series, the columns of the first shard
     is_translated: dict[str, bool] = field(default_factory=dict)  # by column. Once decided, none changes
     sources: dict[str, str] = field(default_factory=dict)  # by the languages that a shard's path names
     blank: set[str] = field(default_factory=set)  # columns that had no text in a shard, and were not decided then
 
     def takes(self, shard: _Shard, columns: frozenset[str]) -> bool:
-        return any(_go_together(shard, columns, *schema) for schema in self.schemas)
+        return any(_go_together(shard, columns, *schema) for schema in self.schemas.items())
 
 
 def _go_together(shard: _Shard, columns: frozenset[str], series: str, others: frozenset[str]) -> bool:
@@ -125,7 +125,8 @@ class Agreement:
         if source:
             options["usual_source"] = source
         warnings = []
-        if "columns" in options and (left := [column for column in survey.chosen if not columns[column]]):
+        left = [column for column in survey.chosen if not columns[column]]
+        if left and "columns" in options:
             warnings.append(f"Columns left as they were, as in the dataset's other shards: {list_names(left)}.")
         if late and self._options.get("beside"):
             warnings.append(
@@ -153,8 +154,7 @@ class Agreement:
             return dataset
         dataset = self._add(shard, columns)
         voters = self._voters(shard, dataset, lambda voter: any(voter.values.values()), by_language=False)
-        surveys = [voter async for voter in voters]
-        _vote(dataset, surveys)
+        _vote(dataset, [voter async for voter in voters])
         return dataset
 
     async def _source_for(self, shard: _Shard, survey: Survey, dataset: _Dataset) -> str | None:
@@ -201,12 +201,12 @@ class Agreement:
 
     def _find(self, shard: _Shard, columns: frozenset[str]) -> _Dataset | None:
         dataset = next((dataset for dataset in self._datasets if dataset.takes(shard, columns)), None)
-        if dataset and not any(series == shard.series for series, _ in dataset.schemas):
-            dataset.schemas.add((shard.series, columns))
+        if dataset:
+            dataset.schemas.setdefault(shard.series, columns)
         return dataset
 
     def _add(self, shard: _Shard, columns: frozenset[str]) -> _Dataset:
-        self._datasets.append(_Dataset({(shard.series, columns)}))
+        self._datasets.append(_Dataset({shard.series: columns}))
         return self._datasets[-1]
 
 

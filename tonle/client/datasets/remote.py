@@ -130,4 +130,7 @@ class Remote:
 
 def _version_in(info: Mapping[str, Any]) -> str | None:
     version = next((info[field] for field in _VERSION_FIELDS if info.get(field)), None)
-    return f"{info.get('size')} {version}" if version else None
+    if not version:
+        return None
+    unquoted = str(version).strip('"')  # some servers quote an ETag only outside listings
+    return f"{info.get('size')} {unquoted}"

@@ -121,16 +121,18 @@ class Stores:
         return await self.version(path) if listing is None else listing.get(self._find(path)[1])
 
     async def download(self, path: Path) -> None:
-        """Make a stand-in equal to its file. A result or a receipt that was not listed is taken to be missing."""
-        if not self.is_remote(path):
-            return
+        """Make a stand-in equal to its file."""
         remote, key = self._find(path)
-        listing = self._listing_of(path)
-        if path in self._sources:
-            if not await self._call(remote.download, key, path):
-                raise TonleError(f"{remote.url(key)} has been deleted during this run.")
-        elif listing is None or key in listing:
-            await self._call(remote.download, key, path)
+        is_there = await self._call(remote.download, key, path)
+        if path in self._sources and not is_there:
+            raise TonleError(f"{remote.url(key)} has been deleted during this run.")
+
+    async def download_record(self, path: Path) -> None:
+        """Download a receipt, unless it is local, is here already, or was not listed."""
+        if self.is_remote(path) and not path.exists():
+            listing = self._listing_of(path)
+            if listing is None or self._find(path)[1] in listing:
+                await self.download(path)
 
     def read_start(self, path: Path, size: int) -> bytes:
         """The first bytes of a source in a store. This blocks."""

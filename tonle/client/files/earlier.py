@@ -144,20 +144,23 @@ class EarlierResult:
             await self._stores.upload(self.receipt.path)
 
 
-async def examine(planned: PlannedFile, task: Task, stores: Stores) -> EarlierResult | None:
+@asynccontextmanager
+async def examine(planned: PlannedFile, task: Task, stores: Stores) -> AsyncIterator[EarlierResult | None]:
     """What is at the destination. None if that is standard output or a device, which hold nobody's work."""
     destination = planned.destination
     if not destination or (destination.exists() and not destination.is_file()):
-        return None
+        yield None
+        return
     receipt = await _fetch_receipt(destination, planned, stores)
     kind = format_of(planned.file.name)
     if kind and kind.may_be_messages:
-        await stores.download(receipt.origins)
+        await stores.download_record(receipt.origins)
     # The versions are read before the digests, so that a change between the two is seen by the next run.
-    versions = (await stores.version(planned.file), await stores.first_version(destination))
-    earlier = await asyncio.to_thread(EarlierResult, destination, receipt, planned, task, stores)
-    earlier.source_version, earlier.found_version = versions
-    return earlier
+    versions = (await stores.version(planned.file), await stores.version(destination))
+    async with stores.holding(destination):
+        earlier = await asyncio.to_thread(EarlierResult, destination, receipt, planned, task, stores)
+        earlier.source_version, earlier.found_version = versions
+        yield earlier
 
 
 async def finished_receipt(planned: PlannedFile, task: Task, stores: Stores) -> Digests | None:
@@ -180,8 +183,7 @@ async def finished_receipt(planned: PlannedFile, task: Task, stores: Stores) -> 
 
 async def _fetch_receipt(destination: Path, planned: PlannedFile, stores: Stores) -> Receipt:
     receipt = Receipt(destination, planned.root, stores.is_remote(destination))
-    if not receipt.path.exists():
-        await stores.download(receipt.path)
+    await stores.download_record(receipt.path)
     return receipt
 
 

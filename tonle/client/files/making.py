@@ -41,9 +41,9 @@ class Maker:
     async def make(self, planned: PlannedFile, task: Task, agree: Agree | None = None) -> FileResult:
         """Translate or copy a file. A shard has `agree`, which says what its dataset's other shards get."""
         async with AsyncExitStack() as held:
-            for path in (planned.file, planned.previous, planned.destination):
+            for path in (planned.file, planned.previous):
                 await held.enter_async_context(self._stores.holding(path))
-            earlier = await examine(planned, task, self._stores)
+            earlier = await held.enter_async_context(examine(planned, task, self._stores))
             if earlier and planned.is_copied:
                 return await _copy(planned.file, earlier, task)
 

@@ -28,7 +28,7 @@ from tonle.client.results import FileResult, FileResults
 from tonle.documents.formats import MARKDOWN, format_of
 from tonle.documents.sandbox.comparison import AnchorRequest
 from tonle.documents.sandbox.parent import Crash, open_sandbox
-from tonle.errors import TonleError, Unavailable
+from tonle.errors import Busy, TonleError, Unavailable
 from tonle.tasks import all_of
 
 log = logging.getLogger(__name__)
@@ -74,7 +74,7 @@ class _Run:
         self._on_result = on_result
         self._results: dict[PlannedFile, FileResult] = {}
         self._pages: dict[Path, Path] = {}
-        self._outage: Unavailable | None = None
+        self._outage: TonleError | None = None
 
         shards_by_root = defaultdict(list)
         for each in filter(is_shard, planned):
@@ -90,14 +90,15 @@ class _Run:
         markers = [each for each in self._planned if is_success_marker(each)]
         await self._pass_over_finished(files)
         remaining = [each for each in files if each not in self._results]
+        changing = {folder for each in remaining if not each.is_copied for folder in each.file.parents}
         for marker in markers:
-            if any(each.file.is_relative_to(marker.file.parent) and not each.is_copied for each in remaining):
+            if marker.file.parent in changing:
                 await self._withdraw(marker)
 
         self._pages = await _pages_with_anchors(self._planned, self._stores)
         await self._make_each(remaining)
-        failed = [each.file for each, result in self._results.items() if result.error]
-        await self._make_each([marker for marker in markers if self._is_earned(marker, failed)])
+        incomplete = {folder for each in files if self._results[each].error for folder in each.file.parents}
+        await self._make_each([marker for marker in markers if self._is_earned(marker, incomplete)])
 
         results = FileResults(self._results[each] for each in self._planned if each in self._results)
         for url, error in self._stores.unusable.items():
@@ -133,12 +134,12 @@ class _Run:
         await all_of([work() for _ in range(_FILES_AT_ONCE)])
 
     async def _or_failure(self, planned: PlannedFile, make: Callable[[], Awaitable[FileResult]]) -> FileResult:
-        """Once the server has stayed away for all of the caller's patience, no other file waits as long again."""
+        """Once the server has stayed away for all of the caller's patience, or a quota is spent, no file is sent."""
         error: Exception | None = self._outage
         if not error or planned.is_copied:
             try:
                 return await make()
-            except Unavailable as outage:
+            except (Unavailable, Busy) as outage:
                 error = self._outage = outage
             except (TonleError, OSError) as failure:
                 error = failure
@@ -163,8 +164,8 @@ class _Run:
         if marker.destination and await self._stores.first_version(marker.destination):
             await self._stores.remove(marker.destination)
 
-    def _is_earned(self, marker: PlannedFile, failed: list[Path]) -> bool:
-        if self._stores.unusable or any(file.is_relative_to(marker.file.parent) for file in failed):
+    def _is_earned(self, marker: PlannedFile, incomplete: set[Path]) -> bool:
+        if self._stores.unusable or marker.file.parent in incomplete:
             log.warning("%s is not written, as its folder is not complete.", self._name(marker.destination))
             return False
         return True
