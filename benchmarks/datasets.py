@@ -55,9 +55,7 @@ def speed_rows(server: Server, scratch: Path, rounds: int, small_rows: int) -> I
             busy_before = server.metric("tonle_busy_seconds_total")
             seconds = shards_seconds(translator, folder)
             busy = (server.metric("tonle_busy_seconds_total") - busy_before) / server.metric("tonle_replicas")
-            name = (
-                f"{len(shards)} shards of {len(shards[0])} rows, against lists; the share of time that the model idles"
-            )
+            name = f"{len(shards)} shards of {len(shards[0])} rows, against lists; the model's idle time"
             yield [name, f"{as_lists / seconds:.2f}; {1 - busy / seconds:.0%}"]
 
 
@@ -149,15 +147,15 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=["speed", "memory", "kill"], default=["speed", "memory", "kill"])
     arguments = parser.parse_args()
     rows = []
-    with nullcontext(arguments.model) if arguments.model else full_shape_model() as model:
-        with tempfile.TemporaryDirectory() as name, Server("--model", model) as server:
-            scratch = Path(name)
-            if "speed" in arguments.only:
-                rows += speed_rows(server, scratch, arguments.rounds, arguments.small_rows)
-            if "memory" in arguments.only:
-                rows.append(memory_row(model, scratch, arguments.memory_rows))
-            if "kill" in arguments.only:
-                rows += kill_rows(server, model, scratch, arguments.kill_rows)
+    made = nullcontext(arguments.model) if arguments.model else full_shape_model()
+    with made as model, tempfile.TemporaryDirectory() as name, Server("--model", model) as server:
+        scratch = Path(name)
+        if "speed" in arguments.only:
+            rows += speed_rows(server, scratch, arguments.rounds, arguments.small_rows)
+        if "memory" in arguments.only:
+            rows.append(memory_row(model, scratch, arguments.memory_rows))
+        if "kill" in arguments.only:
+            rows += kill_rows(server, model, scratch, arguments.kill_rows)
     note = f"English to Khmer with beam 5, on the full-shape stand-in. {machine()}."
     arguments.out.mkdir(parents=True, exist_ok=True)
     publish(arguments.out / "benchmarks.md", "datasets", f"{table(['Measure', 'Measured'], rows)}\n\n{note}")

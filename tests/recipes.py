@@ -27,7 +27,7 @@ atexit.register(ray.shutdown)
 def main(model: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        env = os.environ | _OFFLINE | {"PATH": path, "HF_HOME": folder, "RAY_TMPDIR": folder}
+        env = os.environ | _OFFLINE | {"PATH": path, "HOME": folder, "RAY_TMPDIR": folder}
         for block in _BLOCK.finditer(_PAGE.read_text()):
             code = block["code"].replace("t5-small", str(model))
             if "import ray" in code:

@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from tonle.client.datasets.layouts import is_shard
 from tonle.client.datasets.stores import Stores
 from tonle.client.files.planning import PlannedFile
-from tonle.client.files.receipts import Digests, Receipt, Translated, Versions, digest_of
+from tonle.client.files.receipts import Digests, Receipt, Translated, Versions, digest_of, write_digests
 from tonle.client.files.task import Task
 from tonle.client.files.writing import writing
 from tonle.documents.formats import MARKDOWN, format_of
@@ -33,9 +33,7 @@ class EarlierResult:
         self._stores = stores
         self._target = base_code(task.options["target"])
         self._found = digest_of(path)
-        self._last = receipt.read()
-        if self._last and self._last.replaced and self._last.result != self._found:
-            self._last = self._last.replaced  # that run was killed before its result took the place
+        self._last = receipt.read_for(self._found)
         self._source = digest_of(planned.file)
         self._own = digest_of(planned.previous) if planned.previous else None
         settings = "" if planned.is_copied else task.settings
@@ -101,7 +99,7 @@ class EarlierResult:
     async def replacing(self, keeps_edits: bool = False) -> AsyncIterator[BinaryIO]:
         """Write the new result and record it, unless a person saves the old one in the meantime.
 
-        The record comes first, or a kill between the two would leave a result that seems to be someone's work.
+        A draft of the record comes first, or a kill between the two would leave a result that seems someone's work.
         """
         syncs = not self._planned.is_copied
         with writing(self.path, syncs) as file:
@@ -111,8 +109,7 @@ class EarlierResult:
             if await self._has_changed(written):
                 raise Conflict(f"{self.path} was changed during this run, and was left as it is. Run it again.")
             digests = self._digests(written, has_edits=keeps_edits and self.may_hold_edits)
-            replaced = replace(self._last, replaced=None) if self._last else None
-            await self._record(replace(digests, replaced=replaced), syncs)
+            await self._write(self.receipt.draft, digests, syncs)
         await self._stores.upload(self.path)
         await self._record(self._with_versions(digests, await self._stores.version(self.path)))
 
@@ -122,7 +119,7 @@ class EarlierResult:
     async def record_versions(self) -> None:
         """Note the versions of a result that is up to date, which have changed if it was moved or copied."""
         assert self._last
-        await self._record(self._with_versions(replace(self._last, replaced=None), self.found_version))
+        await self._record(self._with_versions(self._last, self.found_version))
 
     async def _has_changed(self, written: str | None) -> bool:
         if self._stores.is_remote(self.path):
@@ -139,9 +136,17 @@ class EarlierResult:
             return replace(digests, versions=None)
         return replace(digests, versions=Versions(self.source_version, result_version, self._task.settings))
 
-    async def _record(self, digests: Digests, syncs: bool = False) -> None:
-        if await asyncio.to_thread(self.receipt.write, digests, syncs):
-            await self._stores.upload(self.receipt.path)
+    async def _record(self, digests: Digests) -> None:
+        has_draft = self.receipt.draft.exists()
+        if digests != self.receipt.read():
+            await self._write(self.receipt.path, digests, syncs=has_draft and not self._planned.is_copied)
+        if has_draft:
+            with suppress(TonleError):  # a caller may have no right to delete, and a draft that stays does no harm
+                await self._stores.remove(self.receipt.draft)
+
+    async def _write(self, path: Path, digests: Digests, syncs: bool) -> None:
+        await asyncio.to_thread(write_digests, path, digests, syncs)
+        await self._stores.upload(path)
 
 
 @asynccontextmanager
@@ -152,6 +157,7 @@ async def examine(planned: PlannedFile, task: Task, stores: Stores) -> AsyncIter
         yield None
         return
     receipt = await _fetch_receipt(destination, planned, stores)
+    await stores.download_record(receipt.draft)
     kind = format_of(planned.file.name)
     if kind and kind.may_be_messages:
         await stores.download_record(receipt.origins)

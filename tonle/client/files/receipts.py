@@ -57,7 +57,6 @@ class Digests(msgspec.Struct, omit_defaults=True):
     own: str | None = None  # of the translation that the app itself had
     translated: Translated | None = None
     versions: Versions | None = None
-    replaced: "Digests | None" = None  # the earlier result's, until the new one is known to have taken its place
 
 
 class Receipt:
@@ -76,17 +75,22 @@ class Receipt:
             existing = (path for above in result.parents if (path := _path_in(above, result)).exists())
             self.path = next(existing, None) or _path_in(_outside_builds(folder), result)
         self.origins = self.path.with_suffix(".origins")  # of a message file's translations
+        self.draft = self.path.with_suffix(".draft")  # the next record, while its result is put in place
 
     def read(self) -> Digests | None:
         return read_json(self.path, Digests)
 
-    def write(self, digests: Digests, syncs: bool = False) -> bool:
-        """Say whether that changed it."""
-        if digests == self.read():
-            return False
-        with writing(self.path, syncs) as file:
-            file.write(msgspec.json.encode(digests))
-        return True
+    def read_for(self, result: str | None) -> Digests | None:
+        """The record, or its draft if a run was stopped just after it had written the result with this digest."""
+        last = self.read()
+        draft = read_json(self.draft, Digests)
+        is_recorded = last and last.result == result
+        return draft if draft and draft.result == result and not is_recorded else last
+
+
+def write_digests(path: Path, digests: Digests, syncs: bool) -> None:
+    with writing(path, syncs) as file:
+        file.write(msgspec.json.encode(digests))
 
 
 def _outside_builds(folder: Path) -> Path:

@@ -25,7 +25,7 @@ def mended(document: Document) -> bytes | None:
     adds_columns = document.beside or document.confidence
     try:
         if document.name == "state.json":
-            return _with_new_fingerprint(json.loads(text), document.target)
+            return _mended_state(json.loads(text), document.target, adds_columns)
         if not adds_columns:
             return None
         if document.name == "README.md":
@@ -37,12 +37,14 @@ def mended(document: Document) -> bytes | None:
         raise Unreadable(f"{document.name} is damaged, and describes no dataset. Mend it or remove it.") from None
 
 
-def _with_new_fingerprint(state: dict[str, Any], target: str) -> bytes | None:
+def _mended_state(state: dict[str, Any], target: str, adds_columns: bool) -> bytes | None:
     """With the original's fingerprint, a cache could answer for the translation with the original's rows."""
     original = state.get("_fingerprint")
     if not original:
         return None
     state["_fingerprint"] = hashlib.sha256(f"{original} {target}".encode()).hexdigest()[:_FINGERPRINT_LENGTH]
+    if adds_columns:
+        state["_format_columns"] = None  # those that a row shows, which would hide the new ones
     return json.dumps(state, indent=2).encode()
 
 

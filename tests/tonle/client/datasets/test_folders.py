@@ -124,6 +124,7 @@ def test_layouts_come_out_loadable(translator, tmp_path):
     (source / "hub/_SUCCESS").touch()
     card = "---\ndataset_info:\n  features:\n  - name: text\n  size: 3\n---\n"
     (source / "hub/README.md").write_text(card + ENGLISH[0])
+    (source / "hub/state.json").write_text(json.dumps({"_fingerprint": "a", "_format_columns": ["text"]}))
     (source / "hub/dataset_info.json").write_text(json.dumps({"description": ENGLISH[0], "features": {"text": {}}}))
 
     translator.translate_files(source, "km", beside=True)
@@ -132,6 +133,8 @@ def test_layouts_come_out_loadable(translator, tmp_path):
     assert sorted(path.name for path in (out / "hive").rglob("[._]*")) == ["_SUCCESS"]
     assert not (out / "hub/_SUCCESS").exists()
     assert (out / "hub/README.md").read_text() == f"---\ndataset_info:\n  size: 3\n---\n{ENGLISH[0]}"
+    state = json.loads((out / "hub/state.json").read_text())
+    assert (state["_fingerprint"] != "a", state["_format_columns"]) == (True, None)
     assert json.loads((out / "hub/dataset_info.json").read_text()) == {"description": ENGLISH[0]}
 
 
