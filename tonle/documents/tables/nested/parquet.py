@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from tonle.documents.document import Document
 from tonle.documents.tables.columns import list_names
-from tonle.documents.tables.nested import batches
+from tonle.documents.tables.nested import batches, schema_notes
 from tonle.documents.tables.nested.batches import BatchTranslator, reading
 from tonle.errors import Unreadable
 from tonle.settings import MB
@@ -18,7 +18,8 @@ from tonle.text.units.unit import Translate
 # Sizes in bytes, and all judgements.
 _READ_BUFFER = 64 * 1024  # for each column. With none, a row group's whole column is read at once
 _BATCH_BYTES = 4 * MB  # so that a batch of images has fewer rows
-_ROW_GROUP_BYTES = 4 * MB  # a larger one is split, as it is held in memory until it is written
+_LARGE_DICTIONARY = 256 * 1024  # more than a set of labels takes
+_ROW_GROUP_BYTES = 2 * MB  # a larger one is split, as it is held in memory until it is written
 _ROW_GROUP_BYTES_A_COLUMN = 64 * 1024  # if that is more, as the footer lists every column of every group
 
 _ARROW_SCHEMA = b"ARROW:schema"
@@ -29,7 +30,7 @@ _LAST_MICROSECOND = (2**63 - 1) // 1000  # that a count of nanoseconds reaches, 
 
 
 class _Geometry(pa.ExtensionType):  # type: ignore[misc]
-    """Arrow keeps Parquet's GEOMETRY and GEOGRAPHY, with their coordinate systems, only if it has a type of this name."""
+    """Arrow keeps Parquet's GEOMETRY and GEOGRAPHY, and their coordinates' systems, only with a type of this name."""
 
     def __init__(self, storage: pa.DataType, description: bytes) -> None:
         self._description = description
@@ -47,14 +48,18 @@ pa.register_extension_type(_Geometry(pa.binary(), b"{}"))
 
 
 class _Source:
+    """A file that has been found sound, and how it is stored."""
+
     def __init__(self, document: Document, opened: BinaryIO) -> None:
         self._document = document
         self._opened = opened
+        self._categorical = schema_notes.categorical_columns(pq.ParquetFile(opened).schema_arrow)
         self._file = self._open("ns")
+        self._has_dictionaries = "dictionary<" in str(pa.struct(self._file.schema_arrow))
         self.metadata = self._file.metadata
         self.leaves = list(self._file.schema)
         self._check_declared_size()
-        self.loses_nanoseconds = False
+        batches.check_batches(document, self.batches())
         self._choose_unit_of_int96()
         self.notes = self.metadata.metadata or {}
         own_notes = {key: value for key, value in self.notes.items() if key not in _STALE_NOTES}
@@ -63,6 +68,7 @@ class _Source:
     def _open(self, int96_unit: str) -> pq.ParquetFile:
         return pq.ParquetFile(
             self._opened,
+            read_dictionary=self._categorical,
             buffer_size=_READ_BUFFER,
             pre_buffer=False,
             coerce_int96_timestamp_unit=int96_unit,
@@ -88,22 +94,35 @@ class _Source:
                 overflows = overflows or bool(pc.any(pc.greater(pc.abs(rounded), _LAST_MICROSECOND)).as_py())
                 # The product wraps around as the overflow does.
                 has_nanoseconds = has_nanoseconds or not fine.equals(pc.multiply(rounded, 1000))
+        if overflows and has_nanoseconds:
+            raise Unreadable(
+                f"{self._document.name} has INT96 timestamps that neither nanoseconds nor microseconds can hold "
+                "exactly. Write it again with timestamps of 64 bits."
+            )
         if overflows:
             self._file = coarse
-            self.loses_nanoseconds = has_nanoseconds
 
     def batches_of(self, index: int) -> Iterator[pa.RecordBatch]:
         """A row group, in batches."""
         with reading(self._document, "Parquet"):
             group = self.metadata.row_group(index)
-            fitting = _BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1)
-            size = min(max(fitting, 1), batches.WINDOW_ROWS)
+            size = self._batch_rows(index)
             rows = 0
             for batch in self._file.iter_batches(size, row_groups=[index], use_threads=False):
                 rows += batch.num_rows
                 yield batch
             if self.leaves and rows != group.num_rows:
                 raise ValueError("rows are missing")
+
+    def _batch_rows(self, index: int) -> int:
+        """How many rows of a group to read at once. All, if each batch would bring a copy of a large dictionary."""
+        group = self.metadata.row_group(index)
+        if self._has_dictionaries:
+            first = next(self._file.iter_batches(1, row_groups=[index], use_threads=False), None)
+            if first and batches.dictionary_bytes(first.columns) > _LARGE_DICTIONARY:
+                return int(group.num_rows)
+        fitting: int = _BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1)
+        return min(max(fitting, 1), batches.WINDOW_ROWS)
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         for index in range(self.metadata.num_row_groups):
@@ -155,26 +174,25 @@ def _leaves_as_written(schema: pa.Schema, options: dict[str, Any]) -> list[pq.Co
 
 
 def _warn_of_other_types(document: Document, source: _Source, new_leaves: list[pq.ColumnSchema]) -> None:
-    """Name the columns that Arrow has no exact type for, such as those of ENUM."""
+    """Name the columns that Arrow has no exact type for, such as those of ENUM and INTERVAL."""
     new_types = {leaf.path: _type_of(leaf) for leaf in new_leaves}
-    old_types = {leaf.path: _type_of(leaf) for leaf in source.leaves if leaf.logical_type.type != "UNKNOWN"}
+    old_types = {leaf.path: _type_of(leaf) for leaf in source.leaves if str(leaf.logical_type) != "Null"}
     changed = [path for path, old in old_types.items() if new_types.get(path, old) != old]
     if changed:
-        document.warn(f"Columns that keep their values in another Parquet type: {list_names(changed)}.", "check_file")
-    if source.loses_nanoseconds:
-        document.warn("INT96 timestamps were cut to microseconds, as some lie outside 1677 to 2262.", "check_file")
+        document.warn(
+            f"Columns that keep their values but not their Parquet type: {list_names(changed)}.", "check_file"
+        )
 
 
 def _type_of(leaf: pq.ColumnSchema) -> tuple[str, str]:
-    logical = leaf.logical_type.type
-    return leaf.physical_type, "NONE" if logical == "INT" else logical  # writers differ on marking plain integers
+    logical, _, _ = str(leaf.logical_type).partition("(")
+    return leaf.physical_type, "None" if logical == "Int" else logical  # writers differ on marking plain integers
 
 
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     with document.path.open("rb") as opened:
         with reading(document, "Parquet"):
             source = _Source(document, opened)
-            batches.check_batches(document, source.batches())
         table = BatchTranslator(document, source.schema, source.batches, translate)
         try:
             options = _writer_options(source, table.schema)
