@@ -215,7 +215,7 @@ def _serve(request: SandboxRequest) -> None:
 
 def main() -> None:
     _serve(read_request(SandboxRequest))
-    while sys.stdin.buffer.peek():  # type: ignore[attr-defined]
+    while sys.stdin.buffer.peek():  # type: ignore[union-attr]
         _serve(read_next_request(SandboxRequest))
 
 
