@@ -23,8 +23,8 @@ from benchmarks.report import machine, publish, table
 from tests.harness.processes import TONLE, Server, has_ended, wait_for
 from tonle.documents.sandbox.chunks import LARGEST_CHUNK
 
-_ROW_GROUP = 2000  # rows, so that the larger shard has ten times the groups, as real ones do
-_MEMORY_ROWS = 20_000
+_ROW_GROUP = 1000  # rows, so that the larger shard has ten times the groups, as real ones do
+_MEMORY_ROWS = 10_000
 _SAMPLE_SECONDS = 0.05
 
 
@@ -48,7 +48,7 @@ def shards_seconds(translator: tonle.Translator, folder: Path) -> float:
 def speed_rows(server: Server, scratch: Path, rounds: int, small_rows: int) -> Iterator[list[str]]:
     small = [ENGLISH[start : start + small_rows] for start in range(0, len(ENGLISH), small_rows)] * rounds
     with tonle.Translator(url=server.url) as translator:
-        lists_seconds(server, ENGLISH, 1)  # warms up
+        lists_seconds(server, ENGLISH[:100], 1)  # warms up
         as_lists = lists_seconds(server, ENGLISH * rounds, rounds)
         for shards in ([ENGLISH] * rounds, small):
             folder = write_shards(scratch / f"speed-{len(shards)}", shards)
@@ -139,7 +139,7 @@ def kill_rows(server: Server, model: Path, scratch: Path, rows: int) -> Iterator
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("docs"), help="the folder of benchmarks.md")
-    parser.add_argument("--rounds", type=int, default=4, help=f"of {len(ENGLISH)} sentences, for the speed")
+    parser.add_argument("--rounds", type=int, default=3, help=f"of {len(ENGLISH)} sentences, for the speed")
     parser.add_argument("--small-rows", type=int, default=50, help="in each of the small shards")
     parser.add_argument("--memory-rows", type=int, default=_MEMORY_ROWS)
     parser.add_argument("--kill-rows", type=int, default=1500)

@@ -5,7 +5,6 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import suppress
 
 import fsspec
 import pyarrow as pa
@@ -14,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.harness.object_store import ObjectStore
-from tests.harness.processes import TONLE, tonle, wait_for
+from tests.harness.processes import tonle
 from tests.standin.pairs import pairs
 from tonle import TonleError, Translator
 from tonle.client.datasets.stores import Stores
@@ -209,23 +208,30 @@ def test_the_command_reads_a_bucket_and_its_status_tells_of_a_bad_shard(server, 
     assert f"Files translated: 1.\nFiles that failed: 1.\n  s3://{bucket.name}/in/b.parquet: " in run.stderr
 
 
-def test_a_private_servers_chunks_outlast_a_kill_and_are_then_cleared_away(standin, tmp_path):
-    write(tmp_path / "a.jsonl", [{"text": ENGLISH[number % 8]} for number in range(1000)] + prose(0, 650))
-    command = [TONLE, "translate", "a.jsonl", "--to", "km", "--model", standin, "--replicas", "1", "--mode", "greedy"]
-    settings = {"cwd": tmp_path, "env": os.environ | {"TONLE_CACHE": str(tmp_path / "cache")}}
-    settings["env"]["TMPDIR"] = str(tmp_path)
-    with subprocess.Popen(command, **settings) as process:
-        saved = wait_for(lambda: next(tmp_path.glob("cache/unfinished-*/*/[0-9a-f]*"), None))
-        process.kill()
+KILLED_BEFORE_THE_DOWNLOAD = """
+import os, signal, sys, tonle
+from tonle.client.jobs import Jobs
+Jobs._download = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+tonle.Translator(model=sys.argv[1], replicas=1).translate_file(sys.argv[2], "km")
+"""
+
+
+def test_a_private_servers_chunks_outlast_a_kill_and_are_then_cleared_away(standin, tmp_path, monkeypatch):
+    write(tmp_path / "a.jsonl", prose(0))
+    monkeypatch.setenv("TONLE_CACHE", str(tmp_path / "cache"))
+    command = [sys.executable, "-c", KILLED_BEFORE_THE_DOWNLOAD, standin, tmp_path / "a.jsonl"]
+    subprocess.run(command, env=os.environ | {"TMPDIR": str(tmp_path)})
+    (saved,) = tmp_path.glob("cache/unfinished-*/*/*")
     assert (saved.parent.stat().st_mode & 0o777, (tmp_path / "a.km.jsonl").exists()) == (0o700, False)
 
     # Only a run that takes up the saved chunk can have this mark, which is as long as what it replaces.
     mark = "x" * len(KHMER[0].encode())
     saved.write_bytes(saved.read_bytes().replace(KHMER[0].encode(), mark.encode()))
-    for leftover in (*tmp_path.glob(".tonle-*"), *tmp_path.glob("tonle-*")):
-        with suppress(FileNotFoundError):
-            os.utime(leftover, (0, 0))
-    subprocess.run(command, check=True, **settings)
-    texts = [row["text"] for row in read(tmp_path / "a.km.jsonl")]
-    assert (len(texts), mark in texts) == (1650, True)
-    assert not [*tmp_path.glob("cache/unfinished-*/*"), *tmp_path.glob(".tonle-*"), *tmp_path.glob("tonle-*")]
+    (partial,) = tmp_path.glob(".tonle-*")
+    (abandoned := saved.parent.with_name("0" * 64)).mkdir()
+    for leftover in (partial, abandoned):
+        os.utime(leftover, (0, 0))
+    with Translator(model=standin, replicas=1) as translator:
+        translator.translate_file(tmp_path / "a.jsonl", "km")
+    assert [row["text"] for row in read(tmp_path / "a.km.jsonl")] == [mark, *KHMER[1:3]]
+    assert not [*tmp_path.glob("cache/unfinished-*/*"), *tmp_path.glob(".tonle-*")]
