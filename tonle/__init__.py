@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tonle.client.blocking import Translator as Translator
+    from tonle.client.memories import Memory as Memory
     from tonle.client.results import FileResult as FileResult
     from tonle.client.results import FileResults as FileResults
     from tonle.client.results import Glossary as Glossary
@@ -21,6 +22,7 @@ _MODULES = {
     "FileResult": "tonle.client.results",
     "FileResults": "tonle.client.results",
     "Glossary": "tonle.client.results",
+    "Memory": "tonle.client.memories",
     "Segment": "tonle.client.results",
     "TonleError": "tonle.errors",
     "Translation": "tonle.client.results",

@@ -98,7 +98,7 @@ model_option = option(
     type=_List(),
     multiple=True,
     default=["netra"],
-    help="netra, t5-small, a Hugging Face id, a checkpoint or a model folder. Repeat it for several.",
+    help="netra, t5-small, a Hugging Face id, a checkpoint, a model folder or a plug-in. Repeat it for several.",
 )
 
 
@@ -236,6 +236,7 @@ def convert(**values: Any) -> None:
 @option("--word-breaks", is_flag=True, help="Put U+200B between Khmer words, so that lines can wrap.")
 @option("--no-cache", is_flag=True, help="Translate repeated sentences afresh.")
 @option("--glossary", type=_FILE, help="A CSV or TSV file of terms.")
+@option("--memory", metavar="FILE_OR_ID", help="People's translations to reuse: TMX, XLIFF, PO, a table, or an id.")
 @option("--columns", multiple=True, type=_List(), help="For tables: the columns to translate, by name or number.")
 @option("--beside", is_flag=True, help="For tables: keep the originals, and add columns for the translations.")
 @option("--confidence", is_flag=True, help="For tables: add a column with each row's confidence, from 0 to 1.")
@@ -257,6 +258,7 @@ def translate(paths: list[str], models: list[str], url: str | None, **values: An
     names = ("target", "source", "mode", "digits", "word_breaks", "glossary", "beside", "encoding", "previous")
     options = {name: values[name] for name in names}
     options |= {"cache": not values["no_cache"], "columns": list(values["columns"]), "overwrite": values["overwrite"]}
+    options["memory"] = values["memory"]
     if values["confidence"]:  # only then, so that earlier results still match their options
         options["confidence"] = True
     if url:

@@ -12,6 +12,7 @@ from typing import Any
 from tonle.client.datasets.stores import Stores
 from tonle.client.jobs import upload_name
 from tonle.documents.document import Document
+from tonle.documents.sandbox.capped import Accepted
 from tonle.documents.sandbox.parent import Crash, Sandbox, open_sandbox
 from tonle.documents.sandbox.surveys import MendRequest, Survey, SurveyRequest
 from tonle.errors import TonleError
@@ -41,7 +42,7 @@ class Surveyor:
             async with self._stores.holding(shard), self._child(shard) as sandbox:
                 with tempfile.TemporaryDirectory(dir=self._stores.scratch) as scratch:
                     document = replace(self._document(shard), scratch=Path(scratch))
-                    survey = await sandbox.survey(SurveyRequest(document))
+                    survey = await sandbox.ask(SurveyRequest(document), Survey)
         except TonleError:
             survey = None
         if is_remembered:
@@ -52,7 +53,7 @@ class Surveyor:
         """A description of the translated dataset: a mended copy in `folder`, or else the original's."""
         mended = folder / description.name
         async with self._child(description) as sandbox:
-            await sandbox.mend(MendRequest(self._document(description), mended))
+            await sandbox.ask(MendRequest(self._document(description), mended), Accepted)
         return mended if mended.exists() else description
 
     async def aclose(self) -> None:

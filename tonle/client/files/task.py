@@ -8,6 +8,7 @@ from urllib.parse import quote
 import msgspec
 
 from tonle.client.connection import Connection, as_json
+from tonle.client.memories import lasting_options
 from tonle.client.models import Models, list_models
 from tonle.options import Options
 
@@ -37,7 +38,9 @@ async def identified(task: Task, connection: Connection) -> Task:
     An option counts only if it differs from its default, since the command line states them all and Python does not.
     A stored glossary counts by its terms, since it has a new id on each private server.
     """
-    options = {name: value for name, value in task.options.items() if value and value != _DEFAULTS.get(name)}
+    options = {
+        name: value for name, value in lasting_options(task.options).items() if value and value != _DEFAULTS.get(name)
+    }
     options.pop("callback_url", None)  # it changes no result
     if isinstance(glossary := options.get("glossary"), str) and glossary.isalnum():
         options["glossary"] = (await connection.call("GET", f"glossaries/{quote(glossary)}", _Terms)).entries

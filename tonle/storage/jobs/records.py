@@ -25,8 +25,8 @@ class Record(Struct, kw_only=True, forbid_unknown_fields=True):
     optional_columns: bool | UnsetType = UNSET
     confidence: bool | UnsetType = UNSET
     encoding: str | UnsetType = UNSET  # not stored unless it is stated, so that older workers can take other jobs
-    callback_url: str | UnsetType = UNSET
     memory: str | UnsetType = UNSET
+    callback_url: str | UnsetType = UNSET
     routes: dict[str, str] = {}  # the API's, so that job workers need not be told them
     created: float = 0.0
 
