@@ -55,7 +55,7 @@ _Seams = dict[int, list[pieces.Seam]]  # of each unit that was cut, by its numbe
 class _Extractor:
     """Takes a file's units, and saves them in chunks."""
 
-    def __init__(self, scratch: Path, confidences: Confidences, first_chunk: int = FIRST_CHUNK) -> None:
+    def __init__(self, scratch: Path, confidences: Confidences) -> None:
         self.extraction = Extraction()
         self.seams: _Seams = {}
         self.found_words = False
@@ -65,7 +65,7 @@ class _Extractor:
         self._chunk_characters = 0
         self._chunk_parts = 0
         self._file_units = 0
-        self._chunk_size = first_chunk
+        self._chunk_size = FIRST_CHUNK
         self._units_seen = 0
         self._random = random.Random(0)  # seeded, so that every attempt decides on the same language
 
@@ -120,10 +120,7 @@ class _Extractor:
 
 
 def _extract(document: Document, scratch: Path) -> _Extractor:
-    kind = formats.format_of(document.name)
-    # A batch is drawn from one chunk, so small ones pad more: shards of 650 rows took 80 batches, and lists took 61.
-    first_chunk = LARGEST_CHUNK if kind and kind.is_shard else FIRST_CHUNK
-    extractor = _Extractor(scratch, document.confidences, first_chunk)
+    extractor = _Extractor(scratch, document.confidences)
     first_pass = replace(document, collecting=True, warnings=WarningList())
     formats.rewrite(first_pass, io.BufferedWriter(Nowhere()), recording(extractor.add))
     extractor.save_chunk()
