@@ -41,14 +41,17 @@ def _as_html(unit: Unit) -> str:
     return "".join(html.escape(part) if isinstance(part, str) else _HTML_TAGS[part.kind] for part in unit)
 
 
-def measure(server: Server, path: Path, lists: int) -> list[str]:
-    """A row of the table. The job is timed from its upload to the end of its download."""
+def measure(server: Server, list_server: Server, path: Path, lists: int) -> list[str]:
+    """A row of the table. The job is timed from its upload to the end of its download.
+
+    The lists have a server of their own, since for half a minute after a request the batcher halves a job's batches.
+    """
     units = _units_of(path)
     has_tags = any(not isinstance(part, str) for unit in units for part in unit)
     if has_tags:
-        as_lists = lists_seconds(server, [_as_html(unit) for unit in units], lists, format="html")
+        as_lists = lists_seconds(list_server, [_as_html(unit) for unit in units], lists, format="html")
     else:
-        as_lists = lists_seconds(server, ["".join(unit) for unit in units], lists)
+        as_lists = lists_seconds(list_server, ["".join(unit) for unit in units], lists)
     started = time.perf_counter()
     id = server.upload(path.name, path.read_bytes(), "km", source="en", cache=False).raise_for_status().json()["id"]
     interfaces.result_of(server, id)
@@ -65,10 +68,17 @@ def main() -> None:
     arguments = parser.parse_args()
     sentences = ENGLISH * arguments.rounds
     rows = []
-    with full_shape_model() as model, Server("--model", model) as server, tempfile.TemporaryDirectory() as folder:
+    with (
+        full_shape_model() as model,
+        Server("--model", model) as server,
+        Server("--model", model) as list_server,
+        tempfile.TemporaryDirectory() as folder,
+    ):
+        lists_seconds(list_server, ENGLISH, 1)  # warms up
         interfaces.job(server, ENGLISH, "km", "beam")  # warms up
         for name in arguments.only or samples.names():
-            rows.append(measure(server, samples.write(name, Path(folder), sentences), arguments.rounds))
+            path = samples.write(name, Path(folder), sentences)
+            rows.append(measure(server, list_server, path, arguments.rounds))
             print(*rows[-1], flush=True)
     note = f"Jobs of {len(sentences):,} sentences into Khmer with beam 5, on the full-shape stand-in. {machine()}."
     header = ["Format", "Has tags", "Sentences a second", "Against lists"]
