@@ -8,7 +8,7 @@ from urllib.parse import quote
 import msgspec
 
 from tonle.client.connection import Connection, as_json
-from tonle.client.memories import lasting_options
+from tonle.client.memories import Memory, MemoryOfFile, lasting_options
 from tonle.client.models import Models, list_models
 from tonle.options import Options
 
@@ -23,9 +23,12 @@ class Task(NamedTuple):
     # What `identified` adds.
     settings: str = ""  # a digest of the options
     models: Models = Models()
+    memory_state: str = ""  # of a stored memory, which may change under its id
 
     def fingerprints(self, source: str | None) -> list[str]:
-        return self.models.fingerprints(source, self.options["target"], self.options.get("model"))
+        """Of what gives the translations: the models, and a stored memory. Empty while no model is there."""
+        fingerprints = self.models.fingerprints(source, self.options["target"], self.options.get("model"))
+        return [*fingerprints, self.memory_state] if fingerprints and self.memory_state else fingerprints
 
 
 class _Terms(msgspec.Struct):
@@ -45,4 +48,14 @@ async def identified(task: Task, connection: Connection) -> Task:
     if isinstance(glossary := options.get("glossary"), str) and glossary.isalnum():
         options["glossary"] = (await connection.call("GET", f"glossaries/{quote(glossary)}", _Terms)).entries
     settings = hashlib.sha256(as_json(options, order="sorted")).hexdigest()
-    return task._replace(settings=settings, models=await list_models(connection))
+    memory = task.options.get("memory")
+    memory_state = await _state_of(memory, connection) if memory and not isinstance(memory, MemoryOfFile) else ""
+    return task._replace(settings=settings, models=await list_models(connection), memory_state=memory_state)
+
+
+async def _state_of(memory: str, connection: Connection) -> str:
+    """A digest of a stored memory's size and its newest entries."""
+    path = f"memories/{quote(memory, safe='')}"
+    described = await connection.call("GET", path, Memory)
+    newest = await connection.call("GET", f"{path}/entries", msgspec.Raw)
+    return hashlib.sha256(b"%d %b" % (described.size, bytes(newest))).hexdigest()

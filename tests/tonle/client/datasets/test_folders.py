@@ -112,6 +112,19 @@ def test_a_finished_shard_is_done_again_only_if_its_source_options_or_model_chan
     assert (run(mode="greedy"), result.read_text()) == ("kept", "Mine")
 
 
+def test_a_finished_shard_follows_its_stored_memory(translator, tmp_path):
+    write(tmp_path / "a.jsonl", prose(0))
+    memory = translator.add_memory({ENGLISH[0]: KHMER[5]}, source="en", target="km")
+
+    def run():
+        return translator.translate_file(tmp_path / "a.jsonl", "km", memory=memory).status
+
+    assert [run(), run()] == ["translated", "unchanged"]
+    translator.extend_memory(memory, {ENGLISH[0]: KHMER[6]})
+    assert (run(), read(tmp_path / "a.km.jsonl")[0]["text"]) == ("translated", KHMER[6])
+    translator.delete_memory(memory)
+
+
 def test_layouts_come_out_loadable(translator, tmp_path):
     source, out = tmp_path / "in", tmp_path / "in.km"
     rows = pa.table({"year": [1, 2], "text": ENGLISH[:2]})
