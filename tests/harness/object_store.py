@@ -14,7 +14,10 @@ _KEY, _SECRET = "test-key", "test-secret"
 
 
 class ObjectStore(Process):
-    """`rclone serve s3`. Each folder in `root` is a bucket."""
+    """`rclone serve s3`. Each folder in `root` is a bucket.
+
+    It reads a folder once, so later changes must go through S3. With that cache turned off, it can spin for minutes.
+    """
 
     def __init__(self, root: Path) -> None:
         program = shutil.which("rclone", path=f"{_INSTALLED}{os.pathsep}{os.environ['PATH']}")
@@ -37,5 +40,5 @@ class ObjectStore(Process):
             "no_proxy": "127.0.0.1",
         }
         listening = ["--addr", f"127.0.0.1:{port}", "--auth-key", f"{_KEY},{_SECRET}"]
-        super().__init__([program, "serve", "s3", root, *listening, "--dir-cache-time", "0s", "--config", os.devnull])
+        super().__init__([program, "serve", "s3", root, *listening, "--config", os.devnull])
         self.wait_for_log("Starting s3 server")

@@ -28,6 +28,12 @@ def write(path, rows):
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
 
 
+def put(store, path, content):
+    """Write bytes or rows through S3, at a path under the store's root."""
+    data = content if isinstance(content, bytes) else "".join(json.dumps(row) + "\n" for row in content).encode()
+    fsspec.filesystem("s3", **store.options).pipe_file(str(path.relative_to(store.root)), data)
+
+
 def read(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
@@ -56,9 +62,9 @@ def store(tmp_path_factory):
 
 @pytest.fixture
 def bucket(store):
-    folder = store.root / f"bucket{len(os.listdir(store.root))}"
-    folder.mkdir()
-    return folder
+    name = f"bucket{len(os.listdir(store.root))}"
+    fsspec.filesystem("s3", **store.options).mkdir(name)
+    return store.root / name
 
 
 def test_shards_get_their_datasets_columns_and_language_also_after_a_resume(translator, tmp_path):
@@ -153,8 +159,8 @@ def test_layouts_come_out_loadable(translator, tmp_path):
 def test_a_prefix_goes_in_and_another_comes_out(translator, store, bucket, monkeypatch):
     url = f"s3://{bucket.name}"
     for number in range(3):
-        write(bucket / f"in/day={number}/a [1].jsonl", prose(3 * number))
-    (bucket / "in/photo.png").write_bytes(b"\0\r")
+        put(store, bucket / f"in/day={number}/a [1].jsonl", prose(3 * number))
+    put(store, bucket / "in/photo.png", b"\0\r")
 
     def run():
         return translator.translate_files(f"{url}/in", "km", f"{url}/out", storage_options=store.options)
@@ -164,8 +170,8 @@ def test_a_prefix_goes_in_and_another_comes_out(translator, store, bucket, monke
     assert [row["text"] for path in sorted(bucket.glob("out/day*/*")) for row in read(path)] == list(KHMER[:9])
     assert (bucket / "out/photo.png").read_bytes() == b"\0\r"
 
-    fsspec.filesystem("s3", **store.options).pipe_file(f"{url}/out/day=0/a [1].jsonl", b"Mine")
-    write(bucket / "in/day=0/a [1].jsonl", prose(20))
+    for side in ("in", "out"):
+        put(store, bucket / side / "day=0/a [1].jsonl", [{"text": f"Edited {side}"}])
     held = []
     holding = Stores.holding
     monkeypatch.setattr(Stores, "holding", lambda self, path: held.append(path) or holding(self, path))
@@ -176,8 +182,8 @@ def test_a_prefix_goes_in_and_another_comes_out(translator, store, bucket, monke
 
 
 @pytest.mark.parametrize("failing", ["a.km.jsonl", "the last receipt"])
-def test_a_run_that_stops_while_publishing_loses_no_work(translator, server, bucket, monkeypatch, failing):
-    write(bucket / "a.jsonl", prose(0))
+def test_a_run_that_stops_while_publishing_loses_no_work(translator, server, store, bucket, monkeypatch, failing):
+    put(store, bucket / "a.jsonl", prose(0))
     upload = Stores.upload
 
     async def stopping(self, path):
@@ -196,7 +202,7 @@ def test_a_run_that_stops_while_publishing_loses_no_work(translator, server, buc
 
 def test_mistakes_are_named_before_anything_is_translated(translator, store, bucket, tmp_path, monkeypatch):
     url = f"s3://{bucket.name}"
-    write(bucket / "in/a.jsonl", prose(0))
+    put(store, bucket / "in/a.jsonl", prose(0))
     for source, out, options, cause in [
         (f"{url}/none", None, {}, "There is no file or folder"),
         (f"{url}/in", f"{url}/in", {}, f"{url}/in/a.jsonl is an input"),
@@ -213,9 +219,9 @@ def test_mistakes_are_named_before_anything_is_translated(translator, store, buc
         translator.translate_files(url, "km")
 
 
-def test_the_command_reads_a_bucket_and_its_status_tells_of_a_bad_shard(server, bucket, tmp_path):
-    write(bucket / "in/a.jsonl", prose(0))
-    (bucket / "in/b.parquet").write_text("not Parquet")
+def test_the_command_reads_a_bucket_and_its_status_tells_of_a_bad_shard(server, store, bucket, tmp_path):
+    put(store, bucket / "in/a.jsonl", prose(0))
+    put(store, bucket / "in/b.parquet", b"not Parquet")
     run = tonle("translate", f"s3://{bucket.name}/in", "-o", tmp_path, "--to", "km", "--url", server.url)
     assert (run.returncode, read(tmp_path / "a.jsonl")[0]["text"]) == (1, KHMER[0])
     assert f"Files translated: 1.\nFiles that failed: 1.\n  s3://{bucket.name}/in/b.parquet: " in run.stderr
