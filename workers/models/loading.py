@@ -16,6 +16,7 @@ from tonle.models.codec import TokenizingModel
 from tonle.models.manifest import is_model_folder, read_manifest
 from tonle.processes.parent import DescribeModels, LoadedModel, LoadedModels, Search
 from tonle.settings import Hardware
+from tonle.storage.data_folder import cache_folder
 from workers.batcher import Batcher
 from workers.engine.devices import place
 from workers.engine.engine import Engine
@@ -24,7 +25,7 @@ from workers.engine.tuning import release_free_memory
 from workers.models.calibration import ensure_calibrated
 from workers.models.placing import load_engine
 from workers.models.plugins import find_plugin, installed_plugins, load_plugin
-from workers.models.publishing import cache_folder, model_folder
+from workers.models.publishing import model_folder
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

@@ -2,13 +2,14 @@
 
 import logging
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from tonle.client.files.walking import walk
 from tonle.documents.folders.locales import localized, localized_folder
 from tonle.documents.folders.plan import Report, plan_folder
-from tonle.documents.folders.tree import on_disk
+from tonle.documents.folders.tree import Tree, on_disk
 from tonle.errors import BadRequest
 from tonle.languages import base_code
 from tonle.storage.jobs.job import result_name
@@ -19,6 +20,8 @@ STDIN = Path("/dev/stdin")
 # Files that their projects find by the language in their paths, and would miss or trip over under another name.
 _NAMED_BY_CONVENTION = (".xml", ".strings", ".stringsdict", ".arb", ".properties", ".resx", ".yml", ".yaml")
 
+TreeOf = Callable[[Path, list[Path]], Tree]
+
 
 class PlannedFile(NamedTuple):
     """A file to translate, and where its translation goes."""
@@ -28,15 +31,21 @@ class PlannedFile(NamedTuple):
     is_copied: bool = False  # as it is, like the pictures and code in a folder
     root: Path | None = None  # the folder of results that the destination is in
     previous: Path | None = None  # the translation that an app's folder already has
+    describes_shards: bool = False  # and is copied with what must change for their translations
 
 
 def plan(
-    paths: list[Path], output: str | None, target: str, source: str | None = None, prints_text: bool = False
+    paths: list[Path],
+    output: str | None,
+    target: str,
+    source: str | None = None,
+    prints_text: bool = False,
+    tree_of: TreeOf = on_disk,
 ) -> list[PlannedFile]:
     """List the files to translate or copy, each with its destination, and log what is left untranslated.
 
     Without `output`, a file goes beside its input, and a folder into one beside it. With `prints_text`, a lone text
-    file goes to standard output.
+    file goes to standard output. `tree_of` says how a folder's files are read.
     """
     planned = []
     several = len(paths) > 1
@@ -45,7 +54,7 @@ def plan(
         if path.is_dir():
             folder = path.resolve()
             destination = _folder_destination(folder, output, target, several)
-            planned += _plan_folder(folder, destination, known_source, target)
+            planned += _plan_folder(folder, destination, known_source, target, tree_of)
         elif prints_text and not (output or several) and path.suffix.lower() == ".txt":
             planned.append(PlannedFile(path, None))
         else:
@@ -88,10 +97,12 @@ def _folder_destination(folder: Path, output: str | None, target: str, one_of_se
     return Path(output, folder.name) if one_of_several else Path(output)
 
 
-def _plan_folder(folder: Path, destination: Path, source: str | None, target: str) -> list[PlannedFile]:
+def _plan_folder(
+    folder: Path, destination: Path, source: str | None, target: str, tree_of: TreeOf
+) -> list[PlannedFile]:
     """Plan a whole copy of a folder in `destination`, and log what is not translated."""
     report = Report()
-    tree = on_disk(folder, walk(folder, destination.resolve(), report))
+    tree = tree_of(folder, walk(folder, destination.resolve(), report))
     planned = []
     for place, origin in sorted(plan_folder(tree, source, target, report).items()):
         previous = folder / origin.previous if origin.previous else None

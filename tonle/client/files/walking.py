@@ -39,8 +39,17 @@ def _why_not_followed(link: Path, folder: Path, is_through_link: bool) -> str | 
     if not os.path.exists(link):
         return "links that lead nowhere"
     real = link.resolve()
+    if _is_in_hub_cache(folder, real):
+        return None
     if not real.is_relative_to(folder):
         return "links that lead out of the folder"
     if real.is_dir() and (is_through_link or link.parent.resolve().is_relative_to(real)):
         return "links that could lead in a circle"
     return why_clutter(real, os.path.exists)
+
+
+def _is_in_hub_cache(folder: Path, file: Path) -> bool:
+    """Whether a file is the content of a download from Hugging Face: datasets--x/snapshots/1/a links to its blobs/."""
+    repository = file.parent.parent
+    is_blob = file.parent.name == "blobs" and repository.name.startswith("datasets--") and file.is_file()
+    return is_blob and folder.is_relative_to(repository / "snapshots")
