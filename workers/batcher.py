@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 BULK_TURN = 4  # when both kinds wait, every fourth batch is bulk
 _SHARED_DIVISOR = 2  # of a bulk batch's budget, while interactive callers are about
 # The rest are judgements.
-_QUIET_SECONDS = 30.0  # without interactive work, after which bulk batches are whole again
+_QUIET_SECONDS = 30.0  # after interactive work last met bulk work, bulk batches are whole again
 _FEWEST_CONSIDERED = 1024  # waiting requests, for one batch: all that admission lets in, so a full queue pads least
 _SHORT_SEGMENT = 16  # tokens. A large batch considers as many requests as it has room for segments this short
 
@@ -45,6 +45,7 @@ class _Batch:
     members: list[Queued]
     budget_tokens: int  # when it was made
     heavy_owners: Collection[str] = ()
+    is_bulk: bool = False
     is_on_spare: bool = False
     ran_out_of_memory: bool = False
     has_oversized_segment: bool = False  # one that ran out of memory alone
@@ -71,6 +72,7 @@ class Batcher:
         self._free_replicas = self.placement.replicas
         self._free_spares = self.placement.spare_replicas
         self._running_segments = 0  # not counting the spare's
+        self._running_bulk = 0  # batches
         self._heavy_owners: Counter[str] = Counter()  # of the running batches
         self._dispatch_is_due = False
         self._turn = 0
@@ -99,7 +101,8 @@ class Batcher:
             self._bulk.add(request)
         else:
             self._interactive.add(request)
-            self._interactive_until = request.last_turn + _QUIET_SECONDS
+            if self._running_bulk or self._bulk.owners:
+                self._interactive_until = request.last_turn + _QUIET_SECONDS
         if not self._dispatch_is_due:
             self._dispatch_is_due = True
             self.idle.clear()
@@ -116,7 +119,8 @@ class Batcher:
     def token_budget(self, decoding: DecodingOptions, bulk: bool) -> int:
         """The padded tokens that a batch may have.
 
-        A running batch cannot be stopped, so bulk ones are kept short while anyone is likely to wait behind them.
+        A running batch cannot be stopped, so bulk ones are kept short once a caller has come while one ran. Callers
+        who came only before a job do not count, as short batches cost it about a sixth of its speed.
         """
         budget = decoding.token_budget(self._budget.tokens())
         if bulk and time.monotonic() < self._interactive_until:
@@ -159,6 +163,9 @@ class Batcher:
         if not is_light:
             batch.heavy_owners = {queued.request.owner for queued in batch.members}
             self._heavy_owners.update(batch.heavy_owners)
+        if lane is self._bulk:
+            batch.is_bulk = True
+            self._running_bulk += 1
         self._free_replicas -= 1
         self._running_segments += len(batch.members)
         self._searches.put(partial(self._run, batch))
@@ -242,6 +249,8 @@ class Batcher:
             return
         self._free_replicas += 1
         self._running_segments -= len(batch.members)
+        if batch.is_bulk:
+            self._running_bulk -= 1
         if batch.heavy_owners:
             self._heavy_owners -= Counter(batch.heavy_owners)
 

@@ -129,12 +129,14 @@ async def test_batches_stay_smaller_after_running_out_of_memory(monkeypatch):
     assert (set(written(output)), engine.refused) == ({"de:a"}, 1)
 
 
-async def test_bulk_batches_are_shorter_while_interactive_callers_are_about():
+async def test_bulk_batches_are_shorter_once_a_caller_has_met_one():
     engine = Recorder(batch_tokens=60)
     batcher = Batcher(engine)
-    for texts, bulk in ((["a"] * 40, True), (["b"], False), (["c"] * 20, True)):
-        await submit(batcher, texts, GERMAN, bulk)
-    assert [len(batch) for batch in engine.batches] == [20, 20, 1, 10, 10]
+    await submit(batcher, ["before"], GERMAN)
+    await submit(batcher, ["a"] * 40, GERMAN, bulk=True)
+    await asyncio.gather(submit(batcher, ["b"] * 20, GERMAN, bulk=True), submit(batcher, ["beside"], GERMAN))
+    await submit(batcher, ["c"] * 20, GERMAN, bulk=True)
+    assert [len(batch) for batch in engine.batches] == [1, 20, 20, 1, 10, 10, 10, 10]
 
 
 async def test_a_broken_engine_fails_everything_and_says_so():
