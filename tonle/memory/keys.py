@@ -27,10 +27,11 @@ _NEEDLESS_SPACE = re.compile(
 )
 SIGN_OF_PLACEHOLDER = re.compile(r"[%{\[]")
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")  # they only say where a line may break
+_AS_TYPED = {"’": "'", "‘": "'", "“": '"', "”": '"', "…": "..."}  # word processors change these unasked
 
 
 class Keys(NamedTuple):
-    exact: int  # equal for texts that differ only in white space, Khmer typing order, digit set and tags
+    exact: int  # equal despite white space, Khmer typing order, digit set, curly quotes and tags
     loose: int  # equal too if they differ in placeholders and numbers
 
 
@@ -51,9 +52,16 @@ def keys_of_form(exact: str) -> Keys:
 
 
 def exact_form(text: str) -> str:
-    if not text.isascii():
-        text = _INVISIBLE.sub("", unicodedata.normalize("NFC", text))
-        text = latin_digits(khmer_spelling.normalize(text))
+    if text.isascii():
+        return _with_fewest_spaces(text)
+    text = _INVISIBLE.sub("", unicodedata.normalize("NFC", text))
+    text = _with_fewest_spaces(latin_digits(khmer_spelling.normalize(text)))
+    for typeset, typed in _AS_TYPED.items():
+        text = text.replace(typeset, typed)
+    return text
+
+
+def _with_fewest_spaces(text: str) -> str:
     return _NEEDLESS_SPACE.sub("", " ".join(text.split()))
 
 

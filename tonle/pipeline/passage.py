@@ -1,7 +1,7 @@
 """A unit taken apart into sentences, and put together again from their translations."""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict, deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from copy import copy
 from functools import cached_property
@@ -13,6 +13,7 @@ import regex
 from msgspec import Struct
 
 from tonle.glossary.search import GlossarySearch
+from tonle.pipeline.objects import character_for, with_object_tags, with_objects
 from tonle.pipeline.route import Route
 from tonle.pipeline.sentence import Sentence
 from tonle.tasks import interruptible
@@ -27,9 +28,6 @@ from tonle.text.segmenting.clauses import cut
 from tonle.text.segmenting.sentences import split_sentences
 from tonle.text.units.unit import Tag, Unit, count_items, merge
 
-# An object travels in the text as a lone surrogate, which no user's text can hold, and is protected like any symbol.
-_SURROGATES = range(0xD800, 0xE000)
-_OBJECT = regex.compile(r"(\p{Cs})")
 _EMOJI = r"(?:[\s\p{Extended_Pictographic}\p{RI}\p{Emoji_Modifier}\u200d\ufe0f]*+)"
 _LEADING_EMOJI = regex.compile(_EMOJI)
 _TRAILING_EMOJI = regex.compile(_EMOJI, regex.REVERSE)
@@ -115,7 +113,7 @@ class Passage:
         if self._tags:
             inner = self._inner_tags(start, end)
             parts = merge(with_tags(self.text, start, end, self._tags[inner.start : inner.stop]))
-        return merge(_with_object_tags(parts)) if self._objects else parts
+        return merge(with_object_tags(parts)) if self._objects else parts
 
     def add_remembered(self, start: int, end: int, route: Route, translation: Unit) -> None:
         """Take a person's translation of an `excerpt`."""
@@ -125,7 +123,7 @@ class Passage:
             if isinstance(part, str):
                 text += part
             elif part.kind == "object":
-                text += _character_for(part)
+                text += character_for(part)
             else:
                 tags.append((len(text), part))
         sentence = Sentence(self.text[start:end], [], route)
@@ -138,7 +136,7 @@ class Passage:
         first = self.spans[0]
         is_bare_sentence = not self._tags and first.end - first.start == len(self.text)
         parts: Unit = [_version(first, rank).text] if is_bare_sentence else self._in_layout(rank, counts)
-        return merge(self._with_objects(parts) if self._objects else parts)
+        return merge(with_objects(parts, self._objects) if self._objects else parts)
 
     def places(self) -> list[Place]:
         """The place of each span, translated or kept, in the order of the text. The best translation is meant."""
@@ -228,7 +226,7 @@ class Passage:
                 length += len(part)
             elif part.kind == "object":
                 self._objects.append(part)
-                texts.append(_character_for(part))
+                texts.append(character_for(part))
                 length += 1
             else:
                 self._tags.append((length, part))
@@ -296,18 +294,6 @@ class Passage:
         inner = [(position - span.start, tag) for position, tag in self._tags[span.tags.start : span.tags.stop]]
         return place_tags(span.sentence.text, inner, draft, counts)
 
-    def _with_objects(self, parts: Unit) -> Iterator[str | Tag]:
-        """The parts, with each object's tag in place of the character that stood for it."""
-        objects: defaultdict[str, deque[Tag]] = defaultdict(deque)
-        for tag in self._objects:
-            objects[_character_for(tag)].append(tag)
-        for part in parts:
-            if isinstance(part, Tag):
-                yield part
-                continue
-            for text in _OBJECT.split(part):
-                yield objects[text].popleft() if text in objects else text
-
 
 def _version(span: SentenceSpan, rank: int) -> Draft:
     """A sentence's best draft for rank 0, and an alternative for a higher rank."""
@@ -328,20 +314,6 @@ def _verbatim(span: SentenceSpan) -> list[str]:
     assert span.draft
     failed = [span.sentence.text[start:end] for (start, end), *_ in span.draft.failures]
     return failed + [edit.text for edit in span.sentence.protected]
-
-
-def _character_for(tag: Tag) -> str:
-    return chr(_SURROGATES[tag.id % len(_SURROGATES)])
-
-
-def _with_object_tags(parts: Unit) -> Iterator[str | Tag]:
-    """The parts, with a tag for each object's character. `_character_for` gives that character back."""
-    for part in parts:
-        if isinstance(part, Tag):
-            yield part
-            continue
-        for index, text in enumerate(_OBJECT.split(part)):
-            yield Tag("object", ord(text) - _SURROGATES.start) if index % 2 else text
 
 
 def _with_tags_counted(start: int, end: int, tags: range) -> Span:

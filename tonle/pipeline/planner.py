@@ -1,7 +1,7 @@
 """Takes units apart into sentences, and gives each the route from its own language."""
 
 from collections import Counter
-from itertools import chain, repeat
+from itertools import chain
 from operator import attrgetter
 
 from tonle.glossary.matching import Glossary
@@ -10,7 +10,7 @@ from tonle.languages import base_code
 from tonle.models.routing import Router
 from tonle.options import Options
 from tonle.pipeline.passage import KeptSpan, Passage, SentenceSpan
-from tonle.pipeline.recall import Match, recall, unmatched
+from tonle.pipeline.recall import Match, parts_to_try, recall, spans_to_try, unmatched
 from tonle.pipeline.route import Route
 from tonle.storage.memories.store import Memory
 from tonle.tasks import interruptible
@@ -51,13 +51,11 @@ class Planner:
         passages = [Passage(unit, search) for unit in interruptible(units)]
         source = self.decide_source([passage.blanked for passage in passages])
         sentences = [list(interruptible(passage.sentences(source))) for passage in passages]
-        matches = recall(self._memory, passages, sentences) if self._memory else repeat([])
-        for passage, own_sentences, own_matches in zip(passages, sentences, matches, strict=False):
-            own_source = self._source_of(passage, source) if len(own_sentences) > 1 else source
-            for start, end in interruptible(unmatched(own_sentences, own_matches) if own_matches else own_sentences):
-                self._plan_sentence(passage, start, end, own_source)
-            if own_matches:
-                self._add_matches(passage, own_matches)
+        if self._memory:
+            self._plan_with_memory(self._memory, passages, sentences, source)
+        else:
+            for passage, own_sentences in zip(passages, sentences, strict=True):
+                self._plan_passage(passage, own_sentences, source, [])
         spans = [span for passage in passages for span in passage.spans if not span.draft]
         # Sentences of a length batch well together, and equal ones are then requested once.
         spans.sort(key=attrgetter("sentence.text"))
@@ -75,7 +73,28 @@ class Planner:
             self._routes[source] = Route(model, self._options.decoding(model.manifest, source, self._target))
         return self._routes[source]
 
+    def _plan_with_memory(
+        self, memory: Memory, passages: list[Passage], sentences: list[list[Span]], source: str
+    ) -> None:
+        found = recall(memory, passages, list(map(spans_to_try, interruptible(passages), sentences)))
+        for passage, own_sentences, matches in zip(passages, sentences, found, strict=True):
+            self._plan_passage(passage, own_sentences, source, matches)
+        # A sentence that is too long, or in two scripts, has been divided. A reviewer corrects each part by itself.
+        found_parts = recall(memory, passages, list(map(parts_to_try, passages, sentences)))
+        for passage, matches, parts in zip(passages, found, found_parts, strict=True):
+            if matches or parts:
+                self._add_matches(passage, matches + parts)
+
+    def _plan_passage(self, passage: Passage, sentences: list[Span], source: str, matches: list[Match]) -> None:
+        own_source = self._source_of(passage, source) if len(sentences) > 1 else source
+        for start, end in interruptible(unmatched(sentences, matches) if matches else sentences):
+            self._plan_sentence(passage, start, end, own_source)
+
     def _add_matches(self, passage: Passage, matches: list[Match]) -> None:
+        """Put matches into a passage, in place of any parts that were planned there."""
+        starts = {match.start for match in matches}
+        passage.spans = [span for span in passage.spans if span.start not in starts]
+        passage.kept = [span for span in passage.kept if span.start not in starts]
         for start, end, translation in matches:
             passage.add_remembered(start, end, self._memory_route, translation)
         passage.spans.sort(key=attrgetter("start"))

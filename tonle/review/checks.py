@@ -25,7 +25,7 @@ def checked_correction(text: str, source: str, markers: Markers, is_message: boo
     text = text.strip()
     unit = unmarked(text, markers)
     source_unit = unmarked(source, markers)
-    if not text_of(unit).strip():
+    if text_of(source_unit).strip() and not text_of(unit).strip():
         raise BadRequest("The correction has no text. Write the translation, or copy the source.")
     if len(text) > (limit := max(_LONGEST_TEXT, _MOST_GROWTH * len(source))):
         raise BadRequest(f"The correction is longer than the limit of {limit} characters. Shorten it.")

@@ -14,8 +14,9 @@ from tonle.review.checks import checked_correction
 from tonle.review.segments import Segment, described, etag_of, row_of
 from tonle.review.table import Row, transaction
 from tonle.storage.jobs.job import Job
+from tonle.text.scripts import has_letters
 from tonle.text.units.markers import unmarked
-from tonle.text.units.unit import Unit, half_pairs, merge
+from tonle.text.units.unit import Unit, half_pairs, merge, text_of
 
 _CORRECT = """
     UPDATE segments
@@ -51,8 +52,14 @@ def correct(job: Job, id: int, correction: Correction, if_match: str | None) -> 
 
 def checked(job: Job, row: Row, text: str) -> str:
     """A correction as it will be saved. Raises BadRequest if it would harm the document."""
-    file_format = format_of(job.summary.filename)
-    return checked_correction(text, row.source, row.tags(), is_message=bool(file_format and file_format.messages))
+    return checked_correction(text, row.source, row.tags(), _is_message(job.summary.filename, row.place))
+
+
+def _is_message(filename: str, place: str) -> bool:
+    """Whether a program may format the segment. In a ZIP, its place begins with the name of its own file."""
+    upload = format_of(filename)
+    names = place.split(", ") if upload and upload.wrapper else [filename]
+    return any(found.may_be_messages for found in filter(None, map(format_of, names)))
 
 
 def latest_revision(table: sqlite3.Connection) -> int:
@@ -79,7 +86,8 @@ def remember(job: Job, corrections: Iterable[tuple[Row, str]]) -> str | None:
     """Save corrections to the job's memory, if it has one. If that fails they stay in the job, and this says why."""
     try:
         if memory := job.memory():
-            memory.save([_entry(row, text) for row, text in corrections])
+            entries = [_entry(row, text) for row, text in corrections]
+            memory.save([entry for entry in entries if has_letters(text_of(entry.source))])
     except TonleError as error:
         return str(error)
     return None

@@ -13,6 +13,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict
 
 from service.http.bodies import FORM_OVERHEAD_BYTES, Form, Upload, read_form
+from service.http.downloads import download_headers
 from service.http.gateway import AnyRequest, departure, gateway_of, owner_of
 from service.http.openapi import documented, form_operation
 from tonle.charsets import stated_codec
@@ -259,8 +260,7 @@ async def export_memory(request: AnyRequest, id: str) -> Stream:
             yield block
 
     blocks = await in_thread("exports", start)
-    headers = {"Content-Disposition": f'attachment; filename="{id}.tmx"', "Content-Security-Policy": "sandbox"}
-    return Stream(stream(blocks), media_type="application/x-tmx+xml", headers=headers)
+    return Stream(stream(blocks), media_type="application/x-tmx+xml", headers=download_headers(f"{id}.tmx"))
 
 
 @delete("/{id:str}", responses=_ERRORS, summary="Delete a memory", sync_to_thread=True)

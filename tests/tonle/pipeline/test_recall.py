@@ -19,6 +19,7 @@ GERMAN = {
     "The house is old.": "Das Haus ist  alt - sehr!",
     "Thanks. See you soon.": "Danke und bis bald.",
     "Thanks.": "Danke.",
+    'It\'s "new"...': "Es ist neu.",
     "Do open the door.": "Öffne doch die Tür.",
     "Press <1>Save</1> or <2>Cancel</2> now.": "Jetzt <2>Abbrechen</2> oder <1>Speichern</1> drücken.",
     "Run <3/> again.": "Führe erneut <3/> aus.",
@@ -58,6 +59,7 @@ def memory(tmp_path_factory):
         ("Thanks. The house is old.", "Danke. Das Haus ist  alt - sehr!"),
         ("{a} wrote to %(b)s.", "An %(b)s schrieb {a}."),
         ("{friend} wrote to {user}.", "An {user} schrieb {friend}."),
+        ("%2$.250s wrote to %1$.255s.", "An %1$.255s schrieb %2$.250s."),
         ("%d files were moved.", "Die Dateien wurden verschoben."),
         ("We have 30 cows and 450 hens.", "450 Hühner und 30 Kühe haben wir."),
         ("It costs 9,876.54 dollars.", "Es kostet 9.876,54 Dollar."),
@@ -67,6 +69,11 @@ def memory(tmp_path_factory):
         ("One long line", "Eine lange Zeile"),
         ("One\tlong line", "Eine\tlange Zeile"),
         ("Well done 🎉", "🎉 Gut gemacht"),
+        ("It’s “new”…", "Es ist neu."),
+        ('"The house is old. Do open the door."', '"Das Haus ist  alt - sehr! Öffne doch die Tür."'),
+        ("(Thanks.)\n♪ One long line ♪", "(Danke.)\n♪ Eine lange Zeile ♪"),
+        ("Thanks. Do open\nthe door. Thanks.", "Danke. Öffne doch\ndie Tür. Danke."),
+        ("Thanks.\n\nThanks.\nSee you soon.", "Danke.\n\nDanke\nund bis bald."),
     ],
 )
 def test_a_match_is_used_as_written_and_never_reaches_the_model(memory, text, wanted):
@@ -81,6 +88,7 @@ def test_a_match_is_used_as_written_and_never_reaches_the_model(memory, text, wa
         "Do not open the door.",
         "the house is old.",
         "The house is old?",
+        "One long line'",
         "We have 1 cows and 30 hens.",  # another plural
         "We have 0 cows and 30 hens.",
         "We have 1,200 cows and 30 hens.",  # nothing shows the separator
@@ -113,6 +121,7 @@ def test_what_is_only_near_goes_to_the_model(memory, text):
         ("Press Save or Cancel now.", "Jetzt Abbrechen oder Speichern drücken."),
         ("We have <b>14</b> cows and 30 hens.", "30 Hühner und <b>14</b> Kühe haben wir."),
         ("Run <code>make all</code> again.", "Führe erneut <code>make all</code> aus."),
+        ("“Press <b>Save</b> or Cancel now.”", "“Jetzt Abbrechen oder <b>Speichern</b> drücken.”"),
         ("Run {tool} again.", "Führe erneut {tool} aus."),
         ("First line<br>second line", "Erste Zeile<br>zweite Zeile"),
     ],
@@ -127,6 +136,21 @@ def test_only_the_other_sentences_reach_the_model(memory):
     (translation,) = asyncio.run(pipeline.translate_texts(["Thanks. A new sentence. Thanks."], by_sentence=True))
     assert (translation.text, model.asked) == ("Danke. Ein neuer Satz. Danke.", ["A new sentence."])
     assert [segment.origin for segment in translation.segments] == ["memory", "model", "memory"]
+
+
+@pytest.mark.parametrize(
+    "text", ["The cows walk slowly over the hill, " * 40 + "and rest.", "The sign says: ខ្ញុំរៀនភាសាខ្មែរជារៀងរាល់ថ្ងៃ។"]
+)
+def test_the_parts_in_which_a_reviewer_corrects_a_divided_sentence_are_found_again(tmp_path, text):
+    def segments(model, **options):
+        return asyncio.run(model.pipeline("km", **options).translate_texts([text], by_sentence=True))[0].segments
+
+    parts = segments(Fake(str.upper))
+    assert len(parts) > 1
+    memory = memory_of(tmp_path, "en", "km", {part.source: "កែ" for part in parts})
+    model = Fake(str.upper)
+    assert [part.text for part in segments(model, memory=memory)] == ["កែ"] * len(parts)
+    assert not model.asked
 
 
 def test_khmer_matches_in_any_typing_order_and_spacing(tmp_path):
@@ -151,6 +175,8 @@ PIECES = [
     "ខ្ញុំរៀន។",
     "你好。",
     "42",
+    '"',
+    "(",
     " ",
     "\n",
     "\u200b",

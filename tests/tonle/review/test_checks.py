@@ -25,6 +25,7 @@ def check(source, text, is_message=False):
         (HALVES, "Es endet</1> und <2>beginnt."),
         (["Hello {name}, %1$s and %2$d"], "%2$d, %1$s, {name}"),
         (["Plain"], "<1> <b>& {x} 100%s =1+1"),
+        ([OBJECT], "<1/>"),
         (["One\ntwo"], "Eins\nzwei"),
     ],
 )

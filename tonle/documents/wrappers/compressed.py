@@ -35,7 +35,7 @@ def check(document: Document) -> None:
 
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     with scratch_folder(document) as folder:
-        path = unpack_once(_allowed_blocks(document), folder)
+        path = unpack_once(allowed_blocks(document), folder)
         inner = inner_document(document, path, _inner_name(document, path))
         formats.check_at_a_glance(inner)
         with nullcontext(out) if document.collecting else _compressing(document, out) as target:
@@ -62,7 +62,7 @@ def blocks(document: Document) -> Iterator[bytes]:
         ) from None
 
 
-def _allowed_blocks(document: Document) -> Iterator[bytes]:
+def allowed_blocks(document: Document) -> Iterator[bytes]:
     allowance = Allowance(document)
     for block in blocks(document):
         allowance.spend(len(block))

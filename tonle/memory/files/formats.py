@@ -2,11 +2,12 @@
 
 import re
 from importlib import import_module
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from tonle.documents import formats
 from tonle.documents.document import Document
 from tonle.documents.io.text_files import open_text
+from tonle.documents.wrappers.unpacking import inner_document, unpack_once
 from tonle.errors import Unreadable
 from tonle.memory.files.pairs import Languages, Reading
 
@@ -20,6 +21,16 @@ _READERS = {suffix: name for suffixes, name in _READERS_BY_SUFFIXES.items() for 
 _ROOT = re.compile(r"<(?:\w+:)?(tmx|xliff)[\s>]")
 _HEAD_LENGTH = 8192  # characters in which the root element is looked for. A judgement
 _PACKED = (b"PK\x03\x04", b"\x1f\x8b")  # how zip and gzip start
+
+
+def unpacked(document: Document, scratch: Path) -> Document:
+    """The file in a compressed one, such as en-km.tmx.gz. Any other file is itself."""
+    name = PurePath(document.name)
+    if name.suffix.lower() not in formats.COMPRESSIONS:
+        return document
+    from tonle.documents.wrappers.compressed import allowed_blocks  # which other files need not import
+
+    return inner_document(document, unpack_once(allowed_blocks(document), scratch / "unpacked"), name.stem)
 
 
 def read_file(document: Document, wanted: Languages) -> Reading:

@@ -4,7 +4,7 @@ import gc
 
 from tonle.documents.sandbox.capped import answer, capped, read_request
 from tonle.errors import Unreadable
-from tonle.memory.files.formats import read_file
+from tonle.memory.files.formats import read_file, unpacked
 from tonle.storage.memories.importing import Importer
 from tonle.storage.memories.reports import Imported, ImportRequest
 from tonle.storage.memories.store import make_memory
@@ -14,7 +14,7 @@ _COLLECTION_THRESHOLD = 100_000
 
 
 def import_file(request: ImportRequest) -> Imported:
-    document = request.document
+    document = unpacked(request.document, request.scratch)
     reading = read_file(document, request.languages)
     folder = request.folder or make_memory(request.scratch, request.name, reading.source, reading.target).folder
     report = Importer(document.name, folder, request.owner_folder, request.scratch).add(reading.pairs)

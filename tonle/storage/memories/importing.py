@@ -16,6 +16,7 @@ from tonle.memory.files.pairs import Pair, Skipped
 from tonle.memory.files.shaping import entries_of
 from tonle.memory.keys import plain_text
 from tonle.storage.data_folder import sync_folder
+from tonle.storage.databases import connect
 from tonle.storage.memories.reports import ImportReport
 from tonle.storage.memories.room import bytes_of, check_room
 from tonle.storage.memories.store import ABOUT
@@ -24,7 +25,6 @@ from tonle.storage.memories.tables import (
     NewRow,
     Tables,
     alone,
-    connect,
     decode_entry,
     explained,
     new_row,

@@ -16,6 +16,7 @@ from tonle.memory.keys import Keys, exact_form, plain_text
 from tonle.storage.memories.room import check_room
 from tonle.storage.memories.tables import Row, Tables, decode_entry, explained, new_row, transaction
 from tonle.tasks import checkpoint, interruptible
+from tonle.text.khmer.khmer_spelling import BASE, COENG, MARKS
 
 # These are judgements.
 _MOST_LOOSE_MATCHES = 8  # among which one is likely to have numbers that can be replaced
@@ -27,6 +28,8 @@ _MEASURED_CHARACTERS = 100_000  # and fewer for a long text
 _LEAST_SIMILARITY = 0.6  # unrelated English sentences have up to about half of their letters in the same order
 
 _ENTRY_ID = re.compile("[0-9a-f]{16}")
+# A Khmer cluster's several marks, a vowel that has two halves, letters that look alike, and what `exact_form` changes.
+_TYPED_IN_SEVERAL_WAYS = re.compile(rf"(?:{COENG}{BASE}|[{MARKS}]){{2,}}|{COENG}ត|[ោើឱ\d'\".]")
 _LAST_NUMBER = 2**63 - 1
 
 
@@ -81,11 +84,11 @@ class Memory:
     def page(self, limit: int, before: int | None = None, search: str = "") -> Page:
         """The newest entries that were written `before` a page's end, and have the words of `search` on a side."""
         entries: dict[str, Entry] = {}
-        wanted = search.lower()
+        wanted = exact_form(search).lower()
         with explained(self.folder):
-            for row in self._newest_rows(before or _LAST_NUMBER, _like_pattern(search), limit + 1):
+            for row in self._newest_rows(before or _LAST_NUMBER, _like_pattern(wanted), limit + 1):
                 entry = decode_entry(row.entry)
-                if wanted in plain_text(entry.source).lower() or wanted in plain_text(entry.target).lower():
+                if any(wanted in exact_form(plain_text(side)).lower() for side in (entry.source, entry.target)):
                     if len(entries) == limit:
                         return Page(entries, row.number + 1)
                     entries[row.exact.to_bytes(8, signed=True).hex()] = entry
@@ -141,11 +144,11 @@ def _find(tables: Tables, keys: list[Keys]) -> list[list[Entry]]:
     ]
 
 
-def _like_pattern(search: str) -> str:
-    """A pattern for the JSON of any entry that may have these words, which a tag may part.
+def _like_pattern(form: str) -> str:
+    """A pattern for the JSON of any entry that may have this `exact_form`, whose words a tag may part.
 
-    LIKE ignores the case of ASCII alone, so any other letter that has one is left open.
+    It leaves out what may be stored otherwise. LIKE ignores the case of ASCII alone, and so that of no other letter.
     """
-    written = msgspec.json.encode(search).decode()[1:-1]
-    characters = ["_" if not each.isascii() and each.lower() != each.upper() else each for each in written]
-    return "%{}%".format("%".join(re.findall(r"\w+|\S", "".join(characters))))
+    written = msgspec.json.encode(_TYPED_IN_SEVERAL_WAYS.sub(" ", form)).decode()[1:-1]
+    characters = [" " if not each.isascii() and each.lower() != each.upper() else each for each in written]
+    return "%{}%".format("%".join(re.findall(r"\w+|\S", "".join(characters), re.ASCII)))

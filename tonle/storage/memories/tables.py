@@ -8,24 +8,22 @@ Rows are numbered in the order of their writing. A base says up to which number 
 its renaming is the whole of an import's commit.
 """
 
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
-from urllib.parse import quote
 
 import msgspec
 
-from tonle.errors import DISK_FULL, DiskFull, NotFound, TonleError, Unavailable, Unreadable
+from tonle.errors import NotFound, TonleError, Unreadable
 from tonle.memory.entry import Entry
 from tonle.memory.keys import exact_form, keys_of_form, plain_text
+from tonle.storage.databases import connect, passing_error, uri
 
 BASE = "base.db"
 RECENT = "recent.db"
 
-_LOCK_SECONDS = 20  # for which another's transaction is waited for. A judgement: they take milliseconds
 _SCHEMA = """
     CREATE TABLE {file}.entries (
         number INTEGER PRIMARY KEY,
@@ -161,15 +159,6 @@ def _as_json(keys: list[int]) -> str:
     return msgspec.json.encode(keys).decode()
 
 
-def connect(path: Path) -> sqlite3.Connection:
-    """Open a file that exists. Nothing but SQLite may open `recent.db`, as closing it would drop SQLite's locks."""
-    return sqlite3.connect(_uri(path, "mode=rw"), _LOCK_SECONDS, isolation_level=None, uri=True)
-
-
-def _uri(path: Path, parameter: str) -> str:
-    return f"file:{quote(os.fsencode(path))}?{parameter}"
-
-
 def create_files(folder: Path) -> None:
     for name in (BASE, RECENT):
         (folder / name).touch(mode=0o600)
@@ -190,11 +179,9 @@ def transaction(folder: Path, kind: Literal["DEFERRED", "IMMEDIATE", "EXCLUSIVE"
     Each has a connection of its own, so that any thread may call, and no process keeps a replaced file open.
     """
     with explained(folder), closing(connect(folder / RECENT)) as connection:
-        if kind != "DEFERRED":
-            connection.execute("PRAGMA synchronous = EXTRA")  # a commit is the journal's removal, so sync that too
         connection.execute(f"BEGIN {kind}")
         connection.execute("SELECT 1 FROM state")  # takes the lock, under which the base is not replaced
-        connection.execute("ATTACH ? AS base", [_uri(folder / BASE, "mode=ro&immutable=1")])
+        connection.execute("ATTACH ? AS base", [uri(folder / BASE, "mode=ro&immutable=1")])
         yield Tables(connection)
         connection.commit()
 
@@ -211,16 +198,9 @@ def explained(folder: Path) -> Iterator[None]:
 def _explain(folder: Path, error: Exception) -> TonleError:
     if not folder.exists():
         return not_found(folder.name)
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # without its extension
-    if code == sqlite3.SQLITE_FULL:
-        return DiskFull(DISK_FULL)
-    is_there = (folder / BASE).exists() and (folder / RECENT).exists()
-    is_passing = code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
-    if is_there and is_passing:
-        return Unavailable(
-            f"Memory {folder.name} cannot be used now ({error}). Try again, or check the server's data folder."
-        )
-    return damaged(folder.name)
+    is_whole = (folder / BASE).exists() and (folder / RECENT).exists()
+    passing = passing_error(error, f"Memory {folder.name}") if is_whole else None
+    return passing or damaged(folder.name)
 
 
 def not_found(id: str) -> NotFound:

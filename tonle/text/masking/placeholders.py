@@ -4,7 +4,7 @@
 _C_CONVERSION = (
     r"(?:[-+0\#]|[,'](?=[0-9.]{0,6}[df]\b)){0,3}"  # flags, with those that format a number: %,d
     r"[0-9*]{0,3}"  # width
-    r"(?:\.[0-9*]{1,2})?"  # precision
+    r"(?:\.[0-9*]{1,4})?"  # precision, which for a string is its greatest length: %.255s
     r"(?:hh?|ll?|z|[qjL](?=[diuxXf]\b)|[tT](?=[A-Za-z]\b))?"  # length, or Java's mark of a date's part: %tY
     r"[A-Za-z@]"
 )

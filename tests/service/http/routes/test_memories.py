@@ -1,6 +1,7 @@
 """Memories through HTTP, DeepL's client and the Python API."""
 
 import fcntl
+import gzip
 import pickle
 import socket
 from urllib.parse import urlsplit
@@ -23,10 +24,12 @@ def create(server, **entries):
 
 
 def test_a_memory_is_made_used_searched_exported_and_deleted(server):
-    made = server.http.post("/v1/memories", data={"source": "en", "target": "km"}, files={"file": ("m.csv", TABLE)})
+    file = ("m.csv.gz", gzip.compress(TABLE.encode()))
+    made = server.http.post("/v1/memories", data={"source": "en", "target": "km"}, files={"file": file})
     reply = made.json()
     url = f"/v1/memories/{reply['id']}"
-    assert (made.status_code, reply["name"], reply["size"], reply["added"], reply["skipped"]) == (201, "m.csv", 2, 2, 1)
+    assert (made.status_code, reply["name"]) == (201, "m.csv.gz")
+    assert (reply["size"], reply["added"], reply["skipped"]) == (2, 2, 1)
     assert reply["warnings"] == ["Row 3 was skipped: it has no translation."]
     translated = server.translate(["Click <i>Save</i>."], "km", source="en", format="html", memory=reply["id"])
     assert translated == ["ចុច <i>រក្សាទុក</i>។"]

@@ -10,6 +10,7 @@ import pytest
 from lxml import etree
 
 from benchmarks import samples
+from benchmarks.samples._office import package
 from tests.harness.processes import Server, add_key, wait_for
 from tests.standin.pairs import FIXED, lines
 from tonle.memory.entry import Entry
@@ -211,6 +212,15 @@ def test_a_corrected_message_is_marked_as_translated(server, tmp_path, sample, s
     before = review.result().count(state)
     review.correct(1, review.page()["segments"][0]["text"]).raise_for_status()
     assert review.result().count(state) == before + 1
+
+
+@pytest.mark.parametrize("is_zipped", [False, True])
+def test_a_message_gains_no_placeholder_in_androids_xml_or_in_a_zip(server, tmp_path, is_zipped):
+    path = samples.write("xml_android", tmp_path, [LOVE])
+    if is_zipped:
+        package(tmp_path / "a.zip", {"res/values/strings.xml": path.read_text()})
+        path = tmp_path / "a.zip"
+    assert "added the placeholder" in Review(server, path.name, path.read_bytes()).correct(1, "ក %s").text
 
 
 def test_xliff_goes_to_a_translator_and_comes_back(server, memory):

@@ -132,7 +132,7 @@ def test_a_code_in_khmer_gets_its_kind_from_the_other_side(read):
     [
         ("m.tmx", tmx(THREE)[:-20], "cut short"),
         ("m.tmx", tmx(THREE, head='<!DOCTYPE tmx [<!ENTITY a "b">]>'), "entities"),
-        ("m.tmx.gz", b"\x1f\x8b\x08\x00", "Unpack it"),
+        ("m.tmx", b"\x1f\x8b\x08\x00", "Unpack it"),
         ("m.doc", "text", "Use one of"),
         ("m.csv", "en,fr\nYes.,Oui.\n", "unclear which columns"),
         ("m.po", 'msgid ""\nmsgstr "Language: fr\\n"\n', "not from en to de"),

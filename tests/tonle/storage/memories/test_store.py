@@ -188,6 +188,12 @@ def test_entries_are_paged_and_searched_across_both_files(memories, memory):
     assert [len(memory.page(5, search=text).entries) for text in ('"50%"', "über", "seite 4", "_")] == [1, 1, 0, 0]
 
 
+@pytest.mark.parametrize("search", ["សាស្ត្រ", "សាស្រ្ត", "រៀន ប្រ", "ថ្ងៃ 5", "it's"])
+def test_a_search_ignores_what_a_match_does(memory, search):
+    save(memory, "It’s history", "ខ្ញុំរៀន\u200bប្រវត្តិសាស្រ្ត ថ្ងៃ៥")
+    assert len(memory.page(5, search=search).entries) == 1
+
+
 def test_a_memory_is_its_owners_until_it_is_deleted(memories, memory):
     with pytest.raises(NotFound):
         Memories(memories.folder.parents[1], "other").open(memory.id)
