@@ -1,4 +1,4 @@
-"""A translation memory of a million entries: importing it through HTTP, looking texts up, and finding near matches."""
+"""A translation memory of a million entries: importing it through HTTP, lookups, near matches, and jobs with it."""
 
 import argparse
 import csv
@@ -16,6 +16,7 @@ from statistics import median
 import httpx
 import psutil
 
+from benchmarks import interfaces
 from benchmarks.faults.deployments import full_shape_model
 from benchmarks.report import machine, publish, table
 from tests.harness.processes import Server
@@ -28,6 +29,7 @@ _IMPORTER = "tonle.storage.memories.child"
 _LOOKUPS = 500  # as in a job's chunk
 _SEARCHES = 40
 _SHOWN = 5  # near matches
+_WARMING_SENTENCES = 100
 
 
 def sentence_pairs(seed: int = 0) -> Iterator[tuple[str, str]]:
@@ -115,9 +117,36 @@ def use_rows(memory: Memory) -> list[list[str]]:
     ]
 
 
+def job_seconds(server: Server, sentences: list[str], **options: str) -> float:
+    """From the upload to the end of the download."""
+    started = time.perf_counter()
+    upload = server.upload("input.txt", "\n".join(sentences).encode(), "km", source="en", cache=False, **options)
+    interfaces.result_of(server, upload.raise_for_status().json()["id"])
+    return time.perf_counter() - started
+
+
+def job_rows(server: Server, memory: str, rounds: int) -> list[list[str]]:
+    """Jobs of the stand-in's sentences. A round of them is longer than a chunk, so no repeat spares the model work."""
+    entries = {english: khmer for english, khmer in pairs() if english != khmer}
+    sentences = list(entries) * rounds
+    job_seconds(server, sentences[:_WARMING_SENTENCES])
+    # In this order, a machine that slows down or speeds up favours neither.
+    without = job_seconds(server, sentences)
+    no_matches = job_seconds(server, sentences, memory=memory) + job_seconds(server, sentences, memory=memory)
+    without += job_seconds(server, sentences)
+    server.http.post(f"/v1/memories/{memory}/entries", json={"entries": entries}).raise_for_status()
+    all_matches = job_seconds(server, sentences, memory=memory) + job_seconds(server, sentences, memory=memory)
+    job = f"a job of {len(sentences):,} sentences"
+    return [
+        [f"Time of {job} with that memory and no matches, against one without", f"{no_matches / without:.2f}"],
+        [f"Speed of {job} that are all matches, against the model", f"{without / all_matches:.1f}x"],
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--entries", type=int, default=1_000_000)
+    parser.add_argument("--rounds", type=int, default=3, help="of the stand-in's sentences, in each job")
     parser.add_argument("--out", type=Path, default=Path("docs"), help="the folder of benchmarks.md")
     arguments = parser.parse_args()
     rows = []
@@ -136,7 +165,8 @@ def main() -> None:
         data = server.folder / "data"
         (owner,) = (data / "memories").iterdir()
         rows += use_rows(Memories(data, owner.name).open(reply["id"]))
-    note = f"English to Khmer, in sentences of 12 to 20 words. {machine()}."
+        rows += job_rows(server, reply["id"], arguments.rounds)
+    note = f"English to Khmer. Entries have 12 to 20 words, and jobs run on the full-shape stand-in. {machine()}."
     arguments.out.mkdir(parents=True, exist_ok=True)
     publish(arguments.out / "benchmarks.md", "memory", f"{table(['Measure', 'Measured'], rows)}\n\n{note}")
 

@@ -25,7 +25,7 @@ def checked_correction(text: str, source: str, markers: Markers, is_message: boo
     text = text.strip()
     unit = unmarked(text, markers)
     source_unit = unmarked(source, markers)
-    if text_of(source_unit).strip() and not text_of(unit).strip():
+    if not text_of(unit).strip():
         raise BadRequest("The correction has no text. Write the translation, or copy the source.")
     if len(text) > (limit := max(_LONGEST_TEXT, _MOST_GROWTH * len(source))):
         raise BadRequest(f"The correction is longer than the limit of {limit} characters. Shorten it.")
@@ -43,6 +43,8 @@ def _check_controls(text: str, source: str) -> None:
     for character in Counter(_CONTROL.findall(text)) - Counter(_CONTROL.findall(source)):
         name = {"\n": "a line break", "\r": "a line break", "\t": "a tab"}.get(character, f"U+{ord(character):04X}")
         raise BadRequest(f"The correction has {name} that its source does not have. Remove it.")
+    if text.count("\t") < source.count("\t"):
+        raise BadRequest("The correction has lost a tab, which parts columns. Write each one that the source has.")
 
 
 def _check_same(kind: str, written: list[str], wanted: list[str], may_add: bool) -> None:

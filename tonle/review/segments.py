@@ -8,8 +8,10 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from tonle.errors import BadRequest, NotFound
+from tonle.memory.search import Search
 from tonle.review.table import Row, transaction
 from tonle.storage.jobs.job import Job
+from tonle.text.units.markers import MARKER
 
 Origin = Literal["model", "memory", "edited", "kept"]
 Order = Literal["document", "confidence"]
@@ -55,12 +57,14 @@ class Query(Struct, kw_only=True):
 
 def page_of(job: Job, query: Query) -> SegmentPage:
     values: dict[str, Any] = {"origin": query.origin, "warning": query.warning, "below": query.below}
-    values |= {"search": query.search, "limit": query.limit + 1} | _cursor(query.after)
+    search = Search(query.search or "")
+    values |= {"pattern": search.like_pattern(), "limit": query.limit + 1} | _cursor(query.after)
     filters = " AND ".join(_filters(query)) or "true"
     is_later, order = "id > :id", "id"
     if query.order == "confidence":
         is_later, order = "(confidence, id) > (:confidence, :id)", "confidence, id"
     with transaction(job) as table:
+        table.create_function("is_found", 1, lambda text: search.finds(MARKER.sub("", text)))
         found = table.execute(
             f"SELECT * FROM segments WHERE {filters} AND {is_later} ORDER BY {order} LIMIT :limit", values
         )
@@ -136,7 +140,7 @@ def _filters(query: Query) -> Iterator[str]:
     if query.below is not None:
         yield "confidence < :below"
     if query.search:
-        yield "(instr(lower(source), lower(:search)) OR instr(lower(text), lower(:search)))"
+        yield "(source LIKE :pattern AND is_found(source) OR text LIKE :pattern AND is_found(text))"
 
 
 def _cursor(after: str | None) -> dict[str, float]:

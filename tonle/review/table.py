@@ -40,13 +40,11 @@ _SCHEMA = """
         warnings TEXT NOT NULL,
         original TEXT,
         revision INTEGER NOT NULL DEFAULT 0
-    )
+    );
+    CREATE INDEX by_revision ON segments (revision) WHERE revision > 0;
 """
-_INDEXES = (
-    "CREATE INDEX by_confidence ON segments (confidence)",
-    "CREATE INDEX by_source ON segments (digest)",
-    "CREATE INDEX by_revision ON segments (revision) WHERE revision > 0",
-)
+_INDEXES = ("CREATE INDEX by_confidence ON segments (confidence)", "CREATE INDEX by_source ON segments (digest)")
+_PAGE_BYTES = 32768  # A judgement: long rows fill large pages better than SQLite's usual ones
 _ADD = f"INSERT INTO segments VALUES (NULL, {'?, ' * 12} NULL, 0)"
 _decode_chunk = msgspec.msgpack.Decoder(TranslatedChunk).decode
 
@@ -135,7 +133,7 @@ def index_segments(job: Job) -> None:
         new = Path(scratch, job.review.name)
         new.touch(mode=0o600)
         with closing(connect(new)) as connection:
-            connection.executescript(f"PRAGMA journal_mode = OFF; BEGIN; {_SCHEMA}")
+            connection.executescript(f"PRAGMA page_size = {_PAGE_BYTES}; PRAGMA journal_mode = OFF; BEGIN; {_SCHEMA}")
             for index in interruptible(range(len(chunks.names))):
                 connection.executemany(_ADD, _new_rows(index, read_chunk(job, chunks, index)))
             for statement in _INDEXES:

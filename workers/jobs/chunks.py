@@ -146,10 +146,12 @@ async def _translate_chunk(chunk: Chunk, pipeline: Pipeline) -> TranslatedChunk:
 
 
 def _segments_of(index: int, unit: Unit, result: UnitTranslation, reading: float) -> Iterator[SegmentRecord]:
-    """A unit's sentences. None is surer than the `reading` of its text."""
+    """A unit's sentences that have text. None is surer than the `reading` of its text."""
     places = result.places or []
     sources = slices(unit, [place.source for place in places])
     for source, place, sentence in zip(sources, places, result.sentences or [], strict=True):
+        if not text_of(source).strip():  # an image, or what holds an ICU message's branches
+            continue
         warnings: list[tuple[str, str]] = list(zip(sentence.warnings, sentence.warning_codes, strict=True))
         confidence = min(sentence.confidence, round(reading, 2))
         yield SegmentRecord(index, source, *place.translation, confidence, sentence.origin, warnings)

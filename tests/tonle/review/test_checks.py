@@ -25,7 +25,6 @@ def check(source, text, is_message=False):
         (HALVES, "Es endet</1> und <2>beginnt."),
         (["Hello {name}, %1$s and %2$d"], "%2$d, %1$s, {name}"),
         (["Plain"], "<1> <b>& {x} 100%s =1+1"),
-        ([OBJECT], "<1/>"),
         (["One\ntwo"], "Eins\nzwei"),
     ],
 )
@@ -46,6 +45,7 @@ def test_a_sound_correction_is_taken_without_the_space_around_it(source, text):
         (["Hello {name}"], "Hallo {Name}", "lost the placeholder {name}"),
         (["%s has %d"], "%d hat %s", "in that order"),
         (["Plain"], "Zwei\nZeilen", "a line break"),
+        (["Name\tPrice"], "Name Preis", "lost a tab"),
         (["Plain"], "Null\0", "U\\+0000"),
         (["Plain"], "a" * 10_001, "limit of 10000"),
     ],

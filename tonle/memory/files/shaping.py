@@ -69,7 +69,9 @@ def _wordings(pair: Pair) -> Iterator[Sides]:
     if pair.accelerators is None:
         variants = [_labels_if_plainly_marked(*sides), with_images(*sides)]
     else:
-        sides = without_accelerators(*sides, pair.accelerators) or sides
+        if labels := without_accelerators(*sides, pair.accelerators):
+            yield sides  # as a request or a table has it, in which a mark is text
+            sides = labels
         variants = [with_literals(*sides), with_images(*sides)]
     yield sides
     yield from filter(None, variants)

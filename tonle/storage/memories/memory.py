@@ -7,16 +7,14 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
 from tonle.errors import NotFound
 from tonle.memory.entry import Entry
 from tonle.memory.files.pairs import LONGEST_TEXT
 from tonle.memory.keys import Keys, exact_form, plain_text
+from tonle.memory.search import Search
 from tonle.storage.memories.room import check_room
 from tonle.storage.memories.tables import Row, Tables, decode_entry, explained, new_row, transaction
 from tonle.tasks import checkpoint, interruptible
-from tonle.text.khmer.khmer_spelling import BASE, COENG, MARKS
 
 # These are judgements.
 _MOST_LOOSE_MATCHES = 8  # among which one is likely to have numbers that can be replaced
@@ -28,8 +26,6 @@ _MEASURED_CHARACTERS = 100_000  # and fewer for a long text
 _LEAST_SIMILARITY = 0.6  # unrelated English sentences have up to about half of their letters in the same order
 
 _ENTRY_ID = re.compile("[0-9a-f]{16}")
-# A Khmer cluster's several marks, a vowel that has two halves, letters that look alike, and what `exact_form` changes.
-_TYPED_IN_SEVERAL_WAYS = re.compile(rf"(?:{COENG}{BASE}|[{MARKS}]){{2,}}|{COENG}ត|[ោើឱ\d'\".]")
 _LAST_NUMBER = 2**63 - 1
 
 
@@ -84,11 +80,11 @@ class Memory:
     def page(self, limit: int, before: int | None = None, search: str = "") -> Page:
         """The newest entries that were written `before` a page's end, and have the words of `search` on a side."""
         entries: dict[str, Entry] = {}
-        wanted = exact_form(search).lower()
+        wanted = Search(search)
         with explained(self.folder):
-            for row in self._newest_rows(before or _LAST_NUMBER, _like_pattern(wanted), limit + 1):
+            for row in self._newest_rows(before or _LAST_NUMBER, wanted.like_pattern(), limit + 1):
                 entry = decode_entry(row.entry)
-                if any(wanted in exact_form(plain_text(side)).lower() for side in (entry.source, entry.target)):
+                if wanted.finds(plain_text(entry.source)) or wanted.finds(plain_text(entry.target)):
                     if len(entries) == limit:
                         return Page(entries, row.number + 1)
                     entries[row.exact.to_bytes(8, signed=True).hex()] = entry
@@ -142,13 +138,3 @@ def _find(tables: Tables, keys: list[Keys]) -> list[list[Entry]]:
         [decode_entry(exact_rows[key.exact].entry)] if key.exact in exact_rows else loose_matches.get(key.loose, [])
         for key in keys
     ]
-
-
-def _like_pattern(form: str) -> str:
-    """A pattern for the JSON of any entry that may have this `exact_form`, whose words a tag may part.
-
-    It leaves out what may be stored otherwise. LIKE ignores the case of ASCII alone, and so that of no other letter.
-    """
-    written = msgspec.json.encode(_TYPED_IN_SEVERAL_WAYS.sub(" ", form)).decode()[1:-1]
-    characters = [" " if not each.isascii() and each.lower() != each.upper() else each for each in written]
-    return "%{}%".format("%".join(re.findall(r"\w+|\S", "".join(characters), re.ASCII)))

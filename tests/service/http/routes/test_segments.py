@@ -2,7 +2,9 @@
 
 import os
 import time
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from operator import itemgetter
 
 import deepl
 import polib
@@ -10,7 +12,6 @@ import pytest
 from lxml import etree
 
 from benchmarks import samples
-from benchmarks.samples._office import package
 from tests.harness.processes import Server, add_key, wait_for
 from tests.standin.pairs import FIXED, lines
 from tonle.memory.entry import Entry
@@ -79,25 +80,24 @@ def test_segments_are_listed_filtered_and_ordered(server, memory):
     assert review.ids(warning="any") == review.ids(warning="invented") == review.ids(below=0.5) == [2]
     assert review.ids(warning="copied") == []
     assert review.ids(origin="memory") == [3]
-    assert review.ids(search="CAMBODIA") == [1, 5]
+    assert review.ids(search="CAMBODIA") == review.ids(search="ខ្ញុំ\u200bស្រលាញ់") == [1, 5]
+    assert review.ids(search="the children") == [4]
 
 
-@pytest.mark.parametrize("order", ["document", "confidence"])
-def test_pages_hold_each_segment_once_and_corrections_reach_every_chunk(server, order):
-    english, khmer = lines(300)
-    review = Review(server, "a.txt", english)
-    pages = [review.page(order=order, limit=70)]
-    while pages[-1]["next"]:
-        pages.append(review.page(order=order, limit=70, after=pages[-1]["next"]))
-    segments = [segment for page in pages for segment in page["segments"]]
-    assert segments == sorted(
-        segments, key=lambda each: (each["confidence"] if order == "confidence" else 0, each["id"])
-    )
-    assert sorted(segment["id"] for segment in segments) == list(range(1, 301))
-    assert pages[0]["total"] == 300
+def test_pages_hold_each_segment_once_and_corrections_reach_every_chunk(server):
+    english, khmer = lines(200)
+    review = Review(server, "a.txt", english, mode="greedy")
+    for order, key in ("document", itemgetter("id")), ("confidence", itemgetter("confidence", "id")):
+        pages = [review.page(order=order, limit=70)]
+        while pages[-1]["next"]:
+            pages.append(review.page(order=order, limit=70, after=pages[-1]["next"]))
+        segments = [segment for page in pages for segment in page["segments"]]
+        assert segments == sorted(segments, key=key)
+        assert sorted(segment["id"] for segment in segments) == list(range(1, 201))
+        assert pages[0]["total"] == 200
     wanted = review.result().splitlines()
     assert wanted[0] == khmer.decode().splitlines()[0]
-    for id in (1, 65, 300):
+    for id in (1, 65, 200):
         wanted[id - 1] = review.correct(id, f"កែ {id}").json()["text"]
     assert review.result().splitlines() == wanted
 
@@ -162,13 +162,13 @@ def test_a_correction_is_saved_to_the_jobs_memory_and_offered_for_near_sentences
     assert "<p>ក" in review.result()
 
 
-def test_deepls_client_uses_a_memory(server, memory, tmp_path):
+def test_deepls_client_uses_a_memory(server, memory):
     client = deepl.DeepLClient(server.key, server_url=server.url)
     options = {"target_lang": "KM", "translation_memory": memory.id}
     assert client.translate_text(WATER, **options).text == "ខ្ញុំញ៉ាំទឹកជារៀងរាល់ថ្ងៃ។"
-    (tmp_path / "a.txt").write_text(WATER)
-    client.translate_document_from_filepath(tmp_path / "a.txt", tmp_path / "b.txt", **options)
-    assert (tmp_path / "b.txt").read_text() == "ខ្ញុំញ៉ាំទឹកជារៀងរាល់ថ្ងៃ។"
+    document = client.translate_document_upload(WATER, filename="a.txt", **options)
+    wait_for(lambda: client.translate_document_get_status(document).done)  # the client's own wait sleeps for 5 s
+    assert client.translate_document_download(document).content.decode() == "ខ្ញុំញ៉ាំទឹកជារៀងរាល់ថ្ងៃ។"
 
 
 def test_memories_and_segments_are_for_their_own_key_and_direction(server, data, memory):
@@ -197,7 +197,8 @@ def test_a_job_that_has_no_result_cannot_be_reviewed(server, data):
 
 
 def test_what_people_have_written_is_not_marked_for_review_in_a_catalogue(server, memory):
-    entries = "".join(f'msgid "{text}"\nmsgstr ""\n\n' for text in (LOVE, WATER, SCHOOL))
+    plural = "{count, plural, other {" + WATER + "}}"
+    entries = "".join(f'msgid "{text}"\nmsgstr ""\n\n' for text in (LOVE, plural, SCHOOL))
     review = Review(server, "a.pot", entries, memory=memory.id)
     review.correct(1, 'ខ្ញុំ "ក" \\')
     catalogue = polib.pofile(review.result())
@@ -214,13 +215,11 @@ def test_a_corrected_message_is_marked_as_translated(server, tmp_path, sample, s
     assert review.result().count(state) == before + 1
 
 
-@pytest.mark.parametrize("is_zipped", [False, True])
-def test_a_message_gains_no_placeholder_in_androids_xml_or_in_a_zip(server, tmp_path, is_zipped):
-    path = samples.write("xml_android", tmp_path, [LOVE])
-    if is_zipped:
-        package(tmp_path / "a.zip", {"res/values/strings.xml": path.read_text()})
-        path = tmp_path / "a.zip"
-    assert "added the placeholder" in Review(server, path.name, path.read_bytes()).correct(1, "ក %s").text
+def test_a_message_in_a_zip_gains_no_placeholder(server, tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.write(samples.write("xml_android", tmp_path, [LOVE]), "res/values/strings.xml")
+    review = Review(server, "a.zip", (tmp_path / "a.zip").read_bytes())
+    assert "added the placeholder" in review.correct(1, "ក %s").text
 
 
 def test_xliff_goes_to_a_translator_and_comes_back(server, memory):

@@ -251,13 +251,14 @@ def test_xliff_gives_only_what_a_person_stands_for(read):
     result = read("m.xlf", content, None, None)
     assert result.pairs == [
         ("Click [0:Save] (o1)", "(o1) [0:Speichern]"),
+        ("&Open", "Ö&ffnen"),
         ("Open", "Öffnen"),
         ("OK", "OK"),
         ("Go on.", "Weiter."),
         ("Four", "Vier"),
     ]
     assert len(result.skipped) == 5
-    assert read("m.xlf", content, "de", "en").pairs[1] == ("Öffnen", "Open")
+    assert read("m.xlf", content, "de", "en").pairs[2] == ("Öffnen", "Open")
     assert read("m.xlf", content, "en", "km").pairs == []
 
 
@@ -317,6 +318,7 @@ def test_a_catalogue_gives_labels_plural_forms_and_paragraphs(read):
     result = read("m.po", PO.replace("\n", "\r\n"), None, None)
     assert result.languages == ("en", "ru")
     assert dict(result.pairs) == {
+        "_File": "_Файл",
         "File": "Файл",
         "%d day": "%d день",
         "%d days": "%d дней",
