@@ -146,7 +146,7 @@ def job_rows(server: Server, memory: str, rounds: int) -> list[list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--entries", type=int, default=1_000_000)
-    parser.add_argument("--rounds", type=int, default=3, help="of the stand-in's sentences, in each job")
+    parser.add_argument("--rounds", type=int, default=2, help="of the stand-in's sentences, in each job")
     parser.add_argument("--out", type=Path, default=Path("docs"), help="the folder of benchmarks.md")
     arguments = parser.parse_args()
     rows = []

@@ -31,7 +31,7 @@ _AS_TYPED = {"’": "'", "‘": "'", "“": '"', "”": '"', "…": "..."}  # wo
 
 
 class Keys(NamedTuple):
-    exact: int  # equal despite white space, Khmer typing order, digit set, curly quotes and tags
+    exact: int  # equal for texts that differ only in white space, Khmer typing order, digit set, curly quotes and tags
     loose: int  # equal too if they differ in placeholders and numbers
 
 

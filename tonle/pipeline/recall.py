@@ -117,7 +117,7 @@ def _paragraphs_and_lines(passage: Passage, sentences: list[Span]) -> Iterator[S
     is_cut = any(bisect_left(starts, start + 1) != bisect_left(starts, end) for start, end in sentences)
     if not is_cut:
         yield from lines
-        yield from _joined(passage.text, lines, _is_in_paragraph)
+        yield from _joined(passage.text, lines, lambda _, gap: _is_in_paragraph(gap))
 
 
 def _joined(text: str, spans: list[Span], continues: Callable[[str, str], bool]) -> list[Span]:
@@ -131,10 +131,10 @@ def _joined(text: str, spans: list[Span], continues: Callable[[str, str], bool])
     return runs
 
 
-def _is_in_paragraph(line: str, gap: str) -> bool:
+def _is_in_paragraph(gap: str) -> bool:
     return "\t" not in gap and gap.count("\n") < 2
 
 
 def _is_wrapped(sentence: str, gap: str) -> bool:
     """Whether a sentence has ended only because its line has."""
-    return _is_in_paragraph(sentence, gap) and not sentence.rstrip(_CLOSERS).endswith(tuple(STOPS))
+    return _is_in_paragraph(gap) and not sentence.rstrip(_CLOSERS).endswith(tuple(STOPS))

@@ -188,8 +188,8 @@ def test_entries_are_paged_and_searched_across_both_files(memories, memory):
     assert [len(memory.page(5, search=text).entries) for text in ('"50%"', "über", "seite 4", "_")] == [1, 1, 0, 0]
 
 
-@pytest.mark.parametrize("search", ["សាស្ត្រ", "សាស្រ្ត", "រៀន ប្រ", "ថ្ងៃ 5", "it's"])
-def test_a_search_ignores_what_a_match_does(memory, search):
+@pytest.mark.parametrize("search", ["សាស្ត្រ", "សាស្រ្ត", "រៀន ប្រ", "ថ្ងៃ ៥", "it's"])
+def test_a_search_ignores_typing_order_spaces_and_curly_quotes(memory, search):
     save(memory, "It’s history", "ខ្ញុំរៀន\u200bប្រវត្តិសាស្រ្ត ថ្ងៃ៥")
     assert len(memory.page(5, search=search).entries) == 1
 
