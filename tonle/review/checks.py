@@ -43,6 +43,8 @@ def _check_controls(text: str, source: str) -> None:
     for character in Counter(_CONTROL.findall(text)) - Counter(_CONTROL.findall(source)):
         name = {"\n": "a line break", "\r": "a line break", "\t": "a tab"}.get(character, f"U+{ord(character):04X}")
         raise BadRequest(f"The correction has {name} that its source does not have. Remove it.")
+    if text.count("\t") < source.count("\t"):
+        raise BadRequest("The correction has lost a tab, which parts columns. Write each one that the source has.")
 
 
 def _check_same(kind: str, written: list[str], wanted: list[str], may_add: bool) -> None:

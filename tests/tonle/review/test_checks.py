@@ -45,6 +45,7 @@ def test_a_sound_correction_is_taken_without_the_space_around_it(source, text):
         (["Hello {name}"], "Hallo {Name}", "lost the placeholder {name}"),
         (["%s has %d"], "%d hat %s", "in that order"),
         (["Plain"], "Zwei\nZeilen", "a line break"),
+        (["Name\tPrice"], "Name Preis", "lost a tab"),
         (["Plain"], "Null\0", "U\\+0000"),
         (["Plain"], "a" * 10_001, "limit of 10000"),
     ],

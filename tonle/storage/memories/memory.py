@@ -7,12 +7,11 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
 from tonle.errors import NotFound
 from tonle.memory.entry import Entry
 from tonle.memory.files.pairs import LONGEST_TEXT
 from tonle.memory.keys import Keys, exact_form, plain_text
+from tonle.memory.search import Search
 from tonle.storage.memories.room import check_room
 from tonle.storage.memories.tables import Row, Tables, decode_entry, explained, new_row, transaction
 from tonle.tasks import checkpoint, interruptible
@@ -81,11 +80,11 @@ class Memory:
     def page(self, limit: int, before: int | None = None, search: str = "") -> Page:
         """The newest entries that were written `before` a page's end, and have the words of `search` on a side."""
         entries: dict[str, Entry] = {}
-        wanted = search.lower()
+        wanted = Search(search)
         with explained(self.folder):
-            for row in self._newest_rows(before or _LAST_NUMBER, _like_pattern(search), limit + 1):
+            for row in self._newest_rows(before or _LAST_NUMBER, wanted.like_pattern(), limit + 1):
                 entry = decode_entry(row.entry)
-                if wanted in plain_text(entry.source).lower() or wanted in plain_text(entry.target).lower():
+                if wanted.finds(plain_text(entry.source)) or wanted.finds(plain_text(entry.target)):
                     if len(entries) == limit:
                         return Page(entries, row.number + 1)
                     entries[row.exact.to_bytes(8, signed=True).hex()] = entry
@@ -139,13 +138,3 @@ def _find(tables: Tables, keys: list[Keys]) -> list[list[Entry]]:
         [decode_entry(exact_rows[key.exact].entry)] if key.exact in exact_rows else loose_matches.get(key.loose, [])
         for key in keys
     ]
-
-
-def _like_pattern(search: str) -> str:
-    """A pattern for the JSON of any entry that may have these words, which a tag may part.
-
-    LIKE ignores the case of ASCII alone, so any other letter that has one is left open.
-    """
-    written = msgspec.json.encode(search).decode()[1:-1]
-    characters = ["_" if not each.isascii() and each.lower() != each.upper() else each for each in written]
-    return "%{}%".format("%".join(re.findall(r"\w+|\S", "".join(characters))))

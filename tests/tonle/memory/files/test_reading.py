@@ -132,7 +132,7 @@ def test_a_code_in_khmer_gets_its_kind_from_the_other_side(read):
     [
         ("m.tmx", tmx(THREE)[:-20], "cut short"),
         ("m.tmx", tmx(THREE, head='<!DOCTYPE tmx [<!ENTITY a "b">]>'), "entities"),
-        ("m.tmx.gz", b"\x1f\x8b\x08\x00", "Unpack it"),
+        ("m.tmx", b"\x1f\x8b\x08\x00", "Unpack it"),
         ("m.doc", "text", "Use one of"),
         ("m.csv", "en,fr\nYes.,Oui.\n", "unclear which columns"),
         ("m.po", 'msgid ""\nmsgstr "Language: fr\\n"\n', "not from en to de"),
@@ -251,13 +251,14 @@ def test_xliff_gives_only_what_a_person_stands_for(read):
     result = read("m.xlf", content, None, None)
     assert result.pairs == [
         ("Click [0:Save] (o1)", "(o1) [0:Speichern]"),
+        ("&Open", "Ö&ffnen"),
         ("Open", "Öffnen"),
         ("OK", "OK"),
         ("Go on.", "Weiter."),
         ("Four", "Vier"),
     ]
     assert len(result.skipped) == 5
-    assert read("m.xlf", content, "de", "en").pairs[1] == ("Öffnen", "Open")
+    assert read("m.xlf", content, "de", "en").pairs[2] == ("Öffnen", "Open")
     assert read("m.xlf", content, "en", "km").pairs == []
 
 
@@ -317,6 +318,7 @@ def test_a_catalogue_gives_labels_plural_forms_and_paragraphs(read):
     result = read("m.po", PO.replace("\n", "\r\n"), None, None)
     assert result.languages == ("en", "ru")
     assert dict(result.pairs) == {
+        "_File": "_Файл",
         "File": "Файл",
         "%d day": "%d день",
         "%d days": "%d дней",
