@@ -13,11 +13,13 @@ from tonle.text.masking.protection import BLANK
 from tonle.text.masking.protection_rules import PLACEHOLDER, is_unnumbered
 from tonle.text.repair.draft import Draft
 from tonle.text.repair.placement import PlacedTags, place_tags, with_tags
+from tonle.text.segmenting.boundaries import STOPS
 from tonle.text.units.unit import Tag, Unit, merge
 
 _Value = str | Tag  # what a BLANK stands for: a placeholder, or an object
 _Position = tuple[tuple[str, int], ...]  # of a tag or a pair: each one's kind, and how much text comes before it
 
+_STOP_REACH = 3  # characters from the end: a stop, and the quotation mark and bracket that may follow it
 _LINE_END = re.compile(r"[\t\n\r\v\f\x85\u2028\u2029]")
 _LINE_END_OR_VALUE = regex.compile(
     rf"(?P<line_end> (?<![ ]) [ ]*+ {_LINE_END.pattern} \s*+ ) | {BLANK} | {PLACEHOLDER.pattern}", regex.VERBOSE
@@ -94,12 +96,20 @@ def fit(entry: Entry, source: Unit, target: str) -> Unit | None:
     translation.edit(edits)
     tags = _carried_tags(old, new, translation)
     if tags is None:
+        if _may_be_several_items(new):
+            return None
         tags = place_tags(new.text, new.tags, Draft(translation.text), Counter())
     return _as_unit(translation.text, tags, values, new.line_ends)
 
 
 def _is_plain(unit: Unit) -> bool:
     return len(unit) == 1 and isinstance(unit[0], str) and not _LINE_END.search(unit[0])
+
+
+def _may_be_several_items(new: _Flat) -> bool:
+    """Whether its breaks may part cells or a list's lines, whose words must not cross them. A sentence's wrap it."""
+    has_breaks = any(tag.kind == "break" for _, tag in new.tags)
+    return has_breaks and not any(stop in new.text[-_STOP_REACH:] for stop in STOPS)
 
 
 def _carried_values(old: list[_Value], new: list[_Value], written: list[_Value]) -> list[_Value] | None:

@@ -12,6 +12,7 @@ _DIGIT = re.compile(r"\d")
 _CLOCK = re.compile(r"\d:\d|\d\s?(?:[ap]\.?m\b|o['’]clock|Uhr\b|h\b)|ម៉ោង\s?\d", re.IGNORECASE)
 # An ending that depends on the number: 21st, 1er, 3-lea. Khmer has none, and is written against numbers.
 _ENDING = re.compile(r"[-'’]?[^\W\d_ក-៓]")
+_RANGE = re.compile(r"\d ?[-–—] ?(?=\d)")  # "3 and 4" may be written 3–4, and "3 and 9" may not
 _ARTICLE_BEFORE = re.compile(r"(?:\ban?\s|\w['’])[$€£]?\Z", re.IGNORECASE)  # a 5 but an 8, and l'8 but il 5
 _ARTICLE_REACH = 5  # the longest match of that, and the character before it
 _MOST_DIGITS = 12  # on each side of a point: more than plural rules look at, and within the precision of Decimal
@@ -24,6 +25,8 @@ def number_edits(old: str, new: str, translation: str, target: str) -> list[Edit
     if old_numbers == new_numbers:
         return []
     if len(old_numbers) != len(new_numbers) or _CLOCK.search(old) or _CLOCK.search(translation):
+        return None
+    if len(_RANGE.findall(translation)) > len(_RANGE.findall(old)):
         return None
     written = list(NUMBER.finditer(translation))
     # Otherwise the translator has spelled a number out, converted it or added one.

@@ -28,6 +28,7 @@ GERMAN = {
     "We have 12 cows and 30 hens.": "30 Hühner und 12 Kühe haben wir.",
     "It costs 1,250.50 dollars.": "Es kostet 1.250,50 Dollar.",
     "Walk 5 miles.": "Geh 5 Meilen (8 km).",
+    "Read pages 3 and 4.": "Lies die Seiten 3–4.",
     "Take 3 tablets.": "Nimm drei Tabletten.",
     "Come at 5 pm.": "Komm um 5 am Nachmittag.",
     "Move 7 of 7 boxes.": "Trage 7 von 7 Kisten.",
@@ -67,7 +68,7 @@ def memory(tmp_path_factory):
         ("First line \r\n second line", "Erste Zeile \r\n zweite Zeile"),
         ("First line second line", "Erste Zeile zweite Zeile"),
         ("One long line", "Eine lange Zeile"),
-        ("One\tlong line", "Eine\tlange Zeile"),
+        ("Do open\tthe door.", "Öffne doch\tdie Tür."),
         ("Well done 🎉", "🎉 Gut gemacht"),
         ("It’s “new”…", "Es ist neu."),
         ('"The house is old. Do open the door."', '"Das Haus ist  alt - sehr! Öffne doch die Tür."'),
@@ -94,6 +95,8 @@ def test_a_match_is_used_as_written_and_never_reaches_the_model(memory, text, wa
         "We have 1,200 cows and 30 hens.",  # nothing shows the separator
         "It costs 12.50 dollars.",
         "Walk 8 miles.",
+        "Read pages 3 and 9.",
+        "One\tlong line",  # two cells, perhaps
         "Take 4 tablets.",
         "Come at 11 pm.",
         "Move 5 of 7 boxes.",
