@@ -58,7 +58,7 @@ class Typeset:
     """A paragraph that has been set."""
 
     operators: list[bytes]  # for each frame, within q and Q. They expect the page's initial graphics state
-    fonts: set[str]  # names that the operators use, such as "/Tonle0". `Typesetter.add_fonts` takes them
+    fonts: set[str]  # names that the operators use, such as "/T3fa9c1-0". `Typesetter.add_fonts` takes them
     scale: float  # of the letters' sizes: 1 if the text did not have to shrink
     overflow: str = ""  # the end of the text, if it did not fit even at the smallest size. It was not drawn
     missing: str = ""  # characters that no font has. Each was drawn as its code, such as [U+4E2D]

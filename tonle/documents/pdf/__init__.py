@@ -1,0 +1,1 @@
+"""PDF: reading its text, setting the translation in its place, and OCR."""

@@ -1,0 +1,131 @@
+"""Fills frames with lines, and finds the largest scale at which a paragraph fits."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from tonle.documents.pdf.typesetting.model import Frame
+from tonle.documents.pdf.typesetting.words import Word, split_into_clusters
+
+# Text shrinks no further than to this many points: the least that PNAS's template for authors allows in a figure.
+SMALLEST_SIZE = 6.0
+# The rest are judgements.
+_SMALL_PRINT_SCALE = 0.8  # to which text may shrink that was about as small to begin with
+_WHOLE_WORD_SCALE = 0.7  # below this, a word that is longer than a line is broken instead
+_SCALE_STEP = 0.025
+_CLEARANCE = 0.06  # of the line spacing, between the ink of one line and that of the next
+_TOLERANCE = 0.05  # points
+
+
+@dataclass(slots=True)
+class Line:
+    words: list[Word]
+    width: float
+    ascent: float
+    descent: float
+    indent: float
+    is_full: bool  # whether it ends for lack of room, so that it may be justified
+    baseline: float = 0.0  # below the frame's top
+
+
+@dataclass(slots=True)
+class Layout:
+    scale: float
+    lines: list[list[Line]] = field(default_factory=list)  # of each frame
+    rest: list[Word] = field(default_factory=list)  # which did not fit
+
+
+def lay_out(words: list[Word], frames: Sequence[Frame], max_scale: float) -> Layout:
+    """The layout at the largest scale that fits, or else at the smallest that is readable."""
+    layout = _flow(words, frames, max_scale)
+    if not layout.rest:
+        return layout
+    floor = min(max_scale, SMALLEST_SIZE / _main_size(words), _SMALL_PRINT_SCALE)
+    layout = _shrink(words, frames, max_scale, min(max_scale, max(floor, _WHOLE_WORD_SCALE)))
+    if not layout.rest:
+        return layout
+    layout = _shrink(words, frames, max_scale, floor)
+    narrowest = min((frame.width - max(frame.indent, 0) for frame in frames), default=0.0)
+    if all(word.width * _WHOLE_WORD_SCALE <= narrowest for word in words) and not layout.rest:
+        return layout
+    broken = _shrink(_break_long_words(words, narrowest / max(floor, _WHOLE_WORD_SCALE)), frames, max_scale, floor)
+    return broken if layout.rest or (not broken.rest and broken.scale > layout.scale) else layout
+
+
+def _main_size(words: list[Word]) -> float:
+    """The size that most of the text has."""
+    sizes = sorted(piece.span.style.size for word in words for piece in word.pieces)
+    return max(sizes[len(sizes) // 2], _TOLERANCE) if sizes else SMALLEST_SIZE
+
+
+def _break_long_words(words: list[Word], longest: float) -> list[Word]:
+    return [part for word in words for part in (split_into_clusters(word) if word.width > longest else [word])]
+
+
+def _shrink(words: list[Word], frames: Sequence[Frame], largest: float, smallest: float) -> Layout:
+    steps = math.ceil((largest - smallest) / _SCALE_STEP)
+    scales = [largest - step * _SCALE_STEP for step in range(steps)]
+    fitting = bisect_left(scales, True, key=lambda scale: not _flow(words, frames, scale).rest)
+    return _flow(words, frames, [*scales, smallest][fitting])
+
+
+def _flow(words: list[Word], frames: Sequence[Frame], scale: float) -> Layout:
+    layout = Layout(scale)
+    start = 0
+    for frame in frames:
+        lines = _fill(frame, words, start, scale)
+        layout.lines.append(lines)
+        start += sum(len(line.words) for line in lines)
+    layout.rest = words[start:]
+    return layout
+
+
+def _fill(frame: Frame, words: list[Word], start: int, scale: float) -> list[Line]:
+    """As many lines as the frame holds, evenly spaced, and so far apart that the ink of no two touches."""
+    lines: list[Line] = []
+    spacing = frame.line_spacing * scale
+    clearance = _CLEARANCE * spacing
+    height = 0.0
+    while start < len(words):
+        line = _next_line(words, start, frame.width, 0.0 if lines else frame.indent, scale)
+        if not line:
+            break
+        new_spacing = max(spacing, lines[-1].descent + clearance + line.ascent) if lines else spacing
+        new_height = (lines[0] if lines else line).ascent + new_spacing * len(lines) + line.descent
+        if new_height > frame.height + _TOLERANCE:
+            break
+        spacing = new_spacing
+        height = new_height
+        lines.append(line)
+        start += len(line.words)
+    if lines:
+        highest = lines[0].ascent
+        lowest = highest + frame.height - height
+        first_baseline = max(highest, min(frame.first_baseline, lowest))
+        for number, line in enumerate(lines):
+            line.baseline = first_baseline + number * spacing
+    return lines
+
+
+def _next_line(words: list[Word], start: int, frame_width: float, indent: float, scale: float) -> Line | None:
+    """The words from `start` that fit on a line. None if not even the first does."""
+    room = (frame_width - indent + _TOLERANCE) / scale
+    width = space = ascent = descent = 0.0
+    end = start
+    is_full = False
+    while end < len(words):
+        word = words[end]
+        if width + space + word.width > room:
+            is_full = True
+            break
+        width += space + word.width
+        space = word.space
+        ascent = max(ascent, word.ascent)
+        descent = max(descent, word.descent)
+        end += 1
+        if word.ends_line:
+            break
+    if end == start:
+        return None
+    return Line(words[start:end], width * scale, ascent * scale, descent * scale, indent, is_full)
