@@ -148,8 +148,8 @@ class FrameDrawing:
         if run := self._run:
             self._typeset.fonts.add(run.font)
             self._text.append(
-                f"{_fill_colour(run.colour)} {run.font} {run.size:.3f} Tf "
-                f"1 0 0 1 {run.start:.2f} {run.baseline:.2f} Tm [<{''.join(run.codes)}>] TJ"
+                f"{_fill_colour(run.colour)} {run.font} {run.size:.4f} Tf "
+                f"1 0 0 1 {run.start:.3f} {run.baseline:.2f} Tm [<{''.join(run.codes)}>] TJ"
             )
         self._run = None
 

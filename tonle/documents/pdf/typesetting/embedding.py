@@ -9,6 +9,7 @@ import io
 from itertools import islice
 
 import pikepdf
+import regex
 from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.cu2quPen import Cu2QuPen
 from fontTools.pens.ttGlyphPen import TTGlyphPen
@@ -21,6 +22,8 @@ from tonle.documents.pdf.typesetting.shaping import Cluster
 _MOST_CLUSTERS = 6000  # in one font. A judgement: with their parts they stay far below TrueType's 65,535 glyphs
 _CURVE_ERROR = 0.5  # thousandths of an em, by which a cubic curve may move as it becomes quadratic
 _ENTRIES_IN_A_BLOCK = 100  # the most that a CMap allows
+_NONSPACING_MARK = regex.compile(r"\p{Mn}")
+_MARKS_WIDTH = 2  # measured: with none, poppler may copy marks after the next quotation mark
 _SYMBOLIC = 4
 _SERIF = 2
 _ITALIC = 64
@@ -150,12 +153,24 @@ class EmbeddedFonts:
         self._codes: dict[Cluster, tuple[str, str]] = {}
 
     def code_of(self, cluster: Cluster) -> tuple[str, str]:
-        """The name of the font that has a cluster, and its code there in hexadecimal."""
+        """The name of the font that has a cluster, and its codes there in hexadecimal."""
         found = self._codes.get(cluster)
         if not found:
             font = self._open.get(cluster.face)
             if not font or font.is_full:
                 font = EmbeddedFont(self._pdf, cluster.face, f"{self._prefix}{len(self.by_name)}")
                 self._open[cluster.face] = self.by_name[font.name] = font
-            found = self._codes[cluster] = (font.name, f"{font.add(cluster):04X}")
+            found = self._codes[cluster] = (font.name, "".join(f"{font.add(part):04X}" for part in _parts(cluster)))
         return found
+
+
+def _parts(cluster: Cluster) -> list[Cluster]:
+    """A cluster's glyphs in the PDF. If it has marks, their text goes to a second glyph, which has no ink.
+
+    pdf.js takes a glyph whose text has any mark for one with no width, and would copy spaces into the word.
+    """
+    marks = cluster.text[1:]
+    if not _NONSPACING_MARK.search(marks) or cluster.width < _MARKS_WIDTH:
+        return [cluster]
+    letter = cluster._replace(text=cluster.text[0], width=cluster.width - _MARKS_WIDTH)
+    return [letter, Cluster(cluster.face, marks, (), _MARKS_WIDTH)]

@@ -19,11 +19,12 @@ _GAP_DESCENT = 200
 _LINE_ENDS = regex.compile(r"\r\n?|[\v\f\x85\u2028\u2029]")
 _SPACES = " \u200b\n"  # which hang past the end of a line
 _IDEOGRAPH = r"[\p{Hani}\p{Hira}\p{Kana}]"
+# No line ends with a hyphen, which poppler and PDFium would leave out of the copied text.
 _BREAK = regex.compile(
     rf"""
       (?<=\n)
-    | (?<=[ \u200b]) (?![ \u200b\n]) (?![!?:;»។៕៖ៗ](?:\s|$))  # after spaces, but not in "Quoi ?"
-    | (?<=\p{{L}}[-‐–—/]) (?=\p{{L}})                          # well-|known, and/|or
+    | (?<=[ \u200b]) (?<!-\ ) (?![ \u200b\n]) (?![!?:;»។៕៖ៗ](?:\s|$))  # after spaces, but not in "Quoi ?"
+    | (?<=\p{{L}}[–—/]) (?=\p{{L}})  # and/|or
     | (?<=[។៕៖]) (?=\p{{L}})
     | (?<={_IDEOGRAPH}|[、。，：；！？）」』]) (?=[\p{{L}}\p{{Ps}}]) (?!ー)
     | (?<=\p{{L}}) (?={_IDEOGRAPH})
