@@ -1,0 +1,1 @@
+"""Takes the old text out of a page, and puts its translation in."""
