@@ -52,6 +52,7 @@ class DocumentLimits:
     max_upload_bytes: int = _setting(1024 * MB, "Bytes in an uploaded file.")
     max_loaded_bytes: int = _setting(100 * MB, "Bytes in a file of a format that is held in memory.")
     max_unpacked_bytes: int = _setting(1024 * MB, "Bytes that an archive may unpack to.")
+    max_pdf_pages: int = _setting(5000, "Pages in a PDF.")
     document_memory_bytes: int = _setting(4096 * MB, "Memory for reading and writing one file.")
     keep_days: float = _setting(7.0, "Days for which a finished job is kept.", most=10**6)  # dates end in 9999
     jobs: int = _setting(2, "Jobs that one process runs at once. One more may run for a key that has none running.")

@@ -63,9 +63,9 @@ class Jobs:
         return info
 
     async def _check_archive(self, document: Document) -> None:
-        """Refuse an archive that is damaged, locked or too large. Only a child with a memory cap opens it."""
+        """Refuse an archive or a PDF that is damaged, locked or too large. Only a child with a memory cap opens it."""
         file_format = formats.format_of(document.name)
-        if file_format and file_format.archive:
+        if file_format and (file_format.archive or file_format.is_pdf):
             with suppress(Crash, TimeoutError):
                 async with asyncio.timeout(_CHECK_SECONDS), open_sandbox("check") as sandbox:
                     await sandbox.check(document)

@@ -23,6 +23,10 @@ class Format(NamedTuple):
     def may_be_messages(self) -> bool:
         return self.messages or any(dialect.messages for dialect in self.dialects)
 
+    @property
+    def is_pdf(self) -> bool:
+        return self.media_type == "application/pdf"
+
 
 MARKDOWN = (".md", ".markdown", ".mdx")
 _OFFICE = "application/vnd.openxmlformats-officedocument."
@@ -45,6 +49,7 @@ _FORMATS_BY_SUFFIXES = {
     ".xlsx": Format("office.excel.xlsx", _WORKBOOK, archive=True, table=True, dialects=(_WORKBOOK_FORM,)),
     ".odt": Format("office.odt.odt", "application/vnd.oasis.opendocument.text", archive=True),
     ".epub": Format("markup.epub", "application/epub+zip", archive=True),
+    ".pdf": Format("pdf.pdf", "application/pdf"),
     ".md .markdown": Format("markdown.markdown", "text/markdown"),
     ".mdx": Format("markdown.markdown", "text/mdx"),
     ".po .pot": Format("catalogues.po", "text/x-gettext-translation", messages=True),
@@ -90,6 +95,8 @@ def check(document: Document) -> Format:
     found = check_at_a_glance(document)
     if found.archive:
         import_module("tonle.documents.io.archive").check_archive(document)
+    elif found.is_pdf:
+        import_module("tonle.documents.pdf.file").check_pdf(document)
     return found
 
 
@@ -99,10 +106,8 @@ def check_at_a_glance(document: Document) -> Format:
     suffix = _suffix(name)
     with document.path.open("rb") as file:
         start = file.read(_SIGNATURE_LENGTH)
-    if suffix == ".pdf" or start.startswith(_PDF):
-        raise Unreadable(
-            f"{name} is a PDF, which has no text flow to translate. Send its original, or export it as .docx."
-        )
+    if start.startswith(_PDF) and suffix != ".pdf":
+        raise Unreadable(f"{name} is a PDF. Give it the extension .pdf.")
     found = FORMATS.get(suffix)
     if not found:
         raise _unknown_type(name, suffix)

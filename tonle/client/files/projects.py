@@ -46,7 +46,7 @@ _ASSET_FOLDER = re.compile(r"src|lib|assets|static|public|resources|res|_?data|s
 _TEMPLATE = re.compile(rb"\A(?:\xef\xbb\xbf)?(?:---|\+\+\+)|\{[{%]|<%|<\?php|\s(?:th:|\*ng)\w+=")
 _SENTENCE = re.compile(r"(?m)^(?![#/;-])(?:[^\W\d_]+,? ){3}|[\u0e00-\u0eff\u1780-\u17ff\u3040-\u9fff]{8}")
 _DATA = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xml", ".yml", ".yaml", ".properties")
-_OTHER_DOCUMENTS = {".pdf", ".doc", ".rtf", ".pages", ".xls", ".ods", ".ppt", ".odp", ".rst", ".adoc", ".tex", ".ipynb"}
+_OTHER_DOCUMENTS = {".doc", ".rtf", ".pages", ".xls", ".ods", ".ppt", ".odp", ".rst", ".adoc", ".tex", ".ipynb"}
 _OTHER_DOCUMENTS |= {".qmd", ".rmd", ".org", ".xhtml", ".docm", ".xlsm", ".pptm", ".ass", ".ftl", ".storyboard", ".xib"}
 
 _AS_CONFIGURATION = "configuration or data"

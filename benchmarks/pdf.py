@@ -1,0 +1,170 @@
+"""How well real PDFs are translated, as poppler and PDFium see the results. Needs `pdftotext`.
+
+    python -m benchmarks.pdf FILE... --to km --pairs ENGLISH KHMER    # a fake translator, which costs no time
+    python -m benchmarks.pdf FILE... --to de --model t5-small
+"""
+
+import argparse
+import re
+import tempfile
+import time
+import zlib
+from bisect import bisect
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import pikepdf
+
+import tonle
+from benchmarks import pdf_judges
+from benchmarks.report import machine, own_peak_megabytes, table
+from tonle.documents import formats
+from tonle.documents.document import Document
+from tonle.text.khmer import khmer
+from tonle.text.units.passes import recording, with_inner_syntax
+from tonle.text.units.unit import Unit
+from tonle.warning_list import WarningList
+
+_PAGES = re.compile(r"Pages? ([\d, -]+)")
+_KHMER = re.compile(f"{khmer.LETTER}+")
+
+
+class FakeTranslator:
+    """Answers each text with real words of the target language, as many as a translation of its length has."""
+
+    def __init__(self, sources: Path, targets: Path) -> None:
+        target_text = " ".join(targets.read_text().replace("\u200b", "").split())
+        self._ratio = len(target_text) / len(sources.read_text())
+        self._text = target_text[:60_000]
+        self._ends = []  # of its words
+        for phrase in re.finditer(r"\S+", self._text):
+            end = phrase.start()
+            for word in khmer.words(phrase[0]) if re.fullmatch(_KHMER, phrase[0]) else [phrase[0]]:
+                end += len(word)
+                self._ends.append(end)
+        self.given: list[str] = []
+
+    def __call__(self, unit: Unit, where: str) -> Unit:
+        translation = [self._translate(part) if isinstance(part, str) else part for part in unit]
+        if where.startswith("page"):
+            self.given += [part for part in translation if isinstance(part, str)]
+        return translation
+
+    def _translate(self, text: str) -> str:
+        if not re.search(r"[^\W\d]{2}", text):
+            return text
+        words = text.strip()
+        first = zlib.crc32(words.encode()) % (len(self._ends) // 2)
+        start = self._ends[first]
+        wanted = start + len(words) * self._ratio
+        after = min(bisect(self._ends, wanted), len(self._ends) - 1)
+        end = min(self._ends[max(after - 1, first + 1)], self._ends[after], key=lambda end: abs(end - wanted))
+        return text.replace(words, self._text[start:end].strip())
+
+
+def with_fake(source: Path, result: Path, target: str, fake: FakeTranslator) -> tuple[list[str], float]:
+    """The warnings, and the CPU seconds of both passes."""
+    fake.given.clear()
+    document = Document(source, source.name, target, "en", warnings=WarningList(limit=10**6))
+    start = time.process_time()
+    with tempfile.TemporaryFile() as nowhere, result.open("wb") as out:
+        formats.rewrite(replace(document, collecting=True, warnings=WarningList()), nowhere, recording(lambda *_: None))
+        formats.rewrite(document, out, with_inner_syntax(fake))
+    return document.warnings, time.process_time() - start
+
+
+def pages_named(warnings: list[str]) -> set[int]:
+    pages: set[int] = set()
+    for found in filter(None, map(_PAGES.match, warnings)):
+        for first, last in re.findall(r"(\d+)(?:-(\d+))?", found[1]):
+            pages.update(range(int(first), int(last or first) + 1))
+    return pages
+
+
+def judge(source: Path, result: Path, warnings: list[str], given: list[str], verbose: bool) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    named = pages_named(warnings)
+    cut_off = pages_named([warning for warning in warnings if "does not fit" in warning])
+    pages = zip(pdf_judges.prose_left(source, result), pdf_judges.faults(source, result), strict=True)
+    for number, ((words, left), faults) in enumerate(pages, 1):
+        faults += ["cut off, with a warning"] if number in cut_off else []
+        counts.update(pages=1, clean=not faults, words=words, left=len(left))
+        counts.update(unnamed=0 if number in named else len(left))
+        if verbose and (faults or left):
+            print(f"  {source.name}, page {number}: {faults}; left: {' '.join(left)[:150]}")
+    phrases = [phrase for text in given for phrase in re.findall(_KHMER, text)]
+    if phrases and not cut_off:
+        counts["phrases"] = len(phrases)
+        for reader, text in pdf_judges.copied_texts(result).items():
+            counts[reader] = sum(phrase in text for phrase in phrases)
+    return counts
+
+
+def row(name: str, counts: Counter[str]) -> list[object]:
+    def share(part: float, whole: float) -> str:
+        return f"{part / whole:.1%}" if whole else "-"
+
+    return [
+        name,
+        counts["pages"],
+        share(counts["words"] - counts["left"], counts["words"]),
+        share(counts["unnamed"], counts["words"]),
+        share(counts["clean"], counts["pages"]),
+        share(counts["poppler"], counts["phrases"]),
+        share(counts["PDFium"], counts["phrases"]),
+        f"{counts['milliseconds'] / counts['pages'] / 1000:.3f}",
+    ]
+
+
+def first_pages(path: Path, count: int, folder: Path) -> Path:
+    with pikepdf.open(path) as pdf:
+        if len(pdf.pages) <= count:
+            return path
+        del pdf.pages[count:]
+        pdf.save(folder / path.name)
+    return folder / path.name
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("files", nargs="+", type=Path)
+    parser.add_argument("--to", required=True)
+    how = parser.add_mutually_exclusive_group(required=True)
+    how.add_argument("--pairs", nargs=2, type=Path, help="a text in English, and its translation")
+    how.add_argument("--model", help="its time is then counted too, by the clock")
+    parser.add_argument("--pages", type=int, default=10**6, help="use only so many of each file")
+    parser.add_argument("--out", type=Path, help="a folder in which to keep the results")
+    parser.add_argument("--verbose", action="store_true", help="name each page that has a fault")
+    arguments = parser.parse_args()
+
+    rows = []
+    total: Counter[str] = Counter()
+    with ExitStack() as stack:
+        folder = arguments.out or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        folder.mkdir(exist_ok=True)
+        fake = FakeTranslator(*arguments.pairs) if arguments.pairs else None
+        translator = None if fake else stack.enter_context(tonle.Translator(model=arguments.model, replicas=1))
+        for path in arguments.files:
+            source = first_pages(path, arguments.pages, folder)
+            result = folder / f"{path.stem}.{arguments.to}.pdf"
+            if fake:
+                warnings, seconds = with_fake(source, result, arguments.to, fake)
+            else:
+                start = time.perf_counter()
+                result.unlink(missing_ok=True)
+                warnings = translator.translate_file(source, target=arguments.to, out=result).warnings
+                seconds = time.perf_counter() - start
+            counts = judge(source, result, warnings, fake.given if fake else [], arguments.verbose)
+            counts["milliseconds"] = round(1000 * seconds)
+            rows.append(row(path.name, counts))
+            total.update(counts)
+    header = ["File", "Pages", "Prose translated", "Left with no warning", "Clean pages"]
+    header += ["Khmer phrases copied: poppler", "PDFium", "Seconds a page"]
+    print(table(header, [*rows, row("All", total)]))
+    print(f"\n{machine()}. Peak memory, with the judges': {own_peak_megabytes():.0f} MB")
+
+
+if __name__ == "__main__":
+    main()

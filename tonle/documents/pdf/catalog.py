@@ -1,0 +1,68 @@
+"""What belongs to the whole file: its bookmarks, its title, its language and its signatures."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import pikepdf
+
+from tonle.documents.document import Document
+from tonle.documents.pdf.reading.interpreter import BAD_OBJECT
+from tonle.text.scripts import has_words
+from tonle.text.units.unit import Translate, translate_text
+
+
+def translate_bookmarks(pdf: pikepdf.Pdf, translate: Translate) -> None:
+    outlines = pdf.Root.get("/Outlines")
+    for number, bookmark in enumerate(_walk([outlines], ("/Next", "/First"))):
+        title = bookmark.get("/Title")
+        if isinstance(title, pikepdf.String) and has_words(_text_of(title)):
+            source = " ".join(_text_of(title).split())
+            translation = translate_text(source, translate, f"bookmark {number}")
+            if translation != source:
+                bookmark.Title = translation.encode(errors="replace").decode()
+
+
+def _text_of(string: Any) -> str:
+    with suppress(UnicodeError):
+        return str(string).replace("\0", "")
+    return ""
+
+
+def set_language(pdf: pikepdf.Pdf, language: str) -> None:
+    pdf.Root.Lang = language.replace("_", "-")
+
+
+def void_signatures(pdf: pikepdf.Pdf, document: Document) -> None:
+    """Name each signature in a warning, and take it out. Left in, it would make viewers call the result forged."""
+    form = pdf.Root.get("/AcroForm")
+    if not isinstance(form, pikepdf.Dictionary):
+        return
+    for field in _walk([form], ("/Fields", "/Kids")):
+        signature = field.get("/V")
+        if isinstance(signature, pikepdf.Dictionary) and "/ByteRange" in signature:
+            signer = _text_of(signature.get("/Name") or field.get("/T") or "")[:100]
+            document.warn(f'The digital signature "{signer}" does not hold for the translation, and was removed.', "check_file")
+            del field["/V"]
+            form.SigFlags = 0
+    if "/Perms" in pdf.Root:  # signed rights, which end with any change
+        del pdf.Root["/Perms"]
+    if "/XFA" in form:  # a second copy of the form, which Adobe Reader would show in place of the translated pages
+        del form["/XFA"]
+
+
+def _walk(roots: list[Any], keys: tuple[str, ...]) -> Iterator[Any]:
+    """The dictionaries that these keys lead to, each once, the last key's first."""
+    waiting = list(roots)
+    seen = set()
+    while waiting:
+        node = waiting.pop()
+        if not isinstance(node, pikepdf.Dictionary | pikepdf.Array) or (node.is_indirect and node.objgen in seen):
+            continue
+        seen.add(node.objgen)
+        if isinstance(node, pikepdf.Array):
+            waiting += reversed(list(node))
+            continue
+        yield node
+        with suppress(*BAD_OBJECT):
+            waiting += [node.get(key) for key in keys]

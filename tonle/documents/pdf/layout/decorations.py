@@ -1,0 +1,62 @@
+"""Finds the words that are underlined, struck out or linked."""
+
+import numpy as np
+
+from tonle.documents.pdf.geometry import Box, Matrix
+from tonle.documents.pdf.layout.surroundings import Artwork, Boxes
+from tonle.documents.pdf.model import Line, Link
+
+# These are judgements, in sizes of the text.
+_LOWEST_UNDERLINE = 0.33
+_HIGHEST_UNDERLINE = 0.08
+_HIGHEST_STRIKE = 0.5
+_OVERHANG = 0.45  # by which an underline may pass its words: a space
+_THICKEST = 0.14
+
+
+def take_rules(line: Line, artwork: Artwork) -> None:
+    """Give a line the rules that are part of its text, so that they go when it does and are no obstacles."""
+    size = line.look.size
+    zone = Box(
+        line.box.left - _OVERHANG * size,
+        line.baseline - _LOWEST_UNDERLINE * size,
+        line.box.right + _OVERHANG * size,
+        line.baseline + size,
+    )
+    boxes = artwork.boxes
+    for index in np.flatnonzero(artwork.is_horizontal & boxes.inside(zone.grown(size / 20))):
+        rule = artwork.shapes[index]
+        box = rule.box
+        if not rule.subpath or box.height > max(_THICKEST * size, 1.0):
+            continue
+        if (artwork.is_vertical & boxes.meeting(box.grown(1.0))).any():  # the border of a cell
+            continue
+        glyphs = [glyph for glyph in line.glyphs if box.left < (glyph.left + glyph.right) / 2 < box.right]
+        ink = [glyph for glyph in glyphs if glyph.text != " "]
+        if not ink:
+            continue
+        height = (box.centre[1] - line.baseline) / size
+        is_formula = any(glyph.look.symbolic or abs(glyph.baseline - line.baseline) > size / 5 for glyph in ink)
+        if height < _HIGHEST_UNDERLINE:
+            for glyph in glyphs:
+                glyph.underlined = True
+        elif height < _HIGHEST_STRIKE and not is_formula:
+            for glyph in glyphs:
+                glyph.struck = True
+        elif not is_formula:
+            continue
+        line.rules.append(rule)
+        artwork.remove(index)
+
+
+def mark_links(lines: list[Line], links: list[Link], to_upright: Matrix) -> None:
+    """Tell each glyph which link it is under."""
+    boxes = Boxes(line.box for line in lines)
+    for number, link in enumerate(links):
+        for page_box in link.boxes:
+            box = page_box.transformed(to_upright)
+            for index in np.flatnonzero(boxes.meeting(box)):
+                line = lines[index]
+                for glyph in line.glyphs:
+                    if box.has((glyph.left + glyph.right) / 2, glyph.baseline + glyph.look.size / 3):
+                        glyph.link = number

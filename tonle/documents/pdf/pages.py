@@ -1,0 +1,49 @@
+"""Goes through a file's pages, and gives each with its paragraphs. Only two pages are in memory at a time."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pikepdf
+
+from tonle.documents.document import Document
+from tonle.documents.pdf.layout.hyphens import Vocabulary
+from tonle.documents.pdf.layout.order import join_pages
+from tonle.documents.pdf.layout.page import lay_out
+from tonle.documents.pdf.model import Block, Page
+from tonle.documents.pdf.reading.pages import Reader
+from tonle.documents.pdf.units import Paragraph, paragraph_of
+
+
+class LaidOut(NamedTuple):
+    source: pikepdf.Page
+    page: Page
+    blocks: list[Block]
+
+
+class Step(NamedTuple):
+    current: LaidOut
+    following: LaidOut | None  # on which the last paragraph may end
+    paragraphs: list[Paragraph]  # of prose, that start on the current page
+
+
+def steps(pdf: pikepdf.Pdf, document: Document) -> Iterator[Step]:
+    vocabulary = Vocabulary()
+    pages = _laid_out(pdf, document, vocabulary)
+    current = next(pages, None)
+    while current:
+        following = next(pages, None)
+        if following:
+            join_pages(current.blocks, following.blocks)
+        starts = [block for block in current.blocks if block.kind == "prose" and not block.is_continuation]
+        yield Step(current, following, [paragraph_of(block.paragraph(), vocabulary) for block in starts])
+        current = following
+
+
+def _laid_out(pdf: pikepdf.Pdf, document: Document, vocabulary: Vocabulary) -> Iterator[LaidOut]:
+    reader = Reader(pdf)
+    for number, source in enumerate(pdf.pages, 1):
+        page = reader.read(source, number)
+        # Words that are read in another way, such as by OCR, take the place of `page.glyphs` here.
+        blocks = lay_out(page)
+        vocabulary.learn(blocks)
+        yield LaidOut(source, page, blocks)

@@ -1,0 +1,68 @@
+"""A PDF comes back as the same PDF, with each paragraph's translation set where the paragraph was."""
+
+from typing import BinaryIO
+
+import pikepdf
+
+from tonle.documents.document import Document
+from tonle.documents.pdf import catalog
+from tonle.documents.pdf.file import open_pdf
+from tonle.documents.pdf.left import Left
+from tonle.documents.pdf.model import Page
+from tonle.documents.pdf.pages import steps
+from tonle.documents.pdf.typesetting.typesetter import Typesetter
+from tonle.documents.pdf.units import Paragraph
+from tonle.documents.pdf.writing.page import Output, PageWriter
+from tonle.documents.pdf.writing.paragraphs import set_paragraphs
+from tonle.text.scripts import has_words
+from tonle.text.units.unit import Translate, text_of, translate_if_changed
+
+
+def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
+    with open_pdf(document) as pdf:
+        output = Output(pdf, Typesetter(pdf, document))
+        _translate_pages(output, document, translate)
+        catalog.translate_bookmarks(pdf, translate)
+        if document.collecting:
+            return
+        catalog.set_language(pdf, document.target)
+        catalog.void_signatures(pdf, document)
+        output.typesetter.finish()
+        _save(pdf, out)
+
+
+def _translate_pages(output: Output, document: Document, translate: Translate) -> None:
+    left = Left()
+    writers: dict[Page, PageWriter] = {}
+    for current, following, paragraphs in steps(output.pdf, document):
+        changed = [paragraph for paragraph in paragraphs if translate_paragraph(paragraph, document, translate)]
+        if document.collecting:
+            continue
+        for source, page, _ in filter(None, (current, following)):
+            if page not in writers:
+                writers[page] = PageWriter(output, source, page)
+        left.note(*current)
+        set_paragraphs(changed, writers, output.typesetter, document)
+        writers.pop(current.page).write()
+    left.warn(document)
+
+
+def translate_paragraph(paragraph: Paragraph, document: Document, translate: Translate) -> bool:
+    """Give a paragraph the spans of its translation. If that is no different, give False: it then stays as drawn."""
+    if not has_words(text_of(paragraph.unit)):
+        return False
+    translation = translate_if_changed(paragraph.unit, translate, f"page {paragraph.blocks[0].page.number}")
+    if translation is not None:
+        paragraph.take(translation)
+    return translation is not None
+
+
+def _save(pdf: pikepdf.Pdf, out: BinaryIO) -> None:
+    """Save the file with its owner's restrictions, if it had any, and with its pictures as they are."""
+    pdf.save(
+        out,
+        encryption=pdf.is_encrypted,
+        deterministic_id=not pdf.is_encrypted,
+        fix_metadata_version=False,
+        object_stream_mode=pikepdf.ObjectStreamMode.generate,
+    )

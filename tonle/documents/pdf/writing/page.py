@@ -1,0 +1,145 @@
+"""Collects the changes to one page, and writes them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pikepdf
+
+from tonle.documents.pdf.geometry import Box, Matrix, Point, apply, multiply, rotation
+from tonle.documents.pdf.model import Block, Glyph, Page
+from tonle.documents.pdf.reading.content import Drawn, Mark
+from tonle.documents.pdf.typesetting.model import Colour
+from tonle.documents.pdf.typesetting.typesetter import Typesetter
+from tonle.documents.pdf.units import Kept
+from tonle.documents.pdf.writing.annotations import Annotations
+from tonle.documents.pdf.writing.removal import Forms, Removal, compressed_stream
+from tonle.documents.pdf.writing.structure import Structure
+
+_COLOUR_OPERATORS = {1: b"g", 3: b"rg", 4: b"k"}
+
+
+class Output:
+    """What the pages of the result share."""
+
+    def __init__(self, pdf: pikepdf.Pdf, typesetter: Typesetter) -> None:
+        self.pdf = pdf
+        self.typesetter = typesetter
+        self.forms = Forms(pdf)
+        self.structure = Structure(pdf)
+
+
+class PageWriter:
+    def __init__(self, output: Output, source: pikepdf.Page, page: Page) -> None:
+        self.annotations = Annotations(output.pdf, source, page)
+        self.fonts: set[str] = set()  # the typesetter's
+        self._output = output
+        self._source = source
+        self._page = page
+        self._removal = Removal()
+        self._drawings: list[bytes] = []
+        self._resources: dict[str, dict[str, Any]] = {}
+
+    def remove_block(self, block: Block) -> None:
+        self.annotations.vacate(block)
+        for line in block.lines:
+            self.remove_glyphs(line.glyphs)
+            for rule in line.rules:
+                assert rule.subpath
+                self._removal.add_rule(rule.subpath)
+
+    def remove_glyphs(self, glyphs: Iterable[Glyph]) -> None:
+        self._removal.add_glyphs(drawn for glyph in glyphs for drawn in glyph.drawn)
+
+    def draw(self, block: Block, operators: bytes) -> None:
+        """Draw something in place of a block: as transparent as it was, in its layer, and under its tag."""
+        drawn = block.lines[0].glyphs[0].drawn
+        marks = drawn[0].showing.marks if drawn else ()
+        if block.look.opacity < 1:
+            state = pikepdf.Dictionary(ca=block.look.opacity, CA=block.look.opacity)
+            operators = b"q %b gs\n%b\nQ" % (self._name("/ExtGState", state), operators)
+        for opening in self._openings(marks):
+            operators = b"%b\n%b\nEMC" % (opening, operators)
+        self._drawings.append(operators)
+
+    def _openings(self, marks: tuple[Mark, ...]) -> list[bytes]:
+        openings = []
+        for mark in reversed(marks):
+            if mark.tag == "/Artifact":
+                openings.append(b"/Artifact BMC")
+            elif mark.properties is None:
+                continue
+            elif mark.tag == "/OC":
+                openings.append(b"/OC %b BDC" % self._name("/Properties", mark.properties))
+            elif "/MCID" in mark.properties and not any(b"/MCID" in opening for opening in openings):
+                number = self._output.structure.add_content(self._source, mark)
+                if number is not None:
+                    openings.append(b"/Span <</MCID %d>> BDC" % number)
+        return openings
+
+    def moved(self, kept: Kept, origin: Point, scale: float) -> bytes:
+        """Operators that draw some of the old glyphs again, starting at a point of the page."""
+        line = kept.line
+        to_origin = (scale, 0.0, 0.0, scale, -kept.left * scale, -line.baseline * scale)
+        move = multiply(to_origin, (*rotation(line.look.angle)[:4], *origin))
+        operators = [self._shown(drawn, move) for glyph in kept.glyphs for drawn in glyph.drawn]
+        span = Box(kept.left, line.box.bottom, kept.right, line.box.top).grown(line.look.size / 2)
+        for rule in line.rules:
+            if rule.box.meets(span) and (span.contains(rule.box) or kept.glyphs[0].underlined):
+                box = rule.box if span.contains(rule.box) else rule.box._replace(left=kept.left, right=kept.right)
+                operators.append(filled(box, rule.colour or line.look.colour, move))
+        return b"\n".join(operators)
+
+    def _shown(self, drawn: Drawn, move: Matrix) -> bytes:
+        showing = drawn.showing
+        code = showing.items[drawn.item]
+        assert isinstance(code, bytes)
+        matrix = _numbers(multiply((*showing.matrix[:4], drawn.x, drawn.y), move))
+        font = self._name("/Font", showing.font)
+        return b"q %b BT %b 1 Tf %b Tm <%b> Tj ET Q" % (_fill(showing.colour), font, matrix, code.hex().encode())
+
+    def _name(self, category: str, resource: Any) -> bytes:
+        """A name for a resource, which the page will get."""
+        assert self._page.content
+        named = self._resources.setdefault(category, {})
+        old = self._page.content.resources.get(category, {})
+        name = f"/TonleKept{resource.objgen[0]}" if resource.is_indirect else f"/TonleNew{len(named)}"
+        while name in old:  # the file is itself a translation
+            name += "x"
+        named[name] = resource
+        return name.encode()
+
+    def write(self) -> None:
+        self.annotations.write()
+        content = self._page.content
+        if not content or not (self._removal or self._drawings):
+            return
+        output = self._output
+        for mark in self._removal.marks():
+            output.structure.forget_text(self._source, mark)
+        data, resources = self._removal.apply(content, output.forms)
+        self._resources.setdefault("/Font", {})
+        for category, named in self._resources.items():
+            entries = resources[category].copy() if category in resources else pikepdf.Dictionary()
+            for name, resource in named.items():
+                entries[name] = resource
+            resources[category] = entries
+        output.typesetter.add_fonts(resources, self.fonts)
+        self._source.obj.Resources = resources
+        self._source.obj.Contents = compressed_stream(output.pdf, data + b"\n".join(self._drawings))
+        for stale in ("/Thumb", "/PieceInfo"):  # a picture of the old page, and an editor's own copy of it
+            if stale in self._source.obj:
+                del self._source.obj[stale]
+
+
+def filled(box: Box, colour: Colour, matrix: Matrix) -> bytes:
+    """Operators that fill a box, which `matrix` leads to the page from."""
+    corners = [_numbers(apply(matrix, x, y)) for x, y in box.corners()]
+    return b"q %b %b m %b l %b l %b l f Q" % (_fill(colour), *corners)
+
+
+def _fill(colour: Colour) -> bytes:
+    return b"%b %b" % (_numbers(colour), _COLOUR_OPERATORS[len(colour)])
+
+
+def _numbers(numbers: Iterable[float]) -> bytes:
+    return b" ".join(b"%.4f" % number for number in numbers)

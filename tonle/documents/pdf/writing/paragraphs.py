@@ -1,0 +1,110 @@
+"""Sets a page's translated paragraphs in place of their sources."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Mapping
+
+from tonle.documents.document import Document
+from tonle.documents.pdf.geometry import Box, apply, rotation
+from tonle.documents.pdf.model import Block, Page
+from tonle.documents.pdf.typesetting.model import Frame, Place, Style, Typeset
+from tonle.documents.pdf.typesetting.typesetter import Typesetter
+from tonle.documents.pdf.units import Formatting, Kept, Paragraph
+from tonle.documents.pdf.writing.page import PageWriter, filled
+
+# These are judgements.
+_SCALE_STEP = 0.05  # by which a paragraph may stay larger than most of its kind on the page, without standing out
+_LEAST_SHARED_SCALE = 0.8  # no paragraph shrinks further only to match others
+_STRIKE = (0.26, 0.31)  # the bottom and top of a line through words, in sizes
+_QUOTED = 40  # characters
+
+
+def quoted(text: str) -> str:
+    return f'"{text}"' if len(text) <= _QUOTED else f'"{text[:_QUOTED]}…"'
+
+
+def set_paragraphs(
+    paragraphs: list[Paragraph], writers: Mapping[Page, PageWriter], typesetter: Typesetter, document: Document
+) -> None:
+    scales = _shared_scales(paragraphs, typesetter)
+    for paragraph in paragraphs:
+        typeset = typesetter.set(paragraph.spans, _frames(paragraph), scales[_kind(paragraph)])
+        first = paragraph.blocks[0]
+        text = "".join(span.text for span in paragraph.spans)
+        where = f"Page {first.page.number}: the translation of {quoted(first.text)}"
+        if typeset.overflow:
+            writers[first.page].annotations.add_note(first, text)
+            document.warn(f"{where} does not fit at a readable size. A note beside it has all of it.", "check_file")
+        if typeset.missing:
+            document.warn(f"{where} has characters that no font has. They are shown by their codes.", "check_file")
+        if any(typeset.boxes) or not typeset.overflow:
+            _replace(paragraph, typeset, writers)
+
+
+def _frames(paragraph: Paragraph) -> list[Frame]:
+    return [block.frame for block in paragraph.blocks if block.frame]
+
+
+def _kind(paragraph: Paragraph) -> object:
+    look = paragraph.blocks[0].look
+    return round(look.size), look.bold, look.angle
+
+
+def _shared_scales(paragraphs: list[Paragraph], typesetter: Typesetter) -> dict[object, float]:
+    """The largest scale for each kind of paragraph, so that text that had one size still seems to."""
+    fits: defaultdict[object, list[float]] = defaultdict(list)
+    for paragraph in paragraphs:
+        scale = typesetter.fit(paragraph.spans, _frames(paragraph)) or _LEAST_SHARED_SCALE
+        fits[_kind(paragraph)] += [scale] * sum(len(block.lines) for block in paragraph.blocks)
+    usual = {kind: statistics.median_low(scales) for kind, scales in fits.items()}
+    return {kind: min(max(scale + _SCALE_STEP, _LEAST_SHARED_SCALE), 1.0) for kind, scale in usual.items()}
+
+
+def _replace(paragraph: Paragraph, typeset: Typeset, writers: Mapping[Page, PageWriter]) -> None:
+    drawings = [[operators] for operators in typeset.operators]
+    for place in typeset.places:
+        writer = writers[paragraph.blocks[place.frame].page]
+        drawings[place.frame].append(_follow(paragraph, place, typeset.scale, writer))
+    for block, drawing, ink in zip(paragraph.blocks, drawings, typeset.boxes, strict=True):
+        writer = writers[block.page]
+        writer.remove_block(block)
+        writer.fonts |= typeset.fonts
+        if ink and block.lines[-1].leader:
+            drawing.append(_fit_leader(block, Box(*ink), writer))
+        writer.draw(block, b"\n".join(drawing))
+
+
+def _follow(paragraph: Paragraph, place: Place, scale: float, writer: PageWriter) -> bytes:
+    """Move a span's link to where it was set, and give the operators for what else goes with it."""
+    source = paragraph.sources[place.id]
+    formatting = source.formatting if isinstance(source, Kept) else source
+    if formatting.link:
+        writer.annotations.place(formatting.link.page.links[formatting.link.number], Box(*place.box))
+    if isinstance(source, Kept):
+        return writer.moved(source, place.origin, scale)
+    if not formatting.struck:
+        return b""
+    angle = paragraph.blocks[place.frame].look.angle
+    width = Box(*place.box).transformed(rotation(-angle)).width
+    bottom, top = (height * formatting.style.size * scale for height in _STRIKE)
+    return filled(Box(0.0, bottom, width, top), formatting.style.colour, (*rotation(angle)[:4], *place.origin))
+
+
+def _fit_leader(block: Block, ink: Box, writer: PageWriter) -> bytes:
+    """Make the dots after an entry start where its translation ends."""
+    leader = block.lines[-1].leader
+    assert leader
+    size = block.look.size
+    ink = ink.transformed(rotation(-block.look.angle))
+    dots = [glyph for glyph in leader.glyphs if glyph.text != " "]
+    if ink.bottom > leader.box.top or len(dots) < 2:
+        return b""
+    start = ink.right + size / 4
+    writer.remove_glyphs(glyph for glyph in leader.glyphs if glyph.left < start)
+    step = max(dots[-1].left - dots[-2].left, size / 8)
+    dot = Kept(dots[-1:], leader, Formatting(Style(size)))
+    added = []
+    for count in range(1, int((dots[0].left - start) / step) + 1):
+        origin = apply(rotation(block.look.angle), dots[0].left - count * step, leader.baseline)
+        added.append(writer.moved(dot, origin, 1.0))
+    return b"\n".join(added)
