@@ -11,13 +11,15 @@ from tonle.documents.pdf.reading.pages import annotations_of
 from tonle.text.scripts import has_words
 
 _LARGE_PICTURE = 0.25  # of a page's area. A judgement
+_LETTER_WIDTHS = 9  # different ones in a line of text, where the marks of a chart have few. A judgement
 _MOST_RANGES = 40  # of pages in one warning. A judgement
 
 _DAMAGED = "The content is damaged or too complex to read, and was left as it is"
 _UNREADABLE = "Some text is in a font that does not say which letters it draws, and was not translated"
 _FIXED = "Text that is mirrored, written downwards or used as a mask was not translated"
 _HIDDEN = "Text that is invisible, or hidden behind something, was not translated"
-_PICTURES = "There is no text, only pictures or drawings. Any words in them were not translated"
+_PICTURES = "There is no text, only pictures. Any words in them were not translated"
+_OUTLINES = "Some text seems to be drawn as curves, and was not translated"
 _CODE = "Text in a typewriter font was taken for code, and was not translated"
 _COMMENTS = "Comments, and the contents of form fields, were not translated"
 
@@ -35,6 +37,7 @@ class Left:
             _FIXED: _has_words(page.fixed),
             _HIDDEN: _has_words(page.hidden),
             _PICTURES: "prose" not in kinds and _is_mostly_artwork(page),
+            _OUTLINES: _has_outlined_text(page),
             _COMMENTS: any(map(_has_own_text, annotations_of(source))),
         }
         for reason, is_found in found.items():
@@ -62,8 +65,16 @@ def _has_words(glyphs: list[Glyph]) -> bool:
 
 def _is_mostly_artwork(page: Page) -> bool:
     area = sum(shape.box.width * shape.box.height for shape in page.shapes if shape.kind == "picture")
-    outlines = sum(shape.kind == "drawing" for shape in page.shapes)  # as letters that were made into curves are
-    return area > _LARGE_PICTURE * page.box.width * page.box.height or outlines > 100
+    return area > _LARGE_PICTURE * page.box.width * page.box.height
+
+
+def _has_outlined_text(page: Page) -> bool:
+    """Whether many small shapes stand in rows, as letters that were turned into curves do."""
+    small = [shape.box for shape in page.shapes if shape.kind == "drawing" and shape.subpath and 2 < shape.box.height < 30]
+    rows: defaultdict[int, set[float]] = defaultdict(set)
+    for box in small:
+        rows[round(box.bottom)].add(round(box.width, 1))
+    return sum(len(widths) >= _LETTER_WIDTHS for widths in rows.values()) > 1
 
 
 def _has_own_text(annotation: pikepdf.Object) -> bool:

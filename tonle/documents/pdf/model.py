@@ -47,6 +47,7 @@ class Glyph:
     link: int | None = None  # an index of the page's links
     underlined: bool = False
     struck: bool = False
+    highlight: Colour | None = None
 
     @property
     def box(self) -> Box:
@@ -60,7 +61,7 @@ class Shape(NamedTuple):
     kind: Literal["rule", "fill", "picture", "drawing", "field"]
     box: Box
     colour: Colour | None = None
-    subpath: Subpath | None = None  # of a rule that can be removed by itself
+    subpath: Subpath | None = None  # if it can be removed by itself
 
 
 class Link(NamedTuple):
@@ -95,7 +96,7 @@ class Line:
     role: Literal["text", "marker", "leader", "blank"] = "text"  # a bullet or number; dots; a row of underscores
     marker: "Line | None" = None  # before it, if it starts an item of a list
     leader: "Line | None" = None  # after it, in a table of contents
-    rules: list[Shape] = field(default_factory=list)  # that belong to its text: underlines, and bars of fractions
+    rules: list[Shape] = field(default_factory=list)  # that belong to its text: underlines, highlights, bars of fractions
 
 
 @dataclass(slots=True, eq=False)

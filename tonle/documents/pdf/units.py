@@ -8,10 +8,10 @@ from typing import NamedTuple
 import regex
 
 from tonle.documents.pdf.layout.hyphens import Vocabulary
-from tonle.documents.pdf.layout.kinds import UNREADABLE, is_all_monospaced
+from tonle.documents.pdf.layout.kinds import is_all_monospaced
 from tonle.documents.pdf.layout.paragraphs import is_unspaced
 from tonle.documents.pdf.model import Block, Glyph, Line, Page
-from tonle.documents.pdf.typesetting.model import Span, Style
+from tonle.documents.pdf.typesetting.model import Colour, Span, Style
 from tonle.text.masking.protection import takes_exponent
 from tonle.text.units.builder import UnitBuilder
 from tonle.text.units.unit import Tag, Unit
@@ -23,6 +23,8 @@ _OTHER_SIZE = 0.15
 
 _JOINS_FORMULA = regex.compile(r"[\d.]*+[=+<>×−/()\[\]|]*+[\d.]*+")
 _BROKEN_ADDRESS = regex.compile(r"(?:https?:|www\.)\S*[/._=?&-]\Z")
+# What the fonts for the translation are unlikely to have: unknown glyphs, emoji, dingbats and rarer signs.
+_PICTOGRAM = regex.compile(r"(?![©®°™±×÷−№])[\ufffd\p{Co}\p{So}\p{Sm}\u2460-\u24ff\ufe0f\U0001d400-\U0001d7ff]")
 _HYPHENS = ("-", "‐", "\xad")
 
 
@@ -35,6 +37,7 @@ class Formatting(NamedTuple):
     style: Style
     link: LinkOnPage | None = None
     struck: bool = False
+    highlight: Colour | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -99,7 +102,7 @@ class Paragraph:
                 formattings.pop()
 
     def _add(self, span: Span, source: Formatting | Kept) -> None:
-        is_followed = isinstance(source, Kept) or source.link or source.struck
+        is_followed = isinstance(source, Kept) or source.link or source.struck or source.highlight
         self.spans.append(replace(span, id=len(self.spans)) if is_followed else span)
         self.sources.append(source)
 
@@ -148,7 +151,7 @@ def _main_formatting(lengths: Counter[Formatting], block: Block) -> Formatting:
         return Formatting(Style(block.look.size))
     least = max(lengths.values()) / 2
     common = [formatting for formatting, length in lengths.most_common() if length >= least]
-    return min(common, key=lambda each: (bool(each.link), each.style.underline, each.style.bold, each.style.italic))
+    return min(common, key=lambda each: (bool(each.link or each.highlight), each.style.underline, each.style.bold, each.style.italic))
 
 
 def _pieces(blocks: list[Block], vocabulary: Vocabulary) -> list[_Piece]:
@@ -207,7 +210,7 @@ class _LineReader:
 
     @staticmethod
     def _key(glyph: Glyph) -> object:
-        return glyph.look, glyph.link, glyph.underlined, glyph.struck
+        return glyph.look, glyph.link, glyph.underlined, glyph.struck, glyph.highlight
 
     def _formatting(self, glyph: Glyph) -> Formatting:
         look = glyph.look
@@ -219,7 +222,7 @@ class _LineReader:
         if glyph.link is not None:
             page = self._block.page
             link = self._links.setdefault(page.links[glyph.link].target, LinkOnPage(page, glyph.link))
-        return Formatting(style, link, glyph.struck)
+        return Formatting(style, link, glyph.struck, glyph.highlight)
 
     def _is_shifted(self, glyph: Glyph) -> bool:
         size = self._line.look.size
@@ -244,7 +247,7 @@ class _LineReader:
             return "text"
         if look.symbolic or (look.monospaced and not self._is_typed):
             return "kept"
-        if not glyph.text.isascii() and UNREADABLE.search(glyph.text):
+        if not glyph.text.isascii() and _PICTOGRAM.search(glyph.text):
             return "kept"
         if self._is_shifted(glyph):
             return "raised" if glyph.baseline > self._line.baseline else "kept"

@@ -1,4 +1,4 @@
-"""Finds the words that are underlined, struck out or linked."""
+"""Finds the words that are underlined, struck out, highlighted or linked."""
 
 import numpy as np
 
@@ -12,6 +12,9 @@ _HIGHEST_UNDERLINE = 0.08
 _HIGHEST_STRIKE = 0.5
 _OVERHANG = 0.45  # by which an underline may pass its words: a space
 _THICKEST = 0.14
+_LOWEST_PATCH = 0.9
+
+_SIMPLEST_PATCH = 12  # operators: enough for a rectangle with round corners
 
 
 def take_rules(line: Line, artwork: Artwork) -> None:
@@ -29,7 +32,8 @@ def take_rules(line: Line, artwork: Artwork) -> None:
         box = rule.box
         if not rule.subpath or box.height > max(_THICKEST * size, 1.0):
             continue
-        if (artwork.is_vertical & boxes.meeting(box.grown(1.0))).any():  # the border of a cell
+        ends = [box._replace(right=box.left), box._replace(left=box.right)]
+        if all((artwork.is_vertical & boxes.meeting(end.grown(1.0))).any() for end in ends):  # the border of a cell
             continue
         glyphs = [glyph for glyph in line.glyphs if box.left < (glyph.left + glyph.right) / 2 < box.right]
         ink = [glyph for glyph in glyphs if glyph.text != " "]
@@ -47,6 +51,25 @@ def take_rules(line: Line, artwork: Artwork) -> None:
             continue
         line.rules.append(rule)
         artwork.remove(index)
+
+
+def take_highlights(line: Line, artwork: Artwork) -> None:
+    """Give a line the patches of colour behind its words, so that they can follow their translations."""
+    size = line.look.size
+    middle = Box(line.box.left, line.baseline + size / 4, line.box.right, line.baseline + size / 2)
+    for index in np.flatnonzero(artwork.boxes.inside(line.box.grown(_OVERHANG * size)) & artwork.boxes.meeting(middle)):
+        patch = artwork.shapes[index]
+        box = patch.box
+        if patch.kind == "rule" or not patch.subpath or patch.colour is None or box.height < size * _LOWEST_PATCH:
+            continue
+        glyphs = [glyph for glyph in line.glyphs if box.left < (glyph.left + glyph.right) / 2 < box.right]
+        is_exact = abs(box.width - line.box.width) < size / 3
+        is_part = len(glyphs) < len(line.glyphs) - 1
+        if len(glyphs) > 1 and (is_part or is_exact) and len(patch.subpath.whole) <= _SIMPLEST_PATCH:
+            for glyph in glyphs:
+                glyph.highlight = patch.colour
+            line.rules.append(patch)
+            artwork.remove(index)
 
 
 def mark_links(lines: list[Line], links: list[Link], to_upright: Matrix) -> None:

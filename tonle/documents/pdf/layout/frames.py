@@ -19,6 +19,7 @@ _CLEARANCE = 0.35  # kept from a rule or a shape
 _GUTTER = 0.9  # kept from other text
 _COLUMN_WIDTH = 12.0  # a paragraph as wide as this shows where its column ends
 _HEADROOM = 0.3  # above the first line, for scripts that are taller than Latin
+_KEPT_SPACE = 0.7  # of the space under a paragraph
 _LINE_SPACING = 1.2
 _NEARBY = 8.0  # how far up and down the neighbours are that show how a line is aligned
 _GROWTH_ON_PICTURE = 0.35  # of a block's width. What a picture shows beside the text is not known
@@ -79,7 +80,7 @@ class Frames:
         slack = 2 * block.look.size
         holds = self._is_column & (text.left < box.left + slack) & (text.right > box.right - slack / 4)
         distances = np.maximum(text.bottom - box.top, box.bottom - text.top)
-        distances[~holds | (distances < -block.look.size / 2)] = np.inf
+        distances[~holds | (distances < -block.look.size / 2) | (distances > 2 * _NEARBY * block.look.size)] = np.inf
         nearest = int(distances.argmin())
         return text[nearest] if distances[nearest] < np.inf else None
 
@@ -92,14 +93,16 @@ class Frames:
             return "left"
         text = self._text
         flush = _FLUSH * size
-        near = (np.maximum(text.bottom - box.top, box.bottom - text.top) < _NEARBY * size) & ~self._is_marker
+        distances = np.maximum(text.bottom - box.top, box.bottom - text.top) / size
+        near = (distances < _NEARBY) & ~self._is_marker
+        weights = np.where(distances < 1.5, 1.0, 0.4) * near  # edges that are far apart may be in line by chance
         same_left = abs(text.left - box.left) < flush
         same_right = abs(text.right - box.right) < flush
         same_centre = abs(text.left + text.right - box.left - box.right) < 4 * flush
-        votes: dict[Alignment, int] = {
-            "left": int((near & same_left & ~same_right).sum()),
-            "centre": int((near & same_centre & ~same_left).sum()),
-            "right": int((near & same_right & ~same_left).sum()),
+        votes: dict[Alignment, float] = {
+            "left": weights[same_left & ~same_right].sum() + 0.5,
+            "centre": weights[same_centre & ~same_left].sum(),
+            "right": weights[same_right & ~same_left].sum(),
         }
         page = self._artwork.page_box
         for bounds in (cell, self._column(block), page):
@@ -169,8 +172,9 @@ class Frames:
         bottom = block.box.bottom
         size = block.look.size
         # Some of the space between paragraphs stays, so that they can still be told apart.
-        space = min(max(bottom - text.bottom - _HEADROOM * size, 0.0) / 2, size / 2)
-        return min(bottom, max(artwork.bottom + 0.3, text.bottom + space))
+        space = min(max(bottom - text.bottom - _HEADROOM * size, 0.0) * _KEPT_SPACE, size)
+        clearance = min(max((bottom - artwork.bottom) / 3, 0.3), _CLEARANCE * size)
+        return min(bottom, max(artwork.bottom + clearance, text.bottom + space))
 
 
 def _taken_by(block: Block) -> Box:
@@ -201,7 +205,8 @@ def _alignment_of_lines(block: Block) -> Alignment | None:
     has_indent = len(boxes) > 2 and spread([box.left for box in boxes[1:]]) < 2 * _FLUSH
     if is_flush_left or has_indent:
         full_lines = boxes[:-1] if len(boxes) > 2 else boxes
-        return "justify" if spread([box.right for box in full_lines]) < 2 * _FLUSH and _shows_column(block) else "left"
+        tolerance = _FLUSH / 2 if len(full_lines) == 2 else 3 * _FLUSH  # two lines often end together by chance
+        return "justify" if spread([box.right for box in full_lines]) < tolerance and _shows_column(block) else "left"
     if spread([box.centre[0] for box in boxes]) < 4 * _FLUSH:
         return "centre"
     is_indent = len(boxes) == 2 and abs(boxes[0].left - boxes[1].left) < 4 * size and _shows_column(block)

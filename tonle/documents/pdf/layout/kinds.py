@@ -17,14 +17,13 @@ _OPERATOR = regex.compile(r"[=≤≥≈≠∑∫√∈]")
 _MOST_UNREADABLE = 0.15  # of a paragraph's glyphs. Fewer are signs, which are drawn again as they were
 _FEWEST_PLAIN_WORDS = 0.85  # among the words of typewritten prose
 _SHORTEST_TYPED_PROSE = 6  # words, on a page that has other fonts for its prose
-_TYPEWRITTEN = 0.9  # of a page's glyphs
+_TYPEWRITTEN = 0.7  # plain words, among all those of a page that was typed
 
 
 def classify(blocks: list[Block]) -> None:
-    glyph_counts = {True: 0, False: 0}
-    for block in blocks:
-        glyph_counts[block.look.monospaced] += len(block.text)
-    is_typewritten = glyph_counts[True] > _TYPEWRITTEN * sum(glyph_counts.values())
+    typed = " ".join(block.text for block in blocks if block.look.monospaced)
+    is_mostly_typed = len(typed) > sum(len(block.text) for block in blocks) / 2
+    is_typewritten = is_mostly_typed and _share_of_plain_words(typed) > _TYPEWRITTEN
     for block in blocks:
         if block.kind == "prose":
             _classify(block, is_typewritten)
@@ -59,10 +58,13 @@ def _is_formula(glyphs: list[Glyph], text: str, plain_text: str) -> bool:
 
 
 def _is_code(block: Block, is_typewritten: bool) -> bool:
-    if any(kind_of_line(line.text) in ("code", "header", "comment") for line in block.lines):
-        return True
-    words = block.text.split()
-    plain_words = sum(_PLAIN_WORD.fullmatch(word) is not None for word in words)
+    code_lines = sum(kind_of_line(line.text) in ("code", "header", "comment") for line in block.lines)
+    share = _share_of_plain_words(block.text)
     if is_typewritten:
-        return plain_words < len(words) / 2
-    return len(words) < _SHORTEST_TYPED_PROSE or plain_words < _FEWEST_PLAIN_WORDS * len(words)
+        return code_lines > len(block.lines) / 2 and share < _FEWEST_PLAIN_WORDS
+    return code_lines > 0 or len(block.text.split()) < _SHORTEST_TYPED_PROSE or share < _FEWEST_PLAIN_WORDS
+
+
+def _share_of_plain_words(text: str) -> float:
+    words = text.split()
+    return sum(_PLAIN_WORD.fullmatch(word) is not None for word in words) / max(len(words), 1)

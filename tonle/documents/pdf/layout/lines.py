@@ -142,7 +142,7 @@ def _line_of(glyphs: list[Glyph], role: _Role, first: int) -> Line | None:
         glyphs = glyphs[1:]
     letters = [glyph for glyph in ink if not glyph.look.symbolic and glyph.text.isalpha()] or ink
     looks = Counter([glyph.look for glyph in letters])
-    look = looks.most_common(1)[0][0]
+    look = max(looks, key=lambda look: looks[look] * look.size**2)
     baseline = statistics.median_low([glyph.baseline for glyph in letters if glyph.look == look])
     if len(looks) > 1 and all(glyph.text.isupper() for glyph in letters):  # small capitals
         look = look._replace(size=max(each.size for each in looks))

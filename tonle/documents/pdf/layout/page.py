@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import pairwise
 
 from tonle.documents.pdf.geometry import Box, rotation, union
-from tonle.documents.pdf.layout.decorations import mark_links, take_rules
+from tonle.documents.pdf.layout.decorations import mark_links, take_highlights, take_rules
 from tonle.documents.pdf.layout.frames import Frames
 from tonle.documents.pdf.layout.kinds import classify
 from tonle.documents.pdf.layout.lines import find_lines
@@ -56,10 +56,10 @@ def _blocks_at(page: Page, lines: list[Line], artwork: Artwork, other_text: list
     angle = lines[0].look.angle
     if page.links:
         mark_links(lines, page.links, rotation(-angle))
-    if artwork.is_horizontal.any():
-        for line in lines:
-            if line.role == "text":
-                take_rules(line, artwork)
+    for line in lines:
+        if line.role == "text" and artwork.boxes.inside(line.box.grown(line.look.size)).any():
+            take_rules(line, artwork)
+            take_highlights(line, artwork)
     margins = _margins([line.box for line in lines] + other_text, artwork.page_box)
     obstacles = Boxes([*(line.box for line in lines), *other_text, *(shape.box for shape in artwork.shapes)])
     paragraphs = [_block(page, each) for each in Paragraphs(lines, artwork, obstacles, margins)]

@@ -116,8 +116,9 @@ class Paragraphs:
         nearby = stack[max(0, index - _NEARBY) : index + _NEARBY]
         ends_sentence = ENDS_SENTENCE.search(upper.text[-12:]) is not None
         is_unfinished = _UNFINISHED.search(upper.text[-8:]) is not None
-        reads_on = is_unfinished or (starts_in_lower_case(line) and not ends_sentence)
         is_wide = upper.box.width > _PROSE_WIDTH * size
+        is_unfinished = is_unfinished and (is_wide or not upper.text.endswith(","))  # as in an address
+        reads_on = is_unfinished or (starts_in_lower_case(line) and not ends_sentence)
         if line.marker or _is_spaced_apart(stack, index, reads_on, is_wide):
             return False
         if LIST_ITEM.match(line.text) and (ends_sentence or LIST_ITEM.match(paragraph[0].text)):
@@ -127,7 +128,7 @@ class Paragraphs:
         if not is_wide and starts_in_lower_case(paragraph[0]) and len(paragraph) == 1 and not is_unfinished:
             reads_on = False  # a column of words in lower case
         if line.first != upper.last + 1 and self._has_cell_after(upper):
-            return reads_on and not (is_unfinished and upper.text[-1] == "," and not is_wide)
+            return reads_on
         if _is_indented_anew(paragraph, line) and not (reads_on and len(paragraph) == 1):
             return False
 
@@ -137,6 +138,10 @@ class Paragraphs:
             return slack < word + upper.box.width or self._free_width(upper) < word + 2 * size
         if slack > word + size / 2:
             return self._is_heading(upper) and not ends_sentence and _is_centred(upper, line) and slack < upper.box.width
+        if ends_sentence and sum(ENDS_SENTENCE.search(each.text[-12:]) is not None for each in nearby) > 0.7 * len(nearby):
+            return False  # a sentence to a line
+        if paragraph[0].marker and not ends_sentence:
+            return True
         if _LABEL.match(line.text) and _LABEL.match(paragraph[0].text):
             return False
         if self._free_width(upper) < word + 2 * size or (self._is_heading(upper) and not ends_sentence):

@@ -117,7 +117,7 @@ def _with_strips_joined(shapes: list[Shape]) -> list[Shape]:
     joined: list[Shape] = []
     for shape in shapes:
         if joined and _is_next_strip(joined[-1], shape):
-            joined[-1] = shape._replace(box=union([joined[-1].box, shape.box]))
+            joined[-1] = shape._replace(box=union([joined[-1].box, shape.box]), subpath=None)
         else:
             joined.append(shape)
     return joined

@@ -42,6 +42,14 @@ def _tint(alternate: Any, function: Any, tint: float) -> Colour:
     return colour_in(alternate, [low + tint * (high - low) for low, high in zip(none, full, strict=True)])
 
 
+def on_white(colour: Colour | None, opacity: float) -> Colour | None:
+    """How a transparent colour looks on paper."""
+    if colour is None or opacity >= 1:
+        return colour
+    paper = 0.0 if len(colour) == 4 else 1.0
+    return tuple(paper + opacity * (value - paper) for value in colour)
+
+
 def is_white(colour: Colour | None) -> bool:
     if colour is None:
         return False

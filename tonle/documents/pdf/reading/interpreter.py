@@ -10,7 +10,7 @@ import pikepdf
 from tonle.documents.pdf.geometry import IDENTITY, Box, apply, box_around, box_of, matrix_of, multiply, rotation, union
 from tonle.documents.pdf.model import Glyph, Page, Shape
 from tonle.documents.pdf.reading import paths, text
-from tonle.documents.pdf.reading.colours import BLACK, colour_in
+from tonle.documents.pdf.reading.colours import BLACK, colour_in, on_white
 from tonle.documents.pdf.reading.content import Content, Mark, Subpath
 from tonle.documents.pdf.reading.fonts import Font
 
@@ -263,7 +263,8 @@ class Interpreter:
             if self._operator in ("s", "b", "b*"):
                 outline.points.append(outline.points[0])
             if self._operator in _FILLING and state.opacity:
-                self._add(paths.filled(outline, state.fill, subpath), is_opaque=is_box and state.fill is not None)
+                colour = on_white(state.fill, state.opacity)
+                self._add(paths.filled(outline, colour, subpath), is_opaque=is_box and colour is not None)
             if self._operator in _STROKING:
                 width = state.line_width * math.hypot(*state.matrix[:2])
                 self._add(paths.stroked(outline, state.stroke, width, subpath))

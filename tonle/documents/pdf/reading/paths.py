@@ -34,8 +34,8 @@ def filled(outline: Outline, colour: Colour | None, subpath: Subpath) -> list[Sh
     if min(box.width, box.height) <= _THICKEST_RULE < max(box.width, box.height):
         return [Shape("rule", box, colour, subpath)]
     if outline.is_rectangle():
-        return [Shape("fill", box, colour)]
-    return [Shape("drawing", box, colour)]
+        return [Shape("fill", box, colour, subpath)]
+    return [Shape("drawing", box, colour, subpath)]
 
 
 def stroked(outline: Outline, colour: Colour | None, width: float, subpath: Subpath) -> list[Shape]:

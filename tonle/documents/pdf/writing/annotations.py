@@ -9,7 +9,7 @@ from tonle.documents.pdf.geometry import Box, rotation, union
 from tonle.documents.pdf.model import Block, Link, Page
 from tonle.documents.pdf.reading.pages import annotations_of
 
-_NOTE_SIZE = 12.0  # points
+_NOTE_SIZE = 20.0  # points
 _LOOSE = 1.5  # sizes. A link that reaches further than this past its words is a button or a row. A judgement
 
 
@@ -21,6 +21,7 @@ class Annotations:
         self._source = source
         self._page = page
         self._added: list[Any] = []
+        self._notes = 0
         self._vacated: dict[int, Block] = {}  # by link, the block whose words have left it
         self._places: defaultdict[bytes, list[Box]] = defaultdict(list)  # by target
         self._models: dict[bytes, Link] = {}
@@ -41,9 +42,10 @@ class Annotations:
             boxes.append(box)
 
     def add_note(self, block: Block, text: str) -> None:
-        """Put a note with a text beside a block."""
+        """Put a note with a text in the margin, level with a block."""
         box = block.box.transformed(rotation(block.look.angle))
-        left = min(box.right, self._page.box.right - _NOTE_SIZE)
+        left = self._page.box.right - _NOTE_SIZE * (1 + self._notes % 2)
+        self._notes += 1
         name = pikepdf.Name
         rectangle = [left, box.top - _NOTE_SIZE, left + _NOTE_SIZE, box.top]
         note = pikepdf.Dictionary(Type=name.Annot, Subtype=name.Text, Name=name.Comment, Rect=rectangle, T="Tonle")

@@ -84,7 +84,7 @@ class PageWriter:
         operators = [self._shown(drawn, move) for glyph in kept.glyphs for drawn in glyph.drawn]
         span = Box(kept.left, line.box.bottom, kept.right, line.box.top).grown(line.look.size / 2)
         for rule in line.rules:
-            if rule.box.meets(span) and (span.contains(rule.box) or kept.glyphs[0].underlined):
+            if rule.kind == "rule" and rule.box.meets(span) and (span.contains(rule.box) or kept.glyphs[0].underlined):
                 box = rule.box if span.contains(rule.box) else rule.box._replace(left=kept.left, right=kept.right)
                 operators.append(filled(box, rule.colour or line.look.colour, move))
         return b"\n".join(operators)

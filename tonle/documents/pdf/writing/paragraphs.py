@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from tonle.documents.document import Document
 from tonle.documents.pdf.geometry import Box, apply, rotation
 from tonle.documents.pdf.model import Block, Page
-from tonle.documents.pdf.typesetting.model import Frame, Place, Style, Typeset
+from tonle.documents.pdf.typesetting.model import Colour, Frame, Place, Style, Typeset
 from tonle.documents.pdf.typesetting.typesetter import Typesetter
 from tonle.documents.pdf.units import Formatting, Kept, Paragraph
 from tonle.documents.pdf.writing.page import PageWriter, filled
@@ -16,6 +16,7 @@ from tonle.documents.pdf.writing.page import PageWriter, filled
 _SCALE_STEP = 0.05  # by which a paragraph may stay larger than most of its kind on the page, without standing out
 _LEAST_SHARED_SCALE = 0.8  # no paragraph shrinks further only to match others
 _STRIKE = (0.26, 0.31)  # the bottom and top of a line through words, in sizes
+_HIGHLIGHT = (-0.25, 0.9)
 _QUOTED = 40  # characters
 
 
@@ -34,7 +35,7 @@ def set_paragraphs(
         where = f"Page {first.page.number}: the translation of {quoted(first.text)}"
         if typeset.overflow:
             writers[first.page].annotations.add_note(first, text)
-            document.warn(f"{where} does not fit at a readable size. A note beside it has all of it.", "check_file")
+            document.warn(f"{where} does not fit at a readable size. A note in the margin has all of it.", "check_file")
         if typeset.missing:
             document.warn(f"{where} has characters that no font has. They are shown by their codes.", "check_file")
         if any(typeset.boxes) or not typeset.overflow:
@@ -64,7 +65,7 @@ def _replace(paragraph: Paragraph, typeset: Typeset, writers: Mapping[Page, Page
     drawings = [[operators] for operators in typeset.operators]
     for place in typeset.places:
         writer = writers[paragraph.blocks[place.frame].page]
-        drawings[place.frame].append(_follow(paragraph, place, typeset.scale, writer))
+        _follow(paragraph, place, typeset.scale, writer, drawings[place.frame])
     for block, drawing, ink in zip(paragraph.blocks, drawings, typeset.boxes, strict=True):
         writer = writers[block.page]
         writer.remove_block(block)
@@ -74,20 +75,25 @@ def _replace(paragraph: Paragraph, typeset: Typeset, writers: Mapping[Page, Page
         writer.draw(block, b"\n".join(drawing))
 
 
-def _follow(paragraph: Paragraph, place: Place, scale: float, writer: PageWriter) -> bytes:
-    """Move a span's link to where it was set, and give the operators for what else goes with it."""
+def _follow(paragraph: Paragraph, place: Place, scale: float, writer: PageWriter, drawing: list[bytes]) -> None:
+    """Bring what belongs to a span to where it was set: its link, its old glyphs, and the colour behind or through it."""
     source = paragraph.sources[place.id]
     formatting = source.formatting if isinstance(source, Kept) else source
-    if formatting.link:
-        writer.annotations.place(formatting.link.page.links[formatting.link.number], Box(*place.box))
-    if isinstance(source, Kept):
-        return writer.moved(source, place.origin, scale)
-    if not formatting.struck:
-        return b""
     angle = paragraph.blocks[place.frame].look.angle
     width = Box(*place.box).transformed(rotation(-angle)).width
-    bottom, top = (height * formatting.style.size * scale for height in _STRIKE)
-    return filled(Box(0.0, bottom, width, top), formatting.style.colour, (*rotation(angle)[:4], *place.origin))
+
+    def band(heights: tuple[float, float], colour: Colour) -> bytes:
+        bottom, top = (height * formatting.style.size * scale for height in heights)
+        return filled(Box(0.0, bottom, width, top), colour, (*rotation(angle)[:4], *place.origin))
+
+    if formatting.link:
+        writer.annotations.place(formatting.link.page.links[formatting.link.number], Box(*place.box))
+    if formatting.highlight:
+        drawing.insert(0, band(_HIGHLIGHT, formatting.highlight))
+    if isinstance(source, Kept):
+        drawing.append(writer.moved(source, place.origin, scale))
+    elif formatting.struck:
+        drawing.append(band(_STRIKE, formatting.style.colour))
 
 
 def _fit_leader(block: Block, ink: Box, writer: PageWriter) -> bytes:
