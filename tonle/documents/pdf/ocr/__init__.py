@@ -1,0 +1,1 @@
+"""Reads the pages whose text cannot be taken from the file: scans, and text layers that are broken."""

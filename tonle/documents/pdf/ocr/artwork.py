@@ -1,0 +1,86 @@
+"""Tells the letters in a page's ink from its rules, stamps, pictures and specks."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tonle.documents.pdf.ocr.ink import Area, Mask, Parts, runs_of
+
+# These are judgements, from Cambodian gazettes. The first are in pixels, at about 300 to the inch.
+_SHORTEST_LETTER = 9
+_TALLEST_LETTER = 260
+_USUAL_HEIGHT = 30  # of a letter, on a page that has none
+_THICKEST_RULE = 16
+# These are in heights of the page's usual letter.
+_SHORTEST_RULE = 4.0
+_TALLEST_HEADING = 5.5
+_LARGEST_STAMP = 25.0
+_LARGEST_SPECK = 0.09
+
+_LEAST_PICTURE_FILL = 0.35  # the share of its box that a picture's ink fills. A frame's or a chart's fills less
+_MOST_STAMP_ASPECT = 1.35
+
+
+class Sorted(NamedTuple):
+    parts: Parts  # of the ink that is not rules
+    is_letter: Mask  # for each part. Marks and punctuation count
+    is_speck: Mask
+    letter_height: float  # the usual one
+    rules: list[Area]
+    pictures: list[Area]
+
+
+def sort_ink(ink: Mask) -> Sorted:
+    height = _usual_height(Parts(ink[::2, ::2]), scale=2)
+    shortest_rule = round(_SHORTEST_RULE * height)
+    horizontal = _rules(ink, shortest_rule)
+    vertical = [Area(top, left, bottom, right) for left, top, right, bottom in _rules(ink.T, shortest_rule)]
+    rest = ink.copy()
+    for left, top, right, bottom in horizontal + vertical:
+        rest[Area(left - 1, top - 1, right + 1, bottom + 1).slices] = False
+    parts = Parts(rest)
+    is_speck = np.maximum(parts.width, parts.height) <= _LARGEST_SPECK * height
+    is_large = parts.height > min(_TALLEST_HEADING * height, _TALLEST_LETTER)
+    is_artwork = is_large.copy()
+    pictures = []
+    for part in np.flatnonzero(is_large):
+        area = parts.area(part)
+        is_square = max(area.width, area.height) < _MOST_STAMP_ASPECT * min(area.width, area.height)
+        if parts.pixels[part] > _LEAST_PICTURE_FILL * area.width * area.height:
+            is_artwork |= _distances(parts, area).max(axis=0) < 1
+            pictures.append(area)
+        elif is_square and area.height < _LARGEST_STAMP * height:
+            is_artwork |= np.hypot(*_distances(parts, area)) < 1
+            pictures.append(area)
+    return Sorted(parts, ~is_artwork & ~is_speck, is_speck & ~is_artwork, height, horizontal + vertical, pictures)
+
+
+def _distances(parts: Parts, area: Area) -> np.ndarray:
+    """How far each part's centre is from an area's, across and down, in halves of its width and height."""
+    across = np.abs(parts.left + parts.right - area.left - area.right) / area.width
+    down = np.abs(parts.top + parts.bottom - area.top - area.bottom) / area.height
+    return np.array([across, down])
+
+
+def _usual_height(parts: Parts, scale: int) -> float:
+    """The median height of what may be letters. Each counts by its height, so that marks and dust count little."""
+    heights = parts.height * scale
+    heights = np.sort(heights[(heights >= _SHORTEST_LETTER) & (heights <= _TALLEST_LETTER)])
+    if not len(heights):
+        return _USUAL_HEIGHT
+    totals = np.cumsum(heights)
+    return float(heights[np.searchsorted(totals, totals[-1] / 2)])
+
+
+def _rules(ink: Mask, shortest: int) -> list[Area]:
+    """The thin horizontal lines."""
+    thickened = ink | np.roll(ink, 1, axis=0)  # so that a thin rule's steps join up
+    rows, starts, ends = runs_of(thickened)
+    is_long = ends - starts >= shortest
+    if not is_long.any():
+        return []
+    long_runs = np.zeros(ink.shape, bool)
+    for row, start, end in zip(rows[is_long], starts[is_long], ends[is_long], strict=True):
+        long_runs[row, start:end] = True
+    parts = Parts(long_runs)
+    return [parts.area(part) for part in np.flatnonzero(parts.height <= _THICKEST_RULE)]

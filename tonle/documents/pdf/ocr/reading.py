@@ -1,0 +1,58 @@
+"""What OCR found on a page, and how that is kept in the job's progress.
+
+Places are pixels of the *straight picture*: the page's picture, turned so that its lines are level.
+"""
+
+import os
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from tonle.documents.ocr_progress import page_file
+from tonle.documents.pdf.ocr.ink import Area
+from tonle.documents.pdf.ocr.tesseract import Word
+
+MASK_SCALE = 2  # pixels of the picture in one of `Reading.letters`
+
+
+class ReadLine(Struct):
+    words: list[Word]
+    core: Area
+    area: Area
+    size: float  # of the type that would look like it
+    bold: bool = False
+    colour: tuple[int, int, int] = (0, 0, 0)
+
+
+class Reading(Struct):
+    size: tuple[int, int] = (0, 0)  # of the straight picture
+    quarter: int = 0  # the direction of the page's lines, anticlockwise: 0, 90, 180 or 270 degrees
+    skew: float = 0.0  # from that
+    lines: list[ReadLine] = []
+    illegible: list[Area] = []  # lines that look like text, and could not be read
+    rules: list[Area] = []
+    pictures: list[Area] = []
+    letters: bytes = b""  # the pixels of `lines`, as a PNG file
+    advice: str = ""  # what to install, if the page could not be read for the lack of it
+
+
+def load(progress: Path | None, number: int, pages: int) -> Reading | None:
+    """The saved reading of a page. A damaged one counts as none."""
+    for has_text in (True, False) if progress else ():
+        assert progress
+        with suppress(FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
+            return msgspec.msgpack.decode(page_file(progress, number, pages, has_text).read_bytes(), type=Reading)
+    return None
+
+
+def save(progress: Path | None, number: int, pages: int, reading: Reading) -> None:
+    """Keep a reading, whole or not at all. One that failed is kept too, as each pass must find the same text."""
+    if progress:
+        with tempfile.NamedTemporaryFile(dir=progress, prefix=".", delete=False) as file:
+            file.write(msgspec.msgpack.encode(reading))
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(file.name, page_file(progress, number, pages, bool(reading.lines)))
