@@ -47,5 +47,11 @@ COPY --from=build /app/venv /app/venv
 COPY --chmod=755 deploy/bin /app/bin
 
 FROM runtime AS cpu
+# Job workers run in this image, and read scanned PDFs with Tesseract.
+USER root
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends tesseract-ocr tesseract-ocr-eng tesseract-ocr-khm \
+    && rm -rf /var/lib/apt/lists/*
+USER 10001:10001
 COPY --from=build /app/venv /app/venv
 COPY --chmod=755 deploy/bin /app/bin

@@ -58,4 +58,5 @@ class DocumentLimits:
     jobs: int = _setting(2, "Jobs that one process runs at once. One more may run for a key that has none running.")
     max_unfinished_jobs: int = _setting(10_000, "Jobs that one key may have waiting or running.")
     max_unfinished_bytes: int = _setting(10_240 * MB, "Bytes in the files of one key's unfinished jobs.")
+    max_page_pixels: int = _setting(150_000_000, "Pixels in the picture of a scanned page.")
     pdf_fonts: str = _setting("", "A folder of fonts, for PDFs in scripts other than Khmer, Latin, Greek and Cyrillic.")

@@ -20,6 +20,7 @@ WarningCode = Literal[
     "part_not_translated",
     "nothing_translated",
     "check_file",
+    "read_by_ocr",
     "more_warnings",
     "other",
 ]

@@ -235,6 +235,7 @@ def convert(**values: Any) -> None:
 @option("--columns", multiple=True, type=_List(), help="For tables: the columns to translate, by name or number.")
 @option("--beside", is_flag=True, help="For tables: keep the originals, and add columns for the translations.")
 @option("--encoding", metavar="NAME", help="Of the files that are not UTF-8, such as windows-1250.")
+@option("--output-format", type=click.Choice(["docx"]), help="For PDFs: give an editable Word file instead.")
 @option("--previous", type=_FILE, help="For message files: the existing translation, which is kept.")
 @option("--overwrite", is_flag=True, help="Replace results that a person may have edited, except message files.")
 @options_of(Hardware)
@@ -252,6 +253,7 @@ def translate(paths: list[Path], models: list[str], url: str | None, **values: A
     names = ("target", "source", "mode", "digits", "word_breaks", "glossary", "beside", "encoding", "previous")
     options = {name: values[name] for name in names}
     options |= {"cache": not values["no_cache"], "columns": list(values["columns"]), "overwrite": values["overwrite"]}
+    options["output_format"] = values["output_format"]
     if url:
         model_was_typed = click.get_current_context().get_parameter_source("models") == ParameterSource.COMMANDLINE
         new_translator = partial(AsyncTranslator, models[0] if model_was_typed else None, url=url, key=values["key"])

@@ -37,7 +37,8 @@ async def _serve(launch: Launch, data: Path, stop: asyncio.Event) -> None:
 
     asyncio.get_running_loop().add_reader(sys.stdin, on_input)
     _, key = Keys(open_data_folder(data)).add("", None, None)  # others on this machine can reach the port too
-    settings = ApiSettings(data, None, (), False, (), _LIMITS, DocumentLimits())
+    document_limits = DocumentLimits(pdf_fonts=os.environ.get("TONLE_PDF_FONTS", ""))
+    settings = ApiSettings(data, None, (), False, (), _LIMITS, document_limits)
     server = Serve("127.0.0.1", 0, launch.models, launch.hardware, settings)
     await server.run(stop, on_ready=lambda url: _answer(Launched(url, key)))
 

@@ -13,6 +13,7 @@ from weakref import WeakValueDictionary
 from litestar.response import File
 
 from tonle.documents import formats
+from tonle.documents.conversions import converted_name
 from tonle.documents.document import Document
 from tonle.documents.sandbox.parent import Crash, open_sandbox
 from tonle.errors import BadRequest, NotFound, TonleError, Unavailable
@@ -63,7 +64,9 @@ class Jobs:
             await self.checked_memory(record.owner, record.memory, record.options)
         record.routes = self.catalog.routes
         async with self._storing.setdefault(record.owner, asyncio.Semaphore(_STORING_A_KEY)):
-            await self._check_archive(Document(file, record.filename, record.options.target, limits=self.store.limits))
+            document = Document(file, record.filename, base_code(record.options.target), limits=self.store.limits)
+            document.output_format = record.output_format or None
+            await self._check_archive(document)
             job = await asyncio.to_thread(self.store.add, record, file, previous, key)
         info = await self.info(job.id, record.owner)
         await self.queue_jobs([job.id])
@@ -135,11 +138,12 @@ class Jobs:
 
     def _download(self, job: Job) -> File:
         info = job.info()
-        file_format = formats.format_of(info.filename)  # unknown if a newer version translated it
+        name = converted_name(info.filename, info.output_format)
+        file_format = formats.format_of(name)  # unknown if a newer version translated it
         return File(
             job.result,
             file_system=_OpenFile(job.open_result()),
-            filename=result_name(info.filename, info.target),
+            filename=result_name(name, info.target),
             media_type=file_format.media_type if file_format else "application/octet-stream",
             headers={"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox"},
         )

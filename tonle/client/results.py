@@ -56,6 +56,7 @@ class FileResult(Struct, kw_only=True):
     sentences: int = 0
     doubtful: int = 0  # sentences with a confidence under 0.5
     columns: list[str] = []
+    ocr_pages: list[int] = []  # of a PDF, that were read by OCR
     warnings: list[str] = []
     warning_codes: list[str] = []  # one for each warning
     previous: Path | None = None  # the earlier translation that was kept, for a message file

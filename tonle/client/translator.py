@@ -14,7 +14,7 @@ from tqdm.auto import tqdm
 
 from tonle.client.connection import Address, Connection
 from tonle.client.files.making import Task
-from tonle.client.files.planning import PlannedFile, plan
+from tonle.client.files.planning import PlannedFile, plan, with_output_format
 from tonle.client.files.running import make_results
 from tonle.client.jobs import Jobs
 from tonle.client.private_server import PrivateServer
@@ -141,6 +141,7 @@ class AsyncTranslator:
         if previous and len(planned) != 1:
             raise BadRequest("`previous` goes with one file.")
         task = Task(self.fields(target, options), Path(previous) if previous else None, overwrite, progress)
+        planned = with_output_format(planned, task.options.pop("output_format", ""))
         return await make_results(planned, task, Jobs(await self.connect()), on_result)
 
     async def add_glossary(self, terms: Mapping[str, str] | AnyPath, **fields: str) -> Glossary:

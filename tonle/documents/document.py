@@ -47,6 +47,8 @@ class Document:
     beside: bool = False  # whether a table's translations go in new columns
     previous: Path | None = None  # the existing translation of a message file
     encoding: str | None = None  # as the user states it, for a file that is not UTF-8 and has no byte order mark
+    output_format: str | None = None  # "docx", for a PDF that is to come back as that
+    progress: Path | None = None  # a folder that outlasts the attempt, for what is costly to find again
     is_previous: bool = False  # whether this is another document's previous translation
     limits: DocumentLimits = field(default_factory=DocumentLimits)
     collecting: bool = False  # the first call, in which a format may skip the work of writing

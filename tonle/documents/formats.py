@@ -35,6 +35,7 @@ _WORKBOOK_FORM = Format("forms.xlsx", _WORKBOOK, archive=True, table=True)
 _TEXT_FORM = Format("forms.csv", "text/csv", table=True)
 _ANDROID = Format("catalogues.keyed.xml.android", "application/xml", messages=True)
 _XML_VOCABULARIES = Format("markup.xml_vocabularies", "application/xml")
+_PDF_AS_DOCX = Format("pdf.docx.docx", _OFFICE + "wordprocessingml.document")
 # A line for each format, after its suffixes. A suffix with a media type of its own has a line of its own.
 _FORMATS_BY_SUFFIXES = {
     ".txt": Format("txt", "text/plain", streamed=True),
@@ -128,6 +129,8 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     found = recognize(document)
     if document.previous and not found.messages:
         raise _takes_no_previous(document)
+    if found.is_pdf and document.output_format:
+        found = _PDF_AS_DOCX
     module_of(found).rewrite(document, out, translate)
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import msgspec
 
+from tonle.documents.ocr_progress import PAGE_FILES
 from tonle.documents.sandbox.chunks import CHUNK_CHARACTERS, LARGEST_CHUNK, Extraction, SandboxRequest, progress_file
 from tonle.documents.sandbox.parent import Crash, open_sandbox
 from tonle.errors import BadRequest, DiskFull, NotFound, TonleError, Unavailable, disk_space
@@ -237,7 +238,8 @@ def _begin(job: Job, scratch: Path) -> int:
         shutil.rmtree(old, ignore_errors=True)
     private_folder(scratch)
     private_folder(job.progress)  # a backup may have left it out while it was empty
-    last_progress = max((path.stat().st_mtime for path in job.progress.glob("[0-9a-f]*")), default=0)
+    saved = [*job.progress.glob("[0-9a-f]*"), *job.progress.glob(PAGE_FILES)]
+    last_progress = max((path.stat().st_mtime for path in saved), default=0)
     return job.attempts.crashes_since(last_progress)
 
 

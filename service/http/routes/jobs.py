@@ -11,6 +11,7 @@ from service.http.bodies import FORM_OVERHEAD_BYTES, decode_json, read_form
 from service.http.gateway import AnyRequest, gateway_of, owner_of
 from service.http.openapi import documented, form_operation
 from tonle.charsets import stated_codec
+from tonle.documents.conversions import conversion_for
 from tonle.documents.formats import format_of
 from tonle.errors import BadRequest
 from tonle.glossary.entries import check_lengths
@@ -32,6 +33,7 @@ class NewJob(Options, kw_only=True):
         bool, Meta(description="For tables: keep the originals, and add columns for the translations")
     ] = False
     encoding: Annotated[str, Meta(description="The file's encoding, such as windows-1250, if it is not UTF-8")] = ""
+    output_format: Annotated[str, Meta(description="For a PDF: docx gives an editable Word file instead")] = ""
     format: Annotated[str, Meta(description="The file's type, such as html, if its name does not say")] = ""
 
 
@@ -70,6 +72,7 @@ async def add_job(
             columns=_columns(new.columns),
             beside=new.beside,
             encoding=new.encoding or UNSET,
+            output_format=conversion_for(_filename(file.name, new.format), new.output_format) or UNSET,
         )
         previous = form.files["previous"].path if "previous" in form.files else None
         info = await gateway.jobs.submit(record, file.path, previous, key)

@@ -32,6 +32,8 @@ class Task(NamedTuple):
 async def make_result(planned: PlannedFile, task: Task, jobs: Jobs, comparer: Comparer) -> FileResult:
     """Translate or copy a file."""
     file = planned.file
+    if planned.output_format:
+        task = task._replace(options=task.options | {"output_format": planned.output_format})
     earlier = await _examine(planned, task)
     if earlier and planned.is_copied:
         return await _copy(file, earlier, task)
@@ -109,7 +111,8 @@ async def _translate(upload: Upload, out: BinaryIO, task: Task, jobs: Jobs) -> J
 
         def report(job: JobInfo) -> None:
             bar.total = job.progress.total or None
-            bar.set_postfix_str(job.error or "", refresh=False)
+            reading = f"reading page {job.progress.page} of {job.progress.pages}" if job.progress.page else ""
+            bar.set_postfix_str(job.error or reading, refresh=False)
             bar.update(job.progress.done - bar.n)
 
         return await jobs.translate(upload, out, report)
@@ -125,6 +128,7 @@ def _translated(planned: PlannedFile, job: JobInfo, message_file: MessageFile | 
         sentences=job.progress.total,
         doubtful=job.doubtful or 0,
         columns=job.columns,
+        ocr_pages=job.ocr_pages,
         warnings=own_warnings + job.warnings,
         warning_codes=["check_file"] * len(own_warnings) + codes_for(job.warnings, job.warning_codes),
         previous=message_file.kept if message_file else None,

@@ -10,6 +10,7 @@ from tonle.client.files.bundles import Messages, find_messages
 from tonle.client.files.locales import localized, localized_folder
 from tonle.client.files.projects import Folder, start_of
 from tonle.client.files.walking import Report, walk
+from tonle.documents.conversions import DOCX, conversion_for, converted_name, is_pdf
 from tonle.documents.formats import format_of
 from tonle.errors import BadRequest
 from tonle.languages import base_code
@@ -31,6 +32,7 @@ class PlannedFile(NamedTuple):
     is_copied: bool = False  # as it is, like the pictures and code in a folder
     root: Path | None = None  # the folder of results that the destination is in
     previous: Path | None = None  # the translation that an app's folder already has
+    output_format: str | None = None  # if it is not the file's own
 
 
 def plan(
@@ -57,6 +59,23 @@ def plan(
         raise BadRequest("There is no file of a type that can be translated.")
     _check_destinations(planned)
     return planned
+
+
+def with_output_format(planned: list[PlannedFile], output_format: str) -> list[PlannedFile]:
+    """Have PDFs given as Word files, if that is asked for or a result's name ends in .docx."""
+    converted = []
+    for each in planned:
+        destination = each.destination
+        applies = is_pdf(each.file.name) and not each.is_copied
+        is_named_docx = applies and destination and destination.suffix.lower() == f".{DOCX}"
+        wanted = output_format or (DOCX if is_named_docx else "")
+        conversion = conversion_for(each.file.name, wanted) if applies or len(planned) == 1 else None
+        if conversion and destination and is_pdf(destination.name):
+            destination = destination.with_name(converted_name(destination.name, conversion))
+        converted.append(each._replace(destination=destination, output_format=conversion))
+    if converted != planned:
+        _check_destinations(converted)
+    return converted
 
 
 def _file_destination(file: Path, output: str | None, target: str, one_of_several: bool) -> Path | None:

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 import pikepdf
 
 from tonle.documents.document import Document
+from tonle.documents.pdf.rendering import check_pixels
+from tonle.documents.pdf.typesetting.fonts import check_script
 from tonle.errors import TooLarge, Unreadable
 
 _END = b"%%EOF"
@@ -27,8 +29,13 @@ def open_pdf(document: Document) -> Iterator[pikepdf.Pdf]:
 
 
 def check_pdf(document: Document) -> None:
-    with open_pdf(document):
-        pass
+    with open_pdf(document) as pdf:
+        if not document.output_format:
+            check_script(document)
+        for number, page in enumerate(pdf.pages, 1):
+            resources = page.obj.get("/Resources")
+            if isinstance(resources, pikepdf.Dictionary) and not resources.get("/Font"):  # so it may be a scan
+                check_pixels(page, number, document)
 
 
 def _check_pages(pdf: pikepdf.Pdf, document: Document) -> None:

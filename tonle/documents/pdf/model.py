@@ -5,11 +5,14 @@ turned so that the text runs from left to right. `rotation(angle)` leads from th
 """
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from tonle.documents.pdf.geometry import Box
 from tonle.documents.pdf.reading.content import Content, Drawn, Subpath
 from tonle.documents.pdf.typesetting.model import Alignment, Colour, Frame
+
+if TYPE_CHECKING:
+    from tonle.documents.pdf.ocr.scan import Scan
 
 UNKNOWN = "\ufffd"  # the text of a glyph whose font does not say what it is
 
@@ -80,6 +83,7 @@ class Page:
     fixed: list[Glyph] = field(default_factory=list)  # seen, but not replaceable: mirrored, vertical, or used as a clip
     shapes: list[Shape] = field(default_factory=list)  # in the order of their drawing
     links: list[Link] = field(default_factory=list)
+    scan: "Scan | None" = None  # if its words were read from its picture
 
 
 @dataclass(slots=True, eq=False)

@@ -10,7 +10,7 @@ from tonle.documents.pdf.layout.hyphens import Vocabulary
 from tonle.documents.pdf.layout.order import join_pages
 from tonle.documents.pdf.layout.page import lay_out
 from tonle.documents.pdf.model import Block, Page
-from tonle.documents.pdf.reading.pages import Reader
+from tonle.documents.pdf.ocr.pages import Pages
 from tonle.documents.pdf.units import Paragraph, paragraph_of
 
 
@@ -40,10 +40,9 @@ def steps(pdf: pikepdf.Pdf, document: Document) -> Iterator[Step]:
 
 
 def _laid_out(pdf: pikepdf.Pdf, document: Document, vocabulary: Vocabulary) -> Iterator[LaidOut]:
-    reader = Reader(pdf)
-    for number, source in enumerate(pdf.pages, 1):
-        page = reader.read(source, number)
-        # Words that are read in another way, such as by OCR, take the place of `page.glyphs` here.
+    for source, page in Pages(pdf, document):
         blocks = lay_out(page)
+        if page.scan:
+            page.scan.tilt(blocks)
         vocabulary.learn(blocks)
         yield LaidOut(source, page, blocks)

@@ -9,7 +9,9 @@ from tonle.documents.pdf import catalog
 from tonle.documents.pdf.file import open_pdf
 from tonle.documents.pdf.left import Left
 from tonle.documents.pdf.model import Page
+from tonle.documents.pdf.ocr.pages import reading_confidence
 from tonle.documents.pdf.pages import steps
+from tonle.documents.pdf.typesetting.fonts import check_script
 from tonle.documents.pdf.typesetting.typesetter import Typesetter
 from tonle.documents.pdf.units import Paragraph
 from tonle.documents.pdf.writing.page import Output, PageWriter
@@ -19,6 +21,7 @@ from tonle.text.units.unit import Translate, text_of, translate_if_changed
 
 
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
+    check_script(document)
     with open_pdf(document) as pdf:
         output = Output(pdf, Typesetter(pdf, document))
         _translate_pages(output, document, translate)
@@ -51,7 +54,9 @@ def translate_paragraph(paragraph: Paragraph, document: Document, translate: Tra
     """Give a paragraph the spans of its translation. If that is no different, give False: it then stays as drawn."""
     if not has_words(text_of(paragraph.unit)):
         return False
+    document.confidences.reading = reading_confidence(paragraph.blocks)
     translation = translate_if_changed(paragraph.unit, translate, f"page {paragraph.blocks[0].page.number}")
+    document.confidences.reading = 1.0
     if translation is not None:
         paragraph.take(translation)
     return translation is not None

@@ -9,8 +9,10 @@ from typing import BinaryIO
 
 import msgspec
 
+from tonle.documents.conversions import is_pdf
 from tonle.documents.document import Document
 from tonle.documents.formats import format_of
+from tonle.documents.ocr_progress import ocr_progress
 from tonle.errors import DISK_FULL, Conflict, NotFound, Unavailable, disk_space
 from tonle.languages import base_code
 from tonle.settings import DocumentLimits
@@ -91,6 +93,8 @@ class Job:
             beside=record.beside,
             previous=self.previous if self.previous.exists() else None,
             encoding=record.encoding or None,
+            output_format=record.output_format or None,
+            progress=self.progress,
             limits=self.limits,
         )
 
@@ -177,6 +181,9 @@ class Job:
             is_done = end and not end.error
             done = plan.total if is_done else min(self.segments_done(plan.signature), plan.total)
             progress = Progress(done, plan.total)
+        ocr = ocr_progress(names_in(self.progress) if is_pdf(self.summary.filename) else ())
+        if ocr.page and not plan:
+            progress = Progress(page=ocr.page, pages=ocr.pages)
         attempt = self.attempts.state()
         status: Status
         error = None
@@ -207,6 +214,8 @@ class Job:
             characters=plan.characters if plan else 0,
             columns=plan.columns if plan else record.columns if record else [],
             memory=record.memory or None if record else None,
+            output_format=record.output_format or None if record else None,
+            ocr_pages=ocr.read,
             warnings=end.warnings if end else [],
             warning_codes=codes_for(end.warnings, end.warning_codes) if end else [],
             doubtful=end.doubtful if end else None,

@@ -23,6 +23,7 @@ class Record(Struct, kw_only=True, forbid_unknown_fields=True):
     beside: bool = False
     encoding: str | UnsetType = UNSET  # not stored unless it is stated, so that older workers can take other jobs
     memory: str | UnsetType = UNSET
+    output_format: Literal["docx"] | UnsetType = UNSET
     routes: dict[str, str] = {}  # the API's, so that job workers need not be told them
     created: float = 0.0
 
@@ -76,6 +77,8 @@ class Progress(Struct):
     done: int = 0
     total: int = 0  # 0 until the file has been read
     seconds_left: int | None = None
+    page: Annotated[int | UnsetType, Meta(description="While a scan is read: the page that OCR has reached")] = UNSET
+    pages: int | UnsetType = UNSET
 
 
 class JobInfo(Struct, kw_only=True):
@@ -88,6 +91,8 @@ class JobInfo(Struct, kw_only=True):
     characters: int
     columns: list[str]
     memory: Annotated[str | None, Meta(description="The memory that it uses, and saves corrections to")] = None
+    output_format: str | None = None
+    ocr_pages: Annotated[list[int], Meta(description="The pages of a PDF that were read by OCR")] = []
     warnings: list[str]
     warning_codes: list[str] = []
     doubtful: Annotated[int | None, Meta(description="A done job's sentences with a confidence under 0.5")] = None

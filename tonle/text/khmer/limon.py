@@ -106,6 +106,11 @@ def pieces_to_unicode(pieces: Sequence[str]) -> list[str]:
     return ["".join(parts) for parts in converted]
 
 
+def is_leading(code: str) -> bool:
+    """Whether a code is typed before the consonant that it belongs to."""
+    return code.translate(_SAME_CODES) in _LEADING
+
+
 def is_limon(text: str) -> bool:
     """Whether a text in a Limon font spells Khmer. Someone who lacks the font may have typed English in it.
 

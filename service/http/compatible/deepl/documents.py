@@ -12,8 +12,8 @@ from service.http.compatible.deepl.parameters import DeepLParameters
 from service.http.compatible.replies import JOB_CANCELLED, Json, with_warnings
 from service.http.compatible.tickets import check_ticket, ticket
 from service.http.gateway import AnyRequest, gateway_of, owner_of
-from tonle.documents.formats import format_of
-from tonle.errors import BadRequest, Unavailable
+from tonle.documents.conversions import conversion_for
+from tonle.errors import Unavailable
 from tonle.settings import DocumentLimits
 from tonle.storage.jobs.records import JobInfo, Record
 from tonle.storage.jobs.waiting import is_unfinished
@@ -40,8 +40,7 @@ async def upload(request: AnyRequest) -> Json:
         file = form.file()
         options = new.options()
         name = PurePath(new.filename).name[-LONGEST_FILENAME:] or file.name
-        if new.output_format and format_of(f"a.{new.output_format}") != format_of(name):
-            raise BadRequest("output_format must be the file's own, since files are not converted. Leave it out.")
+        conversion = conversion_for(name, new.output_format) or UNSET
         glossaries = gateway.glossaries(request)
         glossary_id = await asyncio.to_thread(new.checked_glossary_id, glossaries)
         terms = {}

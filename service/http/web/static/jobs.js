@@ -93,6 +93,7 @@ function details(job) {
   const parts = [];
   if (isActive(job)) {
     if (total) parts.push(`${Math.floor((100 * done) / total)}%`);
+    if (job.progress.page) parts.push(`reading page ${job.progress.page} of ${job.progress.pages}`);
     if (secondsLeft !== null) parts.push(`about ${duration(secondsLeft)} left`);
   }
   const sourceIsKnown = job.source && job.source !== "auto";

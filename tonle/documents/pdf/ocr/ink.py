@@ -102,6 +102,13 @@ def _connect(rows: Numbers, starts: Numbers, ends: Numbers, width: int) -> Numbe
     return roots
 
 
+def grown(mask: Mask) -> Mask:
+    """A mask with the pixels around it, in which a letter fades into the paper."""
+    padded = np.pad(mask, 1)
+    wider = padded[:, :-2] | padded[:, 1:-1] | padded[:, 2:]
+    return wider[:-2] | wider[1:-1] | wider[2:]
+
+
 def on_white_paper(grey: Image.Image) -> Image.Image:
     """The picture with its paper made white, however that is tinted or lit."""
     paper = grey.reduce(_PAPER_CELL // 4).filter(ImageFilter.MaxFilter(5)).reduce(4).filter(ImageFilter.MaxFilter(3))

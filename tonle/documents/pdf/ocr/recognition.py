@@ -9,7 +9,7 @@ import regex
 from PIL import Image, ImageOps
 
 from tonle.documents.pdf.ocr.artwork import Sorted, sort_ink
-from tonle.documents.pdf.ocr.ink import Mask, find_tilt, ink_of, on_white_paper
+from tonle.documents.pdf.ocr.ink import find_tilt, grown, ink_of, on_white_paper
 from tonle.documents.pdf.ocr.lines import InkLine, find_lines
 from tonle.documents.pdf.ocr.looks import describe
 from tonle.documents.pdf.ocr.reading import MASK_SCALE, Reading
@@ -55,8 +55,14 @@ def recognize(picture: Image.Image, languages: list[str]) -> Reading:
             view = best
             words = _read(view, view.lines, languages)
     words = _without_false_latin(view, words, languages)
-    legible = [(line, found) for line, found in zip(view.lines, words, strict=True) if _is_legible(line, found)]
-    illegible = [line for line, found in zip(view.lines, words, strict=True) if not _is_legible(line, found)]
+    is_page_legible = _confidence([word for line in words for word in line]) >= _LEGIBLE_LINE
+    legible = []
+    illegible = []
+    for line, found in zip(view.lines, words, strict=True):
+        if _is_legible(line, found, is_page_legible):
+            legible.append((line, found))
+        else:
+            illegible.append(line)
     return Reading(
         size=view.grey.size,
         quarter=view.quarter,
@@ -103,17 +109,10 @@ def _read(view: _View, lines: list[InkLine], languages: list[str]) -> list[list[
 
 def _picture_of(line: InkLine, grey: Image.Image) -> Image.Image:
     """A line alone on white, at the size that Tesseract reads best."""
-    pixels = np.where(_grown(line.mask), np.asarray(grey.crop(line.area)), np.uint8(255))
+    pixels = np.where(grown(line.mask), np.asarray(grey.crop(line.area)), np.uint8(255))
     scale = _CORE_HEIGHT / line.core.height
     size = (max(round(line.area.width * scale), 1), max(round(line.area.height * scale), 1))
     return ImageOps.expand(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC), _MARGIN, 255)
-
-
-def _grown(mask: Mask) -> Mask:
-    """A mask with the pixels around it, in which a letter fades into the paper."""
-    padded = np.pad(mask, 1)
-    wider = padded[:, :-2] | padded[:, 1:-1] | padded[:, 2:]
-    return wider[:-2] | wider[1:-1] | wider[2:]
 
 
 def _without_false_latin(view: _View, words: list[list[Word]], languages: list[str]) -> list[list[Word]]:
@@ -146,7 +145,7 @@ def _confidence(words: list[Word]) -> float:
     return statistics.fmean([word.confidence for word in words], [len(word.text) for word in words]) if words else 0.0
 
 
-def _is_legible(line: InkLine, words: list[Word]) -> bool:
+def _is_legible(line: InkLine, words: list[Word], is_page_legible: bool) -> bool:
     """Whether a line was read, and is not a picture's detail.
 
     Tesseract often gives a long Khmer word that it has read rightly no confidence, so there the letters decide.
@@ -158,7 +157,7 @@ def _is_legible(line: InkLine, words: list[Word]) -> bool:
     if letters < _FEW_LETTERS:
         return _confidence(words) >= _LEGIBLE_SHORT_LINE
     is_khmer = len(_KHMER.findall(text)) > line.core.width / line.core.height / 2
-    return (is_khmer and _looks_like_text(line)) or _confidence(words) >= _LEGIBLE_LINE
+    return (is_khmer and is_page_legible and _looks_like_text(line)) or _confidence(words) >= _LEGIBLE_LINE
 
 
 def _looks_like_text(line: InkLine) -> bool:
@@ -170,7 +169,7 @@ def _letters(lines: list[InkLine], ink: Sorted) -> bytes:
     mask = np.zeros(ink.parts.labels.shape, bool)
     for line in lines:
         mask[line.area.slices] |= line.mask | ink.parts.mask(ink.is_speck, line.area)
-    small = Image.fromarray(_grown(mask).view(np.uint8) * 255).reduce(MASK_SCALE)
+    small = Image.fromarray(grown(mask).view(np.uint8) * 255).reduce(MASK_SCALE)
     file = io.BytesIO()
     Image.fromarray(np.asarray(small) > 0).save(file, "PNG")
     return file.getvalue()

@@ -43,6 +43,8 @@ class PageWriter:
         self.annotations.vacate(block)
         for line in block.lines:
             self.remove_glyphs(line.glyphs)
+            if self._page.scan:
+                self._page.scan.erase(line.glyphs)
             for rule in line.rules:
                 assert rule.subpath
                 self._removal.add_rule(rule.subpath)
@@ -108,12 +110,22 @@ class PageWriter:
         named[name] = resource
         return name.encode()
 
+    def _scan_picture(self) -> bytes:
+        """Operators that draw a scan without its translated words, in place of the old one."""
+        page = self._page
+        if not (page.scan and page.content):
+            return b""
+        self.remove_glyphs(page.scan.old_glyphs)
+        name = self._name("/XObject", page.scan.take_over(page.content, self._output.pdf))
+        return b"q %b cm %b Do Q\n" % (_numbers((page.box.width, 0, 0, page.box.height, *page.box[:2])), name)
+
     def write(self) -> None:
         self.annotations.write()
         content = self._page.content
         if not content or not (self._removal or self._drawings):
             return
         output = self._output
+        picture = self._scan_picture()
         for mark in self._removal.marks():
             output.structure.forget_text(self._source, mark)
         data, resources = self._removal.apply(content, output.forms)
@@ -125,7 +137,7 @@ class PageWriter:
             resources[category] = entries
         output.typesetter.add_fonts(resources, self.fonts)
         self._source.obj.Resources = resources
-        self._source.obj.Contents = compressed_stream(output.pdf, data + b"\n".join(self._drawings))
+        self._source.obj.Contents = compressed_stream(output.pdf, picture + data + b"\n".join(self._drawings))
         for stale in ("/Thumb", "/PieceInfo"):  # a picture of the old page, and an editor's own copy of it
             if stale in self._source.obj:
                 del self._source.obj[stale]

@@ -1,0 +1,1 @@
+"""Gives a PDF's translation as an editable Word file, in which the text flows."""

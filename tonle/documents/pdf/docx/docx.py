@@ -1,0 +1,44 @@
+"""A PDF comes back as a Word file. It is read as for a PDF, and its paragraphs then follow one another."""
+
+import zipfile
+from typing import BinaryIO
+
+from tonle.documents.document import Document
+from tonle.documents.office.fonts import office_language
+from tonle.documents.pdf.docx.body import Body
+from tonle.documents.pdf.docx.package import Package
+from tonle.documents.pdf.docx.runs import Runs
+from tonle.documents.pdf.file import open_pdf
+from tonle.documents.pdf.left import Left, name_pages
+from tonle.documents.pdf.pages import steps
+from tonle.documents.pdf.pdf import translate_paragraph
+from tonle.documents.pdf.reading.pages import annotations_of
+from tonle.documents.pdf.rendering import Renderer, check_pixels
+from tonle.text.units.unit import Translate
+
+
+def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
+    language = office_language(document.target)
+    left = Left()
+    incomplete = []
+    with open_pdf(document) as pdf, zipfile.ZipFile(out, "w") as archive:
+        package = Package(archive, language)
+        body = Body(Runs(package, language, Renderer(document)), language.right_to_left)
+        for (source, page, blocks), _, paragraphs in steps(pdf, document):
+            check_pixels(source, page.number, document)
+            for paragraph in paragraphs:
+                if not translate_paragraph(paragraph, document, translate):
+                    paragraph.take(paragraph.unit)
+            if document.collecting:
+                continue
+            left.note(source, page, blocks)
+            body.add_page(page, blocks, paragraphs)
+            has_notes = any(annotation.get("/Subtype") != "/Link" for annotation in annotations_of(source))
+            if has_notes or page.fixed or not page.content:
+                incomplete.append(page.number)
+        if not document.collecting:
+            package.finish(body.xml(), body.size)
+    left.warn(document)
+    if incomplete:
+        missing = "Form fields, comments, signatures and text that could not be read are not in the Word file"
+        document.warn(f"{name_pages(incomplete)}: {missing}.", "check_file")

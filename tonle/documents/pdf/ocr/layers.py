@@ -1,0 +1,126 @@
+"""Notices the fonts of a page whose text is not what they draw, and reads those that are Limon's."""
+
+import unicodedata
+from collections import defaultdict
+from dataclasses import replace
+from itertools import groupby
+
+import regex
+
+from tonle.documents.pdf.model import UNKNOWN, Glyph, Page
+from tonle.text.khmer import limon
+from tonle.text.khmer.legacy_fonts import legacy_family
+
+_MOST_KHMER_FAULTS = 0.005  # of the Khmer characters. Measured: sound layers have fewer, and broken ones far more
+# These are judgements.
+_FEWEST_FAULTS = 3  # fewer may be slips of the typist's
+_SURE_KHMER_FAULTS = 0.04  # of the characters of a short text
+_FEWEST_GLYPHS = 20  # of a font on a page, for it to be more than signs
+_MOST_UNKNOWN = 0.15
+_FEWEST_LETTERS = 100  # for their kinds to tell anything
+_FEWEST_VOWELS = 0.17  # of Latin letters. English has about 0.4, and Czech 0.35
+_MOST_ODD_SIGNS = 0.25
+_LIMON_SIZE = 0.55  # Limon's letters are as large as other fonts' at so much of their size
+
+_KHMER = regex.compile(r"[\u1780-\u17d3]")
+_NO_TEXT = regex.compile(r"[\ufffd\p{Co}]")
+_KHMER_FAULT = regex.compile(
+    r"""
+      (?<![\u1780-\u17d3\u17dd\u200c\u200d]) [\u17b6-\u17d2]   # a vowel or a sign that has no letter
+    | \u17d2 (?![\u1780-\u17b3])                               # a subscript sign that has none after it
+    | [\u17b6-\u17c8] [\u17c1-\u17c3]                          # a vowel that is stored where it is drawn: ការេធ្វី
+    | (?<=[\u1780-\u17d3]) [\ufffd\p{Co}\u0080-\u00a9\u00c0-\u05ff]  # a joined form that has no text of its own
+    """,
+    regex.VERBOSE,
+)
+_LATIN = regex.compile(r"[A-Za-z]")
+_VOWEL = regex.compile(r"[AEIOUYaeiouy]")
+_ODD_SIGN = regex.compile(r"""[!"#&'@\\^`~]""")  # the first codes, which a subset gives its glyphs in turn
+
+
+class Layers:
+    """Goes through one file's pages in turn. A font that is broken on one page is so on the next."""
+
+    def __init__(self) -> None:
+        self._broken_khmer: set[str] = set()
+
+    def mend(self, page: Page) -> list[Glyph]:
+        """Turn a page's Limon text into Unicode, and give the glyphs that must be read from its picture instead."""
+        if any(legacy_family(font) == "limon" for font in {glyph.look.font for glyph in page.glyphs}):
+            page.glyphs = _with_limon_read(page.glyphs)
+        texts: defaultdict[str, list[str]] = defaultdict(list)
+        for glyph in page.glyphs:
+            if not glyph.look.symbolic:
+                texts[glyph.look.font].append(glyph.text)
+        broken = {font for font, text in texts.items() if self._is_broken(font, "".join(text))}
+        return [glyph for glyph in page.glyphs if glyph.look.font in broken] if broken else []
+
+    def _is_broken(self, font: str, text: str) -> bool:
+        if legacy_family(font) == "other":
+            return bool(text.strip()) and not font.lower().startswith("tacte")  # Tacteing draws ornaments
+        unknown = len(_NO_TEXT.findall(text))
+        if unknown > _MOST_UNKNOWN * len(text) and (len(text) >= _FEWEST_GLYPHS or legacy_family(font)):
+            return len(set(text)) > 2 or unknown >= _FEWEST_LETTERS or bool(legacy_family(font))
+        if khmer := len(_KHMER.findall(text)):
+            if not legacy_family(font) and _has_khmer_faults(text, khmer):
+                self._broken_khmer.add(font)
+            return font in self._broken_khmer
+        return _is_scrambled(text)
+
+
+def _has_khmer_faults(text: str, khmer: int) -> bool:
+    faults = len(_KHMER_FAULT.findall(text))
+    return faults > khmer * (_MOST_KHMER_FAULTS if faults >= _FEWEST_FAULTS else _SURE_KHMER_FAULTS)
+
+
+def _is_scrambled(text: str) -> bool:
+    """Whether Latin letters and signs stand for other letters, as in "7KLV LV" for "This is"."""
+    ink = unicodedata.normalize("NFD", text.replace(" ", ""))
+    if len(ink) < _FEWEST_LETTERS or len(set(ink)) < _FEWEST_GLYPHS:
+        return False
+    letters = len(_LATIN.findall(ink))
+    lacks_vowels = letters > max(_FEWEST_LETTERS, 0.6 * len(ink)) and len(_VOWEL.findall(ink)) < _FEWEST_VOWELS * letters
+    return lacks_vowels or len(_ODD_SIGN.findall(ink)) > _MOST_ODD_SIGNS * len(ink)
+
+
+def _with_limon_read(glyphs: list[Glyph]) -> list[Glyph]:
+    text = "".join(glyph.text for glyph in glyphs if _is_limon(glyph))
+    if text.count(UNKNOWN) > _MOST_KHMER_FAULTS * len(text):
+        return [replace(glyph, text=UNKNOWN) if _is_limon(glyph) and glyph.text != " " else glyph for glyph in glyphs]
+    if not limon.is_limon(text):
+        return glyphs
+    read: list[Glyph] = []
+    for is_limon, run in groupby(glyphs, key=_is_limon):
+        read += _syllables(list(run)) if is_limon else run
+    return read
+
+
+def _is_limon(glyph: Glyph) -> bool:
+    return legacy_family(glyph.look.font) == "limon"
+
+
+def _syllables(glyphs: list[Glyph]) -> list[Glyph]:
+    """A glyph for each syllable. The vowels and marks of one are joined to its consonant, whichever is nearest."""
+    texts = limon.pieces_to_unicode([glyph.text for glyph in glyphs])
+    syllables: list[Glyph] = []
+    leading: list[Glyph] = []
+    for glyph, text in zip(glyphs, texts, strict=True):
+        if text:
+            look = glyph.look._replace(size=round(glyph.look.size * _LIMON_SIZE, 1), symbolic=False, monospaced=False)
+            syllables.append(replace(glyph, text=text, look=look))
+            parts, leading = leading, []
+        elif limon.is_leading(glyph.text) or not syllables:
+            leading.append(glyph)
+            continue
+        else:
+            parts = [glyph]
+        for part in parts:
+            _join(syllables[-1], part)
+    return syllables
+
+
+def _join(syllable: Glyph, part: Glyph) -> None:
+    syllable.drawn += part.drawn
+    if part.right > part.left and abs(part.baseline - syllable.baseline) < syllable.look.size:
+        syllable.left = min(syllable.left, part.left)
+        syllable.right = max(syllable.right, part.right)
