@@ -39,7 +39,7 @@ class FakeTranslator:
         self._ratio = len(target_text) / len(sources.read_text())
         self._text = target_text[:60_000]
         self._ends = []  # of its words
-        for phrase in re.finditer(r"\S+", self._text):
+        for phrase in re.finditer(rf"{khmer.LETTER}+|[^\s\u1780-\u17d3]+", self._text):
             end = phrase.start()
             for word in khmer.words(phrase[0]) if re.fullmatch(_KHMER, phrase[0]) else [phrase[0]]:
                 end += len(word)

@@ -32,7 +32,6 @@ class Frames:
         self._margins = margins
         self._text = Boxes(block.box for block in blocks)
         self._taken = Boxes([*(_taken_by(block) for block in blocks), *other_text])
-        self._sizes = np.array([block.look.size for block in blocks])
         self._is_column = np.array([_shows_column(block) for block in blocks], bool)
         self._is_marker = np.array([block.lines[0].role != "text" for block in blocks], bool)
 
@@ -42,8 +41,9 @@ class Frames:
         for index, block in prose:
             block.alignment = _alignment_of_lines(block) or self._alignment_in_room(block, *rooms[index])
         leftwards = Boxes(block.box for _, block in prose if block.alignment in ("right", "centre"))
+        rightwards = Boxes(block.box for _, block in prose if block.alignment in ("left", "centre"))
         for index, block in prose:
-            self._taken[index] = self._widened(index, block, leftwards)
+            self._taken[index] = self._widened(index, block, leftwards, rightwards)
         tops = {index: self._top(index, block) for index, block in prose}
         for index, _ in prose:
             self._taken[index] = self._taken[index]._replace(top=tops[index])
@@ -114,24 +114,28 @@ class Frames:
             votes["right"] += 1
         return max(votes, key=lambda alignment: votes[alignment])
 
-    def _widened(self, index: int, block: Block, leftwards: Boxes) -> Box:
+    def _widened(self, index: int, block: Block, leftwards: Boxes, rightwards: Boxes) -> Box:
+        """A block's box with the room beside it. A neighbour that grows towards it is left half of the gap."""
         box = block.box
         size = block.look.size
+        if leader := block.lines[-1].leader:
+            return box._replace(right=max(box.right, leader.box.right - size))
         cell, free = self._room(block)
         left = free.left + size * (_CLEARANCE if free.left == cell.left else _GUTTER)
         right = free.right - size * (_CLEARANCE if free.right == cell.right else _GUTTER)
         if free.right == self._margins.right:
             right = free.right
         _, rival = leftwards.room_beside(core(box, size), cell)
-        if rival <= free.right < cell.right:  # the neighbour will want its half of the gap
+        if rival <= free.right < cell.right:
             right = min(right, (box.right + rival - _GUTTER * size) / 2)
+        rival, _ = rightwards.room_beside(core(box, size), cell)
+        if rival >= free.left > cell.left:
+            left = max(left, (box.left + rival + _GUTTER * size) / 2)
         if column := self._column(block):
             left = max(left, column.left)
             right = min(right, column.right)
         elif self._is_column[index] and len(block.lines) > 2:
             right = min(right, box.right + 2 * size)
-        if leader := block.lines[-1].leader:
-            right = leader.box.right - size if len(block.lines) == 1 else box.right
         to_left = max(box.left - left, 0.0)
         to_right = max(right - box.right, 0.0)
         if block.alignment == "centre":

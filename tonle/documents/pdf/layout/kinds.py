@@ -11,6 +11,7 @@ _WORD = regex.compile(
     r"\b(?!(?:sin|cos|tan|log|exp|min|max|mod|lim|arg|sup|inf|det|argm..|softmax)\b)[\p{L}\p{M}]{3,}+(?![(\d])"
 )
 _PLAIN_WORD = regex.compile(r"""[("“‘']?(?:\p{Lu}?[\p{Ll}\p{Lo}\p{M}'’-]++|\p{Lu}++|[\d.,$%]++)[.,;:!?)"”’]{0,2}""")
+_PAGE_NUMBERS = regex.compile(r"(?:(?:[ivx]++|[IVX]++|\d++)\.?+(?: |\Z))++")  # such as xiv
 _OPERATOR = regex.compile(r"[=≤≥≈≠∑∫√∈]")
 
 # These are judgements.
@@ -36,7 +37,7 @@ def _classify(block: Block, is_typewritten: bool) -> None:
     unreadable = len(UNREADABLE.findall(plain_text))
     if unreadable > 2 and unreadable > _MOST_UNREADABLE * len(glyphs):
         block.kind = "unreadable"
-    elif not has_words(plain_text):
+    elif not has_words(plain_text) or _PAGE_NUMBERS.fullmatch(text):
         block.kind = "other"
     elif _is_formula(glyphs, text, plain_text):
         block.kind = "formula"
