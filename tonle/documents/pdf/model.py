@@ -4,6 +4,7 @@ Shapes and links are in the page's own space, before its /Rotate. Text is in its
 turned so that the text runs from left to right. `rotation(angle)` leads from there to the page's space.
 """
 
+import unicodedata
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -50,6 +51,11 @@ class Glyph:
     highlight: Colour | None = None
 
     @property
+    def is_mark(self) -> bool:
+        """Whether it combines with the letter before it."""
+        return self.text >= "\u0300" and unicodedata.category(self.text[0]).startswith("M")
+
+    @property
     def box(self) -> Box:
         size = self.look.size
         return Box(self.left, self.baseline - DESCENT * size, self.right, self.baseline + ASCENT * size)
@@ -80,6 +86,25 @@ class Page:
     fixed: list[Glyph] = field(default_factory=list)  # seen, but not replaceable: mirrored, vertical, or used as a clip
     shapes: list[Shape] = field(default_factory=list)  # in the order of their drawing
     links: list[Link] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False)
+class Run:
+    """Glyphs on one baseline, with no wide gap between them."""
+
+    glyphs: list[Glyph]
+    left: float
+    right: float  # of its ink, without the spaces at its end
+    baseline: float
+    size: float
+    first: int  # the places of its first and last glyphs in the order of drawing
+    last: int
+
+    def extend(self, other: "Run") -> None:
+        self.glyphs += other.glyphs
+        self.right = max(self.right, other.right)
+        self.first = min(self.first, other.first)
+        self.last = max(self.last, other.last)
 
 
 @dataclass(slots=True, eq=False)

@@ -9,7 +9,7 @@ import regex
 
 from tonle.documents.pdf.layout.hyphens import Vocabulary
 from tonle.documents.pdf.layout.kinds import is_all_monospaced
-from tonle.documents.pdf.layout.paragraphs import is_unspaced
+from tonle.documents.pdf.layout.wide_spaces import is_unspaced
 from tonle.documents.pdf.model import Block, Glyph, Line, Page
 from tonle.documents.pdf.typesetting.model import Colour, Span, Style
 from tonle.text.masking.protection import takes_exponent
@@ -175,7 +175,7 @@ def _pieces(blocks: list[Block], vocabulary: Vocabulary) -> list[_Piece]:
 
 
 def _has_space_at_end(line: Line, following: str) -> bool:
-    if is_unspaced(line.text.rstrip("\u200b")[-1:]) and is_unspaced(following.lstrip("\u200b")):
+    if is_unspaced(line.text.rstrip("\u200b")[-1:]) and is_unspaced(following.lstrip("\u200b")[:1]):
         return line.glyphs[-1].text == " " or line.text[-1] in "។៕៖"
     is_in_address = _BROKEN_ADDRESS.search(line.text.rpartition(" ")[2]) and not following[:1].isupper()
     return not is_in_address

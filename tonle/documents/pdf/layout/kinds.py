@@ -46,7 +46,7 @@ def _classify(block: Block, is_typewritten: bool) -> None:
 
 
 def is_all_monospaced(block: Block) -> bool:
-    return all(glyph.look.monospaced for line in block.lines for glyph in line.glyphs if glyph.text.isalpha())
+    return all(glyph.look.monospaced for line in block.lines for glyph in line.glyphs if glyph.text[:1].isalpha())
 
 
 def _is_formula(glyphs: list[Glyph], text: str, plain_text: str) -> bool:

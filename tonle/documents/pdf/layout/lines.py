@@ -10,8 +10,7 @@ from typing import Literal
 import regex
 
 from tonle.documents.pdf.geometry import Box
-from tonle.documents.pdf.layout.runs import Run
-from tonle.documents.pdf.model import ASCENT, DESCENT, Glyph, Line
+from tonle.documents.pdf.model import ASCENT, DESCENT, Glyph, Line, Run
 
 # These are judgements, in sizes of the text.
 _SPACE = 0.14  # the narrowest gap that is a space. Kerning stays below it
@@ -65,7 +64,8 @@ def _with_spaces(run: Run) -> list[Glyph]:
             spaces.append(glyph)
             continue
         gap = glyph.left - right
-        if glyphs and (gap > narrowest or (spaces and gap > _NO_GAP * run.size)):
+        is_apart = gap > _NO_GAP * run.size if spaces else gap > narrowest and not glyph.is_mark
+        if glyphs and is_apart:
             drawn = tuple(each for space in spaces for each in space.drawn)
             glyphs.append(Glyph(" ", right, glyph.left, run.baseline, glyphs[-1].look, drawn))
         elif spaces:
@@ -82,7 +82,7 @@ def _with_spaces(run: Run) -> list[Glyph]:
 
 def _tracking(ink: list[Glyph], size: float) -> float:
     """The gap between the letters of a word, in text that is spaced out."""
-    gaps = [after.left - before.right for before, after in pairwise(ink[:30]) if before.text.isalpha() and after.text.isalpha()]
+    gaps = [after.left - before.right for before, after in pairwise(ink[:30]) if before.text[:1].isalpha() and after.text[:1].isalpha()]
     if len(gaps) < 3 or not all(glyph.drawn and not glyph.look.symbolic for glyph in ink[:30]):
         return 0.0
     return min(max(statistics.median_low(gaps), 0.0), size)
@@ -140,7 +140,7 @@ def _line_of(glyphs: list[Glyph], role: _Role, first: int) -> Line | None:
         return None
     if glyphs[0].text == " ":
         glyphs = glyphs[1:]
-    letters = [glyph for glyph in ink if not glyph.look.symbolic and glyph.text.isalpha()] or ink
+    letters = [glyph for glyph in ink if not glyph.look.symbolic and glyph.text[:1].isalpha()] or ink
     looks = Counter([glyph.look for glyph in letters])
     look = max(looks, key=lambda look: looks[look] * look.size**2)
     baseline = statistics.median_low([glyph.baseline for glyph in letters if glyph.look == look])

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from tonle.documents.pdf.layout.lines import LIST_ITEM
-from tonle.documents.pdf.layout.paragraphs import ENDS_SENTENCE, is_unspaced, starts_in_lower_case
+from tonle.documents.pdf.layout.paragraphs import ENDS_SENTENCE, starts_in_lower_case
+from tonle.documents.pdf.layout.wide_spaces import is_unspaced
 from tonle.documents.pdf.model import Block
 
 # These are judgements.

@@ -9,6 +9,7 @@ import regex
 from tonle.documents.pdf.geometry import Box
 from tonle.documents.pdf.layout.lines import LIST_ITEM
 from tonle.documents.pdf.layout.surroundings import Artwork, Boxes, core
+from tonle.documents.pdf.layout.wide_spaces import is_unspaced
 from tonle.documents.pdf.model import Line
 
 # These are judgements, in sizes of the text unless they say otherwise.
@@ -28,16 +29,10 @@ _UNFINISHED = regex.compile(
     r"(?:\p{L}[-‐\xad]|[,&/]|\b(?i:an?|the|and|or|of|for|with|from|into|to|in|on|by|at|as|that|is|are|their|its|our|your))\Z"
 )
 _LABEL = regex.compile(r"\p{Lu}[\w .#/-]{0,24}:(?: |\Z)")  # Date: 1 May
-_UNSPACED = regex.compile(r"[\p{Khmer}\p{Thai}\p{Lao}\p{Myanmar}\p{Han}\p{Hiragana}\p{Katakana}]")
 
 
 def starts_in_lower_case(line: Line) -> bool:
     return bool(_STARTS_IN_LOWER_CASE.match(line.text)) and not LIST_ITEM.match(line.text)
-
-
-def is_unspaced(text: str) -> bool:
-    """Whether a text starts in a script that has no spaces between words."""
-    return _UNSPACED.match(text) is not None
 
 
 class Paragraphs:
@@ -146,6 +141,8 @@ class Paragraphs:
             return False
         if self._free_width(upper) < word + 2 * size or (self._is_heading(upper) and not ends_sentence):
             return True
+        if is_wide and not ends_sentence and is_unspaced(upper.text):
+            return True
         if not is_wide:
             return len(paragraph) > 1 and not ends_sentence and starts_in_lower_case(upper)
         full_lines = sum(_slack(each, nearby) < 3 * size for each in nearby)
@@ -176,13 +173,14 @@ def _is_spaced_apart(stack: list[Line], index: int, reads_on: bool, is_wide: boo
     if pitch > _PITCH_STEP * min(pitches):
         return True
     is_double_spaced = is_wide and (reads_on or any(map(starts_in_lower_case, stack[index - 1 : index + 2])))
-    return pitch > _USUAL_PITCH * stack[index].look.size and not is_double_spaced and not is_unspaced(stack[index].text)
+    is_tall_script = is_unspaced(stack[index - 1].text + stack[index].text)
+    return pitch > _USUAL_PITCH * stack[index].look.size and not is_double_spaced and not is_tall_script
 
 
 def _changes_style(upper: Line, line: Line) -> bool:
     """Whether two lines have no style in common, as a heading and its text do."""
     upper_styles, styles = [
-        {(look.bold, look.italic, look.monospaced, look.colour) for look in {glyph.look for glyph in each.glyphs if glyph.text.isalnum()}}
+        {(look.bold, look.italic, look.monospaced, look.colour) for look in {glyph.look for glyph in each.glyphs if glyph.text[:1].isalnum()}}
         for each in (upper, line)
     ]
     return upper_styles.isdisjoint(styles)

@@ -1,47 +1,28 @@
 """Gathers glyphs into runs: those on one baseline that have no wide gap between them."""
 
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from tonle.documents.pdf.geometry import Box
 from tonle.documents.pdf.layout.surroundings import Artwork
-from tonle.documents.pdf.model import Glyph
+from tonle.documents.pdf.layout.wide_spaces import join_wide_spaces
+from tonle.documents.pdf.model import Glyph, Run
 
 # These are judgements, in sizes of the text.
 _WIDE_GAP = 0.75  # a space is about 0.3, and cells and columns are rarely nearer than this
 _WIDE_MONOSPACED_GAP = 1.35  # two spaces
-_WIDEST_SPACE = 3.0  # in a justified line
 _MOST_SHIFT = 0.6  # of a superscript or a subscript
 _MOST_BACKSTEP = 1.0  # as for an accent, or for a subscript under a superscript
 _SAME_BASELINE = 0.2
 _SAME_PLACE = 0.12  # for a glyph that is drawn again, to look bold or to cast a shadow
-_NEXT_LINE = 2.2
 _DROP_CAP = 1.9
-
-
-@dataclass(slots=True, eq=False)
-class Run:
-    glyphs: list[Glyph]
-    left: float
-    right: float  # of its ink, without the spaces at its end
-    baseline: float
-    size: float
-    first: int  # the places of its first and last glyphs in the order of drawing
-    last: int
-
-    def extend(self, other: "Run") -> None:
-        self.glyphs += other.glyphs
-        self.right = max(self.right, other.right)
-        self.first = min(self.first, other.first)
-        self.last = max(self.last, other.last)
 
 
 def find_runs(glyphs: list[Glyph], artwork: Artwork) -> list[Run]:
     """The runs in glyphs of one angle, from the top of the page down."""
     rows = [_merge_row(row) for row in _rows(_in_drawing_order(glyphs))]
-    rows = [_join_wide_spaces(row, rows[max(0, index - 4) : index + 5]) for index, row in enumerate(rows)]
+    rows = join_wide_spaces(rows)
     return [part for row in rows for run in row for part in _cut_at_rules(run, artwork)]
 
 
@@ -68,7 +49,7 @@ def _in_drawing_order(glyphs: list[Glyph]) -> list[Run]:
             continue
         run.glyphs.append(glyph)
         run.right = max(run.right, glyph.right)
-        if glyph.look.size > run.size or (glyph.look.size == run.size and glyph.text.isalnum()):
+        if glyph.look.size > run.size or (glyph.look.size == run.size and glyph.text[:1].isalnum()):
             run.size = glyph.look.size
             run.baseline = glyph.baseline
     return runs
@@ -78,8 +59,8 @@ def _goes_on(run: Run, glyph: Glyph) -> bool:
     size = max(run.size, glyph.look.size)
     gap = glyph.left - run.right
     shift = abs(glyph.baseline - run.baseline)
-    if glyph.right == glyph.left:  # a mark, which may be anywhere over or under its letter
-        return shift < size and -2 * size < gap < size
+    if glyph.right == glyph.left or glyph.is_mark:  # it may be anywhere near its letter, or beyond a stretched space
+        return shift < size and gap > -2 * size and (gap < size or glyph.is_mark)
     if run.size > _DROP_CAP * glyph.look.size and run.first == run.last and shift > glyph.look.size / 2:
         return False
     return shift < _MOST_SHIFT * size and -_MOST_BACKSTEP * size < gap < _wide_gap(glyph, size)
@@ -144,54 +125,6 @@ def _overlay(run: Run, other: Run) -> bool:
     if has_ink:
         run.glyphs = glyphs
     return True
-
-
-def _join_wide_spaces(row: list[Run], nearby: list[list[Run]]) -> list[Run]:
-    """Join the runs that only a stretched space parts, as in a justified line or after a full stop."""
-    joined = [row[0]]
-    for before, run in pairwise(row):
-        last = joined[-1]
-        gap = run.left - last.right
-        is_near = run.first == last.last + 1 and 0 < gap < _WIDEST_SPACE * run.size and run.size == last.size
-        if is_near and _is_space(before, last.right, run, row, nearby):
-            last.extend(run)
-        else:
-            joined.append(run)
-    return joined
-
-
-def _is_space(before: Run, gap_start: float, run: Run, row: list[Run], nearby: list[list[Run]]) -> bool:
-    """Whether a wide gap is a space. Between cells or columns, the lines above and below have a gap too."""
-    size = run.size
-    neighbours = [
-        other
-        for other_row in nearby
-        if size / 2 < abs(other_row[0].baseline - run.baseline) < _NEXT_LINE * size
-        for other in other_row
-        if other.right > before.left and other.left < run.right and abs(other.size - size) < size / 5
-    ]
-    spanning = [other for other in neighbours if other.left < gap_start and other.right > run.left]
-    has_column = any(abs(other.left - run.left) < size / 10 for other in neighbours)
-    gap = run.left - gap_start
-    if not spanning:
-        gaps = [after.left - each.right for each, after in pairwise(row)]
-        is_even = sum(abs(each - gap) < size / 20 for each in gaps) > 2
-        return is_even and gap < 2 * size and not has_column and _is_word(run) and bool(neighbours) and _has_letter(run)
-    if has_column and len(spanning) < 2:
-        return False
-    if gap < 1.25 * size:
-        return True
-    ends = [other.right for other in row]
-    return _is_word(run) and any(abs(other.right - end) < size / 4 for other in spanning for end in ends)
-
-
-def _is_word(run: Run) -> bool:
-    ink = [glyph for glyph in run.glyphs if not glyph.text.isspace()]
-    return all(after.left - before.right < run.size / 6 for before, after in pairwise(ink))
-
-
-def _has_letter(run: Run) -> bool:
-    return any(glyph.text.islower() for glyph in run.glyphs)
 
 
 def _cut_at_rules(run: Run, artwork: Artwork) -> list[Run]:
