@@ -48,6 +48,7 @@ async def upload(request: AnyRequest) -> Json:
             terms = await gateway.glossary_work(request, glossaries.entries, glossary_id, options.target)
         memory = new.translation_memory_id or UNSET
         record = Record(owner=owner_of(request), filename=name, options=options, glossary=terms, memory=memory)
+        record.output_format = conversion
         job = await gateway.jobs.submit_once(record, file.path)
     return {"document_id": job.id, "document_key": ticket(gateway.data, job.id)}
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tonle.documents.pdf.ocr.ink import Area, Mask, Parts, runs_of
+from tonle.documents.pdf.ocr.ink import Area, Mask, Numbers, Parts, runs_of
 
 # These are judgements, from Cambodian gazettes. The first are in pixels, at about 300 to the inch.
 _SHORTEST_LETTER = 9
@@ -31,7 +31,7 @@ class Sorted(NamedTuple):
 
 
 def sort_ink(ink: Mask) -> Sorted:
-    height = _usual_height(Parts(ink[::2, ::2]), scale=2)
+    height = usual_height(2 * Parts(ink[::2, ::2]).height)
     shortest_rule = round(_SHORTEST_RULE * height)
     horizontal = _rules(ink, shortest_rule)
     vertical = [Area(top, left, bottom, right) for left, top, right, bottom in _rules(ink.T, shortest_rule)]
@@ -62,9 +62,8 @@ def _distances(parts: Parts, area: Area) -> np.ndarray:
     return np.array([across, down])
 
 
-def _usual_height(parts: Parts, scale: int) -> float:
+def usual_height(heights: Numbers) -> float:
     """The median height of what may be letters. Each counts by its height, so that marks and dust count little."""
-    heights = parts.height * scale
     heights = np.sort(heights[(heights >= _SHORTEST_LETTER) & (heights <= _TALLEST_LETTER)])
     if not len(heights):
         return _USUAL_HEIGHT

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from tonle.documents.pdf.ocr.artwork import Sorted
+from tonle.documents.pdf.ocr.artwork import Sorted, usual_height
 from tonle.documents.pdf.ocr.ink import Area, Mask, Parts
 
 # These are judgements, from Cambodian gazettes and the benchmark's pages. Lengths are in heights of a letter.
@@ -25,8 +25,12 @@ _WIDEST_SPACE = 5.0  # in a justified line
 _NARROWEST_COLUMN = 14.0
 _LOWEST_CORE = 0.4
 _MARKS_REACH = 1.25  # above and below the core
+_MARKS_OVERHANG = 0.3  # past its ends
 _SHARED_REACH = 0.6  # of ink that joins two lines
 _PUNCTUATION_REACH = 1.6  # to the side
+_FULL_STOP_REACH = 4.0  # Khmer sets its own well apart
+_SHORTEST_SMALL_PRINT = 3.0
+_FEWEST_LEFT = 10  # letters outside all lines, for another search
 _MOST_LINES = 2000  # on a page. More are the grain of a photograph
 
 
@@ -41,9 +45,24 @@ def find_lines(ink: Sorted) -> list[InkLine]:
     cores = _without_marks(_cores(ink))
     if not cores or len(cores) > _MOST_LINES:
         return []
+    cores += _small_print(cores, ink)
     walls = [rule for rule in ink.rules if rule.height > rule.width]
     cores = [core for row in _rows(cores, ink.letter_height) for core in _joined(row, walls)]
     return _with_their_ink(cores, ink)
+
+
+def _small_print(cores: list[Area], ink: Sorted) -> list[Area]:
+    """The cores of lines whose letters are far smaller than the page's usual ones, as on a title page."""
+    parts = ink.parts
+    is_left = ink.is_letter.copy()
+    for core in cores:
+        reach = _MARKS_REACH * core.height
+        is_level = (parts.bottom > core.top - reach) & (parts.top < core.bottom + reach)
+        is_left &= ~(is_level & (parts.right > core.left - reach) & (parts.left < core.right + reach))
+    if is_left.sum() < _FEWEST_LEFT:
+        return []
+    small = _without_marks(_cores(ink._replace(is_letter=is_left, letter_height=usual_height(parts.height[is_left]))))
+    return [core for core in small[:_MOST_LINES] if core.width > _SHORTEST_SMALL_PRINT * core.height]
 
 
 def _cores(ink: Sorted) -> list[Area]:
@@ -181,7 +200,9 @@ def _with_their_ink(cores: list[Area], ink: Sorted) -> list[InkLine]:
     for index, core in enumerate(cores):
         down = np.maximum(parts.top - core.bottom, core.top - parts.bottom) / core.height
         across = np.maximum(np.maximum(parts.left - core.right, core.left - parts.right), 0) / core.height
-        reach = np.where(down < 0, _PUNCTUATION_REACH, 0.3)
+        reach = np.where(down < 0, _PUNCTUATION_REACH, _MARKS_OVERHANG)
+        is_like_letter = (down < -0.5) & (np.abs(parts.height / core.height - 1) < 0.4) & (parts.width > core.height / 3)
+        reach[is_like_letter & (parts.left > core.right)] = _FULL_STOP_REACH
         distance = np.where(ink.is_letter & (across < reach) & (down < _MARKS_REACH), down + across, np.inf)
         nearest[distance < least] = index
         least = np.minimum(least, distance)

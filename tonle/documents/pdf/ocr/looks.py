@@ -6,6 +6,7 @@ import numpy as np
 import regex
 from PIL import Image
 
+from tonle.documents.pdf.ocr.ink import runs_of
 from tonle.documents.pdf.ocr.lines import InkLine
 from tonle.documents.pdf.ocr.reading import ReadLine
 from tonle.documents.pdf.ocr.tesseract import Word
@@ -16,6 +17,7 @@ _CAPITALS = 0.69
 _OTHER_LETTERS = 0.68
 # These are judgements.
 _SAME_SIZE = 0.16  # by which two lines' measures may differ, when they were set alike
+_NARROWEST_SPACE = 0.3  # of the core's height
 _BOLD_STROKE = 1.3  # times as thick, for its size, as the page's usual one
 _LEAST_CHROMA = 60  # of 255, of ink that is not black or grey
 
@@ -29,9 +31,26 @@ def describe(lines: list[tuple[InkLine, list[Word]]], straight: Image.Image) -> 
     strokes = [_stroke(line) / size for (line, _), size in zip(lines, sizes, strict=True)]
     usual_stroke = statistics.median(strokes) if strokes else 0.0
     return [
-        ReadLine(words, line.core, line.area, size, stroke > _BOLD_STROKE * usual_stroke, _colour(line, straight))
+        ReadLine(_at_gaps(line, words), line.core, line.area, size, stroke > _BOLD_STROKE * usual_stroke, _colour(line, straight))
         for (line, words), size, stroke in zip(lines, sizes, strokes, strict=True)
     ]
+
+
+def _at_gaps(line: InkLine, words: list[Word]) -> list[Word]:
+    """The words, each starting and ending where the ink has a gap. Tesseract's own boxes are often far from that."""
+    _, starts, ends = runs_of(~line.mask.any(axis=0, keepdims=True))
+    is_space = ends - starts > _NARROWEST_SPACE * line.core.height
+    starts = starts[is_space] + line.area.left
+    ends = ends[is_space] + line.area.left
+    words = words.copy()
+    for index in range(1, len(words)):
+        start = end = words[index].left
+        distances = np.abs(ends - end)
+        if len(distances) and distances.min() < line.core.height:
+            start, end = int(starts[distances.argmin()]), int(ends[distances.argmin()])
+        words[index - 1] = words[index - 1]._replace(right=start)
+        words[index] = words[index]._replace(left=end)
+    return words
 
 
 def _size(line: InkLine, words: list[Word]) -> float:

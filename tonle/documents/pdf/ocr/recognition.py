@@ -1,36 +1,32 @@
 """Reads the picture of a page: straightens it, finds its lines, and has Tesseract read each."""
 
 import io
-import statistics
 from typing import NamedTuple
 
 import numpy as np
 import regex
 from PIL import Image, ImageOps
 
+from tonle.documents.pdf.ocr import khmer
 from tonle.documents.pdf.ocr.artwork import Sorted, sort_ink
 from tonle.documents.pdf.ocr.ink import find_tilt, grown, ink_of, on_white_paper
 from tonle.documents.pdf.ocr.lines import InkLine, find_lines
 from tonle.documents.pdf.ocr.looks import describe
 from tonle.documents.pdf.ocr.reading import MASK_SCALE, Reading
-from tonle.documents.pdf.ocr.tesseract import Word, read_lines
+from tonle.documents.pdf.ocr.tesseract import Word, mean_confidence, read_lines
 
 # Chosen on the benchmark's pages and on Cambodian gazettes. Confidences are Tesseract's, from 0 to 1.
 _CORE_HEIGHT = 32  # pixels, to which each line is scaled
 _MARGIN = 12  # pixels around it
-_SURE_PAGE = 0.6  # below this, the page may be upside down or on its side
-_SURE_LATIN = 0.85  # below this, a Latin word among others may be a misreading of them
-_LEGIBLE_LINE = 0.5
-_LEGIBLE_SHORT_LINE = 0.7  # of a few letters, as the pieces of an emblem are read
+_SURE_PAGE = 0.65  # below this, the page may be upside down or on its side
+_LEGIBLE_LINE = 0.45
+_SURE_LINE = 0.85  # on a page most of which cannot be read, as it is in another language
+_LEGIBLE_SHORT_LINE = 0.65  # of a few letters, as the pieces of an emblem are read
 _FEW_LETTERS = 6
 _SAMPLED_LINES = 5
 _SHORTEST_TEXT = 8  # in heights of its core, of a line that is surely text
 
 _LETTER = regex.compile(r"[\p{L}\p{M}\p{N}]")
-_LATIN = regex.compile(r"\p{Latn}")
-_KHMER = regex.compile(r"[\u1780-\u17b3]")
-# Marks that are not where Unicode has them, as Tesseract reads them in a font that it does not know.
-_STRAY_MARKS = regex.compile(r"^\p{M}+|\u17d2(?![\u1780-\u17b3])|[\u200b-\u200f]")
 
 
 class _View(NamedTuple):
@@ -48,18 +44,18 @@ def recognize(picture: Image.Image, languages: list[str]) -> Reading:
     quarter, skew = find_tilt(ink_of(whitened))
     view = _view(whitened, quarter, skew)
     words = _read(view, view.lines, languages)
-    if _confidence([word for line in words for word in line]) < _SURE_PAGE:
+    if mean_confidence([word for line in words for word in line]) < _SURE_PAGE:
         others = [_view(whitened, (quarter + turn) % 360, skew) for turn in (180, 90, 270)]
         best = max([view, *others], key=lambda each: _legibility(each, languages))
         if best is not view:
             view = best
             words = _read(view, view.lines, languages)
     words = _without_false_latin(view, words, languages)
-    is_page_legible = _confidence([word for line in words for word in line]) >= _LEGIBLE_LINE
+    is_page_legible = mean_confidence([word for line in words for word in line]) >= _LEGIBLE_LINE
     legible = []
     illegible = []
     for line, found in zip(view.lines, words, strict=True):
-        if _is_legible(line, found, is_page_legible):
+        if _is_legible(found, is_page_legible):
             legible.append((line, found))
         else:
             illegible.append(line)
@@ -100,10 +96,10 @@ def _read(view: _View, lines: list[InkLine], languages: list[str]) -> list[list[
         scale = line.core.height / _CORE_HEIGHT
         start = line.area.left - _MARGIN * scale
         moved = [
-            Word(_STRAY_MARKS.sub("", text), round(start + left * scale), round(start + right * scale), confidence)
+            Word(khmer.mended(text), round(start + left * scale), round(start + right * scale), confidence)
             for text, left, right, confidence in words
         ]
-        placed.append([word for word in moved if word.text])
+        placed.append(khmer.with_full_stops([word for word in moved if word.text]))
     return placed
 
 
@@ -117,47 +113,23 @@ def _picture_of(line: InkLine, grey: Image.Image) -> Image.Image:
 
 def _without_false_latin(view: _View, words: list[list[Word]], languages: list[str]) -> list[list[Word]]:
     """Read doubtful Latin words on a Khmer page again, as Khmer. Tesseract often takes Khmer digits for letters."""
-    text = "".join(word.text for line in words for word in line)
-    if len(_KHMER.findall(text)) <= len(_LATIN.findall(text)):
-        return words
-    doubtful = [index for index, line in enumerate(words) if any(map(_is_doubtful_latin, line))]
+    doubtful = khmer.doubtful_lines(words)
+    has_latin = khmer.has_real_latin(words)
     words = words.copy()
-    for index, khmer in zip(doubtful, _read(view, [view.lines[index] for index in doubtful], ["khm"]), strict=True):
-        words[index] = _better_of(words[index], khmer)
+    for index, again in zip(doubtful, _read(view, [view.lines[index] for index in doubtful], ["khm"]), strict=True):
+        words[index] = khmer.better_reading(words[index], again, has_latin)
     return words
 
 
-def _is_doubtful_latin(word: Word) -> bool:
-    return word.confidence < _SURE_LATIN and bool(_LATIN.search(word.text))
-
-
-def _better_of(first: list[Word], khmer: list[Word]) -> list[Word]:
-    """The first reading of a line, or the Khmer one if it has no sure Latin word and is surer where they differ."""
-    latin = [word for word in first if _LATIN.search(word.text)]
-    if not all(map(_is_doubtful_latin, latin)):
-        return first
-    rivals = [word for word in khmer if any(word.left < other.right and other.left < word.right for other in latin)]
-    is_mostly_doubtful = _confidence(latin) < _LEGIBLE_LINE
-    return khmer if is_mostly_doubtful or _confidence(rivals) > _confidence(latin) else first
-
-
-def _confidence(words: list[Word]) -> float:
-    return statistics.fmean([word.confidence for word in words], [len(word.text) for word in words]) if words else 0.0
-
-
-def _is_legible(line: InkLine, words: list[Word], is_page_legible: bool) -> bool:
-    """Whether a line was read, and is not a picture's detail.
-
-    Tesseract often gives a long Khmer word that it has read rightly no confidence, so there the letters decide.
-    """
+def _is_legible(words: list[Word], is_page_legible: bool) -> bool:
+    """Whether a line was read, and is not a picture's detail."""
     text = "".join(word.text for word in words)
     letters = len(_LETTER.findall(text))
     if not letters or letters < len(text) / 2:
         return False
     if letters < _FEW_LETTERS:
-        return _confidence(words) >= _LEGIBLE_SHORT_LINE
-    is_khmer = len(_KHMER.findall(text)) > line.core.width / line.core.height / 2
-    return (is_khmer and is_page_legible and _looks_like_text(line)) or _confidence(words) >= _LEGIBLE_LINE
+        return is_page_legible and mean_confidence(words) >= _LEGIBLE_SHORT_LINE
+    return mean_confidence(words) >= (_LEGIBLE_LINE if is_page_legible else _SURE_LINE)
 
 
 def _looks_like_text(line: InkLine) -> bool:

@@ -2,11 +2,13 @@
 
 import io
 import os
+import statistics
 import subprocess
 from functools import cache
 from typing import NamedTuple
 
 from babel.core import get_global
+from lxml import etree
 from PIL import Image
 
 from tonle.errors import Unreadable
@@ -17,7 +19,9 @@ from tonle.text.scripts import script_of
 _LONGEST_RUN = 300  # seconds for a page. A judgement: a hundred times the usual
 _MOST_GUESSED = 3  # languages for a file whose own is not stated. Each one costs time, and they confuse each other
 _ONE_LINE = "7"  # a page segmentation mode
-_WORD_LEVEL = "5"
+# The mean `x_conf` of a word's letters. Measured on scans: in lines that were upside down or Korean, and in clean ones.
+_GUESSED = 94.3
+_CERTAIN = 99.3
 _OWN_NAMES = {"zh": "chi_sim", "nb": "nor", "no": "nor", "tl": "fil"}  # the others are those of ISO 639-2
 
 
@@ -30,6 +34,10 @@ class Word(NamedTuple):
 
 class NotInstalled(Exception):
     """Its message says what to install."""
+
+
+def mean_confidence(words: list[Word]) -> float:
+    return statistics.fmean([word.confidence for word in words], [len(word.text) for word in words]) if words else 0.0
 
 
 def languages_for(source: str | None) -> list[str]:
@@ -49,19 +57,36 @@ def languages_for(source: str | None) -> list[str]:
 
 def read_lines(lines: list[Image.Image], languages: list[str]) -> list[list[Word]]:
     """The words in each picture."""
-    words: list[list[Word]] = [[] for _ in lines]
     if not lines:
-        return words
+        return []
     pictures = io.BytesIO()
     lines[0].save(pictures, "TIFF", save_all=True, append_images=lines[1:], dpi=(300, 300))
-    options = ["-l", "+".join(languages), "--psm", _ONE_LINE, "-c", "tessedit_create_tsv=1", "-c", "tessedit_do_invert=0"]
-    for row in _run(["stdin", "stdout", *options], pictures.getvalue()).split("\n"):
-        if row.startswith(_WORD_LEVEL):
-            _, picture, _, _, _, _, left, _, width, _, confidence, text = row.split("\t", 11)
-            if text.strip():
-                word = Word(text.strip(), int(left), int(left) + int(width), max(float(confidence), 0) / 100)
-                words[int(picture) - 1].append(word)
+    options = ["-l", "+".join(languages), "--psm", _ONE_LINE]
+    for setting in ("tessedit_create_hocr=1", "hocr_char_boxes=1", "tessedit_do_invert=0"):
+        options += ["-c", setting]
+    parser = etree.XMLParser(resolve_entities=False, recover=True)
+    report = etree.fromstring(_run(["stdin", "stdout", *options], pictures.getvalue()), parser)
+    words: list[list[Word]] = [[] for _ in lines]
+    for picture in report.iterfind(".//*[@class='ocr_page']"):
+        found = map(_word, picture.iterfind(".//*[@class='ocrx_word']"))
+        words[int(_numbers(picture, "ppageno")[0])] = [word for word in found if word.text]
     return words
+
+
+def _word(element: etree._Element) -> Word:
+    """A word of the hOCR report. Its own confidence is its worst letter's, which says little of a long Khmer phrase."""
+    letters = element.findall(".//*[@class='ocrx_cinfo']")
+    text = "".join((letter.text or "").strip() for letter in letters)
+    left, _, right, _ = _numbers(element, "bbox")
+    certainty = statistics.fmean([_numbers(letter, "x_conf")[0] for letter in letters] or [0])
+    confidence = (certainty - _GUESSED) / (_CERTAIN - _GUESSED)
+    return Word(text, int(left), int(right), min(max(confidence, 0.0), 1.0))
+
+
+def _numbers(element: etree._Element, name: str) -> list[float]:
+    """The values of one of an element's hOCR properties, as in title="bbox 0 0 9 9; x_conf 99.5"."""
+    properties = (each.split() for each in element.get("title", "").split(";"))
+    return next([float(value) for value in values[1:]] for values in properties if values[:1] == [name])
 
 
 def _three_letter_code(language: str, installed: list[str]) -> str:
@@ -78,13 +103,13 @@ def _advice(what: str, names: list[str]) -> str:
 @cache
 def _installed() -> list[str]:
     try:
-        _, *names = _run(["--list-langs"], b"").splitlines()
+        _, *names = _run(["--list-langs"], b"").decode(errors="replace").splitlines()
     except (FileNotFoundError, PermissionError):
         return []
     return [name for name in names if name not in ("osd", "equ") and "/" not in name]
 
 
-def _run(arguments: list[str], data: bytes) -> str:
+def _run(arguments: list[str], data: bytes) -> bytes:
     """Run it. It inherits this process's memory cap, and the kernel kills it if this process dies."""
     environment = os.environ | {"OMP_THREAD_LIMIT": "1"}  # its threads spin, and pages are read side by side anyway
     try:
@@ -99,4 +124,4 @@ def _run(arguments: list[str], data: bytes) -> str:
         )
     except subprocess.TimeoutExpired:
         raise Unreadable(f"Tesseract took over {_LONGEST_RUN} s for one page. Scan the document again.") from None
-    return done.stdout.decode()
+    return done.stdout

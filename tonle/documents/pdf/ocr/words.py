@@ -65,11 +65,16 @@ def _tidied(line: ReadLine) -> list[Word]:
     for word in words[1:]:
         lefts.append(max(word.left, lefts[-1] + space + 1))
     rights = [
-        max(word.right, left + 1) if following - word.right > _TAB * line.size else following - space
-        for word, (left, following) in zip(words, pairwise(lefts), strict=False)
+        max(word.right, left + 1) if _is_tab(word, after, line.size) else following - space
+        for (word, after), (left, following) in zip(pairwise(words), pairwise(lefts), strict=True)
     ]
     rights.append(max(line.area.right, lefts[-1] + 1))
     return [word._replace(left=left, right=right) for word, left, right in zip(words, lefts, rights, strict=True)]
+
+
+def _is_tab(word: Word, after: Word, size: float) -> bool:
+    is_in_sentence = "។" in (word.text[-1], after.text)
+    return after.left - word.right > _TAB * size and not is_in_sentence
 
 
 def underline_of(line: ReadLine, rules: list[Area]) -> list[Area]:
