@@ -81,7 +81,7 @@ def check_pixels(source: pikepdf.Page, number: int, document: Document) -> None:
     """Refuse a page whose pictures are too large to decode."""
     limit = document.limits.max_page_pixels
     pixels = 0
-    waiting = [source.obj]
+    waiting: list[Any] = [source.obj]
     seen = set()
     while waiting:
         drawn = waiting.pop()

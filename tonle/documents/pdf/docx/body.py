@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 
 import regex
 
-from tonle.documents.pdf.docx.items import Figure, Table, angle_of, items_of
+from tonle.documents.pdf.docx.items import Figure, Table, angle_of, items_of, rows_among
 from tonle.documents.pdf.docx.package import BULLETS, HEADING_LEVELS, MARGIN, page_size, twips
 from tonle.documents.pdf.docx.runs import Runs
 from tonle.documents.pdf.geometry import rotation, union
@@ -59,13 +59,15 @@ class Body:
             upright = page.box.transformed(rotation(angle))
             self.size = page_size(upright.width, upright.height)
         self._paragraphs = {paragraph.blocks[0]: paragraph for paragraph in paragraphs}
-        for item in items_of(page, blocks):
+        items = items_of(page, blocks)
+        rows = rows_among([item for item in items if isinstance(item, Block)])
+        for item in items:
             if isinstance(item, Figure):
                 picture = self._runs.picture(page, item.box, angle, self._room, item.has_labels)
                 self._parts.append(_Paragraph(picture, '<w:jc w:val="center"/>'))
             elif isinstance(item, Table):
                 self._parts += [self._table(item), _Paragraph("")]  # two tables that touch are one
-            elif paragraph := self._block(item):
+            elif paragraph := self._row_or_block(item, rows, self._room[0]):
                 self._parts.append(paragraph)
 
     def xml(self) -> list[str]:
@@ -86,6 +88,18 @@ class Body:
         width, height = self.size
         return width - 2 * MARGIN, height - 3 * MARGIN
 
+    def _row_or_block(self, block: Block, rows: dict[Block, list[Block]], width: float) -> _Paragraph | None:
+        """A row of a table without rules is one paragraph, with a tab before each cell but the first."""
+        if block not in rows:
+            return self._block(block)
+        first, *others = rows[block]
+        if block is not first:
+            return None
+        scale = min(1.0, width / max(others[-1].box.right - first.box.left, 1))
+        stops = [f'<w:tab w:val="left" w:pos="{twips((cell.box.left - first.box.left) * scale)}"/>' for cell in others]
+        cells = [paragraph.runs for paragraph in map(self._block, rows[block]) if paragraph]
+        return _Paragraph("<w:r><w:tab/></w:r>".join(cells), f"<w:tabs>{''.join(stops)}</w:tabs>{self._direction}")
+
     def _block(self, block: Block) -> _Paragraph | None:
         """The paragraph that starts with a block. None if it goes on from another."""
         look = block.look
@@ -95,8 +109,7 @@ class Body:
         if block.kind == "code":
             return _Paragraph(self._runs.text(_indented(block), style, is_code=True))
         if block.kind == "other" and not UNREADABLE.search(block.text):
-            marker = block.lines[0].marker
-            return _Paragraph(self._runs.text(f"{marker.text} {block.text}" if marker else block.text, style))
+            return _Paragraph(self._runs.text(block.text, style))
         box = union(glyph.box for line in block.lines for glyph in line.glyphs).grown(look.size / 8)
         return _Paragraph(self._runs.picture(block.page, box, look.angle, self._room))
 
@@ -115,7 +128,11 @@ class Body:
             properties += f'<w:jc w:val="{alignment}"/>'
         for span, source in zip(paragraph.spans, paragraph.sources, strict=True):
             formatting = source.formatting if isinstance(source, Kept) else source
-            run = self._kept(source, paragraph) if isinstance(source, Kept) else self._runs.text(span.text, span.style, source.struck)
+            run = (
+                self._kept(source, paragraph)
+                if isinstance(source, Kept)
+                else self._runs.text(span.text, span.style, source.struck)
+            )
             runs.append(self._runs.linked(run, formatting.link))
         size = round(2 * style.size) / 2
         self._sizes[size] += len(first.text)
@@ -130,7 +147,9 @@ class Body:
             box = union(glyph.box for glyph in kept.glyphs)
             return self._runs.picture(page, box, kept.line.look.angle, self._room)
         runs = []
-        for (look, rise), glyphs in groupby(kept.glyphs, lambda glyph: (glyph.look, glyph.baseline - kept.line.baseline)):
+        for (look, rise), glyphs in groupby(
+            kept.glyphs, lambda glyph: (glyph.look, glyph.baseline - kept.line.baseline)
+        ):
             style = Style(look.size, look.bold, look.italic, look.serif or look.symbolic, look.colour, rise)
             runs.append(self._runs.text("".join(glyph.text for glyph in glyphs), style, is_code=look.monospaced))
         return "".join(runs)
@@ -138,20 +157,28 @@ class Body:
     def _table(self, table: Table) -> str:
         grid = table.grid
         scale = min(1.0, self._room[0] / grid.box.width)
-        widths = [twips((right - left) * scale) for left, right in pairwise(grid.xs)]
+        widths = [(right - left) * scale for left, right in pairwise(grid.xs)]
         rows = []
         for row in range(len(grid.ys) - 1):
             cells = []
             for columns in grid.cells(row):
                 blocks = [block for column in columns for block in table.cells.get((row, column), ())]
-                content = "".join(paragraph.xml() for paragraph in map(self._block, blocks) if paragraph)
-                width = f'<w:tcW w:w="{sum(widths[columns.start : columns.stop])}" w:type="dxa"/>'
-                cells.append(f'<w:tc><w:tcPr>{width}<w:gridSpan w:val="{len(columns)}"/></w:tcPr>{content or "<w:p/>"}</w:tc>')
+                blocks.sort(key=lambda block: (-round(block.box.top), block.box.left))
+                cells.append(self._cell(blocks, sum(widths[columns.start : columns.stop]), len(columns)))
             rows.append(f"<w:tr>{''.join(cells)}</w:tr>")
         margins = '<w:tblCellMar><w:left w:w="60" w:type="dxa"/><w:right w:w="60" w:type="dxa"/></w:tblCellMar>'
-        properties = f'<w:tblW w:w="{sum(widths)}" w:type="dxa"/><w:tblBorders>{_BORDERS}</w:tblBorders>{margins}'
-        columns_xml = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
+        properties = (
+            f'<w:tblW w:w="{twips(sum(widths))}" w:type="dxa"/><w:tblBorders>{_BORDERS}</w:tblBorders>{margins}'
+        )
+        columns_xml = "".join(f'<w:gridCol w:w="{twips(width)}"/>' for width in widths)
         return f"<w:tbl><w:tblPr>{properties}</w:tblPr><w:tblGrid>{columns_xml}</w:tblGrid>{''.join(rows)}</w:tbl>"
+
+    def _cell(self, blocks: list[Block], width: float, columns: int) -> str:
+        rows = rows_among(blocks)
+        paragraphs = [self._row_or_block(block, rows, width) for block in blocks]
+        content = "".join(paragraph.xml() for paragraph in paragraphs if paragraph) or "<w:p/>"
+        properties = f'<w:tcW w:w="{twips(width)}" w:type="dxa"/><w:gridSpan w:val="{columns}"/>'
+        return f"<w:tc><w:tcPr>{properties}</w:tcPr>{content}</w:tc>"
 
 
 def _indented(block: Block) -> str:

@@ -34,7 +34,9 @@ class Grid:
         """The columns that each cell of a row spans."""
         y = (self.ys[-row - 1] + self.ys[-row - 2]) / 2
         inner = range(1, len(self.xs) - 1)
-        walled = [index for index in inner if self.walls.meeting(Box(self.xs[index], y, self.xs[index], y).grown(3)).any()]
+        walled = [
+            index for index in inner if self.walls.meeting(Box(self.xs[index], y, self.xs[index], y).grown(3)).any()
+        ]
         return [range(start, end) for start, end in pairwise([0, *walled, len(self.xs) - 1])]
 
     def column_of(self, box: Box) -> int:

@@ -45,10 +45,14 @@ def items_of(page: Page, blocks: list[Block]) -> list[Item]:
     page_box = page.box.transformed(turn)
     shapes = [shape._replace(box=shape.box.transformed(turn)) for shape in visible_shapes(page.shapes)]
     boxes = {block: block.box.transformed(rotation(block.look.angle - angle_of(blocks))) for block in blocks}
-    attached = {line for block in blocks for own in block.lines for line in (own.marker, own.leader) if line}
-    blocks = [block for block in blocks if block.lines[0] not in attached and not _is_page_number(block, boxes[block], page_box)]
+    grids = find_grids([shape.box for shape in shapes if shape.kind == "rule"], page_box)
+    for block in blocks:
+        _drop_false_marker(block, grids)
+    attached = {line for block in blocks for own in block.lines for line in (own.marker, own.leader)}
+    blocks = [block for block in blocks if block.lines[0] not in attached]
+    blocks = [block for block in blocks if not _is_page_number(block, boxes[block], page_box)]
 
-    tables = _tables(find_grids([shape.box for shape in shapes if shape.kind == "rule"], page_box), blocks, boxes)
+    tables = _tables(grids, blocks, boxes)
     table_of = {block: table for table in tables for cell in table.cells.values() for block in cell}
     figures = _figures(shapes, [boxes[block] for block in blocks], page_box, tables)
     for figure in figures:
@@ -68,6 +72,26 @@ def items_of(page: Page, blocks: list[Block]) -> list[Item]:
         elif block.kind == "prose" or not any(area.contains(box) for area in labelled):
             items.append(block)
     return [*items, *figures]
+
+
+def rows_among(blocks: list[Block]) -> dict[Block, list[Block]]:
+    """For each block that is a cell of a table without rules, the cells of its row from left to right."""
+    by_baseline: defaultdict[tuple[int, int], list[Block]] = defaultdict(list)
+    for block in blocks:
+        if len(block.lines) == 1 and not block.is_continuation:
+            by_baseline[block.look.angle, round(block.lines[0].baseline)].append(block)
+    rows = [sorted(row, key=lambda block: block.box.left) for row in by_baseline.values() if len(row) > 1]
+    rows = [row for row in rows if len(row) > 2 or any(block.kind == "other" for block in row)]
+    return {block: row for row in rows for block in row}
+
+
+def _drop_false_marker(block: Block, grids: list[Grid]) -> None:
+    """A number before another, or in the cell before, is no item's number."""
+    line = block.lines[0]
+    if line.marker:
+        between = Box(line.marker.box.right, line.baseline, line.box.left, line.box.top)
+        if block.kind != "prose" or any(grid.walls.meeting(between).any() for grid in grids):
+            line.marker = None
 
 
 def _is_page_number(block: Block, box: Box, page: Box) -> bool:
@@ -104,8 +128,10 @@ def _figures(shapes: list[Shape], text: list[Box], page: Box, tables: list[Table
     for shape in shapes:
         box = shape.box
         has_text = text_boxes.inside(box.grown(2)).any()
-        is_backdrop = has_text and (shape.kind != "picture" or box.width * box.height > _WHOLE_PAGE * page.width * page.height)
-        is_border = shape.kind != "picture" and any(table.grid.box.grown(2).contains(box) for table in tables)
+        is_backdrop = has_text and (
+            shape.kind != "picture" or box.width * box.height > _WHOLE_PAGE * page.width * page.height
+        )
+        is_border = shape.kind == "fill" and any(table.grid.box.grown(2).contains(box) for table in tables)
         if shape.kind == "field" or is_backdrop or is_border:
             continue
         if shape.kind in ("picture", "drawing"):
@@ -115,7 +141,9 @@ def _figures(shapes: list[Shape], text: list[Box], page: Box, tables: list[Table
     figures = []
     for group in touching_groups(others, page, _FIGURE_GAP):
         box = union(group)
-        if min(box.width, box.height) >= _SMALLEST_FIGURE and (len(group) >= _FEWEST_BARS or not drawn.isdisjoint(group)):
+        if min(box.width, box.height) >= _SMALLEST_FIGURE and (
+            len(group) >= _FEWEST_BARS or not drawn.isdisjoint(group)
+        ):
             labels = [text[index] for index in np.flatnonzero(text_boxes.meeting(box.grown(_FIGURE_GAP)))]
             small = [label for label in labels if len(group) > 1 and label.width < box.width / 3]
             figures.append(Figure(union([box, *small]).grown(1).within(page), has_labels=True))

@@ -78,7 +78,9 @@ class Package:
         )
         self._write("[Content_Types].xml", _CONTENT_TYPES)
         self._write("_rels/.rels", _relationships({("officeDocument", "word/document.xml"): "rId1"}))
-        self._write("word/document.xml", f"<w:document {_NAMESPACES}><w:body>{''.join(body)}{section}</w:body></w:document>")
+        self._write(
+            "word/document.xml", f"<w:document {_NAMESPACES}><w:body>{''.join(body)}{section}</w:body></w:document>"
+        )
         self._write("word/_rels/document.xml.rels", _relationships(self._ids))
         self._write("word/styles.xml", self._styles())
         self._write("word/numbering.xml", _NUMBERING)
@@ -94,11 +96,12 @@ class Package:
     def _styles(self) -> str:
         language = self._language
         kind = "bidi" if language.font else "eastAsia" if language.east_asian else "val"
+        fonts = f'<w:rFonts w:ascii="Arial" w:hAnsi="Arial" w:cs="{language.font or "Arial"}"/>'
         defaults = (
-            f'<w:docDefaults><w:rPrDefault><w:rPr><w:rFonts w:ascii="Arial" w:hAnsi="Arial" w:cs="{language.font or "Arial"}"/>'
+            f"<w:docDefaults><w:rPrDefault><w:rPr>{fonts}"
             f'<w:sz w:val="22"/><w:szCs w:val="22"/><w:lang w:{kind}={quoteattr(language.tag)}/></w:rPr></w:rPrDefault>'
             '<w:pPrDefault><w:pPr><w:spacing w:after="120"/></w:pPr></w:pPrDefault></w:docDefaults>'
-            '<w:style w:type="paragraph" w:default="1" w:styleId="Normal"><w:name w:val="Normal"/><w:qFormat/></w:style>'
+            '<w:style w:type="paragraph" w:default="1" w:styleId="Normal"><w:name w:val="Normal"/></w:style>'
         )
         headings = [
             f'<w:style w:type="paragraph" w:styleId="Heading{level}"><w:name w:val="heading {level}"/>'

@@ -43,7 +43,7 @@ def sort_ink(ink: Mask) -> Sorted:
     is_large = parts.height > min(_TALLEST_HEADING * height, _TALLEST_LETTER)
     is_artwork = is_large.copy()
     pictures = []
-    for part in np.flatnonzero(is_large):
+    for part in np.flatnonzero(is_large).tolist():
         area = parts.area(part)
         is_square = max(area.width, area.height) < _MOST_STAMP_ASPECT * min(area.width, area.height)
         if parts.pixels[part] > _LEAST_PICTURE_FILL * area.width * area.height:
@@ -82,4 +82,4 @@ def _rules(ink: Mask, shortest: int) -> list[Area]:
     for row, start, end in zip(rows[is_long], starts[is_long], ends[is_long], strict=True):
         long_runs[row, start:end] = True
     parts = Parts(long_runs)
-    return [parts.area(part) for part in np.flatnonzero(parts.height <= _THICKEST_RULE)]
+    return [parts.area(part) for part in np.flatnonzero(parts.height <= _THICKEST_RULE).tolist()]

@@ -5,9 +5,11 @@ import regex
 from tonle.documents.pdf.ocr.tesseract import Word, mean_confidence
 
 # Chosen on the benchmark's pages and on Cambodian gazettes.
-_SURE_LATIN = 0.9  # a confidence below which a Latin word among Khmer ones may be a misreading of them
+_SURE_WORD = 0.9  # a confidence below which a word in another script than its page's may be a misreading
 _SHORTEST_NAME = 4  # letters. Tesseract is sure of shorter Latin words that are Khmer digits
+_MOST_STRAY = 0.1  # Khmer characters for each Latin letter
 
+_ANY_KHMER = regex.compile(r"\p{Khmer}")
 LETTER = regex.compile(r"[\u1780-\u17b3]")
 _ENDS_IN_KHMER = regex.compile(r"[\u1780-\u17d3]\Z")
 _LATIN = regex.compile(r"\p{Latn}")
@@ -22,7 +24,9 @@ def mended(text: str) -> str:
     if text.isascii():
         return text
     text = _COLON_IN_WORD.sub("ះ", _STRAY_MARKS.sub("", text))
-    return _DIGITS.sub(lambda number: number[0] if number[0].isascii() else number[0].translate(_LOOKALIKE_DIGITS), text)
+    return _DIGITS.sub(
+        lambda number: number[0] if number[0].isascii() else number[0].translate(_LOOKALIKE_DIGITS), text
+    )
 
 
 def with_full_stops(words: list[Word]) -> list[Word]:
@@ -43,6 +47,15 @@ def doubtful_lines(lines: list[list[Word]]) -> list[int]:
     return [index for index, line in enumerate(lines) if any(map(_is_doubtful, line))]
 
 
+def lines_with_stray_khmer(lines: list[list[Word]]) -> list[int]:
+    """The lines of a page in Latin letters that have doubtful Khmer, as a tick or a smudge is read."""
+    text = "".join(word.text for line in lines for word in line)
+    if len(_ANY_KHMER.findall(text)) > _MOST_STRAY * len(_LATIN.findall(text)):
+        return []
+    khmer = ([word for word in line if _ANY_KHMER.search(word.text)] for line in lines)
+    return [index for index, words in enumerate(khmer) if words and mean_confidence(words) < _SURE_WORD]
+
+
 def has_real_latin(lines: list[list[Word]]) -> bool:
     return any(_LATIN.search(word.text) and not _is_doubtful(word) for line in lines for word in line)
 
@@ -59,4 +72,4 @@ def better_reading(first: list[Word], khmer: list[Word], has_latin: bool) -> lis
 def _is_doubtful(word: Word) -> bool:
     letters = len(_LATIN.findall(word.text))
     is_short = letters < _SHORTEST_NAME and not word.text.isupper()
-    return letters > 0 and (is_short or word.confidence < _SURE_LATIN)
+    return letters > 0 and (is_short or word.confidence < _SURE_WORD)

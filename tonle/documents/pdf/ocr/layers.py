@@ -15,7 +15,7 @@ _MOST_KHMER_FAULTS = 0.005  # of the Khmer characters. Measured: sound layers ha
 # These are judgements.
 _FEWEST_FAULTS = 3  # fewer may be slips of the typist's
 _SURE_KHMER_FAULTS = 0.04  # of the characters of a short text
-_FEWEST_GLYPHS = 20  # of a font on a page, for it to be more than signs
+_FEWEST_CODES = 8  # of a font on a page, for them to be letters and not bullets or leaders
 _MOST_UNKNOWN = 0.15
 _FEWEST_LETTERS = 100  # for their kinds to tell anything
 _FEWEST_VOWELS = 0.17  # of Latin letters. English has about 0.4, and Czech 0.35
@@ -48,24 +48,27 @@ class Layers:
         """Turn a page's Limon text into Unicode, and give the glyphs that must be read from its picture instead."""
         if any(legacy_family(font) == "limon" for font in {glyph.look.font for glyph in page.glyphs}):
             page.glyphs = _with_limon_read(page.glyphs)
-        texts: defaultdict[str, list[str]] = defaultdict(list)
+        by_font: defaultdict[str, list[Glyph]] = defaultdict(list)
         for glyph in page.glyphs:
             if not glyph.look.symbolic:
-                texts[glyph.look.font].append(glyph.text)
-        broken = {font for font, text in texts.items() if self._is_broken(font, "".join(text))}
-        return [glyph for glyph in page.glyphs if glyph.look.font in broken] if broken else []
+                by_font[glyph.look.font].append(glyph)
+        return [glyph for font, glyphs in by_font.items() for glyph in self._broken(font, glyphs)]
 
-    def _is_broken(self, font: str, text: str) -> bool:
-        if legacy_family(font) == "other":
-            return bool(text.strip()) and not font.lower().startswith("tacte")  # Tacteing draws ornaments
-        unknown = len(_NO_TEXT.findall(text))
-        if unknown > _MOST_UNKNOWN * len(text) and (len(text) >= _FEWEST_GLYPHS or legacy_family(font)):
-            return len(set(text)) > 2 or unknown >= _FEWEST_LETTERS or bool(legacy_family(font))
-        if khmer := len(_KHMER.findall(text)):
-            if not legacy_family(font) and _has_khmer_faults(text, khmer):
+    def _broken(self, font: str, glyphs: list[Glyph]) -> list[Glyph]:
+        text = "".join([glyph.text for glyph in glyphs])
+        family = legacy_family(font)
+        if family == "other":
+            return glyphs if text.strip() and not font.lower().startswith("tacte") else []  # Tacteing has ornaments
+        khmer = len(_KHMER.findall(text))
+        if khmer and not family:
+            if _has_khmer_faults(text, khmer):
                 self._broken_khmer.add(font)
-            return font in self._broken_khmer
-        return _is_scrambled(text)
+            return glyphs if font in self._broken_khmer else []
+        if len(_NO_TEXT.findall(text)) > _MOST_UNKNOWN * len(text):
+            unknown = [glyph for glyph in glyphs if _NO_TEXT.search(glyph.text)]
+            codes = {drawn.showing.items[drawn.item] for glyph in unknown for drawn in glyph.drawn}
+            return unknown if family or len(codes) >= _FEWEST_CODES else []
+        return glyphs if not family and _is_scrambled(text) else []
 
 
 def _has_khmer_faults(text: str, khmer: int) -> bool:
@@ -76,10 +79,12 @@ def _has_khmer_faults(text: str, khmer: int) -> bool:
 def _is_scrambled(text: str) -> bool:
     """Whether Latin letters and signs stand for other letters, as in "7KLV LV" for "This is"."""
     ink = unicodedata.normalize("NFD", text.replace(" ", ""))
-    if len(ink) < _FEWEST_LETTERS or len(set(ink)) < _FEWEST_GLYPHS:
+    if len(ink) < _FEWEST_LETTERS or len(set(ink)) < 2 * _FEWEST_CODES:
         return False
     letters = len(_LATIN.findall(ink))
-    lacks_vowels = letters > max(_FEWEST_LETTERS, 0.6 * len(ink)) and len(_VOWEL.findall(ink)) < _FEWEST_VOWELS * letters
+    lacks_vowels = (
+        letters > max(_FEWEST_LETTERS, 0.6 * len(ink)) and len(_VOWEL.findall(ink)) < _FEWEST_VOWELS * letters
+    )
     return lacks_vowels or len(_ODD_SIGN.findall(ink)) > _MOST_ODD_SIGNS * len(ink)
 
 
@@ -91,7 +96,8 @@ def _with_limon_read(glyphs: list[Glyph]) -> list[Glyph]:
         return glyphs
     read: list[Glyph] = []
     for is_limon, run in groupby(glyphs, key=_is_limon):
-        read += _syllables(list(run)) if is_limon else run
+        same_font = list(run)
+        read += _syllables(same_font) if is_limon else same_font
     return read
 
 

@@ -104,12 +104,16 @@ def _core_at(ridge: Area, ink: Sorted) -> Area | None:
     """The core of the letters that a ridge of dense ink passes through."""
     parts = ink.parts
     middle = (ridge.top + ridge.bottom) // 2
-    is_crossed = (parts.top <= middle) & (parts.bottom > middle) & (parts.right > ridge.left) & (parts.left < ridge.right)
+    is_crossed = (
+        (parts.top <= middle) & (parts.bottom > middle) & (parts.right > ridge.left) & (parts.left < ridge.right)
+    )
     is_crossed &= ink.is_letter
     if not is_crossed.any():
         return None
     left = int(parts.left[is_crossed].min())
-    area = Area(left, int(parts.top[is_crossed].min()), int(parts.right[is_crossed].max()), int(parts.bottom[is_crossed].max()))
+    area = Area(
+        left, int(parts.top[is_crossed].min()), int(parts.right[is_crossed].max()), int(parts.bottom[is_crossed].max())
+    )
     mask = parts.mask(is_crossed, area)
     # A letter counts as solid from its top to its bottom, or the bars of a few letters would pass for the core.
     solid = np.maximum.accumulate(mask, axis=0) & np.maximum.accumulate(mask[::-1], axis=0)[::-1]
@@ -201,7 +205,9 @@ def _with_their_ink(cores: list[Area], ink: Sorted) -> list[InkLine]:
         down = np.maximum(parts.top - core.bottom, core.top - parts.bottom) / core.height
         across = np.maximum(np.maximum(parts.left - core.right, core.left - parts.right), 0) / core.height
         reach = np.where(down < 0, _PUNCTUATION_REACH, _MARKS_OVERHANG)
-        is_like_letter = (down < -0.5) & (np.abs(parts.height / core.height - 1) < 0.4) & (parts.width > core.height / 3)
+        is_like_letter = (
+            (down < -0.5) & (np.abs(parts.height / core.height - 1) < 0.4) & (parts.width > core.height / 3)
+        )
         reach[is_like_letter & (parts.left > core.right)] = _FULL_STOP_REACH
         distance = np.where(ink.is_letter & (across < reach) & (down < _MARKS_REACH), down + across, np.inf)
         nearest[distance < least] = index

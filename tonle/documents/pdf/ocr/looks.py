@@ -31,14 +31,21 @@ def describe(lines: list[tuple[InkLine, list[Word]]], straight: Image.Image) -> 
     strokes = [_stroke(line) / size for (line, _), size in zip(lines, sizes, strict=True)]
     usual_stroke = statistics.median(strokes) if strokes else 0.0
     return [
-        ReadLine(_at_gaps(line, words), line.core, line.area, size, stroke > _BOLD_STROKE * usual_stroke, _colour(line, straight))
+        ReadLine(
+            _at_gaps(line, words),
+            line.core,
+            line.area,
+            size,
+            stroke > _BOLD_STROKE * usual_stroke,
+            _colour(line, straight),
+        )
         for (line, words), size, stroke in zip(lines, sizes, strokes, strict=True)
     ]
 
 
 def _at_gaps(line: InkLine, words: list[Word]) -> list[Word]:
     """The words, each starting and ending where the ink has a gap. Tesseract's own boxes are often far from that."""
-    _, starts, ends = runs_of(~line.mask.any(axis=0, keepdims=True))
+    _, starts, ends = runs_of(line.mask.sum(axis=0, keepdims=True) == 0)
     is_space = ends - starts > _NARROWEST_SPACE * line.core.height
     starts = starts[is_space] + line.area.left
     ends = ends[is_space] + line.area.left

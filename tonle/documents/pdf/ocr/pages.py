@@ -81,7 +81,9 @@ class Pages:
 
     def _start(self, source: pikepdf.Page, page: Page, pool: ThreadPoolExecutor) -> _Waiting:
         broken = self._layers.mend(page)
-        letters = sum(len(glyph.text.strip()) for glyph in page.glyphs) - sum(len(glyph.text.strip()) for glyph in broken)
+        letters = sum(len(glyph.text.strip()) for glyph in page.glyphs) - sum(
+            len(glyph.text.strip()) for glyph in broken
+        )
         item = _Waiting(source, page, broken, letters, _least_letters(page, letters + len(broken)))
         if not (broken or item.least_letters):
             return item
@@ -144,7 +146,9 @@ class Pages:
                 raise Unreadable(f"{document.name} is a scan, or its text cannot be copied, so it needs OCR. {advice}.")
             document.warn(f"{name_pages(numbers)}: Any scanned or garbled text was not translated. {advice}.")
         if self._read:
-            document.warn(f"{name_pages(self._read)}: The text was read by OCR. Check names and numbers.", "read_by_ocr")
+            document.warn(
+                f"{name_pages(self._read)}: The text was read by OCR. Check names and numbers.", "read_by_ocr"
+            )
         if self._illegible:
             advice = "" if document.source else " If its language is neither English nor Khmer, state `source`."
             document.warn(f"{name_pages(self._illegible)}: OCR could not read some text, which stays as it is.{advice}")

@@ -50,7 +50,7 @@ def recognize(picture: Image.Image, languages: list[str]) -> Reading:
         if best is not view:
             view = best
             words = _read(view, view.lines, languages)
-    words = _without_false_latin(view, words, languages)
+    words = _in_right_scripts(view, words, languages)
     is_page_legible = mean_confidence([word for line in words for word in line]) >= _LEGIBLE_LINE
     legible = []
     illegible = []
@@ -111,13 +111,17 @@ def _picture_of(line: InkLine, grey: Image.Image) -> Image.Image:
     return ImageOps.expand(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC), _MARGIN, 255)
 
 
-def _without_false_latin(view: _View, words: list[list[Word]], languages: list[str]) -> list[list[Word]]:
-    """Read doubtful Latin words on a Khmer page again, as Khmer. Tesseract often takes Khmer digits for letters."""
+def _in_right_scripts(view: _View, words: list[list[Word]], languages: list[str]) -> list[list[Word]]:
+    """Read lines with doubtful words of another script again, in the page's own. Khmer digits often pass for Latin."""
     doubtful = khmer.doubtful_lines(words)
     has_latin = khmer.has_real_latin(words)
     words = words.copy()
     for index, again in zip(doubtful, _read(view, [view.lines[index] for index in doubtful], ["khm"]), strict=True):
         words[index] = khmer.better_reading(words[index], again, has_latin)
+    others = [language for language in languages if language != "khm"]
+    stray = khmer.lines_with_stray_khmer(words) if others else []
+    for index, again in zip(stray, _read(view, [view.lines[index] for index in stray], others), strict=True):
+        words[index] = again
     return words
 
 

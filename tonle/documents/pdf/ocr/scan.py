@@ -34,7 +34,7 @@ _PAINTING = {"S", "s", "f", "F", "f*", "B", "B*", "b", "b*"}
 
 class Scan:
     def __init__(self, page: Page, reading: Reading, renderer: Renderer, keeps_text: bool) -> None:
-        """Put the words that were read in the page. With `keeps_text` its real text stays, and is not in the picture."""
+        """Put the words that were read in the page. With `keeps_text` its real text stays, outside the picture."""
         self._page = page
         self._reading = reading
         self._renderer = renderer
@@ -72,7 +72,9 @@ class Scan:
             elif operator in _DRAWING:  # setting the default flatness does nothing, and keeps the others' indexes
                 content.instructions[index] = pikepdf.ContentStreamInstruction([1], pikepdf.Operator("i"))
         content.forms.clear()
-        content.resources = pikepdf.Dictionary({key: value for key, value in content.resources.items() if key != "/XObject"})
+        content.resources = pikepdf.Dictionary(
+            {key: value for key, value in content.resources.items() if key != "/XObject"}
+        )
         return _stored(self._picture(), pdf)
 
     def _picture(self) -> Image.Image:
@@ -84,7 +86,9 @@ class Scan:
         mask = self._mask().resize(picture.size, Image.Resampling.BILINEAR).point(lambda level: 255 if level else 0)
         if _has_colour(picture):
             if all(len(set(glyph.look.colour)) == 1 for glyph in self._erased):
-                mask = ImageChops.multiply(mask, _chroma(picture).point(lambda level: 255 if level < _STAMP_CHROMA else 0))
+                mask = ImageChops.multiply(
+                    mask, _chroma(picture).point(lambda level: 255 if level < _STAMP_CHROMA else 0)
+                )
         else:
             picture = picture.convert("L")
         picture.paste(_paper(picture, mask), mask=mask)
@@ -134,13 +138,17 @@ def _paper(picture: Image.Image, mask: Image.Image) -> Image.Image:
     is_erased = np.asarray(mask.resize(samples, Image.Resampling.NEAREST)) > 0
 
     def by_cell(values: np.ndarray) -> np.ndarray:
-        return values.reshape(size[1], side, size[0], side, -1).swapaxes(1, 2).reshape(size[1], size[0], side * side, -1)
+        return (
+            values.reshape(size[1], side, size[0], side, -1).swapaxes(1, 2).reshape(size[1], size[0], side * side, -1)
+        )
 
     ordered = np.sort(by_cell(np.where(is_erased[..., None], 0, pixels)), axis=2)
     first_kept = by_cell(is_erased).sum(axis=2, keepdims=True)
     chosen = np.minimum(first_kept + (side * side - first_kept) * 2 // 3, side * side - 1)  # above the median, for ink
     colours = np.take_along_axis(ordered, chosen, axis=2)[:, :, 0]
-    return Image.fromarray(colours[..., 0] if picture.mode == "L" else colours).resize(picture.size, Image.Resampling.BILINEAR)
+    return Image.fromarray(colours[..., 0] if picture.mode == "L" else colours).resize(
+        picture.size, Image.Resampling.BILINEAR
+    )
 
 
 def _stored(picture: Image.Image, pdf: pikepdf.Pdf) -> pikepdf.Stream:

@@ -48,7 +48,7 @@ def languages_for(source: str | None) -> list[str]:
         if wanted not in installed:
             raise NotInstalled(_advice(f"Tesseract with its data for {language_name(source)}", [wanted]))
         return [wanted, "eng"] if script_of(source) != "Latn" and "eng" in installed else [wanted]
-    usual = [name for name in ("khm", "eng") if name in installed]
+    usual: list[str] = [name for name in ("khm", "eng") if name in installed]
     others = [name for name in installed if name not in usual]
     if not installed:
         raise NotInstalled(_advice("Tesseract with its data for the file's language", ["eng", "khm"]))

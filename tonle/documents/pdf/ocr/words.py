@@ -59,7 +59,10 @@ def _tidied(line: ReadLine) -> list[Word]:
     words[0] = words[0]._replace(left=line.area.left)
     if dash := _LEADING_DASH.match(words[0].text):
         end = line.area.left + round(_DASH * line.size)
-        words[:1] = [words[0]._replace(text="-", right=end), words[0]._replace(text=words[0].text[dash.end() :], left=end)]
+        words[:1] = [
+            words[0]._replace(text="-", right=end),
+            words[0]._replace(text=words[0].text[dash.end() :], left=end),
+        ]
     space = round(_SPACE * line.size)
     lefts = [words[0].left]
     for word in words[1:]:

@@ -1,7 +1,7 @@
 """Builds the fonts that a PDF carries, which hold only the clusters that it uses.
 
-Each cluster becomes one glyph, with one entry in the font's ToUnicode map. Khmer draws a vowel before its consonant, and
-readers that meet the glyphs one by one copy them in that order. Not all of them honour ActualText, but all read ToUnicode.
+Each cluster is drawn by one glyph, and its text is in the font's ToUnicode map. Khmer draws a vowel before its
+consonant, and readers that meet the glyphs one by one copy them in that order. Only some honour ActualText.
 """
 
 import hashlib
