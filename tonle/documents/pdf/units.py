@@ -176,7 +176,7 @@ def _pieces(blocks: list[Block], vocabulary: Vocabulary) -> list[_Piece]:
 
 def _has_space_at_end(line: Line, following: str) -> bool:
     if is_unspaced(line.text.rstrip("\u200b")[-1:]) and is_unspaced(following.lstrip("\u200b")[:1]):
-        return line.glyphs[-1].text == " " or line.text[-1] in "។៕៖"
+        return line.glyphs[-1].text == " " or line.text[-1] in "។៕៖ៗ"
     is_in_address = _BROKEN_ADDRESS.search(line.text.rpartition(" ")[2]) and not following[:1].isupper()
     return not is_in_address
 

@@ -77,5 +77,5 @@ def test_a_file_is_downloaded_by_its_link_alone(keyed, new_key):
     id = url.rpartition("/")[2].partition(".")[0]
     for guess in id, f"{id}.txt", f"{id}.{'0' * 64}.txt", f"{id}.ក.txt":
         assert keyed.http.get(f"/download_file/{guess}").status_code == 404
-    assert [send(*each).status_code for each in (("a.txt", "wrong"), ("a.pdf", new_key()))] == [403, 400]
+    assert [send(*each).status_code for each in (("a.txt", "wrong"), ("a.doc", new_key()))] == [403, 400]
     assert "characters a day" in send("a.txt", new_key(characters=1)).json()["error"]

@@ -111,7 +111,7 @@ def strict(standin):
 @pytest.mark.parametrize(
     ("name", "content", "fields", "status", "named"),
     [
-        ("a.pdf", b"%PDF-1.7", {}, 422, "PDF"),
+        ("a.pdf", b"%PDF-1.7", {}, 422, "damaged"),
         ("a.txt", b"%PDF-1.7", {}, 422, "PDF"),
         ("a.doc", b"", {}, 422, "Save it as .docx"),
         ("a.png", b"", {}, 422, ".srt"),

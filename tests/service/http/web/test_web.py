@@ -158,7 +158,7 @@ def test_documents_are_dropped_or_chosen_with_their_options(visit, server):
     page.dispatch_event("#drop", "drop", {"dataTransfer": page.evaluate_handle(carry, [LOVE[0], "សំបុត្រ 1.txt"])})
     assert download(page, "សំបុត្រ") == ("សំបុត្រ 1.km.txt", LOVE[1])
     choose(page, "scan.pdf", "%PDF-")
-    expect(page.locator("#uploads")).to_contain_text("scan.pdf is a PDF")
+    expect(page.locator("#uploads")).to_contain_text("scan.pdf is damaged")
     page.get_by_role("button", name="Remove").click()
     choose(page, "app.json", json.dumps({"love": LOVE[0], "water": WATER[0]}))
     choose(page, "old.json", '{"love": "ចាស់"}', "[name=previous]")

@@ -29,13 +29,13 @@ def places(planned, is_copied):
 def test_a_site_is_whole_and_only_its_prose_is_translated(folder, caplog):
     prose = "README.md notes.txt about.html docs/index.md docs/use.md docs/themes/use2.md docs/it/index.md"
     rest = "package.json mkdocs.yml requirements.txt LICENSE.md .nojekyll .env.example docs/.pages docs/a.png"
-    rest += " docs/robots.txt docs/a.pdf data/a.csv data/a.json tests/a.md themes/a/b.md docs/fr/use.md docs/use.ja.md"
+    rest += " docs/robots.txt docs/a.doc data/a.csv data/a.json tests/a.md themes/a/b.md docs/fr/use.md docs/use.ja.md"
     left_out = ".git/config .env .env.local node_modules/a/README.md env/pyvenv.cfg env/a.txt"
     planned = plan([folder(f"{prose} {rest} {left_out}", {"404.html": "---\nlayout: a\n---\n"})], None, "km")
     assert places(planned, is_copied=False) == set(prose.split())
     assert places(planned, is_copied=True) == {*rest.split(), "404.html"}
     report = caplog.text
-    assert all(name in report for name in ("docs/a.pdf", "data/a.csv", "404.html", ".env.local", "node_modules"))
+    assert all(name in report for name in ("docs/a.doc", "data/a.csv", "404.html", ".env.local", "node_modules"))
 
 
 def test_a_plain_folder_keeps_its_paths(folder):

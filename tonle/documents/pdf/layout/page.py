@@ -6,6 +6,7 @@ from itertools import pairwise
 from tonle.documents.pdf.geometry import Box, rotation, union
 from tonle.documents.pdf.layout.decorations import mark_links, take_highlights, take_rules
 from tonle.documents.pdf.layout.frames import Frames
+from tonle.documents.pdf.layout.initials import join_drop_capitals
 from tonle.documents.pdf.layout.kinds import classify
 from tonle.documents.pdf.layout.lines import find_lines
 from tonle.documents.pdf.layout.order import in_reading_order, join_columns
@@ -29,7 +30,7 @@ def lay_out(page: Page) -> list[Block]:
         turn = rotation(-angle)
         upright = [shape._replace(box=shape.box.transformed(turn)) for shape in shapes] if angle else shapes
         artworks[angle] = Artwork(upright, page.box.transformed(turn))
-        lines[angle] = find_lines(find_runs(by_angle[angle], artworks[angle]))
+        lines[angle] = join_drop_capitals(find_lines(find_runs(by_angle[angle], artworks[angle])))
 
     # Text at other angles is in the way, and so are the frames that it has been given.
     taken = {angle: [line.box.transformed(rotation(angle)) for line in lines[angle]] for angle in lines}

@@ -23,7 +23,8 @@ _PROSE_WIDTH = 16.0  # about 35 letters. Labels, addresses and most cells are na
 _HEADING = 1.25  # times the size of the page's body text
 _NEARBY = 4  # lines on each side that show where a stack's edge is
 
-ENDS_SENTENCE = regex.compile(r"""[.!?:…។៕៖。！？]["'”’»)\]]*+(?:\d{1,3}|\[\d+\])?\Z""")
+_ABBREVIATION = r"\b(?:\p{Lu}|Mrs?|Ms|Dr|Prof|Fig|No|vs|e\.g|i\.e|cf)"
+ENDS_SENTENCE = regex.compile(rf"(?!(?<={_ABBREVIATION})\.)" + r"""[.!?:…។៕៖。！？]["'”’»)\]]*+(?:\d{1,3}|\[\d+\])?\Z""")
 _STARTS_IN_LOWER_CASE = regex.compile(r"""[(“"‘]?\p{Ll}(?![\w.+-]*+(?:@|://)|ww\.|\p{Lu})""")
 _UNFINISHED = regex.compile(
     r"(?:\p{L}[-‐\xad]|[,&/]|\b(?i:an?|the|and|or|of|for|with|from|into|to|in|on|by|at|as|that|is|are|their|its|our|your))\Z"

@@ -86,7 +86,9 @@ def _is_justified(chain: list[Run], neighbours: list[Run], right_edges: Counter[
     gaps = [after.left - before.right for before, after in pairwise(chain)]
     if max(gaps) - min(gaps) > size / 2 + min(gaps) / 10 or not all(map(_is_word, chain)):
         return False
-    if not any(other.first == last.last + 1 and other.left < chain[0].left + 4 * size for other in neighbours):
+    is_followed = any(other.first == last.last + 1 and other.left < chain[0].left + 4 * size for other in neighbours)
+    is_last = len(gaps) > 2 and all(other.baseline > last.baseline for other in neighbours)  # of a page
+    if not is_followed and not is_last:
         return False
     if 2 * sum(_has_column(run, neighbours) for run in chain[1:]) > len(gaps):
         return False
