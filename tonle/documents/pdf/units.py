@@ -23,8 +23,10 @@ _OTHER_SIZE = 0.15
 
 _JOINS_FORMULA = regex.compile(r"[\d.]*+[=+<>×−/()\[\]|]*+[\d.]*+")
 _BROKEN_ADDRESS = regex.compile(r"(?:https?:|www\.)\S*[/._=?&-]\Z")
+_JOINS_NEXT_LINE = regex.compile(r"\w[–—/@_]\Z")
 # What the fonts for the translation are unlikely to have: unknown glyphs, emoji, dingbats and rarer signs.
 _PICTOGRAM = regex.compile(r"(?![©®°™±×÷−№])[\ufffd\p{Co}\p{So}\p{Sm}\u2460-\u24ff\ufe0f\U0001d400-\U0001d7ff]")
+_PUNCTUATION = frozenset(".,:;()")
 _HYPHENS = ("-", "‐", "\xad")
 
 
@@ -124,6 +126,8 @@ def paragraph_of(blocks: list[Block], vocabulary: Vocabulary) -> Paragraph:
             spaces = piece.text
             continue
         formatting = piece.formatting if isinstance(piece, _Text) and piece.formatting else current
+        if isinstance(piece, _Text) and piece.text in _PUNCTUATION and formatting != main and not formatting.link:
+            formatting = current  # its own style is not worth a pair of tags
         if isinstance(piece, Kept):
             formatting = current if piece.formatting.link == current.link and not spaces else main
         if current != main and formatting != current:
@@ -178,7 +182,7 @@ def _has_space_at_end(line: Line, following: str) -> bool:
     if is_unspaced(line.text.rstrip("\u200b")[-1:]) and is_unspaced(following.lstrip("\u200b")[:1]):
         return line.glyphs[-1].text == " " or line.text[-1] in "។៕៖ៗ"
     is_in_address = _BROKEN_ADDRESS.search(line.text.rpartition(" ")[2]) and not following[:1].isupper()
-    return not is_in_address
+    return not is_in_address and not _JOINS_NEXT_LINE.search(line.text[-2:])
 
 
 class _LineReader:
@@ -243,7 +247,7 @@ class _LineReader:
 
     def _role(self, glyph: Glyph) -> str:
         look = glyph.look
-        if glyph.text == " " or not glyph.drawn:
+        if glyph.text == " " or not (glyph.drawn or glyph.text == "_"):
             return "text"
         if look.symbolic or (look.monospaced and not self._is_typed):
             return "kept"

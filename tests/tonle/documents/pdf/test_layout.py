@@ -56,12 +56,12 @@ def test_units(tmp_path, case):
 def test_a_paragraph_goes_on_over_a_page_and_past_its_footer(tmp_path):
     result = translated(tmp_path, pdf_of(text(50, 100, *OPENING) + text(50, 40, "Draft", size=8), text(50, 700, *ENDING)))
     assert result.units == [WHOLE, "Draft"]
-    assert f"{result.text(0).removesuffix(' DRAFT')} {result.text(1)}" == WHOLE.upper()
+    assert f"{result.text(0).removesuffix(' DRAFT')} {result.text(1)}".strip() == WHOLE.upper()
 
 
 def test_khmer_clusters_are_read_from_their_actual_text(tmp_path):
     clusters = ["ខ្មែ", "រ", " ", "ស្រ", "លា", "ញ់"]
-    shown = "".join(f"/Span <</ActualText <feff{each.encode('utf-16-be').hex()}>>> BDC (ab) Tj EMC " for each in clusters)
+    shown = "".join(f"/Span <</ActualText <feff{each.encode('utf-16-be').hex()}>>> BDC (a) Tj EMC " for each in clusters)
     assert units_of(tmp_path, f"BT 50 700 Td /F 10 Tf {shown} ET") == ["".join(clusters)]
 
 

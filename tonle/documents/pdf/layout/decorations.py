@@ -37,11 +37,14 @@ def take_rules(line: Line, artwork: Artwork) -> None:
             continue
         glyphs = [glyph for glyph in line.glyphs if box.left < (glyph.left + glyph.right) / 2 < box.right]
         ink = [glyph for glyph in glyphs if glyph.text != " "]
-        if not ink:
-            continue
         height = (box.centre[1] - line.baseline) / size
+        if not ink and not (glyphs and height < _HIGHEST_UNDERLINE and box.width < size):
+            continue
         is_formula = any(glyph.look.symbolic or abs(glyph.baseline - line.baseline) > size / 5 for glyph in ink)
-        if height < _HIGHEST_UNDERLINE:
+        if not ink:  # TeX draws an underscore as a rule
+            glyphs[0].text = "_"
+            line.text = "".join(glyph.text for glyph in line.glyphs).strip()
+        elif height < _HIGHEST_UNDERLINE:
             for glyph in glyphs:
                 glyph.underlined = True
         elif height < _HIGHEST_STRIKE and not is_formula:

@@ -19,7 +19,7 @@ _CLEARANCE = 0.35  # kept from a rule or a shape
 _GUTTER = 0.9  # kept from other text
 _COLUMN_WIDTH = 12.0  # a paragraph as wide as this shows where its column ends
 _HEADROOM = 0.3  # above the first line, for scripts that are taller than Latin
-_KEPT_SPACE = 0.7  # of the space under a paragraph
+_KEPT_SPACE = 0.8  # of the space under a paragraph
 _LINE_SPACING = 1.2
 _NEARBY = 8.0  # how far up and down the neighbours are that show how a line is aligned
 _GROWTH_ON_PICTURE = 0.35  # of a block's width. What a picture shows beside the text is not known
@@ -176,7 +176,8 @@ class Frames:
         bottom = block.box.bottom
         size = block.look.size
         # Some of the space between paragraphs stays, so that they can still be told apart.
-        space = min(max(bottom - text.bottom - _HEADROOM * size, 0.0) * _KEPT_SPACE, size)
+        tails = _HEADROOM * size if len(block.lines) < 3 else 0.0  # a few lines cannot shrink to make room for them
+        space = min(max(bottom - text.bottom - tails, 0.0) * _KEPT_SPACE, size)
         clearance = min(max((bottom - artwork.bottom) / 3, 0.3), _CLEARANCE * size)
         return min(bottom, max(artwork.bottom + clearance, text.bottom + space))
 

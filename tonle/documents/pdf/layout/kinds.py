@@ -12,6 +12,7 @@ _WORD = regex.compile(
 )
 _PLAIN_WORD = regex.compile(r"""[("“‘']?(?:\p{Lu}?[\p{Ll}\p{Lo}\p{M}'’-]++|\p{Lu}++|[\d.,$%]++)[.,;:!?)"”’]{0,2}""")
 _PAGE_NUMBERS = regex.compile(r"(?:(?:[ivx]++|[IVX]++|\d++)\.?+(?: |\Z))++")  # such as xiv
+_SIGNATURE = regex.compile(r"(?:[\w.*]++ ){0,3}[\w.*]++ ?\([^().]*+\)?;?")  # int open (char *name), with its names in italics
 _OPERATOR = regex.compile(r"[=≤≥≈≠∑∫√∈]")
 
 # These are judgements.
@@ -42,6 +43,8 @@ def _classify(block: Block, is_typewritten: bool) -> None:
     elif _is_formula(glyphs, text, plain_text):
         block.kind = "formula"
     elif is_all_monospaced(block) and _is_code(block, is_typewritten):
+        block.kind = "code"
+    elif glyphs[0].look.monospaced and not is_typewritten and _SIGNATURE.fullmatch(text):
         block.kind = "code"
 
 

@@ -123,15 +123,19 @@ class Paragraphs:
             return False
         if not is_wide and starts_in_lower_case(paragraph[0]) and len(paragraph) == 1 and not is_unfinished:
             reads_on = False  # a column of words in lower case
-        if line.first != upper.last + 1 and self._has_cell_after(upper):
-            return reads_on
+        if line.first != upper.last + 1:  # something else was drawn in between, as the rest of a table's row is
+            if not is_wide and len(upper.text.split()) < 3:
+                return is_unfinished
+            if self._has_cell_after(upper):
+                return reads_on
         if _is_indented_anew(paragraph, line) and not (reads_on and len(paragraph) == 1):
             return False
 
         word = _first_word_width(line) + size / 3
         slack = _slack(upper, nearby)
+        is_wrapped = self._free_width(upper, _is_ragged_left(nearby)) < word + 2 * size
         if reads_on:
-            return slack < word + upper.box.width or self._free_width(upper) < word + 2 * size
+            return slack < word + upper.box.width or is_wrapped
         if slack > word + size / 2:
             return self._is_heading(upper) and not ends_sentence and _is_centred(upper, line) and slack < upper.box.width
         if ends_sentence and sum(ENDS_SENTENCE.search(each.text[-12:]) is not None for each in nearby) > 0.7 * len(nearby):
@@ -140,7 +144,7 @@ class Paragraphs:
             return True
         if _LABEL.match(line.text) and _LABEL.match(paragraph[0].text):
             return False
-        if self._free_width(upper) < word + 2 * size or (self._is_heading(upper) and not ends_sentence):
+        if is_wrapped or (self._is_heading(upper) and not ends_sentence):
             return True
         if is_wide and not ends_sentence and is_unspaced(upper.text):
             return True
@@ -157,13 +161,13 @@ class Paragraphs:
         following = self._by_first.get(line.last + 1)
         return following is not None and abs(following.baseline - line.baseline) < line.look.size / 2
 
-    def _free_width(self, line: Line) -> float:
+    def _free_width(self, line: Line, is_ragged_left: bool) -> float:
         """How much longer a line could have been."""
         inner = core(line.box, line.look.size)
-        _, right = self._obstacles.room_beside(inner, self._margins)
-        if background := self._artwork.background(inner):
-            right = min(right, background.box.right)
-        return right - line.box.right
+        background = self._artwork.background(inner)
+        bounds = self._margins.within(background.box) if background else self._margins
+        left, right = self._obstacles.room_beside(inner, bounds)
+        return line.box.left - left if is_ragged_left else right - line.box.right
 
 
 def _is_spaced_apart(stack: list[Line], index: int, reads_on: bool, is_wide: bool) -> bool:
@@ -214,10 +218,19 @@ def _first_word_width(line: Line) -> float:
     return min(width, _LONGEST_WORD * line.look.size) if is_unspaced(line.text) else width
 
 
+def _is_ragged_left(lines: list[Line]) -> bool:
+    """Whether lines are aligned on the right alone."""
+    size = lines[0].look.size
+    rights = [line.box.right for line in lines]
+    lefts = {round(line.box.left / size) for line in lines}
+    is_indent = len(lines) == 2 and lines[0].box.width > _PROSE_WIDTH * size
+    return max(rights) - min(rights) < size / 3 and len(lefts) >= min(len(lines), 3) and not is_indent
+
+
 def _slack(line: Line, nearby: list[Line]) -> float:
     """How much shorter a line is than those around it."""
     size = line.look.size
-    if all(_is_centred(line, other) for other in nearby):
+    if _is_ragged_left(nearby) or all(_is_centred(line, other) for other in nearby):
         return max(other.box.width for other in nearby) - line.box.width
     flush = [other for other in nearby if abs(other.box.right - line.box.right) < size / 20]
     if len(flush) > 2 and line.box.width > _PROSE_WIDTH * size / 2:  # justified, perhaps beside a picture

@@ -10,6 +10,7 @@ from tonle.documents.pdf.typesetting.model import Colour
 
 # These are judgements, in points.
 _THICKEST_RULE = 2.5
+_THICKEST_LONG_RULE = 5.0  # as under the words of a slide
 _STRAIGHT = 0.3  # how far a line along an axis may stray
 _SMALL = 12.0  # an outline that is no larger holds no text, so its box will do
 
@@ -31,7 +32,8 @@ class Outline:
 
 def filled(outline: Outline, colour: Colour | None, subpath: Subpath) -> list[Shape]:
     box = box_around(outline.points)
-    if min(box.width, box.height) <= _THICKEST_RULE < max(box.width, box.height):
+    thickness, length = sorted((box.width, box.height))
+    if thickness <= _THICKEST_RULE < length or (thickness <= _THICKEST_LONG_RULE and length > 12 * thickness):
         return [Shape("rule", box, colour, subpath)]
     if outline.is_rectangle():
         return [Shape("fill", box, colour, subpath)]
