@@ -1,7 +1,7 @@
 """How well real PDFs are translated, as poppler and PDFium see the results. Needs `pdftotext`.
 
-    python -m benchmarks.pdf FILE... --to km --pairs ENGLISH KHMER    # a fake translator, which costs no time
-    python -m benchmarks.pdf FILE... --to de --model t5-small
+python -m benchmarks.pdf FILE... --to km --pairs ENGLISH KHMER    # a fake translator, which costs no time
+python -m benchmarks.pdf FILE... --to de --model t5-small
 """
 
 import argparse

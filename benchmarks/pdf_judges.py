@@ -41,7 +41,10 @@ def prose_left(source: Path, result: Path) -> Iterator[tuple[int, list[str]]]:
 def copied_texts(path: Path) -> dict[str, str]:
     """The Khmer that each reader copies from a file."""
     with pypdfium2.PdfDocument(path) as pdf:
-        texts = {"poppler": _pdftotext(path, "-raw"), "PDFium": "".join(page.get_textpage().get_text_range() for page in pdf)}
+        texts = {
+            "poppler": _pdftotext(path, "-raw"),
+            "PDFium": "".join(page.get_textpage().get_text_range() for page in pdf),
+        }
     return {reader: re.sub("[^\u1780-\u17ff]", "", text) for reader, text in texts.items()}
 
 
@@ -71,12 +74,18 @@ def _page_faults(old_page: pypdfium2.PdfPage, new_page: pypdfium2.PdfPage) -> It
 
     def pixels(glyph: _Glyph, margin: float = 0.0) -> tuple[slice, slice]:
         x1, y1, x2, y2 = glyph.box
-        edges = [max(0, round(edge * _SCALE)) for edge in (top - y2 - margin, top - y1 + margin, x1 - left - margin, x2 - left + margin)]
+        edges = [
+            max(0, round(edge * _SCALE))
+            for edge in (top - y2 - margin, top - y1 + margin, x1 - left - margin, x2 - left + margin)
+        ]
         return slice(*edges[:2]), slice(*edges[2:])
 
     if place := _overlap(glyphs, new):
         yield f"text overlaps at {place}"
-    if any(x1 < left - 1 or y1 < bottom - 1 or x2 > right + 1 or y2 > top + 1 for x1, y1, x2, y2 in (glyphs[index].box for index in new)):
+    if any(
+        x1 < left - 1 or y1 < bottom - 1 or x2 > right + 1 or y2 > top + 1
+        for x1, y1, x2, y2 in (glyphs[index].box for index in new)
+    ):
         yield "text leaves the page"
 
     old_artwork = _artwork(old_page)

@@ -1,4 +1,4 @@
-"""Pages of two columns, with paragraphs of three sentences. The file is all ASCII, so that it can be mutated as text."""
+"""Pages of two columns, with paragraphs of three sentences. It is all ASCII, to be mutated as text."""
 
 import io
 from pathlib import Path
@@ -15,7 +15,9 @@ def make(path: Path, sentences: list[str]) -> None:
     lines = [line for group in in_threes(sentences) for line in [*wrap(" ".join(group), 48), ""]]
     name = pikepdf.Name
     pdf = pikepdf.new()
-    font = pikepdf.Dictionary(Type=name.Font, Subtype=name.Type1, BaseFont=name.Helvetica, Encoding=name.WinAnsiEncoding)
+    font = pikepdf.Dictionary(
+        Type=name.Font, Subtype=name.Type1, BaseFont=name.Helvetica, Encoding=name.WinAnsiEncoding
+    )
     resources = pdf.make_indirect(pikepdf.Dictionary(Font=pikepdf.Dictionary(F=pdf.make_indirect(font))))
     for start in range(0, len(lines), 2 * _LINES_A_COLUMN):
         middle = start + _LINES_A_COLUMN

@@ -42,7 +42,9 @@ def void_signatures(pdf: pikepdf.Pdf, document: Document) -> None:
         signature = field.get("/V")
         if isinstance(signature, pikepdf.Dictionary) and "/ByteRange" in signature:
             signer = _text_of(signature.get("/Name") or field.get("/T") or "")[:100]
-            document.warn(f'The digital signature "{signer}" does not hold for the translation, and was removed.', "check_file")
+            document.warn(
+                f'The digital signature "{signer}" does not hold for the translation, and was removed.', "check_file"
+            )
             del field["/V"]
             form.SigFlags = 0
     if "/Perms" in pdf.Root:  # signed rights, which end with any change

@@ -46,7 +46,7 @@ def _check_pages(pdf: pikepdf.Pdf, document: Document) -> None:
         raise _damaged(document)
     if count > limit:
         raise TooLarge(f"{name} has {count} pages, and the limit is {limit}. Split it.")
-    if pdf.Root.get("/NeedsRendering") is True:
+    if pdf.Root.get("/NeedsRendering", False):
         raise Unreadable(f"{name} is an XFA form, whose pages only Adobe Reader can draw. Print it to a new PDF there.")
 
 

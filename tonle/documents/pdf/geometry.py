@@ -34,7 +34,9 @@ class Box(NamedTuple):
         return self.has(other.left, other.bottom) and self.has(other.right, other.top)
 
     def meets(self, other: "Box") -> bool:
-        return self.left < other.right and other.left < self.right and self.bottom < other.top and other.bottom < self.top
+        return (
+            self.left < other.right and other.left < self.right and self.bottom < other.top and other.bottom < self.top
+        )
 
     def within(self, other: "Box") -> "Box":
         """The part that is inside another box. Its width or height is negative if there is none."""

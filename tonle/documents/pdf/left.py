@@ -70,7 +70,9 @@ def _is_mostly_artwork(page: Page) -> bool:
 
 def _has_outlined_text(page: Page) -> bool:
     """Whether many small shapes stand in rows, as letters that were turned into curves do."""
-    small = [shape.box for shape in page.shapes if shape.kind == "drawing" and shape.subpath and 2 < shape.box.height < 30]
+    small = [
+        shape.box for shape in page.shapes if shape.kind == "drawing" and shape.subpath and 2 < shape.box.height < 30
+    ]
     rows: defaultdict[int, set[float]] = defaultdict(set)
     for box in small:
         rows[round(box.bottom)].add(round(box.width, 1))
@@ -81,4 +83,7 @@ def _has_own_text(annotation: pikepdf.Object) -> bool:
     if annotation.get("/Subtype") in ("/Link", "/Popup"):
         return False
     texts = (annotation.get("/Contents"), annotation.get("/V"))
-    return any(isinstance(text, pikepdf.String) and has_words(bytes(text).decode("latin-1").replace("\0", "")) for text in texts)
+    return any(
+        isinstance(text, pikepdf.String) and has_words(bytes(text).decode("latin-1").replace("\0", ""))
+        for text in texts
+    )

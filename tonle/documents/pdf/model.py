@@ -125,7 +125,9 @@ class Line:
     role: Literal["text", "marker", "leader", "blank"] = "text"  # a bullet or number; dots; a row of underscores
     marker: "Line | None" = None  # before it, if it starts an item of a list
     leader: "Line | None" = None  # after it, in a table of contents
-    rules: list[Shape] = field(default_factory=list)  # that belong to its text: underlines, highlights, bars of fractions
+    rules: list[Shape] = field(
+        default_factory=list
+    )  # that belong to its text: underlines, highlights, bars of fractions
 
 
 @dataclass(slots=True, eq=False)

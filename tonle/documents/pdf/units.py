@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import regex
@@ -155,7 +155,10 @@ def _main_formatting(lengths: Counter[Formatting], block: Block) -> Formatting:
         return Formatting(Style(block.look.size))
     least = max(lengths.values()) / 2
     common = [formatting for formatting, length in lengths.most_common() if length >= least]
-    return min(common, key=lambda each: (bool(each.link or each.highlight), each.style.underline, each.style.bold, each.style.italic))
+    return min(
+        common,
+        key=lambda each: (bool(each.link or each.highlight), each.style.underline, each.style.bold, each.style.italic),
+    )
 
 
 def _pieces(blocks: list[Block], vocabulary: Vocabulary) -> list[_Piece]:
@@ -175,7 +178,9 @@ def _pieces(blocks: list[Block], vocabulary: Vocabulary) -> list[_Piece]:
                 pieces[-1] = last._replace(text=last.text[:-1])
         elif _has_space_at_end(line, following):
             pieces.append(_Text(" ", None))
-    return [piece._replace(text=piece.text.replace("\xad", "-")) if isinstance(piece, _Text) else piece for piece in pieces]
+    return [
+        piece._replace(text=piece.text.replace("\xad", "-")) if isinstance(piece, _Text) else piece for piece in pieces
+    ]
 
 
 def _has_space_at_end(line: Line, following: str) -> bool:
@@ -238,10 +243,10 @@ class _LineReader:
         if "kept" not in roles and "raised" not in roles:
             return roles
         spaces = [-1, *(index for index, glyph in enumerate(glyphs) if glyph.text == " "), len(glyphs)]
-        words = [range(before + 1, after) for before, after in zip(spaces, spaces[1:], strict=False)]
+        words = [range(before + 1, after) for before, after in pairwise(spaces)]
         for word in words:
             _settle_word(glyphs, roles, word)
-        for before, word in zip(words, words[1:], strict=False):
+        for before, word in pairwise(words):
             _join_formulas(glyphs, roles, before, word)
         return roles
 

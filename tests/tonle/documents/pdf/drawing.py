@@ -20,7 +20,9 @@ def text(x, y, *lines, font="F", size=10):
 
 def pdf_of(*contents):
     pdf = pikepdf.new()
-    fonts = {key: Dictionary(Type=Name.Font, Subtype=Name.Type1, BaseFont=Name(f"/{name}")) for key, name in FONTS.items()}
+    fonts = {
+        key: Dictionary(Type=Name.Font, Subtype=Name.Type1, BaseFont=Name(f"/{name}")) for key, name in FONTS.items()
+    }
     for key in ("/F", "/B", "/I", "/C"):
         fonts[key].Encoding = Name.WinAnsiEncoding
     resources = pdf.make_indirect(Dictionary(Font={key: pdf.make_indirect(font) for key, font in fonts.items()}))

@@ -19,20 +19,37 @@ CASES = {
         [f"{OPENING[0]} south, where fishermen live on its banks.", "They build on posts."],
     ),
     "hyphens": (
-        text(50, 700, "The people of the lake have a long under-", "standing of the floods, and are also well-", "known."),
+        text(
+            50, 700, "The people of the lake have a long under-", "standing of the floods, and are also well-", "known."
+        ),
         ["The people of the lake have a long understanding of the floods, and are also well-known."],
     ),
-    "an address": (text(50, 700, "Mekong Traders", "12 River Road,", "Kampot"), ["Mekong Traders", "12 River Road,", "Kampot"]),
+    "an address": (
+        text(50, 700, "Mekong Traders", "12 River Road,", "Kampot"),
+        ["Mekong Traders", "12 River Road,", "Kampot"],
+    ),
     "cells without rules": (
         text(50, 700, "Fruit") + text(90, 700, "Colour") + text(50, 688, "apple") + text(90, 688, "green"),
         ["Fruit", "Colour", "apple", "green"],
     ),
-    "cells that only a rule parts": (text(50, 700, "Fruit") + text(74, 700, "Colour") + "72 690 m 72 720 l S", ["Fruit", "Colour"]),
+    "cells that only a rule parts": (
+        text(50, 700, "Fruit") + text(74, 700, "Colour") + "72 690 m 72 720 l S",
+        ["Fruit", "Colour"],
+    ),
     "bullets": (text(50, 700, "• the first thing", "• the second"), ["the first thing", "the second"]),
     "leaders": (text(50, 700, "Rivers . . . . . . . . 4", "Lakes .............. 12"), ["Rivers", "Lakes"]),
-    "styles": ("BT 50 700 Td /F 10 Tf (A very ) Tj /B 10 Tf (old ) Tj /F 10 Tf (dog sleeps) Tj ET", ["A very <old> dog sleeps"]),
-    "a footnote's mark": ("BT 50 700 Td /F 10 Tf (The dog) Tj /F 6 Tf 4 Ts (2) Tj /F 10 Tf 0 Ts ( sleeps) Tj ET", ["The dog{} sleeps"]),
-    "code in a sentence": ("BT 50 700 Td /F 10 Tf (Now run ) Tj /C 10 Tf (make all) Tj /F 10 Tf ( again.) Tj ET", ["Now run {} again."]),
+    "styles": (
+        "BT 50 700 Td /F 10 Tf (A very ) Tj /B 10 Tf (old ) Tj /F 10 Tf (dog sleeps) Tj ET",
+        ["A very <old> dog sleeps"],
+    ),
+    "a footnote's mark": (
+        "BT 50 700 Td /F 10 Tf (The dog) Tj /F 6 Tf 4 Ts (2) Tj /F 10 Tf 0 Ts ( sleeps) Tj ET",
+        ["The dog{} sleeps"],
+    ),
+    "code in a sentence": (
+        "BT 50 700 Td /F 10 Tf (Now run ) Tj /C 10 Tf (make all) Tj /F 10 Tf ( again.) Tj ET",
+        ["Now run {} again."],
+    ),
     "code": (text(50, 700, *OPENING, *ENDING) + text(50, 600, "total = sum\\(prices\\)", font="C"), [WHOLE]),
     "typewritten prose": (text(50, 700, *OPENING, *ENDING, font="C"), [WHOLE]),
     "a drop capital": (
@@ -54,14 +71,18 @@ def test_units(tmp_path, case):
 
 
 def test_a_paragraph_goes_on_over_a_page_and_past_its_footer(tmp_path):
-    result = translated(tmp_path, pdf_of(text(50, 100, *OPENING) + text(50, 40, "Draft", size=8), text(50, 700, *ENDING)))
+    result = translated(
+        tmp_path, pdf_of(text(50, 100, *OPENING) + text(50, 40, "Draft", size=8), text(50, 700, *ENDING))
+    )
     assert result.units == [WHOLE, "Draft"]
     assert f"{result.text(0).removesuffix(' DRAFT')} {result.text(1)}".strip() == WHOLE.upper()
 
 
 def test_khmer_clusters_are_read_from_their_actual_text(tmp_path):
     clusters = ["ខ្មែ", "រ", " ", "ស្រ", "លា", "ញ់"]
-    shown = "".join(f"/Span <</ActualText <feff{each.encode('utf-16-be').hex()}>>> BDC (a) Tj EMC " for each in clusters)
+    shown = "".join(
+        f"/Span <</ActualText <feff{each.encode('utf-16-be').hex()}>>> BDC (a) Tj EMC " for each in clusters
+    )
     assert units_of(tmp_path, f"BT 50 700 Td /F 10 Tf {shown} ET") == ["".join(clusters)]
 
 

@@ -21,7 +21,7 @@ def longer(unit):
     return ["NOW AND THEN ", *shout(unit)]
 
 
-@pytest.mark.parametrize("shown", ["[(Price) -9000 (12.50)] TJ", "2 1 (Price) \" [-9000 (12.50)] TJ"])
+@pytest.mark.parametrize("shown", ["[(Price) -9000 (12.50)] TJ", '2 1 (Price) " [-9000 (12.50)] TJ'])
 def test_the_source_is_removed_and_what_shares_its_operator_does_not_move(tmp_path, shown):
     result = translated(tmp_path, f"BT /F 10 Tf 12 TL 80 Tz 50 700 Td {shown} ET")
     assert "PRICE" in result.text()
@@ -52,7 +52,9 @@ def test_a_shared_form_is_right_on_every_page(tmp_path):
 
 def test_a_link_and_its_underline_follow_their_word(tmp_path):
     pdf = pdf_of(text(50, 700, "See the map today") + "87 698.2 19.5 0.5 re f")
-    pdf.pages[0].Annots = [Dictionary(Subtype=Name.Link, Rect=[87, 697, 107, 709], A=Dictionary(URI="https://a.example"))]
+    pdf.pages[0].Annots = [
+        Dictionary(Subtype=Name.Link, Rect=[87, 697, 107, 709], A=Dictionary(URI="https://a.example"))
+    ]
     result = translated(tmp_path, pdf, longer)
     assert result.units == ["See the <map> today"]
     assert b"698.2" not in all_bytes(result.path)
@@ -62,7 +64,9 @@ def test_a_link_and_its_underline_follow_their_word(tmp_path):
 
 
 def test_code_in_a_sentence_moves_with_it(tmp_path):
-    result = translated(tmp_path, "BT 50 700 Td /F 10 Tf (Now run ) Tj /C 10 Tf (make) Tj /F 10 Tf ( again) Tj ET", longer)
+    result = translated(
+        tmp_path, "BT 50 700 Td /F 10 Tf (Now run ) Tj /C 10 Tf (make) Tj /F 10 Tf ( again) Tj ET", longer
+    )
     assert result.box("RUN")[2] < result.box("make")[0] < result.box("make")[2] < result.box("AGAIN")[0]
 
 

@@ -53,7 +53,7 @@ def take_rules(line: Line, artwork: Artwork) -> None:
         elif not is_formula:
             continue
         line.rules.append(rule)
-        artwork.remove(index)
+        artwork.remove(int(index))
 
 
 def take_highlights(line: Line, artwork: Artwork) -> None:
@@ -72,7 +72,7 @@ def take_highlights(line: Line, artwork: Artwork) -> None:
             for glyph in glyphs:
                 glyph.highlight = patch.colour
             line.rules.append(patch)
-            artwork.remove(index)
+            artwork.remove(int(index))
 
 
 def mark_links(lines: list[Line], links: list[Link], to_upright: Matrix) -> None:

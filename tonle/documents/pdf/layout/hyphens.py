@@ -7,7 +7,22 @@ from tonle.documents.pdf.model import Block
 _WORD = regex.compile(r"\p{L}++(?:-\p{L}++)*+")
 _BROKEN = regex.compile(r"(?r)(?P<word>\p{L}[\p{L}-]*)[-‐]\Z")
 # English words that mostly keep their hyphen. A judgement.
-_PREFIXES = {"self", "non", "well", "high", "low", "long", "short", "cross", "multi", "anti", "semi", "two", "three", "e"}
+_PREFIXES = {
+    "self",
+    "non",
+    "well",
+    "high",
+    "low",
+    "long",
+    "short",
+    "cross",
+    "multi",
+    "anti",
+    "semi",
+    "two",
+    "three",
+    "e",
+}
 _MOST_WORDS = 200_000  # A judgement: more than a long book has.
 _SHORTEST_HALF = 3  # letters. Shorter words, such as "in", are also syllables
 

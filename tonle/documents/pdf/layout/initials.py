@@ -23,7 +23,9 @@ def join_drop_capitals(lines: list[Line]) -> list[Line]:
         is_word = first.box.left > min(line.box.left for line in beside) + first.look.size / 6
         text = f"{capital.text} " if is_word else capital.text
         drawn = tuple(each for glyph in capital.glyphs for each in glyph.drawn)
-        first.glyphs.insert(0, replace(capital.glyphs[0], text=text, baseline=first.baseline, look=first.look, drawn=drawn))
+        first.glyphs.insert(
+            0, replace(capital.glyphs[0], text=text, baseline=first.baseline, look=first.look, drawn=drawn)
+        )
         first.text = text + first.text
         for line in beside:
             line.box = line.box._replace(left=capital.box.left)

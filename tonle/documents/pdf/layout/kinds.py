@@ -12,7 +12,9 @@ _WORD = regex.compile(
 )
 _PLAIN_WORD = regex.compile(r"""[("“‘']?(?:\p{Lu}?[\p{Ll}\p{Lo}\p{M}'’-]++|\p{Lu}++|[\d.,$%]++)[.,;:!?)"”’]{0,2}""")
 _PAGE_NUMBERS = regex.compile(r"(?:(?:[ivx]++|[IVX]++|\d++)\.?+(?: |\Z))++")  # such as xiv
-_SIGNATURE = regex.compile(r"(?:[\w.*]++ ){0,3}[\w.*]++ ?\([^().]*+\)?;?")  # int open (char *name), with its names in italics
+_SIGNATURE = regex.compile(
+    r"(?:[\w.*]++ ){0,3}[\w.*]++ ?\([^().]*+\)?;?"
+)  # int open (char *name), with its names in italics
 _OPERATOR = regex.compile(r"[=≤≥≈≠∑∫√∈]")
 
 # These are judgements.
@@ -42,9 +44,7 @@ def _classify(block: Block, is_typewritten: bool) -> None:
         block.kind = "other"
     elif _is_formula(glyphs, text, plain_text):
         block.kind = "formula"
-    elif is_all_monospaced(block) and _is_code(block, is_typewritten):
-        block.kind = "code"
-    elif glyphs[0].look.monospaced and not is_typewritten and _SIGNATURE.fullmatch(text):
+    elif glyphs[0].look.monospaced and _is_code(block, is_typewritten):
         block.kind = "code"
 
 
@@ -62,6 +62,8 @@ def _is_formula(glyphs: list[Glyph], text: str, plain_text: str) -> bool:
 
 
 def _is_code(block: Block, is_typewritten: bool) -> bool:
+    if not is_all_monospaced(block):
+        return not is_typewritten and _SIGNATURE.fullmatch(block.text) is not None
     code_lines = sum(kind_of_line(line.text) in ("code", "header", "comment") for line in block.lines)
     share = _share_of_plain_words(block.text)
     if is_typewritten:

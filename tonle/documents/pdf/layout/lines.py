@@ -31,7 +31,9 @@ _FILLER = regex.compile(r"(?P<leader>(?:[.·…] ?){5,}+|(?:… ?){2,}+)|(?P<bla
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 _LEFT_TO_RIGHT = regex.compile(r"[\p{Bidi_Class=L}\d]")
 # Accents that TeX draws as glyphs of their own, and the combining marks for them.
-_ACCENTS = dict(zip("`´ˆ˜¯˘˙¨˚˝ˇ¸", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", strict=True))
+_ACCENTS = dict(
+    zip("`´ˆ˜¯˘˙¨˚˝ˇ¸", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", strict=True)
+)
 
 _Role = Literal["text", "marker", "leader", "blank"]
 
@@ -82,7 +84,11 @@ def _with_spaces(run: Run) -> list[Glyph]:
 
 def _tracking(ink: list[Glyph], size: float) -> float:
     """The gap between the letters of a word, in text that is spaced out."""
-    gaps = [after.left - before.right for before, after in pairwise(ink[:30]) if before.text[:1].isalpha() and after.text[:1].isalpha()]
+    gaps = [
+        after.left - before.right
+        for before, after in pairwise(ink[:30])
+        if before.text[:1].isalpha() and after.text[:1].isalpha()
+    ]
     if len(gaps) < 3 or not all(glyph.drawn and not glyph.look.symbolic for glyph in ink[:30]):
         return 0.0
     return min(max(statistics.median_low(gaps), 0.0), size)
@@ -161,7 +167,8 @@ def _in_logical_order(glyphs: list[Glyph]) -> list[Glyph]:
     ordered: list[Glyph] = []
     from_right = sorted(glyphs, key=lambda glyph: -glyph.left)
     for is_latin, group in groupby(from_right, key=lambda glyph: bool(_LEFT_TO_RIGHT.match(glyph.text))):
-        ordered += reversed(list(group)) if is_latin else group
+        stretch = list(group)
+        ordered += reversed(stretch) if is_latin else stretch
     return ordered
 
 

@@ -107,7 +107,9 @@ def _is_footer(block: Block, prose: list[Block]) -> bool:
 
 
 def _starts_on_earlier_page(block: Block, blocks: list[Block]) -> bool:
-    return block.is_continuation and not any(block in other.paragraph() for other in blocks if not other.is_continuation)
+    return block.is_continuation and not any(
+        block in other.paragraph() for other in blocks if not other.is_continuation
+    )
 
 
 def _is_under(block: Block, other: Block) -> bool:
@@ -138,6 +140,10 @@ def _join(block: Block, following: Block) -> None:
     size = block.look.size
     is_same_measure = abs(following.box.width - block.box.width) < 3 * size and first.box.left < following.box.left + 1
     is_running_text = len(block.lines) > 2 and len(following.lines) > 1 and is_same_measure
-    if starts_in_lower_case(first) or is_running_text or (is_unspaced(first.text) and len(block.lines) > 1 and is_same_measure):
+    if (
+        starts_in_lower_case(first)
+        or is_running_text
+        or (is_unspaced(first.text) and len(block.lines) > 1 and is_same_measure)
+    ):
         block.continuation = following
         following.is_continuation = True

@@ -48,7 +48,7 @@ def lay_out(page: Page) -> list[Block]:
 
 
 def _is_square(angle: int) -> bool:
-    """Whether an angle is a multiple of a right angle. The box around slanted text, such as a watermark, is mostly empty."""
+    """Whether an angle is along an axis. The box around slanted text, such as a watermark, is mostly empty."""
     return angle % 90 == 0
 
 

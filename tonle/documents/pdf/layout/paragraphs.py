@@ -24,7 +24,9 @@ _HEADING = 1.25  # times the size of the page's body text
 _NEARBY = 4  # lines on each side that show where a stack's edge is
 
 _ABBREVIATION = r"\b(?:\p{Lu}|Mrs?|Ms|Dr|Prof|Fig|No|vs|e\.g|i\.e|cf)"
-ENDS_SENTENCE = regex.compile(rf"(?!(?<={_ABBREVIATION})\.)" + r"""[.!?:…។៕៖。！？]["'”’»)\]]*+(?:\d{1,3}|\[\d+\])?\Z""")
+ENDS_SENTENCE = regex.compile(
+    rf"(?!(?<={_ABBREVIATION})\.)" + r"""[.!?:…។៕៖。！？]["'”’»)\]]*+(?:\d{1,3}|\[\d+\])?\Z"""
+)
 _STARTS_IN_LOWER_CASE = regex.compile(r"""[(“"‘]?\p{Ll}(?![\w.+-]*+(?:@|://)|ww\.|\p{Lu})""")
 _UNFINISHED = regex.compile(
     r"(?:\p{L}[-‐\xad]|[,&/]|\b(?i:an?|the|and|or|of|for|with|from|into|to|in|on|by|at|as|that|is|are|their|its|our|your))\Z"
@@ -137,8 +139,12 @@ class Paragraphs:
         if reads_on:
             return slack < word + upper.box.width or is_wrapped
         if slack > word + size / 2:
-            return self._is_heading(upper) and not ends_sentence and _is_centred(upper, line) and slack < upper.box.width
-        if ends_sentence and sum(ENDS_SENTENCE.search(each.text[-12:]) is not None for each in nearby) > 0.7 * len(nearby):
+            return (
+                self._is_heading(upper) and not ends_sentence and _is_centred(upper, line) and slack < upper.box.width
+            )
+        if ends_sentence and sum(ENDS_SENTENCE.search(each.text[-12:]) is not None for each in nearby) > 0.7 * len(
+            nearby
+        ):
             return False  # a sentence to a line
         if paragraph[0].marker and not ends_sentence:
             return True
@@ -185,7 +191,10 @@ def _is_spaced_apart(stack: list[Line], index: int, reads_on: bool, is_wide: boo
 def _changes_style(upper: Line, line: Line) -> bool:
     """Whether two lines have no style in common, as a heading and its text do."""
     upper_styles, styles = [
-        {(look.bold, look.italic, look.monospaced, look.colour) for look in {glyph.look for glyph in each.glyphs if glyph.text[:1].isalnum()}}
+        {
+            (look.bold, look.italic, look.monospaced, look.colour)
+            for look in {glyph.look for glyph in each.glyphs if glyph.text[:1].isalnum()}
+        }
         for each in (upper, line)
     ]
     return upper_styles.isdisjoint(styles)

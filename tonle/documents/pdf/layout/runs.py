@@ -98,15 +98,18 @@ def _merge_row(row: list[Run]) -> list[Run]:
     merged: list[Run] = []
     for run in sorted(row, key=lambda run: run.left):
         last = merged[-1] if merged else None
-        if not last or run.left - last.right > _wide_gap(run.glyphs[0], min(run.size, last.size)):
-            merged.append(run)
-        elif max(run.size, last.size) > _DROP_CAP * min(run.size, last.size):
+        if not last or _are_apart(last, run):
             merged.append(run)
         elif run.left > last.right - run.size / 4:
             last.extend(run)
         elif not _overlay(last, run):
             merged.append(run)
     return merged
+
+
+def _are_apart(before: Run, run: Run) -> bool:
+    smaller, larger = sorted((before.size, run.size))
+    return run.left - before.right > _wide_gap(run.glyphs[0], smaller) or larger > _DROP_CAP * smaller
 
 
 def _overlay(run: Run, other: Run) -> bool:

@@ -20,7 +20,10 @@ class Boxes:
 
     def __init__(self, boxes: Iterable[Box]) -> None:
         self._edges = np.array(list(boxes), float).reshape(-1, 4).T.copy()
-        self.left, self.bottom, self.right, self.top = self._edges
+        self.left: NDArray[np.float64] = self._edges[0]
+        self.bottom: NDArray[np.float64] = self._edges[1]
+        self.right: NDArray[np.float64] = self._edges[2]
+        self.top: NDArray[np.float64] = self._edges[3]
 
     def __getitem__(self, index: int) -> Box:
         return Box(*self._edges[:, index].tolist())

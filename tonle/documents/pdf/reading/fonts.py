@@ -17,10 +17,16 @@ from tonle.documents.pdf.reading.encodings import CMap, name_of, simple_encoding
 _SUBSET_PREFIX = re.compile(r"^(?:[A-Z]{6}\+)+")
 _BOLD = re.compile(r"(?i:bold|black|heavy|demi|-medi(?:ital)?$)|[-.]Bd|^(?:CM|SF|EC)(?:SS)?B|^SFSX|\.BI?$|T[BZ]I?$")
 _ITALIC = re.compile(r"(?i:ital|obli|slant)|It$|^(?:CM|SF|EC)(?:BX)?(?:TI|SL)|\.B?I$")
-_MONOSPACED = re.compile(r"(?i:mono(?!type)|courier|consol|menlo|monaco|typewriter|(?<!uni)code|NimbusMon)|^(?:CM|SF|EC)\w?\w?TT|^t?xtt")
-_MATHEMATICS = re.compile(r"^(?:CMMI|CMB?SY|CMEX|MSAM|MSBM|EU[FSRE]|RSFS|MTMI|MTSY|MTEX|r?[tp]x(?:mi|sy|ex))|Math", re.I)
+_MONOSPACED = re.compile(
+    r"(?i:mono(?!type)|courier|consol|menlo|monaco|typewriter|(?<!uni)code|NimbusMon)|^(?:CM|SF|EC)\w?\w?TT|^t?xtt"
+)
+_MATHEMATICS = re.compile(
+    r"^(?:CMMI|CMB?SY|CMEX|MSAM|MSBM|EU[FSRE]|RSFS|MTMI|MTSY|MTEX|r?[tp]x(?:mi|sy|ex))|Math", re.I
+)
 _DINGBATS = re.compile(r"symbol|dingbat|wingding|webding|awesome|icons", re.I)
-_SANS = re.compile(r"(?i:sans|arial|helvet|calibri|verdana|tahoma|segoe|gothic|roboto|myriad|frutiger|univers|aptos|SanL)|^(?:CM|SF)SS")
+_SANS = re.compile(
+    r"(?i:sans|arial|helvet|calibri|verdana|tahoma|segoe|gothic|roboto|myriad|frutiger|univers|aptos|SanL)|^(?:CM|SF)SS"
+)
 _SERIF = re.compile(
     r"(?i:times|serif|roman|georgia|garamond|cambria|minion|palat|antiqua|bookman|century|baskerv|caslon|charter|melior"
     r"|libertin|schoolb|NimbusRom|Palladio|utopia|stix|tinos)|^(?:CM|SF|EC)[A-Z]+\d"

@@ -36,7 +36,11 @@ class Annotations:
     def place(self, link: Link, box: Box) -> None:
         boxes = self._places[link.target]
         self._models[link.target] = link
-        if boxes and abs(boxes[-1].centre[1] - box.centre[1]) < box.height / 2 and boxes[-1].grown(box.height / 2).meets(box):
+        if (
+            boxes
+            and abs(boxes[-1].centre[1] - box.centre[1]) < box.height / 2
+            and boxes[-1].grown(box.height / 2).meets(box)
+        ):
             boxes[-1] = union([boxes[-1], box])
         else:
             boxes.append(box)

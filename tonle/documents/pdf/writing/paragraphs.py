@@ -76,7 +76,7 @@ def _replace(paragraph: Paragraph, typeset: Typeset, writers: Mapping[Page, Page
 
 
 def _follow(paragraph: Paragraph, place: Place, scale: float, writer: PageWriter, drawing: list[bytes]) -> None:
-    """Bring what belongs to a span to where it was set: its link, its old glyphs, and the colour behind or through it."""
+    """Bring what belongs to a span to where it was set: its link, its old glyphs, its highlight and its strike."""
     source = paragraph.sources[place.id]
     formatting = source.formatting if isinstance(source, Kept) else source
     angle = paragraph.blocks[place.frame].look.angle

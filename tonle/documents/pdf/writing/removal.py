@@ -86,14 +86,11 @@ class Removal:
 
 def _without_items(showing: Showing, removed: set[int]) -> list[Any]:
     """Instructions that show the other codes of an operator, and move the pen just as it did."""
-    elements: list[bytes | float] = []
+    elements: list[Any] = []
     for index, item in enumerate(showing.items):
         element = showing.skips[index] if index in removed else item
-        last = elements[-1] if elements else None
-        if isinstance(element, bytes) and isinstance(last, bytes):
-            elements[-1] = last + element
-        elif isinstance(element, float) and isinstance(last, float):
-            elements[-1] = last + element
+        if elements and type(element) is type(elements[-1]):  # strings are joined, and numbers added
+            elements[-1] += element
         else:
             elements.append(element)
     array = pikepdf.Array([pikepdf.String(each) if isinstance(each, bytes) else round(each, 3) for each in elements])
