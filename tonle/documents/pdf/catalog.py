@@ -1,4 +1,4 @@
-"""What belongs to the whole file: its bookmarks, its title, its language and its signatures."""
+"""What belongs to the whole file: its bookmarks, its descriptions, its language and its signatures."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,12 +15,25 @@ from tonle.text.units.unit import Translate, translate_text
 def translate_bookmarks(pdf: pikepdf.Pdf, translate: Translate) -> None:
     outlines = pdf.Root.get("/Outlines")
     for number, bookmark in enumerate(_walk([outlines], ("/Next", "/First"))):
-        title = bookmark.get("/Title")
-        if isinstance(title, pikepdf.String) and has_words(_text_of(title)):
-            source = " ".join(_text_of(title).split())
-            translation = translate_text(source, translate, f"bookmark {number}")
-            if translation != source:
-                bookmark.Title = translation.encode(errors="replace").decode()
+        _translate_entry(bookmark, "/Title", translate, f"bookmark {number}")
+
+
+def translate_descriptions(pdf: pikepdf.Pdf, translate: Translate) -> None:
+    """Translate what a screen reader says of figures and of form fields."""
+    for element in _walk([pdf.Root.get("/StructTreeRoot")], ("/K",)):
+        if element.get("/S") == "/Figure":
+            _translate_entry(element, "/Alt", translate, "a figure's description")
+    for field in _walk([pdf.Root.get("/AcroForm")], ("/Fields", "/Kids")):
+        _translate_entry(field, "/TU", translate, "a field's description")
+
+
+def _translate_entry(dictionary: Any, key: str, translate: Translate, where: str) -> None:
+    string = dictionary.get(key)
+    source = " ".join(_text_of(string).split()) if isinstance(string, pikepdf.String) else ""
+    if has_words(source):
+        translation = translate_text(source, translate, where)
+        if translation != source:
+            dictionary[key] = translation.encode(errors="replace").decode()
 
 
 def _text_of(string: Any) -> str:

@@ -26,6 +26,7 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
         output = Output(pdf, Typesetter(pdf, document))
         _translate_pages(output, document, translate)
         catalog.translate_bookmarks(pdf, translate)
+        catalog.translate_descriptions(pdf, translate)
         if document.collecting:
             return
         catalog.set_language(pdf, document.target)
@@ -44,8 +45,8 @@ def _translate_pages(output: Output, document: Document, translate: Translate) -
         for source, page, _ in filter(None, (current, following)):
             if page not in writers:
                 writers[page] = PageWriter(output, source, page)
-        left.note(*current)
         set_paragraphs(changed, writers, output.typesetter, document)
+        left.note(*current)
         writers.pop(current.page).write()
     left.warn(document)
 

@@ -39,6 +39,11 @@ def test_a_state_that_the_page_leaves_open_does_not_move_the_translation(tmp_pat
     assert result.box("OLD")[:2] == pytest.approx((50, 700), abs=1.5)
 
 
+def test_a_hidden_copy_of_the_source_goes_too(tmp_path):
+    result = translated(tmp_path, text(50, 700, "Old dogs") + "3 Tr " + text(50, 700, "Old dogs"))
+    assert (result.text(), result.warnings) == ("OLD DOGS", [])
+
+
 def test_a_shared_form_is_right_on_every_page(tmp_path):
     pdf = pdf_of("/X Do", "1 0 0 1 0 -300 cm /X Do")
     form = pdf.make_stream(text(50, 700, "Old dogs").encode(), Subtype=Name.Form, BBox=[0, 0, 612, 792])

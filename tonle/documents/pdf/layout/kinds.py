@@ -21,16 +21,26 @@ _OPERATOR = regex.compile(r"[=≤≥≈≠∑∫√∈]")
 _MOST_UNREADABLE = 0.15  # of a paragraph's glyphs. Fewer are signs, which are drawn again as they were
 _FEWEST_PLAIN_WORDS = 0.85  # among the words of typewritten prose
 _SHORTEST_TYPED_PROSE = 6  # words, on a page that has other fonts for its prose
+_FEW_CODE_LINES = 0.05  # of the lines of a page that has no other font
 _TYPEWRITTEN = 0.7  # plain words, among all those of a page that was typed
 
 
 def classify(blocks: list[Block]) -> None:
-    typed = " ".join(block.text for block in blocks if block.look.monospaced)
-    is_mostly_typed = len(typed) > sum(len(block.text) for block in blocks) / 2
-    is_typewritten = is_mostly_typed and _share_of_plain_words(typed) > _TYPEWRITTEN
+    is_typewritten = _is_typewritten(blocks)
     for block in blocks:
         if block.kind == "prose":
             _classify(block, is_typewritten)
+
+
+def _is_typewritten(blocks: list[Block]) -> bool:
+    """Whether a page uses a typewriter font for its prose, as transcripts and old reports do, and not for code."""
+    lines = [line for block in blocks for line in block.lines]
+    typed = [line.text for line in lines if line.look.monospaced]
+    if len(typed) <= len(lines) / 2:
+        return False
+    if _share_of_plain_words(" ".join(typed)) > _TYPEWRITTEN:
+        return True
+    return len(typed) == len(lines) and sum(kind_of_line(text) == "code" for text in typed) < _FEW_CODE_LINES * len(typed)
 
 
 def _classify(block: Block, is_typewritten: bool) -> None:

@@ -26,6 +26,7 @@ _NUMBER = r"""
 """
 _MARKER = regex.compile(rf"{_BULLET} | [-–—*o§] | {_NUMBER} | \d{{1,2}}", regex.VERBOSE)
 _SURE_MARKER = regex.compile(_BULLET)
+_DINGBAT_FONT = regex.compile("(?i)dingbat|wingding")  # whose signs are often read as letters
 LIST_ITEM = regex.compile(rf"(?: [-–—*] | {_NUMBER} ) \ ", regex.VERBOSE)
 _FILLER = regex.compile(r"(?P<leader>(?:[.·…] ?){5,}+|(?:… ?){2,}+)|(?P<blank>(?:_ ?){3,}+)")
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
@@ -128,7 +129,8 @@ def _marker_length(glyphs: list[Glyph]) -> int:
     if len(glyphs) < 3:
         return 0
     first = glyphs[0]
-    if _SURE_MARKER.fullmatch(first.text) and (glyphs[1].text == " " or first.look.font != glyphs[1].look.font):
+    is_bullet = _SURE_MARKER.fullmatch(first.text) or _DINGBAT_FONT.search(first.look.font)
+    if is_bullet and (glyphs[1].text == " " or first.look.font != glyphs[1].look.font):
         return 1
     length = next((index for index, glyph in enumerate(glyphs[:12]) if glyph.text == " "), 0)
     if not length or length == len(glyphs) - 1:
@@ -172,6 +174,10 @@ def _in_logical_order(glyphs: list[Glyph]) -> list[Glyph]:
     return ordered
 
 
+def _is_marker(line: Line) -> bool:
+    return bool(_MARKER.fullmatch(line.text) or (len(line.text) == 1 and _DINGBAT_FONT.search(line.look.font)))
+
+
 def _relate(before: Line, line: Line) -> None:
     """Tie a line to the marker before it, and to the leader after it."""
     size = line.look.size
@@ -180,6 +186,6 @@ def _relate(before: Line, line: Line) -> None:
         return
     if line.role == "leader" and before.role == "text":
         before.leader = line
-    elif line.role == "text" and not before.marker and _MARKER.fullmatch(before.text):
+    elif line.role == "text" and not before.marker and _is_marker(before):
         before.role = "marker"
         line.marker = before

@@ -50,7 +50,10 @@ def on_white(colour: Colour | None, opacity: float) -> Colour | None:
     return tuple(paper + opacity * (value - paper) for value in colour)
 
 
+def lightness(colour: Colour) -> float:
+    """From 0 for black or a full colour, to 1 for white."""
+    return 1 - max(colour) if len(colour) == 4 else min(colour)
+
+
 def is_white(colour: Colour | None) -> bool:
-    if colour is None:
-        return False
-    return max(colour) < 1 - _WHITE_ENOUGH if len(colour) == 4 else min(colour) > _WHITE_ENOUGH
+    return colour is not None and lightness(colour) > _WHITE_ENOUGH

@@ -190,7 +190,7 @@ class Interpreter:
         glyphs, advance = text.show(elements, state, self._text_matrix, self._content, self._index, self._marks)
         self._text_matrix = multiply((1.0, 0.0, 0.0, 1.0, advance, 0.0), self._text_matrix)
         if glyphs:
-            self._list_for(glyphs).extend(glyphs)
+            self._list_for(glyphs).extend(text.within_clip(glyphs, state.clip))
 
     def _list_for(self, glyphs: list[Glyph]) -> list[Glyph]:
         """Where an operator's glyphs belong: with those that are seen, hidden or fixed."""
@@ -295,6 +295,7 @@ class Interpreter:
             self._draw_form(drawn)
             return
         is_opaque = not any(drawn.get(key) is not None for key in ("/SMask", "/Mask", "/ImageMask", "/SMaskInData"))
+        is_opaque = is_opaque and not (self._state.matrix[0] and self._state.matrix[1])  # if slanted, it fills no box
         self._add([Shape("picture", _UNIT_SQUARE.transformed(self._state.matrix))], is_opaque)
 
     def _draw_form(self, form: Any) -> None:

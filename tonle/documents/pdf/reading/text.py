@@ -93,6 +93,17 @@ def show(
     return glyphs, pen * em
 
 
+def within_clip(glyphs: list[Glyph], clip: Box) -> list[Glyph]:
+    """The glyphs, with those that the clip cuts off at the end, as a narrow cell does, joined to the last that shows."""
+    if glyphs[0].look.angle or not glyphs[0].left < clip.right < glyphs[-1].left:
+        return glyphs
+    count = sum(glyph.left < clip.right for glyph in glyphs)
+    rest = glyphs[count - 1 :]
+    last = _joined(rest, rest[:1], "".join(glyph.text for glyph in rest), rest[0])
+    last.right = min(last.right, clip.right)
+    return [*glyphs[: count - 1], last]
+
+
 def with_actual_text(glyphs: list[Glyph], actual_text: str) -> list[Glyph]:
     """The glyphs of a stretch of marked content, given the text that it says they stand for."""
     text = clean(actual_text.replace("\ufeff", ""))

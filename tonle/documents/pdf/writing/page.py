@@ -7,6 +7,7 @@ import pikepdf
 
 from tonle.documents.pdf.geometry import Box, Matrix, Point, apply, multiply, rotation
 from tonle.documents.pdf.model import Block, Glyph, Page
+from tonle.documents.pdf.reading.colours import is_white, lightness
 from tonle.documents.pdf.reading.content import Drawn, Mark
 from tonle.documents.pdf.typesetting.model import Colour
 from tonle.documents.pdf.typesetting.typesetter import Typesetter
@@ -14,6 +15,10 @@ from tonle.documents.pdf.units import Kept
 from tonle.documents.pdf.writing.annotations import Annotations
 from tonle.documents.pdf.writing.removal import Forms, Removal, compressed_stream
 from tonle.documents.pdf.writing.structure import Structure
+
+# These are judgements.
+_WATERMARK_SIZE = 30  # points
+_PALE = 0.5
 
 _COLOUR_OPERATORS = {1: b"g", 3: b"rg", 4: b"k"}
 
@@ -41,6 +46,7 @@ class PageWriter:
 
     def remove_block(self, block: Block) -> None:
         self.annotations.vacate(block)
+        self._remove_hidden_copy(block)
         for line in block.lines:
             self.remove_glyphs(line.glyphs)
             if self._page.scan:
@@ -49,6 +55,17 @@ class PageWriter:
                 assert rule.subpath
                 self._removal.add_rule(rule.subpath)
 
+    def _remove_hidden_copy(self, block: Block) -> None:
+        """Remove what lies unseen under a block, which would be copied along with the translation."""
+        hidden = []
+        for glyph in self._page.hidden:
+            is_under = glyph.look.angle == block.look.angle and block.box.has(glyph.left + 0.5, glyph.baseline)
+            if is_under and not any(mark.tag == "/OC" for drawn in glyph.drawn for mark in drawn.showing.marks):
+                self.remove_glyphs([glyph])
+            else:
+                hidden.append(glyph)
+        self._page.hidden = hidden
+
     def remove_glyphs(self, glyphs: Iterable[Glyph]) -> None:
         self._removal.add_glyphs(drawn for glyph in glyphs for drawn in glyph.drawn)
 
@@ -56,8 +73,11 @@ class PageWriter:
         """Draw something in place of a block: as transparent as it was, in its layer, and under its tag."""
         drawn = block.lines[0].glyphs[0].drawn
         marks = drawn[0].showing.marks if drawn else ()
-        if block.look.opacity < 1:
+        is_watermark = _is_watermark(block)
+        if block.look.opacity < 1 or is_watermark:
             state = pikepdf.Dictionary(ca=block.look.opacity, CA=block.look.opacity)
+            if is_watermark:  # it is drawn last, and must not hide what it was behind
+                state.BM = pikepdf.Name.Darken
             operators = b"q %b gs\n%b\nQ" % (self._name("/ExtGState", state), operators)
         for opening in self._openings(marks):
             operators = b"%b\n%b\nEMC" % (opening, operators)
@@ -141,6 +161,15 @@ class PageWriter:
         for stale in ("/Thumb", "/PieceInfo"):  # a picture of the old page, and an editor's own copy of it
             if stale in self._source.obj:
                 del self._source.obj[stale]
+
+
+def _is_watermark(block: Block) -> bool:
+    """Whether a block is large or slanted, and pale, on bare paper."""
+    look = block.look
+    if (look.size < _WATERMARK_SIZE and not look.angle % 90) or lightness(look.colour) < _PALE:
+        return False
+    centre = apply(rotation(look.angle), *block.box.centre)
+    return all(is_white(shape.colour) for shape in block.page.shapes if shape.box.has(*centre) and shape.kind != "rule")
 
 
 def filled(box: Box, colour: Colour, matrix: Matrix) -> bytes:
