@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import regex
@@ -23,8 +23,10 @@ _OTHER_SIZE = 0.15
 
 _JOINS_FORMULA = regex.compile(r"[\d.]*+[=+<>×−/()\[\]|]*+[\d.]*+")
 _BROKEN_ADDRESS = regex.compile(r"(?:https?:|www\.)\S*[/._=?&-]\Z")
+_JOINS_NEXT_LINE = regex.compile(r"\w[–—/@_]\Z")
 # What the fonts for the translation are unlikely to have: unknown glyphs, emoji, dingbats and rarer signs.
 _PICTOGRAM = regex.compile(r"(?![©®°™±×÷−№])[\ufffd\p{Co}\p{So}\p{Sm}\u2460-\u24ff\ufe0f\U0001d400-\U0001d7ff]")
+_PUNCTUATION = frozenset(".,:;()")
 _HYPHENS = ("-", "‐", "\xad")
 
 
@@ -124,6 +126,8 @@ def paragraph_of(blocks: list[Block], vocabulary: Vocabulary) -> Paragraph:
             spaces = piece.text
             continue
         formatting = piece.formatting if isinstance(piece, _Text) and piece.formatting else current
+        if isinstance(piece, _Text) and piece.text in _PUNCTUATION and formatting != main and not formatting.link:
+            formatting = current  # its own style is not worth a pair of tags
         if isinstance(piece, Kept):
             formatting = current if piece.formatting.link == current.link and not spaces else main
         if current != main and formatting != current:
@@ -151,7 +155,10 @@ def _main_formatting(lengths: Counter[Formatting], block: Block) -> Formatting:
         return Formatting(Style(block.look.size))
     least = max(lengths.values()) / 2
     common = [formatting for formatting, length in lengths.most_common() if length >= least]
-    return min(common, key=lambda each: (bool(each.link or each.highlight), each.style.underline, each.style.bold, each.style.italic))
+    return min(
+        common,
+        key=lambda each: (bool(each.link or each.highlight), each.style.underline, each.style.bold, each.style.italic),
+    )
 
 
 def _pieces(blocks: list[Block], vocabulary: Vocabulary) -> list[_Piece]:
@@ -171,14 +178,16 @@ def _pieces(blocks: list[Block], vocabulary: Vocabulary) -> list[_Piece]:
                 pieces[-1] = last._replace(text=last.text[:-1])
         elif _has_space_at_end(line, following):
             pieces.append(_Text(" ", None))
-    return [piece._replace(text=piece.text.replace("\xad", "-")) if isinstance(piece, _Text) else piece for piece in pieces]
+    return [
+        piece._replace(text=piece.text.replace("\xad", "-")) if isinstance(piece, _Text) else piece for piece in pieces
+    ]
 
 
 def _has_space_at_end(line: Line, following: str) -> bool:
     if is_unspaced(line.text.rstrip("\u200b")[-1:]) and is_unspaced(following.lstrip("\u200b")[:1]):
-        return line.glyphs[-1].text == " " or line.text[-1] in "។៕៖"
+        return line.glyphs[-1].text == " " or line.text[-1] in "។៕៖ៗ"
     is_in_address = _BROKEN_ADDRESS.search(line.text.rpartition(" ")[2]) and not following[:1].isupper()
-    return not is_in_address
+    return not is_in_address and not _JOINS_NEXT_LINE.search(line.text[-2:])
 
 
 class _LineReader:
@@ -234,16 +243,16 @@ class _LineReader:
         if "kept" not in roles and "raised" not in roles:
             return roles
         spaces = [-1, *(index for index, glyph in enumerate(glyphs) if glyph.text == " "), len(glyphs)]
-        words = [range(before + 1, after) for before, after in zip(spaces, spaces[1:], strict=False)]
+        words = [range(before + 1, after) for before, after in pairwise(spaces)]
         for word in words:
             _settle_word(glyphs, roles, word)
-        for before, word in zip(words, words[1:], strict=False):
+        for before, word in pairwise(words):
             _join_formulas(glyphs, roles, before, word)
         return roles
 
     def _role(self, glyph: Glyph) -> str:
         look = glyph.look
-        if glyph.text == " " or not glyph.drawn:
+        if glyph.text == " " or not (glyph.drawn or glyph.text == "_"):
             return "text"
         if look.symbolic or (look.monospaced and not self._is_typed):
             return "kept"

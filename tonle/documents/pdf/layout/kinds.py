@@ -12,22 +12,35 @@ _WORD = regex.compile(
 )
 _PLAIN_WORD = regex.compile(r"""[("“‘']?(?:\p{Lu}?[\p{Ll}\p{Lo}\p{M}'’-]++|\p{Lu}++|[\d.,$%]++)[.,;:!?)"”’]{0,2}""")
 _PAGE_NUMBERS = regex.compile(r"(?:(?:[ivx]++|[IVX]++|\d++)\.?+(?: |\Z))++")  # such as xiv
+_SIGNATURE = regex.compile(
+    r"(?:[\w.*]++ ){0,3}[\w.*]++ ?\([^().]*+\)?;?"
+)  # int open (char *name), with its names in italics
 _OPERATOR = regex.compile(r"[=≤≥≈≠∑∫√∈]")
 
 # These are judgements.
 _MOST_UNREADABLE = 0.15  # of a paragraph's glyphs. Fewer are signs, which are drawn again as they were
 _FEWEST_PLAIN_WORDS = 0.85  # among the words of typewritten prose
 _SHORTEST_TYPED_PROSE = 6  # words, on a page that has other fonts for its prose
+_FEW_CODE_LINES = 0.05  # of the lines of a page that has no other font
 _TYPEWRITTEN = 0.7  # plain words, among all those of a page that was typed
 
 
 def classify(blocks: list[Block]) -> None:
-    typed = " ".join(block.text for block in blocks if block.look.monospaced)
-    is_mostly_typed = len(typed) > sum(len(block.text) for block in blocks) / 2
-    is_typewritten = is_mostly_typed and _share_of_plain_words(typed) > _TYPEWRITTEN
+    is_typewritten = _is_typewritten(blocks)
     for block in blocks:
         if block.kind == "prose":
             _classify(block, is_typewritten)
+
+
+def _is_typewritten(blocks: list[Block]) -> bool:
+    """Whether a page uses a typewriter font for its prose, as transcripts and old reports do, and not for code."""
+    lines = [line for block in blocks for line in block.lines]
+    typed = [line.text for line in lines if line.look.monospaced]
+    if len(typed) <= len(lines) / 2:
+        return False
+    if _share_of_plain_words(" ".join(typed)) > _TYPEWRITTEN:
+        return True
+    return len(typed) == len(lines) and sum(kind_of_line(text) == "code" for text in typed) < _FEW_CODE_LINES * len(typed)
 
 
 def _classify(block: Block, is_typewritten: bool) -> None:
@@ -41,7 +54,7 @@ def _classify(block: Block, is_typewritten: bool) -> None:
         block.kind = "other"
     elif _is_formula(glyphs, text, plain_text):
         block.kind = "formula"
-    elif is_all_monospaced(block) and _is_code(block, is_typewritten):
+    elif glyphs[0].look.monospaced and _is_code(block, is_typewritten):
         block.kind = "code"
 
 
@@ -59,6 +72,8 @@ def _is_formula(glyphs: list[Glyph], text: str, plain_text: str) -> bool:
 
 
 def _is_code(block: Block, is_typewritten: bool) -> bool:
+    if not is_all_monospaced(block):
+        return not is_typewritten and _SIGNATURE.fullmatch(block.text) is not None
     code_lines = sum(kind_of_line(line.text) in ("code", "header", "comment") for line in block.lines)
     share = _share_of_plain_words(block.text)
     if is_typewritten:

@@ -26,12 +26,15 @@ _NUMBER = r"""
 """
 _MARKER = regex.compile(rf"{_BULLET} | [-–—*o§] | {_NUMBER} | \d{{1,2}}", regex.VERBOSE)
 _SURE_MARKER = regex.compile(_BULLET)
+_DINGBAT_FONT = regex.compile("(?i)dingbat|wingding")  # whose signs are often read as letters
 LIST_ITEM = regex.compile(rf"(?: [-–—*] | {_NUMBER} ) \ ", regex.VERBOSE)
 _FILLER = regex.compile(r"(?P<leader>(?:[.·…] ?){5,}+|(?:… ?){2,}+)|(?P<blank>(?:_ ?){3,}+)")
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 _LEFT_TO_RIGHT = regex.compile(r"[\p{Bidi_Class=L}\d]")
 # Accents that TeX draws as glyphs of their own, and the combining marks for them.
-_ACCENTS = dict(zip("`´ˆ˜¯˘˙¨˚˝ˇ¸", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", strict=True))
+_ACCENTS = dict(
+    zip("`´ˆ˜¯˘˙¨˚˝ˇ¸", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", strict=True)
+)
 
 _Role = Literal["text", "marker", "leader", "blank"]
 
@@ -82,7 +85,11 @@ def _with_spaces(run: Run) -> list[Glyph]:
 
 def _tracking(ink: list[Glyph], size: float) -> float:
     """The gap between the letters of a word, in text that is spaced out."""
-    gaps = [after.left - before.right for before, after in pairwise(ink[:30]) if before.text[:1].isalpha() and after.text[:1].isalpha()]
+    gaps = [
+        after.left - before.right
+        for before, after in pairwise(ink[:30])
+        if before.text[:1].isalpha() and after.text[:1].isalpha()
+    ]
     if len(gaps) < 3 or not all(glyph.drawn and not glyph.look.symbolic for glyph in ink[:30]):
         return 0.0
     return min(max(statistics.median_low(gaps), 0.0), size)
@@ -122,7 +129,8 @@ def _marker_length(glyphs: list[Glyph]) -> int:
     if len(glyphs) < 3:
         return 0
     first = glyphs[0]
-    if _SURE_MARKER.fullmatch(first.text) and (glyphs[1].text == " " or first.look.font != glyphs[1].look.font):
+    is_bullet = _SURE_MARKER.fullmatch(first.text) or _DINGBAT_FONT.search(first.look.font)
+    if is_bullet and (glyphs[1].text == " " or first.look.font != glyphs[1].look.font):
         return 1
     length = next((index for index, glyph in enumerate(glyphs[:12]) if glyph.text == " "), 0)
     if not length or length == len(glyphs) - 1:
@@ -161,8 +169,13 @@ def _in_logical_order(glyphs: list[Glyph]) -> list[Glyph]:
     ordered: list[Glyph] = []
     from_right = sorted(glyphs, key=lambda glyph: -glyph.left)
     for is_latin, group in groupby(from_right, key=lambda glyph: bool(_LEFT_TO_RIGHT.match(glyph.text))):
-        ordered += reversed(list(group)) if is_latin else group
+        stretch = list(group)
+        ordered += reversed(stretch) if is_latin else stretch
     return ordered
+
+
+def _is_marker(line: Line) -> bool:
+    return bool(_MARKER.fullmatch(line.text) or (len(line.text) == 1 and _DINGBAT_FONT.search(line.look.font)))
 
 
 def _relate(before: Line, line: Line) -> None:
@@ -173,6 +186,6 @@ def _relate(before: Line, line: Line) -> None:
         return
     if line.role == "leader" and before.role == "text":
         before.leader = line
-    elif line.role == "text" and not before.marker and _MARKER.fullmatch(before.text):
+    elif line.role == "text" and not before.marker and _is_marker(before):
         before.role = "marker"
         line.marker = before
