@@ -10,6 +10,7 @@ from tonle.documents.pdf.rendering import check_pixels
 from tonle.documents.pdf.typesetting.fonts import check_script
 from tonle.errors import TooLarge, Unreadable
 
+_LOST_PAGE = "Pages tree includes non-dictionary"  # in qpdf's warning
 _END = b"%%EOF"
 _END_LENGTH = 1 << 16  # bytes at the end of a file in which its last line is looked for. A judgement
 
@@ -25,7 +26,7 @@ def open_pdf(document: Document) -> Iterator[pikepdf.Pdf]:
     except pikepdf.PasswordError:
         raise Unreadable(f"{name} is password-protected. Save a copy without the password, and send that.") from None
     except pikepdf.PikepdfError:
-        raise _damaged(document) from None
+        raise damaged(document) from None
 
 
 def check_pdf(document: Document) -> None:
@@ -42,8 +43,10 @@ def _check_pages(pdf: pikepdf.Pdf, document: Document) -> None:
     name = document.name
     count = len(pdf.pages)
     limit = document.limits.max_pdf_pages
-    if not count or (pdf.get_warnings() and _is_cut_short(document)):
-        raise _damaged(document)
+    repairs = pdf.get_warnings()
+    has_lost_pages = any(_LOST_PAGE in repair for repair in repairs)
+    if not count or has_lost_pages or (repairs and _is_cut_short(document)):
+        raise damaged(document)
     if count > limit:
         raise TooLarge(f"{name} has {count} pages, and the limit is {limit}. Split it.")
     if pdf.Root.get("/NeedsRendering", False):
@@ -58,5 +61,5 @@ def _is_cut_short(document: Document) -> bool:
     return _END not in end or b"endobj" in end.rpartition(_END)[2]
 
 
-def _damaged(document: Document) -> Unreadable:
+def damaged(document: Document) -> Unreadable:
     return Unreadable(f"{document.name} is damaged, or is not a PDF. Download or export it again.")

@@ -14,7 +14,7 @@ _LARGE_PICTURE = 0.25  # of a page's area. A judgement
 _LETTER_WIDTHS = 9  # different ones in a line of text, where the marks of a chart have few. A judgement
 _MOST_RANGES = 40  # of pages in one warning. A judgement
 
-_DAMAGED = "The content is damaged or too complex to read, and was left as it is"
+_DAMAGED = "The content is damaged or too complex. What could not be read was not translated"
 _UNREADABLE = "Some text is in a font that does not say which letters it draws, and was not translated"
 _FIXED = "Text that is mirrored, written downwards or used as a mask was not translated"
 _HIDDEN = "Text that is invisible, or hidden behind something, was not translated"
@@ -31,7 +31,7 @@ class Left:
     def note(self, source: pikepdf.Page, page: Page, blocks: list[Block]) -> None:
         kinds = {block.kind for block in blocks}
         found = {
-            _DAMAGED: page.content is None,
+            _DAMAGED: page.is_damaged,
             _UNREADABLE: "unreadable" in kinds,
             _CODE: "code" in kinds,
             _FIXED: _has_words(page.fixed),

@@ -84,6 +84,7 @@ class Page:
     number: int  # from 1
     box: Box  # what a viewer shows of it
     content: Content | None = None  # None if it could not be read
+    is_damaged: bool = False  # some or all of its content could not be read
     glyphs: list[Glyph] = field(default_factory=list)  # those that can be seen, in the order of their drawing
     hidden: list[Glyph] = field(default_factory=list)  # invisible, as a scan's text layer is, or covered or clipped
     fixed: list[Glyph] = field(default_factory=list)  # seen, but not replaceable: mirrored, vertical, or used as a clip

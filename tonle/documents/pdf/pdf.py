@@ -6,7 +6,7 @@ import pikepdf
 
 from tonle.documents.document import Document
 from tonle.documents.pdf import catalog
-from tonle.documents.pdf.file import open_pdf
+from tonle.documents.pdf.file import damaged, open_pdf
 from tonle.documents.pdf.left import Left
 from tonle.documents.pdf.model import Page
 from tonle.documents.pdf.ocr.pages import reading_confidence
@@ -32,7 +32,10 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
         catalog.set_language(pdf, document.target)
         catalog.void_signatures(pdf, document)
         output.typesetter.finish()
-        _save(pdf, out)
+        try:
+            _save(pdf, out)
+        except ValueError:  # such as for a number of hundreds of digits
+            raise damaged(document) from None
 
 
 def _translate_pages(output: Output, document: Document, translate: Translate) -> None:

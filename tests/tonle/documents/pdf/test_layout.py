@@ -104,6 +104,7 @@ def test_a_composite_font_is_read_through_its_cmap_with_ligatures_spelt_out(tmp_
         ("3 Tr " + text(50, 700, "Secret words"), "invisible"),
         (text(50, 700, "Secret words") + "40 690 200 30 re f", "hidden behind"),
         ("0 0 10 10 re W n " + text(50, 700, "Secret words"), "invisible"),
+        ("BT /F 10 Tf (Unfinished words", "damaged"),
         ("-1 0 0 1 600 0 cm " + text(50, 700, "Mirrored words"), "mirrored"),
         (text(50, 700, "\\001\\002\\003\\004"), "does not say which letters"),
     ],

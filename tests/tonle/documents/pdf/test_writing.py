@@ -140,7 +140,8 @@ def test_a_password_damage_and_too_many_pages_are_refused(tmp_path):
         check(document)
     pdf_of("", text(50, 700, "Old dogs")).save(path)
     check(document)
-    for content in (path.read_bytes()[:-300], b"<html>", b""):
+    lacks_a_page = path.read_bytes().replace(b"4 0 obj", b"       ")
+    for content in (path.read_bytes()[:-300], lacks_a_page, b"<html>", b""):
         path.write_bytes(content)
         with pytest.raises(Unreadable, match="damaged"):
             check(document)

@@ -3,8 +3,16 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import pikepdf
+
 from tonle.documents.pdf.geometry import Matrix
 from tonle.documents.pdf.typesetting.model import Colour
+
+
+def dictionary_at(owner: Any, key: str) -> Any:
+    """The dictionary under a key, or an empty one if there is none or something else."""
+    value = owner.get(key)
+    return value if isinstance(value, pikepdf.Dictionary) else pikepdf.Dictionary()
 
 
 @dataclass(slots=True, eq=False)

@@ -11,7 +11,7 @@ from tonle.documents.pdf.geometry import IDENTITY, Box, apply, box_around, box_o
 from tonle.documents.pdf.model import Glyph, Page, Shape
 from tonle.documents.pdf.reading import paths, text
 from tonle.documents.pdf.reading.colours import BLACK, colour_in, on_white
-from tonle.documents.pdf.reading.content import Content, Mark, Subpath
+from tonle.documents.pdf.reading.content import Content, Mark, Subpath, dictionary_at
 from tonle.documents.pdf.reading.fonts import Font
 
 # What an operator with the wrong operands raises. Viewers skip such an operator.
@@ -309,7 +309,8 @@ class Interpreter:
         if "/Group" in form:
             state.group_opacity *= state.opacity
             state.opacity = 1.0
-        content = Content(canvas.shared.instructions(form), form.get("/Resources", self._content.resources), form)
+        resources = dictionary_at(form, "/Resources") if "/Resources" in form else self._content.resources
+        content = Content(canvas.shared.instructions(form), resources, form)
         self._content.forms[self._index] = content
         layer = (Mark(self._content, self._index, "/OC", form.OC),) if "/OC" in form else ()
         canvas.open_forms.append(form.objgen)

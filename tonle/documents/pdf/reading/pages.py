@@ -1,5 +1,7 @@
 """Reads the pages of an open file, one at a time."""
 
+import re
+import warnings
 from contextlib import suppress
 from typing import Any
 
@@ -9,7 +11,7 @@ from cachetools import LRUCache
 
 from tonle.documents.pdf.geometry import Box, apply, box_around, box_of, rotation
 from tonle.documents.pdf.model import Link, Page, Shape
-from tonle.documents.pdf.reading.content import Content
+from tonle.documents.pdf.reading.content import Content, dictionary_at
 from tonle.documents.pdf.reading.fonts import Font
 from tonle.documents.pdf.reading.interpreter import BAD_OBJECT, Canvas, Interpreter, TooComplex
 from tonle.documents.pdf.reading.text import State
@@ -18,6 +20,7 @@ from tonle.documents.pdf.reading.text import State
 _CACHED_FONTS = 200
 _CACHED_OPERATORS = 200_000  # of the forms that pages share
 
+_LOST_CONTENT = re.compile(r"\(content, |input stream is complete|error decoding stream")  # in qpdf's warnings
 _LETTER_PAPER = Box(0.0, 0.0, 612.0, 792.0)  # what viewers take a page without a size for
 _HIDDEN_FLAG = 2  # of an annotation
 _VISIBLE_ANNOTATIONS = ("/Widget", "/FreeText", "/Stamp")
@@ -25,6 +28,7 @@ _VISIBLE_ANNOTATIONS = ("/Widget", "/FreeText", "/Stamp")
 
 class Reader:
     def __init__(self, pdf: pikepdf.Pdf) -> None:
+        self._pdf = pdf
         self._fonts: LRUCache[object, Font] = LRUCache(_CACHED_FONTS)
         self._forms: LRUCache[object, list[Any]] = LRUCache(_CACHED_OPERATORS, lambda form: len(form) + 1)
         self._layers_off: set[tuple[int, int]] = set()
@@ -35,12 +39,13 @@ class Reader:
         """What a page draws. If that cannot be read, the result has no `content`."""
         page = Page(number, _visible_box(source))
         canvas = Canvas(page, self)
+        self._pdf.get_warnings()  # which forgets those of other pages
         try:
-            resources = source.obj.get("/Resources") or pikepdf.Dictionary()
-            page.content = Content(list(pikepdf.parse_content_stream(source)), resources)
+            page.content = Content(_parse(source), dictionary_at(source.obj, "/Resources"))
             Interpreter(canvas, page.content, State(page.box)).run()
         except (*BAD_OBJECT, TooComplex):
-            return Page(number, page.box)
+            return Page(number, page.box, is_damaged=True)
+        page.is_damaged = any(map(_LOST_CONTENT.search, self._pdf.get_warnings()))
         _hide_covered(page, canvas.covers)
         for annotation in annotations_of(source):
             with suppress(*BAD_OBJECT):
@@ -59,7 +64,7 @@ class Reader:
     def instructions(self, form: Any) -> list[Any]:
         if form.objgen in self._forms:
             return self._forms[form.objgen]
-        instructions = list(pikepdf.parse_content_stream(form))
+        instructions = _parse(form)
         with suppress(ValueError):  # it is too large to keep
             self._forms[form.objgen] = instructions
         return instructions
@@ -70,6 +75,11 @@ class Reader:
         groups = layer.get("/OCGs", layer)
         groups = groups if isinstance(groups, pikepdf.Array) else [groups]
         return all(group.objgen in self._layers_off for group in groups)
+
+
+def _parse(content: Any) -> list[Any]:
+    with warnings.catch_warnings(action="ignore"):  # of operands that no operator follows, which viewers ignore
+        return list(pikepdf.parse_content_stream(content))
 
 
 def annotations_of(page: pikepdf.Page) -> list[Any]:

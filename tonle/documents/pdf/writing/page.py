@@ -8,7 +8,7 @@ import pikepdf
 from tonle.documents.pdf.geometry import Box, Matrix, Point, apply, multiply, rotation
 from tonle.documents.pdf.model import Block, Glyph, Page
 from tonle.documents.pdf.reading.colours import is_white, lightness
-from tonle.documents.pdf.reading.content import Drawn, Mark
+from tonle.documents.pdf.reading.content import Drawn, Mark, dictionary_at
 from tonle.documents.pdf.typesetting.model import Colour
 from tonle.documents.pdf.typesetting.typesetter import Typesetter
 from tonle.documents.pdf.units import Kept
@@ -123,7 +123,7 @@ class PageWriter:
         """A name for a resource, which the page will get."""
         assert self._page.content
         named = self._resources.setdefault(category, {})
-        old = self._page.content.resources.get(category, {})
+        old = dictionary_at(self._page.content.resources, category)
         name = f"/TonleKept{resource.objgen[0]}" if resource.is_indirect else f"/TonleNew{len(named)}"
         while name in old:  # the file is itself a translation
             name += "x"
@@ -151,7 +151,7 @@ class PageWriter:
         data, resources = self._removal.apply(content, output.forms)
         self._resources.setdefault("/Font", {})
         for category, named in self._resources.items():
-            entries = resources[category].copy() if category in resources else pikepdf.Dictionary()
+            entries = dictionary_at(resources, category).copy()
             for name, resource in named.items():
                 entries[name] = resource
             resources[category] = entries
