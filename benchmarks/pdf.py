@@ -95,7 +95,7 @@ def judge(source: Path, result: Path, warnings: list[str], given: list[str], ver
         if verbose and (faults or left):
             print(f"  {source.name}, page {number}: {faults}; left: {' '.join(left)[:150]}")
     phrases = [phrase for text in given for phrase in re.findall(_KHMER, text)]
-    if phrases and not cut_off:
+    if phrases and not cut_off:  # what is cut off is in a note, and cannot be copied from the page
         counts["phrases"] = len(phrases)
         for reader, text in pdf_judges.copied_texts(result).items():
             counts[reader] = sum(phrase in text for phrase in phrases)

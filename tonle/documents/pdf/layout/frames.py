@@ -48,8 +48,10 @@ class Frames:
         for index, _ in prose:
             self._taken[index] = self._taken[index]._replace(top=tops[index])
         for index, block in prose:
-            self._taken[index] = self._taken[index]._replace(bottom=self._bottom(index, block))
-            block.frame = _frame(block, self._taken[index])
+            bottom, lowest = self._bottoms(index, block)
+            self._taken[index] = self._taken[index]._replace(bottom=lowest)
+            block.frame = _frame(block, self._taken[index]._replace(bottom=bottom))
+            block.reserve = bottom - lowest
 
     def _bounds(self, block: Block) -> Box:
         """The area that a block must stay on."""
@@ -171,7 +173,8 @@ class Frames:
         top = block.box.top
         return max(top, min(top + _HEADROOM * block.look.size, artwork.top - 0.3, (top + text.top) / 2))
 
-    def _bottom(self, index: int, block: Block) -> float:
+    def _bottoms(self, index: int, block: Block) -> tuple[float, float]:
+        """Where a block's translation should end, and where it must."""
         artwork, text = self._vertical_room(index, block)
         bottom = block.box.bottom
         size = block.look.size
@@ -179,7 +182,10 @@ class Frames:
         tails = _HEADROOM * size if len(block.lines) < 3 else 0.0  # a few lines cannot shrink to make room for them
         space = min(max(bottom - text.bottom - tails, 0.0) * _KEPT_SPACE, size)
         clearance = min(max((bottom - artwork.bottom) / 3, 0.3), _CLEARANCE * size)
-        return min(bottom, max(artwork.bottom + clearance, text.bottom + space))
+        lowest = min(bottom, max(artwork.bottom + 0.3, text.bottom))
+        if block.continuation:  # its next frame should not be left empty
+            return max(lowest, bottom - size / 2), lowest
+        return min(bottom, max(artwork.bottom + clearance, text.bottom + space)), lowest
 
 
 def _taken_by(block: Block) -> Box:

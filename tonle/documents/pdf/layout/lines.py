@@ -22,7 +22,7 @@ _BULLET = r"[•◦▪▫■□●○◆◇►▶▸‣⁃∙·➢➤✓✔❖�
 _NUMBER = r"""
     (?: \(? (?: \d{1,3} | \p{L} | [ivx]{1,5} | [IVX]{1,5} ) [.)]     # 1.  a)  (iv)
       | \d{1,2} (?: \.\d{1,2} ){1,5} \.?                             # 2.1.3
-      | \[\d{1,3}\] )                                                # [12]
+      | \[ [\w+]{0,8} \d [a-z]? \] )                                  # [12]  [Knu84]
 """
 _MARKER = regex.compile(rf"{_BULLET} | [-–—*o§] | {_NUMBER} | \d{{1,2}}", regex.VERBOSE)
 _SURE_MARKER = regex.compile(_BULLET)

@@ -42,7 +42,7 @@ def lay_out(page: Page) -> list[Block]:
         found = _blocks_at(page, lines[angle], artworks[angle], other_text) if lines[angle] else []
         for block in found:
             if frame := block.frame:
-                taken[angle].append(Box(0.0, -frame.height, frame.width, 0.0).transformed(frame.matrix))
+                taken[angle].append(Box(0.0, -frame.height - block.reserve, frame.width, 0.0).transformed(frame.matrix))
         blocks += found
     return blocks
 

@@ -123,7 +123,7 @@ class EmbeddedFont:
     def _outline(self, glyph: int) -> Glyph:
         pen = TTGlyphPen(None)
         self._face.font.draw_glyph_with_pen(glyph, Cu2QuPen(pen, _CURVE_ERROR))
-        return pen.glyph(dropImpliedOnCurves=True)
+        return pen.glyph()
 
     def _to_unicode(self) -> bytes:
         lines = [

@@ -3,6 +3,7 @@
 import statistics
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 
 from tonle.documents.document import Document
 from tonle.documents.pdf.geometry import Box, apply, rotation
@@ -15,6 +16,8 @@ from tonle.documents.pdf.writing.page import PageWriter, filled
 # These are judgements.
 _SCALE_STEP = 0.05  # by which a paragraph may stay larger than most of its kind on the page, without standing out
 _LEAST_SHARED_SCALE = 0.8  # no paragraph shrinks further only to match others
+_TIGHT_SCALE = 0.7
+_SMALL_PRINT = 5.0  # points, for text that was 8 or less
 _STRIKE = (0.26, 0.31)  # the bottom and top of a line through words, in sizes
 _HIGHLIGHT = (-0.25, 0.9)
 _QUOTED = 40  # characters
@@ -27,9 +30,10 @@ def quoted(text: str) -> str:
 def set_paragraphs(
     paragraphs: list[Paragraph], writers: Mapping[Page, PageWriter], typesetter: Typesetter, document: Document
 ) -> None:
-    scales = _shared_scales(paragraphs, typesetter)
+    fits = {paragraph: typesetter.fit(paragraph.spans, _frames(paragraph)) for paragraph in paragraphs}
+    scales = _shared_scales(fits)
     for paragraph in paragraphs:
-        typeset = typesetter.set(paragraph.spans, _frames(paragraph), scales[_kind(paragraph)])
+        typeset = _set(paragraph, typesetter, fits[paragraph], scales[_kind(paragraph)])
         first = paragraph.blocks[0]
         text = "".join(span.text for span in paragraph.spans)
         where = f"Page {first.page.number}: the translation of {quoted(first.text)}"
@@ -42,6 +46,20 @@ def set_paragraphs(
             _replace(paragraph, typeset, writers)
 
 
+def _set(paragraph: Paragraph, typesetter: Typesetter, scale: float | None, max_scale: float) -> Typeset:
+    """Set a paragraph. Rather than make it very small, use its reserve; rather than cut it, make it small print."""
+    spans = paragraph.spans
+    frames = _frames(paragraph)
+    if scale is None or scale < _TIGHT_SCALE:
+        pairs = zip(frames, paragraph.blocks, strict=True)
+        frames = [replace(frame, height=frame.height + block.reserve) for frame, block in pairs]
+        max_scale = min(max_scale, _LEAST_SHARED_SCALE)
+        scale = typesetter.fit(spans, frames)
+    if scale is None:
+        max_scale = min(max_scale, max(_TIGHT_SCALE, _SMALL_PRINT / paragraph.formatting.style.size))
+    return typesetter.set(spans, frames, max_scale)
+
+
 def _frames(paragraph: Paragraph) -> list[Frame]:
     return [block.frame for block in paragraph.blocks if block.frame]
 
@@ -51,13 +69,13 @@ def _kind(paragraph: Paragraph) -> object:
     return round(look.size), look.bold, look.angle
 
 
-def _shared_scales(paragraphs: list[Paragraph], typesetter: Typesetter) -> dict[object, float]:
+def _shared_scales(fits: dict[Paragraph, float | None]) -> dict[object, float]:
     """The largest scale for each kind of paragraph, so that text that had one size still seems to."""
-    fits: defaultdict[object, list[float]] = defaultdict(list)
-    for paragraph in paragraphs:
-        scale = typesetter.fit(paragraph.spans, _frames(paragraph)) or _LEAST_SHARED_SCALE
-        fits[_kind(paragraph)] += [scale] * sum(len(block.lines) for block in paragraph.blocks)
-    usual = {kind: statistics.median_low(scales) for kind, scales in fits.items()}
+    by_kind: defaultdict[object, list[float]] = defaultdict(list)
+    for paragraph, scale in fits.items():
+        line_count = sum(len(block.lines) for block in paragraph.blocks)
+        by_kind[_kind(paragraph)] += [scale or _LEAST_SHARED_SCALE] * line_count
+    usual = {kind: statistics.median_low(scales) for kind, scales in by_kind.items()}
     return {kind: min(max(scale + _SCALE_STEP, _LEAST_SHARED_SCALE), 1.0) for kind, scale in usual.items()}
 
 
