@@ -86,7 +86,7 @@ class Jobs:
     async def _check_archive(self, document: Document) -> None:
         """Refuse an archive or a PDF that is damaged, locked or too large. Only a child with a memory cap opens it."""
         file_format = formats.format_of(document.name)
-        if file_format and (file_format.archive or file_format.is_pdf):
+        if file_format and (file_format.archive or file_format.wrapper or file_format.is_pdf):
             with suppress(Crash, TimeoutError):
                 async with asyncio.timeout(_CHECK_SECONDS), open_sandbox("check") as sandbox:
                     await sandbox.check(document)
@@ -150,6 +150,7 @@ class Jobs:
 
     def _info_with_cause(self, job: Job) -> JobInfo:
         info = job.info()
+        info.callback = self.store.outbox.delivery_of(job)
         if info.status == "queued" and not info.error:
             info.error = self._obstacle(job)
         return info
