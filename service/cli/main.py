@@ -93,7 +93,7 @@ model_option = option(
     type=_List(),
     multiple=True,
     default=["netra"],
-    help="netra, t5-small, a Hugging Face id, a checkpoint or a model folder. Repeat it for several.",
+    help="netra, t5-small, a Hugging Face id, a checkpoint, a model folder or a plug-in. Repeat it for several.",
 )
 
 
@@ -118,6 +118,7 @@ def cli() -> None:
 )
 @option("--no-auth", is_flag=True, help="Ask for no API key, even beyond loopback.")
 @option("--allow-host", multiple=True, type=_List(), help="A domain name to answer to when there are no keys.")
+@option("--callback-host", multiple=True, type=_List(), help="A HOST, HOST:PORT or *.DOMAIN that callbacks may go to.")
 @log_option
 @options_of(Hardware, Limits, DocumentLimits)
 def serve(**values: Any) -> None:
@@ -232,8 +233,10 @@ def convert(**values: Any) -> None:
 @option("--word-breaks", is_flag=True, help="Put U+200B between Khmer words, so that lines can wrap.")
 @option("--no-cache", is_flag=True, help="Translate repeated sentences afresh.")
 @option("--glossary", type=_FILE, help="A CSV or TSV file of terms.")
+@option("--memory", metavar="FILE_OR_ID", help="People's translations to reuse: TMX, XLIFF, PO, a table, or an id.")
 @option("--columns", multiple=True, type=_List(), help="For tables: the columns to translate, by name or number.")
 @option("--beside", is_flag=True, help="For tables: keep the originals, and add columns for the translations.")
+@option("--confidence", is_flag=True, help="For tables: add a column with each row's confidence, from 0 to 1.")
 @option("--encoding", metavar="NAME", help="Of the files that are not UTF-8, such as windows-1250.")
 @option("--output-format", type=click.Choice(["docx"]), help="For PDFs: give an editable Word file instead.")
 @option("--previous", type=_FILE, help="For message files: the existing translation, which is kept.")
@@ -254,6 +257,9 @@ def translate(paths: list[Path], models: list[str], url: str | None, **values: A
     options = {name: values[name] for name in names}
     options |= {"cache": not values["no_cache"], "columns": list(values["columns"]), "overwrite": values["overwrite"]}
     options["output_format"] = values["output_format"]
+    options["memory"] = values["memory"]
+    if values["confidence"]:  # only then, so that earlier results still match their options
+        options["confidence"] = True
     if url:
         model_was_typed = click.get_current_context().get_parameter_source("models") == ParameterSource.COMMANDLINE
         new_translator = partial(AsyncTranslator, models[0] if model_was_typed else None, url=url, key=values["key"])

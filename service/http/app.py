@@ -15,7 +15,7 @@ from service.http.compatible import apis
 from service.http.compatible.deepl.repeats import RepeatHandling
 from service.http.gateway import AnyRequest, Gateway, require_key
 from service.http.middleware import RequestMiddleware
-from service.http.routes import catalog, glossaries, health, jobs, segments, translate, xliff
+from service.http.routes import callbacks, catalog, glossaries, health, jobs, memories, segments, translate, xliff
 from service.http.web.routes import handlers as pages
 
 
@@ -38,7 +38,9 @@ def create_app(
             jobs.router(document_limits.max_upload_bytes),
             segments.router,
             xliff.router(document_limits.max_loaded_bytes),
+            callbacks.secret,
             glossaries.router,
+            memories.router(document_limits.max_upload_bytes),
             catalog.models,
             catalog.languages,
         ],
@@ -57,6 +59,7 @@ def create_app(
             version("tonle"),
             path="/docs/openapi.json",
             components=Components(security_schemes={"key": SecurityScheme("http", scheme="bearer")}),
+            webhooks=callbacks.webhooks(),
             render_plugins=[JsonRenderPlugin(path="/")],
         ),
     )

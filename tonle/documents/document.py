@@ -45,11 +45,14 @@ class Document:
     source: str | None = None  # None until it is known
     columns: list[str] = field(default_factory=list)  # of a table, as the user asks for them
     beside: bool = False  # whether a table's translations go in new columns
+    optional_columns: bool = False  # whether the table may lack some of `columns`, as one shard of a dataset may
+    confidence: bool = False  # whether a table gets a column with each row's confidence
     previous: Path | None = None  # the existing translation of a message file
     encoding: str | None = None  # as the user states it, for a file that is not UTF-8 and has no byte order mark
     output_format: str | None = None  # "docx", for a PDF that is to come back as that
     progress: Path | None = None  # a folder that outlasts the attempt, for what is costly to find again
     is_previous: bool = False  # whether this is another document's previous translation
+    scratch: Path | None = None  # a folder that lasts for both calls, and is removed even after a kill
     limits: DocumentLimits = field(default_factory=DocumentLimits)
     collecting: bool = False  # the first call, in which a format may skip the work of writing
     warnings: WarningList = field(default_factory=WarningList)

@@ -11,7 +11,7 @@ import msgspec
 
 from tonle.documents.conversions import is_pdf
 from tonle.documents.document import Document
-from tonle.documents.formats import format_of
+from tonle.documents.formats import format_of, suffix_of
 from tonle.documents.ocr_progress import ocr_progress
 from tonle.errors import DISK_FULL, Conflict, NotFound, Unavailable, disk_space
 from tonle.languages import base_code
@@ -91,6 +91,8 @@ class Job:
             source=None if source == "auto" else source,
             columns=list(record.columns),
             beside=record.beside,
+            optional_columns=bool(record.optional_columns),
+            confidence=bool(record.confidence),
             previous=self.previous if self.previous.exists() else None,
             encoding=record.encoding or None,
             output_format=record.output_format or None,
@@ -251,6 +253,6 @@ def _seconds_left(plan: Plan, done: int) -> int | None:
 
 
 def result_name(filename: str, target: str) -> str:
-    """report.docx becomes report.km.docx."""
-    path = PurePath(filename)
-    return f"{path.stem}.{base_code(target)}{path.suffix}"
+    """report.docx becomes report.km.docx, and data.jsonl.gz becomes data.km.jsonl.gz."""
+    suffix = suffix_of(filename)
+    return f"{PurePath(filename).name.removesuffix(suffix)}.{base_code(target)}{suffix}"
