@@ -1,5 +1,6 @@
 """A PDF comes back as the same PDF, with each paragraph's translation set where the paragraph was."""
 
+import warnings
 from typing import BinaryIO
 
 import pikepdf
@@ -68,6 +69,7 @@ def translate_paragraph(paragraph: Paragraph, document: Document, translate: Tra
 
 def _save(pdf: pikepdf.Pdf, out: BinaryIO) -> None:
     """Save the file with its owner's restrictions, if it had any, and with its pictures as they are."""
+    warnings.simplefilter("ignore", pikepdf.PageCopyWarning)  # of faults in forms, which the source had too
     pdf.save(
         out,
         encryption=pdf.is_encrypted,

@@ -37,6 +37,7 @@ CASES = {
         ["Fruit", "Colour"],
     ),
     "bullets": (text(50, 700, "• the first thing", "• the second"), ["the first thing", "the second"]),
+    "bullets that are shapes": (text(50, 700, *OPENING) + "40 702 3 3 re 40 690 3 3 re f", OPENING),
     "leaders": (text(50, 700, "Rivers . . . . . . . . 4", "Lakes .............. 12"), ["Rivers", "Lakes"]),
     "styles": (
         "BT 50 700 Td /F 10 Tf (A very ) Tj /B 10 Tf (old ) Tj /F 10 Tf (dog sleeps) Tj ET",

@@ -1,4 +1,4 @@
-"""Finds the words that are underlined, struck out, highlighted or linked."""
+"""Finds the words that are underlined, struck out, highlighted or linked, and bullets that are not text."""
 
 import numpy as np
 
@@ -13,6 +13,8 @@ _HIGHEST_STRIKE = 0.5
 _OVERHANG = 0.45  # by which an underline may pass its words: a space
 _THICKEST = 0.14
 _LOWEST_PATCH = 0.9
+_FARTHEST_BULLET = 2.8
+_SMALLEST_BULLET = 0.15
 
 _SIMPLEST_PATCH = 12  # operators: enough for a rectangle with round corners
 
@@ -73,6 +75,18 @@ def take_highlights(line: Line, artwork: Artwork) -> None:
                 glyph.highlight = patch.colour
             line.rules.append(patch)
             artwork.remove(int(index))
+
+
+def find_drawn_bullet(line: Line, artwork: Artwork) -> None:
+    """Give a line the dot or tick box before it as its marker, if that is a shape. Browsers draw bullets so."""
+    size = line.look.size
+    boxes = artwork.boxes
+    zone = Box(line.box.left - _FARTHEST_BULLET * size, line.box.bottom - size / 5, line.box.left, line.box.top + size / 3)
+    for index in np.flatnonzero(boxes.inside(zone)):
+        box = boxes[int(index)]
+        if box.height > _SMALLEST_BULLET * size and 0.6 < box.width / box.height < 1.6:
+            line.marker = Line([], "•", box, line.baseline, line.look, line.first, line.first, "marker")
+            return
 
 
 def mark_links(lines: list[Line], links: list[Link], to_upright: Matrix) -> None:

@@ -214,11 +214,14 @@ def _alignment_of_lines(block: Block) -> Alignment | None:
 
     is_flush_left = spread([box.left for box in boxes]) < 2 * _FLUSH
     has_indent = len(boxes) > 2 and spread([box.left for box in boxes[1:]]) < 2 * _FLUSH
+    centres = spread([box.centre[0] for box in boxes])
+    if centres < _FLUSH and spread([box.left for box in boxes]) > 3 * centres + _FLUSH / 2 and not has_indent:
+        return "centre"
     if is_flush_left or has_indent:
         full_lines = boxes[:-1] if len(boxes) > 2 else boxes
         tolerance = _FLUSH / 2 if len(full_lines) == 2 else 3 * _FLUSH  # two lines often end together by chance
         return "justify" if spread([box.right for box in full_lines]) < tolerance and _shows_column(block) else "left"
-    if spread([box.centre[0] for box in boxes]) < 4 * _FLUSH:
+    if centres < 4 * _FLUSH:
         return "centre"
     is_indent = len(boxes) == 2 and abs(boxes[0].left - boxes[1].left) < 4 * size and _shows_column(block)
     return "right" if spread([box.right for box in boxes]) < 2 * _FLUSH and not is_indent else "left"

@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import pairwise
 
 from tonle.documents.pdf.geometry import Box, rotation, union
-from tonle.documents.pdf.layout.decorations import mark_links, take_highlights, take_rules
+from tonle.documents.pdf.layout.decorations import find_drawn_bullet, mark_links, take_highlights, take_rules
 from tonle.documents.pdf.layout.frames import Frames
 from tonle.documents.pdf.layout.initials import join_drop_capitals
 from tonle.documents.pdf.layout.kinds import classify
@@ -58,7 +58,9 @@ def _blocks_at(page: Page, lines: list[Line], artwork: Artwork, other_text: list
     if page.links:
         mark_links(lines, page.links, rotation(-angle))
     for line in lines:
-        if line.role == "text" and artwork.boxes.inside(line.box.grown(line.look.size)).any():
+        if line.role == "text" and artwork.boxes.inside(line.box.grown(3 * line.look.size)).any():
+            if not line.marker:
+                find_drawn_bullet(line, artwork)
             take_rules(line, artwork)
             take_highlights(line, artwork)
     margins = _margins([line.box for line in lines] + other_text, artwork.page_box)

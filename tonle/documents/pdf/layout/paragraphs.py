@@ -128,7 +128,7 @@ class Paragraphs:
         if line.first != upper.last + 1:  # something else was drawn in between, as the rest of a table's row is
             if not is_wide and len(upper.text.split()) < 3:
                 return is_unfinished
-            if self._has_cell_after(upper):
+            if not is_wide or self._has_cell_after(upper):
                 return reads_on
         if _is_indented_anew(paragraph, line) and not (reads_on and len(paragraph) == 1):
             return False

@@ -68,7 +68,8 @@ class Layers:
             unknown = [glyph for glyph in glyphs if _NO_TEXT.search(glyph.text)]
             codes = {drawn.showing.items[drawn.item] for glyph in unknown for drawn in glyph.drawn}
             return unknown if family or len(codes) >= _FEWEST_CODES else []
-        return glyphs if not family and _is_scrambled(text) else []
+        is_code = glyphs[0].look.monospaced  # which has few vowels and many signs
+        return glyphs if not family and not is_code and _is_scrambled(text) else []
 
 
 def _has_khmer_faults(text: str, khmer: int) -> bool:
