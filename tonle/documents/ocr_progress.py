@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 PAGE_FILES = "ocr-*"
-_NAME = re.compile(r"ocr-(\d+)-of-(\d+)-(text|none)")
+_NAME = re.compile(r"ocr-\w+-(\d+)-of-(\d+)-(text|none)")
 
 
 class OcrProgress(NamedTuple):
@@ -15,8 +15,9 @@ class OcrProgress(NamedTuple):
     pages: int  # in the file
 
 
-def page_file(progress: Path, number: int, pages: int, has_text: bool) -> Path:
-    return progress / f"ocr-{number}-of-{pages}-{'text' if has_text else 'none'}"
+def page_file(progress: Path, digest: str, number: int, pages: int, has_text: bool) -> Path:
+    """`digest` is the file's, since a job may be a ZIP of several."""
+    return progress / f"ocr-{digest}-{number}-of-{pages}-{'text' if has_text else 'none'}"
 
 
 def ocr_progress(names: Iterable[str]) -> OcrProgress:

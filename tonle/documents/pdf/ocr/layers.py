@@ -19,6 +19,7 @@ _FEWEST_CODES = 8  # of a font on a page, for them to be letters and not bullets
 _MOST_UNKNOWN = 0.15
 _FEWEST_LETTERS = 100  # for their kinds to tell anything
 _FEWEST_VOWELS = 0.17  # of Latin letters. English has about 0.4, and Czech 0.35
+_MOST_RARE_LETTERS = 0.28  # of Latin letters. English has few, and Polish about half as many as this
 _MOST_ODD_SIGNS = 0.25
 _LIMON_SIZE = 0.55  # Limon's letters are as large as other fonts' at so much of their size
 
@@ -35,6 +36,7 @@ _KHMER_FAULT = regex.compile(
 )
 _LATIN = regex.compile(r"[A-Za-z]")
 _VOWEL = regex.compile(r"[AEIOUYaeiouy]")
+_RARE_LETTER = regex.compile(r"[JKQVWXZjkqvwxz]")
 _ODD_SIGN = regex.compile(r"""[!"#&'@\\^`~]""")  # the first codes, which a subset gives its glyphs in turn
 
 
@@ -67,7 +69,8 @@ class Layers:
         if len(_NO_TEXT.findall(text)) > _MOST_UNKNOWN * len(text):
             unknown = [glyph for glyph in glyphs if _NO_TEXT.search(glyph.text)]
             codes = {drawn.showing.items[drawn.item] for glyph in unknown for drawn in glyph.drawn}
-            return unknown if family or len(codes) >= _FEWEST_CODES else []
+            if family or len(codes) >= _FEWEST_CODES:
+                return unknown
         return glyphs if not family and _is_scrambled(text) else []
 
 
@@ -82,10 +85,10 @@ def _is_scrambled(text: str) -> bool:
     if len(ink) < _FEWEST_LETTERS or len(set(ink)) < 2 * _FEWEST_CODES:
         return False
     letters = len(_LATIN.findall(ink))
-    lacks_vowels = (
-        letters > max(_FEWEST_LETTERS, 0.6 * len(ink)) and len(_VOWEL.findall(ink)) < _FEWEST_VOWELS * letters
-    )
-    return lacks_vowels or len(_ODD_SIGN.findall(ink)) > _MOST_ODD_SIGNS * len(ink)
+    if letters > max(_FEWEST_LETTERS, len(ink) / 2):
+        lacks_vowels = len(_VOWEL.findall(ink)) < _FEWEST_VOWELS * letters
+        return lacks_vowels or len(_RARE_LETTER.findall(ink)) > _MOST_RARE_LETTERS * letters
+    return len(_ODD_SIGN.findall(ink)) > _MOST_ODD_SIGNS * len(ink)
 
 
 def _with_limon_read(glyphs: list[Glyph]) -> list[Glyph]:

@@ -12,9 +12,8 @@ from PIL import Image
 from tonle.documents.document import Document
 from tonle.documents.pdf.left import name_pages
 from tonle.documents.pdf.model import Block, Glyph, Page
-from tonle.documents.pdf.ocr import reading as saved
 from tonle.documents.pdf.ocr.layers import Layers
-from tonle.documents.pdf.ocr.reading import Reading
+from tonle.documents.pdf.ocr.reading import Reading, SavedReadings
 from tonle.documents.pdf.ocr.recognition import recognize
 from tonle.documents.pdf.ocr.scan import Scan, is_on_page_itself
 from tonle.documents.pdf.ocr.tesseract import NotInstalled, languages_for
@@ -56,7 +55,7 @@ class _Waiting:
 class Pages:
     def __init__(self, pdf: pikepdf.Pdf, document: Document) -> None:
         self._pdf = pdf
-        self._count = len(pdf.pages)
+        self._saved = SavedReadings(document, len(pdf.pages))
         self._document = document
         self._renderer = Renderer(document)
         self._layers = Layers()
@@ -89,7 +88,7 @@ class Pages:
             return item
         is_plain = not broken and not page.fixed and all(is_on_page_itself(glyph, page) for glyph in page.glyphs)
         item.keeps_text = is_plain and bool(item.least_letters)
-        item.reading = saved.load(self._document.progress, page.number, self._count)
+        item.reading = self._saved.load(page.number)
         if item.reading:
             return item
         try:
@@ -115,7 +114,7 @@ class Pages:
         return self._save(item.page, reading if is_text else Reading(illegible=reading.illegible))
 
     def _save(self, page: Page, reading: Reading) -> Reading:
-        saved.save(self._document.progress, page.number, self._count, reading)
+        self._saved.save(page.number, reading)
         return reading
 
     def _finish(self, item: _Waiting) -> tuple[pikepdf.Page, Page]:

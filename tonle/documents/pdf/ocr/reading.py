@@ -6,12 +6,14 @@ Places are pixels of the *straight picture*: the page's picture, turned so that 
 import os
 import tempfile
 from contextlib import suppress
-from pathlib import Path
+from functools import cached_property
 
 import msgspec
 from msgspec import Struct
 
+from tonle.documents.document import Document
 from tonle.documents.ocr_progress import page_file
+from tonle.documents.pdf.digest import digest_of
 from tonle.documents.pdf.ocr.ink import Area
 from tonle.documents.pdf.ocr.tesseract import Word
 
@@ -39,20 +41,33 @@ class Reading(Struct):
     advice: str = ""  # what to install, if the page could not be read for the lack of it
 
 
-def load(progress: Path | None, number: int, pages: int) -> Reading | None:
-    """The saved reading of a page. A damaged one counts as none."""
-    for has_text in (True, False) if progress else ():
-        assert progress
-        with suppress(FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
-            return msgspec.msgpack.decode(page_file(progress, number, pages, has_text).read_bytes(), type=Reading)
-    return None
+class SavedReadings:
+    """Those of one file. Without a progress folder, nothing is kept."""
 
+    def __init__(self, document: Document, pages: int) -> None:
+        self._document = document
+        self._pages = pages
 
-def save(progress: Path | None, number: int, pages: int, reading: Reading) -> None:
-    """Keep a reading, whole or not at all. One that failed is kept too, as each pass must find the same text."""
-    if progress:
+    def load(self, number: int) -> Reading | None:
+        """The saved reading of a page. A damaged one counts as none."""
+        if not (progress := self._document.progress):
+            return None
+        for has_text in (True, False):
+            path = page_file(progress, self._digest, number, self._pages, has_text)
+            with suppress(FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
+                return msgspec.msgpack.decode(path.read_bytes(), type=Reading)
+        return None
+
+    def save(self, number: int, reading: Reading) -> None:
+        """Keep a reading, whole or not at all. One that failed is kept too, as each pass must find the same text."""
+        if not (progress := self._document.progress):
+            return
         with tempfile.NamedTemporaryFile(dir=progress, prefix=".", delete=False) as file:
             file.write(msgspec.msgpack.encode(reading))
             file.flush()
             os.fsync(file.fileno())
-        os.replace(file.name, page_file(progress, number, pages, bool(reading.lines)))
+        os.replace(file.name, page_file(progress, self._digest, number, self._pages, bool(reading.lines)))
+
+    @cached_property
+    def _digest(self) -> str:
+        return digest_of(self._document)[:16]

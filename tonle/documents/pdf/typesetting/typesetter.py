@@ -6,13 +6,13 @@ typesetter.add_fonts(page.Resources, typeset.fonts)
 typesetter.finish()  # once, before the file is saved
 """
 
-import hashlib
 from collections.abc import Iterable, Sequence
 
 import pikepdf
 from cachetools import LRUCache
 
 from tonle.documents.document import Document
+from tonle.documents.pdf.digest import digest_of
 from tonle.documents.pdf.typesetting.drawing import FrameDrawing
 from tonle.documents.pdf.typesetting.embedding import EmbeddedFonts
 from tonle.documents.pdf.typesetting.lines import lay_out
@@ -64,5 +64,4 @@ class Typesetter:
 
 def _font_prefix(document: Document) -> str:
     """The start of the new fonts' names. It holds the file's hash, as the file may be a translation with such fonts."""
-    with document.path.open("rb") as file:
-        return f"/T{hashlib.file_digest(file, 'sha256').hexdigest()[:6]}-"
+    return f"/T{digest_of(document)[:6]}-"

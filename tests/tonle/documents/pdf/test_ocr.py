@@ -1,0 +1,153 @@
+import io
+import shutil
+from dataclasses import replace
+from difflib import SequenceMatcher
+
+import numpy as np
+import pikepdf
+import pytest
+from PIL import ImageDraw
+
+from tests.tonle.documents.pdf import drawing
+from tests.tonle.documents.pdf.pages import ENGLISH, KHMER, copied, picture_of, saved, scan_of, typeset
+from tonle.documents.document import Document
+from tonle.documents.formats import check, rewrite
+from tonle.documents.pdf.model import Glyph, Look, Page
+from tonle.documents.pdf.ocr import pages, tesseract
+from tonle.documents.pdf.ocr.layers import Layers
+from tonle.errors import TooLarge, Unreadable
+from tonle.settings import DocumentLimits
+from tonle.text.units.unit import text_of
+
+needs_tesseract = pytest.mark.skipif(not shutil.which("tesseract"), reason="needs Tesseract")
+
+
+class Run:
+    """Both passes over a file, with one word as every translation."""
+
+    def __init__(self, folder, pdf, **fields):
+        (folder / "a.pdf").write_bytes(pdf)
+        self.document = Document(folder / "a.pdf", "a.pdf", "de", progress=folder, **fields)
+        self.texts = []
+        self.confidences = []
+        rewrite(replace(self.document, collecting=True), io.BytesIO(), lambda unit, where: unit)
+        out = io.BytesIO()
+        rewrite(self.document, out, self._translate)
+        self.result = out.getvalue()
+
+    def _translate(self, unit, where):
+        self.texts.append(text_of(unit))
+        self.confidences.append(self.document.confidences.reading)
+        return ["Reis"]
+
+
+@pytest.fixture
+def no_tesseract(monkeypatch):
+    monkeypatch.setattr(tesseract, "_installed", list)
+
+
+@pytest.fixture(autouse=True)
+def small_pages(monkeypatch):
+    """The tests' pages are a third of A4's side, and need not be enlarged to it."""
+    monkeypatch.setattr(pages, "_SIDE_RANGE", (1200, 1200))
+
+
+def likeness(first, second):
+    return SequenceMatcher(None, first.replace(" ", ""), second.replace(" ", "")).ratio()
+
+
+@needs_tesseract
+def test_a_tilted_khmer_scan_is_read_and_its_words_are_erased_but_not_its_stamp_or_rule(tmp_path):
+    picture = picture_of(typeset(KHMER)[0])
+    ImageDraw.Draw(picture).ellipse((850, 480, 1130, 760), outline="red", width=10)
+    ImageDraw.Draw(picture).line((100, 420, 1100, 420), fill="black", width=4)
+    scan = scan_of(picture.rotate(2, fillcolor="white", resample=3), paper=(240, 230, 200))
+    run = Run(tmp_path, scan)
+    (text,) = run.texts
+    assert likeness(text, KHMER) > 0.95
+    assert 0.6 < run.confidences[0] < 1
+    assert run.document.warnings.codes == ["read_by_ocr"]
+    assert copied(run.result) == "Reis"
+    with pikepdf.open(io.BytesIO(run.result)) as result:
+        (image,) = result.pages[0].Resources.XObject.values()
+        erased = np.asarray(pikepdf.PdfImage(image).as_pil_image().resize(picture.size)).astype(int)
+    before = np.asarray(picture_of(scan)).astype(int)
+    assert before[:350].min() < 60
+    assert np.abs(erased[60:350, 60:-60] - (240, 230, 200)).max() < 45
+    assert np.abs(erased[370:] - before[370:]).mean() < 3
+
+
+@needs_tesseract
+def test_a_page_on_its_side_is_read_once_and_its_hidden_layer_is_not_used(tmp_path, monkeypatch):
+    with pikepdf.open(io.BytesIO(scan_of(picture_of(typeset(ENGLISH)[0]).rotate(270, expand=True)))) as pdf:
+        fonts = drawing.pdf_of("")
+        pdf.pages[0].Resources.Font = pdf.copy_foreign(fonts.pages[0].Resources).Font
+        pdf.pages[0].contents_add(("3 Tr " + drawing.text(20, 20, "Tlie fanners p1ant")).encode())
+        scan = saved(pdf)
+    run = Run(tmp_path, scan, source="en")
+    assert run.texts == [ENGLISH]
+    assert copied(run.result) == "Reis"
+    monkeypatch.setattr(tesseract, "_installed", list)
+    assert Run(tmp_path, scan, source="en").texts == [ENGLISH]
+    with pytest.raises(Unreadable):  # another file of the same job has readings of its own
+        Run(tmp_path, scan + b"\n", source="en")
+
+
+@needs_tesseract
+def test_a_broken_khmer_layer_is_read_from_its_picture_and_removed(tmp_path):
+    with pikepdf.open(io.BytesIO(typeset(KHMER)[0])) as pdf:
+        for font in pdf.pages[0].Resources.Font.values():
+            font.ToUnicode.write(font.ToUnicode.read_bytes().replace(b"<179F>", b"<17C1>"))
+        run = Run(tmp_path, saved(pdf))
+    assert likeness("".join(run.texts), KHMER) > 0.95
+    assert run.document.warnings.codes == ["read_by_ocr"]
+    assert copied(run.result).strip() == "Reis"
+
+
+def test_without_tesseract_a_scan_is_refused_with_what_to_install(tmp_path, no_tesseract):
+    with pytest.raises(Unreadable, match="apt install tesseract-ocr-khm"):
+        Run(tmp_path, scan_of(picture_of(typeset(KHMER)[0], 1)), source="km")
+
+
+def test_without_tesseract_a_scanned_cover_is_named_and_the_rest_is_translated(tmp_path, no_tesseract):
+    pdf = drawing.pdf_of(drawing.text(72, 700, ENGLISH))
+    with pikepdf.open(io.BytesIO(scan_of(picture_of(typeset(KHMER)[0], 1)))) as cover:
+        pdf.pages.insert(0, cover.pages[0])
+        run = Run(tmp_path, saved(pdf))
+    assert run.texts == [ENGLISH]
+    assert any(warning.startswith("Page 1:") and "apt install" in warning for warning in run.document.warnings)
+
+
+def test_too_many_pixels_are_refused_before_any_is_decoded(tmp_path):
+    (tmp_path / "a.pdf").write_bytes(scan_of(picture_of(typeset(KHMER)[0], 1)))
+    with pytest.raises(TooLarge, match=r"Page 1 .* 60000 pixels"):
+        check(Document(tmp_path / "a.pdf", "a.pdf", "en", limits=DocumentLimits(max_page_pixels=50_000)))
+
+
+def page_in(font, text):
+    glyphs = [Glyph(letter, 5.0 * at, 5.0 * at + 5, 100, Look(20, font=font)) for at, letter in enumerate(text)]
+    return Page(1, None, glyphs=glyphs)
+
+
+@pytest.mark.parametrize(
+    ("font", "text", "is_broken"),
+    [
+        ("KhmerOS", KHMER, False),
+        ("KhmerOS", KHMER * 5 + "មា្ន ា", False),  # a slip of the typist's
+        ("KhmerOS", "េនៅក្នុងែស្រ េហើយេទៅសាលាេរៀនជាេរៀងរាល់ៃថ្ង", True),  # in the order of drawing
+        ("KhmerOS", "ឆ\ufffdំទី ស\ufffdហ៍ទី", True),
+        ("ABC-TEXT-05", "ksikr", True),
+        ("Arial", ENGLISH * 2, False),
+        ("Arial", "Příliš žluťoučký kůň úpěl ďábelské ódy, strč prst skrz krk. " * 4, False),
+        ("Arial", "".join(chr(ord(letter) - 29) if letter.isalpha() else letter for letter in ENGLISH * 2), True),
+    ],
+)
+def test_which_layers_are_broken(font, text, is_broken):
+    assert bool(Layers().mend(page_in(font, text))) == is_broken
+
+
+def test_limon_text_needs_no_ocr():
+    page = page_in("LimonS1", "RbeTskm<úCa")
+    assert not Layers().mend(page)
+    assert "".join(glyph.text for glyph in page.glyphs) == "ប្រទេសកម្ពុជា"
+    assert (page.glyphs[0].left, page.glyphs[0].right) == (0, 10)
