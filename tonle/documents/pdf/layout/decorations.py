@@ -81,7 +81,9 @@ def find_drawn_bullet(line: Line, artwork: Artwork) -> None:
     """Give a line the dot or tick box before it as its marker, if that is a shape. Browsers draw bullets so."""
     size = line.look.size
     boxes = artwork.boxes
-    zone = Box(line.box.left - _FARTHEST_BULLET * size, line.box.bottom - size / 5, line.box.left, line.box.top + size / 3)
+    zone = Box(
+        line.box.left - _FARTHEST_BULLET * size, line.box.bottom - size / 5, line.box.left, line.box.top + size / 3
+    )
     for index in np.flatnonzero(boxes.inside(zone)):
         box = boxes[int(index)]
         if box.height > _SMALLEST_BULLET * size and 0.6 < box.width / box.height < 1.6:

@@ -40,7 +40,9 @@ def _is_typewritten(blocks: list[Block]) -> bool:
         return False
     if _share_of_plain_words(" ".join(typed)) > _TYPEWRITTEN:
         return True
-    return len(typed) == len(lines) and sum(kind_of_line(text) == "code" for text in typed) < _FEW_CODE_LINES * len(typed)
+    return len(typed) == len(lines) and sum(kind_of_line(text) == "code" for text in typed) < _FEW_CODE_LINES * len(
+        typed
+    )
 
 
 def _classify(block: Block, is_typewritten: bool) -> None:

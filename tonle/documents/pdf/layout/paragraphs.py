@@ -29,7 +29,11 @@ ENDS_SENTENCE = regex.compile(
 )
 _STARTS_IN_LOWER_CASE = regex.compile(r"""[(“"‘]?\p{Ll}(?![\w.+-]*+(?:@|://)|ww\.|\p{Lu})""")
 _UNFINISHED = regex.compile(
-    r"(?:\p{L}[-‐\xad]|[,&/]|\b(?i:an?|the|and|or|of|for|with|from|into|to|in|on|by|at|as|that|is|are|their|its|our|your))\Z"
+    r"""(?: \p{L}[-‐\xad] | [,&/]
+          | \b (?i: the|and|of|for|with|from|into|to|that|their|its|our|your )
+          | \b (?: an?|or|in|on|by|at|as|is|are )     # in capitals these are initials and codes
+        ) \Z""",
+    regex.VERBOSE,
 )
 _LABEL = regex.compile(r"\p{Lu}[\w .#/-]{0,24}:(?: |\Z)")  # Date: 1 May
 

@@ -22,6 +22,7 @@ class Content:
     instructions: list[Any]
     resources: Any
     form: Any = None
+    edited_form: Any = None  # the copy that takes its place
     forms: dict[int, "Content"] = field(default_factory=dict)  # by the index of the Do that draws each
     unclosed: list[bytes] = field(default_factory=list)  # the operators that would end what it leaves open
     stray: set[int] = field(default_factory=set)  # the indexes of each Q that has no q

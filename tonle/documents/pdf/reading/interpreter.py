@@ -10,7 +10,7 @@ import pikepdf
 from tonle.documents.pdf.geometry import IDENTITY, Box, apply, box_around, box_of, matrix_of, multiply, rotation, union
 from tonle.documents.pdf.model import Glyph, Page, Shape
 from tonle.documents.pdf.reading import paths, text
-from tonle.documents.pdf.reading.colours import BLACK, colour_in, on_white
+from tonle.documents.pdf.reading.colours import BLACK, colour_in, colour_of_pattern, on_white
 from tonle.documents.pdf.reading.content import Content, Mark, Subpath, dictionary_at
 from tonle.documents.pdf.reading.fonts import Font
 
@@ -154,6 +154,8 @@ class Interpreter:
         else:
             state.stroke = colour
             state.stroke_space = space
+        if is_pattern:
+            state.pattern_colour = colour_of_pattern(self._resource("/Pattern", operands[-1]))
 
     def _begin_or_end_text(self, operands: Any) -> None:
         self._is_in_text = self._operator == "BT"

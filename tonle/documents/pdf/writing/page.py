@@ -146,9 +146,9 @@ class PageWriter:
             return
         output = self._output
         picture = self._scan_picture()
+        data, resources = self._removal.apply(content, output.forms)
         for mark in self._removal.marks():
             output.structure.forget_text(self._source, mark)
-        data, resources = self._removal.apply(content, output.forms)
         self._resources.setdefault("/Font", {})
         for category, named in self._resources.items():
             entries = dictionary_at(resources, category).copy()

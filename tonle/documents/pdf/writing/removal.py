@@ -128,6 +128,7 @@ def _rewrite(content: Content, replacements: dict[Content, _Replacements], forms
     for index, inner in content.forms.items():
         if _is_edited(inner, replacements):
             copy = forms.copy(inner.form, *_rewrite(inner, replacements, forms))
+            inner.edited_form = copy
             name = f"/TonleForm{copy.objgen[0]}"
             while name in resources.XObject:  # the file is itself a translation
                 name += "x"
