@@ -71,7 +71,8 @@ class Layers:
             codes = {drawn.showing.items[drawn.item] for glyph in unknown for drawn in glyph.drawn}
             if family or len(codes) >= _FEWEST_CODES:
                 return unknown
-        return glyphs if not family and _is_scrambled(text) else []
+        is_code = glyphs[0].look.monospaced  # which has few vowels and many signs
+        return glyphs if not family and not is_code and _is_scrambled(text) else []
 
 
 def _has_khmer_faults(text: str, khmer: int) -> bool:

@@ -88,7 +88,7 @@ def _without_items(showing: Showing, removed: set[int]) -> list[Any]:
     """Instructions that show the other codes of an operator, and move the pen just as it did."""
     elements: list[Any] = []
     for index, item in enumerate(showing.items):
-        element = showing.skips[index] if index in removed else item
+        element: Any = showing.skips[index] if index in removed else item
         if elements and type(element) is type(elements[-1]):  # strings are joined, and numbers added
             elements[-1] += element
         else:
