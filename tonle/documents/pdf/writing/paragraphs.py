@@ -17,7 +17,9 @@ from tonle.documents.pdf.writing.page import PageWriter, filled
 _SCALE_STEP = 0.05  # by which a paragraph may stay larger than most of its kind on the page, without standing out
 _LEAST_SHARED_SCALE = 0.8  # no paragraph shrinks further only to match others
 _TIGHT_SCALE = 0.7
-_SMALL_PRINT = 5.0  # points, for text that was 8 or less
+# Small text that would otherwise be cut may shrink past the typesetter's limit, as far as both of these allow.
+_SMALL_PRINT = 5.0  # points
+_LEAST_SCALE = 0.6
 _STRIKE = (0.26, 0.31)  # the bottom and top of a line through words, in sizes
 _HIGHLIGHT = (-0.25, 0.9)
 _QUOTED = 40  # characters
@@ -54,10 +56,11 @@ def _set(paragraph: Paragraph, typesetter: Typesetter, scale: float | None, max_
         pairs = zip(frames, paragraph.blocks, strict=True)
         frames = [replace(frame, height=frame.height + block.reserve) for frame, block in pairs]
         max_scale = min(max_scale, _LEAST_SHARED_SCALE)
-        scale = typesetter.fit(spans, frames)
-    if scale is None:
-        max_scale = min(max_scale, max(_TIGHT_SCALE, _SMALL_PRINT / paragraph.formatting.style.size))
-    return typesetter.set(spans, frames, max_scale)
+    typeset = typesetter.set(spans, frames, max_scale)
+    least = max(_LEAST_SCALE, _SMALL_PRINT / paragraph.formatting.style.size)
+    while typeset.overflow and typeset.scale > least:
+        typeset = typesetter.set(spans, frames, max(typeset.scale - _SCALE_STEP, least))
+    return typeset
 
 
 def _frames(paragraph: Paragraph) -> list[Frame]:
