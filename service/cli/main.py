@@ -241,6 +241,7 @@ def convert(**values: Any) -> None:
 @option("--beside", is_flag=True, help="For tables: keep the originals, and add columns for the translations.")
 @option("--confidence", is_flag=True, help="For tables: add a column with each row's confidence, from 0 to 1.")
 @option("--encoding", metavar="NAME", help="Of the files that are not UTF-8, such as windows-1250.")
+@option("--output-format", type=click.Choice(["docx"]), help="For PDFs: give an editable Word file instead.")
 @option("--previous", type=_FILE, help="For message files: the existing translation, which is kept.")
 @option("--overwrite", is_flag=True, help="Replace results that a person may have edited, except message files.")
 @options_of(Hardware)
@@ -258,6 +259,7 @@ def translate(paths: list[str], models: list[str], url: str | None, **values: An
     names = ("target", "source", "mode", "digits", "word_breaks", "glossary", "beside", "encoding", "previous")
     options = {name: values[name] for name in names}
     options |= {"cache": not values["no_cache"], "columns": list(values["columns"]), "overwrite": values["overwrite"]}
+    options["output_format"] = values["output_format"]
     options["memory"] = values["memory"]
     if values["confidence"]:  # only then, so that earlier results still match their options
         options["confidence"] = True

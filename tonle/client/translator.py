@@ -15,7 +15,7 @@ from tqdm.auto import tqdm
 from tonle.client.connection import Address, Connection
 from tonle.client.datasets.planning import plan_in_stores
 from tonle.client.datasets.stores import StorageOptions, Stores, open_stores
-from tonle.client.files.planning import PlannedFile
+from tonle.client.files.planning import PlannedFile, with_output_format
 from tonle.client.files.running import make_results
 from tonle.client.files.task import Task
 from tonle.client.memories import Memories, Memory, MemoryFiles, Translations
@@ -162,6 +162,7 @@ class AsyncTranslator:
             raise BadRequest("`previous` goes with one file.")
         options = await self.with_memory_id(target, options)
         task = Task(self.fields(target, options), Path(previous) if previous else None, overwrite, progress)
+        planned = with_output_format(planned, task.options.pop("output_format", ""))
         with nullcontext(stores) if stores else open_stores() as opened:
             return await make_results(planned, task, await self.connect(), opened, on_result)
 

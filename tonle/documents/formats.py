@@ -31,6 +31,10 @@ class Format(NamedTuple):
     def may_be_messages(self) -> bool:
         return self.messages or any(dialect.messages for dialect in self.dialects)
 
+    @property
+    def is_pdf(self) -> bool:
+        return self.media_type == "application/pdf"
+
 
 MARKDOWN = (".md", ".markdown", ".mdx")
 _OFFICE = "application/vnd.openxmlformats-officedocument."
@@ -39,6 +43,7 @@ _WORKBOOK_FORM = Format("forms.xlsx", _WORKBOOK, archive=True, table=True)
 _TEXT_FORM = Format("forms.csv", "text/csv", table=True)
 _ANDROID = Format("catalogues.keyed.xml.android", "application/xml", messages=True)
 _XML_VOCABULARIES = Format("markup.xml_vocabularies", "application/xml")
+_PDF_AS_DOCX = Format("pdf.docx.docx", _OFFICE + "wordprocessingml.document")
 # A line for each format, after its suffixes. A suffix with a media type of its own has a line of its own.
 _FORMATS_BY_SUFFIXES = {
     ".txt": Format("txt", "text/plain", streamed=True),
@@ -58,6 +63,7 @@ _FORMATS_BY_SUFFIXES = {
     ".xlsx": Format("office.excel.xlsx", _WORKBOOK, archive=True, table=True, dialects=(_WORKBOOK_FORM,)),
     ".odt": Format("office.odt.odt", "application/vnd.oasis.opendocument.text", archive=True),
     ".epub": Format("markup.epub", "application/epub+zip", archive=True),
+    ".pdf": Format("pdf.pdf", "application/pdf"),
     ".md .markdown": Format("markdown.markdown", "text/markdown"),
     ".mdx": Format("markdown.markdown", "text/mdx"),
     ".po .pot": Format("catalogues.po", "text/x-gettext-translation", messages=True),
@@ -126,6 +132,8 @@ def check(document: Document) -> Format:
         module_of(found).check(document)
     elif found.archive:
         import_module("tonle.documents.io.archive").check_archive(document)
+    elif found.is_pdf:
+        import_module("tonle.documents.pdf.file").check_pdf(document)
     return found
 
 
@@ -135,10 +143,8 @@ def check_at_a_glance(document: Document) -> Format:
     suffix = _suffix(name)
     with document.path.open("rb") as file:
         start = file.read(_SIGNATURE_LENGTH)
-    if suffix == ".pdf" or start.startswith(_PDF):
-        raise Unreadable(
-            f"{name} is a PDF, which has no text flow to translate. Send its original, or export it as .docx."
-        )
+    if start.startswith(_PDF) and suffix != ".pdf":
+        raise Unreadable(f"{name} is a PDF. Give it the extension .pdf.")
     found = format_of(name)
     if not found:
         raise _unknown_type(name, suffix)
@@ -161,6 +167,8 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     found = recognize(document)
     if document.previous and not found.messages:
         raise _takes_no_previous(document)
+    if found.is_pdf and document.output_format:
+        found = _PDF_AS_DOCX
     module_of(found).rewrite(document, out, translate)
 
 

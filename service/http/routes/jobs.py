@@ -11,6 +11,7 @@ from service.http.bodies import FORM_OVERHEAD_BYTES, decode_json, read_form
 from service.http.gateway import AnyRequest, gateway_of, owner_of
 from service.http.openapi import documented, form_operation
 from tonle.charsets import stated_codec
+from tonle.documents.conversions import conversion_for
 from tonle.documents.formats import format_of
 from tonle.errors import BadRequest
 from tonle.glossary.entries import check_lengths
@@ -37,6 +38,7 @@ class NewJob(Options, kw_only=True):
     optional_columns: Annotated[bool, Meta(description="For tables: pass over `columns` that the file lacks")] = False
     confidence: Annotated[bool, Meta(description="For tables: add a column with each row's confidence")] = False
     encoding: Annotated[str, Meta(description="The file's encoding, such as windows-1250, if it is not UTF-8")] = ""
+    output_format: Annotated[str, Meta(description="For a PDF: docx gives an editable Word file instead")] = ""
     format: Annotated[str, Meta(description="The file's type, such as html, if its name does not say")] = ""
     callback_url: Annotated[str, Meta(description="Is sent a signed message when the job ends")] = ""
 
@@ -81,6 +83,7 @@ async def add_job(
             optional_columns=new.optional_columns or UNSET,
             confidence=new.confidence or UNSET,
             encoding=new.encoding or UNSET,
+            output_format=conversion_for(_filename(file.name, new.format), new.output_format) or UNSET,
             callback_url=new.callback_url or UNSET,
         )
         previous = form.files["previous"].path if "previous" in form.files else None

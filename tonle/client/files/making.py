@@ -40,6 +40,8 @@ class Maker:
 
     async def make(self, planned: PlannedFile, task: Task, agree: Agree | None = None) -> FileResult:
         """Translate or copy a file. A shard has `agree`, which says what its dataset's other shards get."""
+        if planned.output_format:
+            task = task._replace(options=task.options | {"output_format": planned.output_format})
         async with AsyncExitStack() as held:
             for path in (planned.file, planned.previous):
                 await held.enter_async_context(self._stores.holding(path))
@@ -120,7 +122,8 @@ class Maker:
 
             def report(job: JobInfo) -> None:
                 bar.total = job.progress.total or None
-                bar.set_postfix_str(job.error or "", refresh=False)
+                reading = f"reading page {job.progress.page} of {job.progress.pages}" if job.progress.page else ""
+                bar.set_postfix_str(job.error or reading, refresh=False)
                 bar.update(job.progress.done - bar.n)
 
             return await self._jobs.translate(upload, out, report)
@@ -171,6 +174,7 @@ def _translated(planned: PlannedFile, job: JobInfo, agreed: Agreed, message_file
         sentences=job.progress.total,
         doubtful=job.doubtful or 0,
         columns=job.columns,
+        ocr_pages=job.ocr_pages,
         warnings=own_warnings + job.warnings,
         warning_codes=["check_file"] * len(own_warnings) + codes_for(job.warnings, job.warning_codes),
         previous=message_file.kept if message_file else None,

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tonle.client.files.walking import walk
+from tonle.documents.conversions import DOCX, conversion_for, converted_name, is_pdf
 from tonle.documents.folders.locales import localized, localized_folder
 from tonle.documents.folders.plan import Report, plan_folder
 from tonle.documents.folders.tree import Tree, on_disk
@@ -32,6 +33,7 @@ class PlannedFile(NamedTuple):
     root: Path | None = None  # the folder of results that the destination is in
     previous: Path | None = None  # the translation that an app's folder already has
     describes_shards: bool = False  # and is copied with what must change for their translations
+    output_format: str | None = None  # if it is not the file's own
 
 
 def plan(
@@ -63,6 +65,23 @@ def plan(
         raise BadRequest("There is no file of a type that can be translated.")
     _check_destinations(planned)
     return planned
+
+
+def with_output_format(planned: list[PlannedFile], output_format: str) -> list[PlannedFile]:
+    """Have PDFs given as Word files, if that is asked for or a result's name ends in .docx."""
+    converted = []
+    for each in planned:
+        destination = each.destination
+        applies = is_pdf(each.file.name) and not each.is_copied
+        is_named_docx = applies and destination and destination.suffix.lower() == f".{DOCX}"
+        wanted = output_format or (DOCX if is_named_docx else "")
+        conversion = conversion_for(each.file.name, wanted) if applies or len(planned) == 1 else None
+        if conversion and destination and is_pdf(destination.name):
+            destination = destination.with_name(converted_name(destination.name, conversion))
+        converted.append(each._replace(destination=destination, output_format=conversion))
+    if converted != planned:
+        _check_destinations(converted)
+    return converted
 
 
 def _file_destination(file: Path, output: str | None, target: str, one_of_several: bool) -> Path | None:

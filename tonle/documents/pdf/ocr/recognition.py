@@ -1,0 +1,151 @@
+"""Reads the picture of a page: straightens it, finds its lines, and has Tesseract read each."""
+
+import io
+from typing import NamedTuple
+
+import numpy as np
+import regex
+from PIL import Image, ImageOps
+
+from tonle.documents.pdf.ocr import khmer
+from tonle.documents.pdf.ocr.artwork import Sorted, sort_ink
+from tonle.documents.pdf.ocr.ink import find_tilt, grown, ink_of, on_white_paper
+from tonle.documents.pdf.ocr.lines import InkLine, find_lines
+from tonle.documents.pdf.ocr.looks import describe
+from tonle.documents.pdf.ocr.reading import MASK_SCALE, Reading
+from tonle.documents.pdf.ocr.tesseract import Word, mean_confidence, read_lines
+
+# Chosen on the benchmark's pages and on Cambodian gazettes. Confidences are Tesseract's, from 0 to 1.
+_CORE_HEIGHT = 32  # pixels, to which each line is scaled
+_MARGIN = 12  # pixels around it
+_SURE_PAGE = 0.65  # below this, the page may be upside down or on its side
+_LEGIBLE_LINE = 0.45
+_SURE_LINE = 0.85  # on a page most of which cannot be read, as it is in another language
+_LEGIBLE_SHORT_LINE = 0.65  # of a few letters, as the pieces of an emblem are read
+_FEW_LETTERS = 6
+_SAMPLED_LINES = 5
+_SHORTEST_TEXT = 8  # in heights of its core, of a line that is surely text
+
+_LETTER = regex.compile(r"[\p{L}\p{M}\p{N}]")
+
+
+class _View(NamedTuple):
+    """The page in one direction."""
+
+    quarter: int
+    skew: float
+    grey: Image.Image
+    ink: Sorted
+    lines: list[InkLine]
+
+
+def recognize(picture: Image.Image, languages: list[str]) -> Reading:
+    whitened = on_white_paper(picture.convert("L"))
+    quarter, skew = find_tilt(ink_of(whitened))
+    view = _view(whitened, quarter, skew)
+    words = _read(view, view.lines, languages)
+    if mean_confidence([word for line in words for word in line]) < _SURE_PAGE:
+        others = [_view(whitened, (quarter + turn) % 360, skew) for turn in (180, 90, 270)]
+        best = max([view, *others], key=lambda each: _legibility(each, languages))
+        if best is not view:
+            view = best
+            words = _read(view, view.lines, languages)
+    words = _in_right_scripts(view, words, languages)
+    is_page_legible = mean_confidence([word for line in words for word in line]) >= _LEGIBLE_LINE
+    legible = []
+    illegible = []
+    for line, found in zip(view.lines, words, strict=True):
+        if _is_legible(found, is_page_legible):
+            legible.append((line, found))
+        else:
+            illegible.append(line)
+    return Reading(
+        size=view.grey.size,
+        quarter=view.quarter,
+        skew=view.skew,
+        lines=describe(legible, straighten(picture, view.quarter, view.skew)),
+        illegible=[line.area for line in illegible if _looks_like_text(line)],
+        rules=view.ink.rules,
+        pictures=view.ink.pictures + [line.area for line in illegible if not _looks_like_text(line)],
+        letters=_letters([line for line, _ in legible], view.ink),
+    )
+
+
+def straighten(picture: Image.Image, quarter: int, skew: float) -> Image.Image:
+    return picture.rotate(-quarter, expand=True).rotate(-skew, Image.Resampling.BILINEAR, fillcolor="white")
+
+
+def _view(whitened: Image.Image, quarter: int, skew: float) -> _View:
+    grey = straighten(whitened, quarter, skew)
+    ink = sort_ink(ink_of(grey))
+    return _View(quarter, skew, grey, ink, find_lines(ink))
+
+
+def _legibility(view: _View, languages: list[str]) -> float:
+    """How many letters of the longest lines are read with confidence."""
+    longest = sorted(view.lines, key=lambda line: line.core.width)[-_SAMPLED_LINES:]
+    words = [word for line in _read(view, longest, languages) for word in line]
+    return sum(len(_LETTER.findall(word.text)) * word.confidence**2 for word in words)
+
+
+def _read(view: _View, lines: list[InkLine], languages: list[str]) -> list[list[Word]]:
+    """Each line's words, at their places in the straight picture."""
+    found = read_lines([_picture_of(line, view.grey) for line in lines], languages)
+    placed = []
+    for line, words in zip(lines, found, strict=True):
+        scale = line.core.height / _CORE_HEIGHT
+        start = line.area.left - _MARGIN * scale
+        moved = [
+            Word(khmer.mended(text), round(start + left * scale), round(start + right * scale), confidence)
+            for text, left, right, confidence in words
+        ]
+        placed.append(khmer.with_full_stops([word for word in moved if word.text]))
+    return placed
+
+
+def _picture_of(line: InkLine, grey: Image.Image) -> Image.Image:
+    """A line alone on white, at the size that Tesseract reads best."""
+    pixels = np.where(grown(line.mask), np.asarray(grey.crop(line.area)), np.uint8(255))
+    scale = _CORE_HEIGHT / line.core.height
+    size = (max(round(line.area.width * scale), 1), max(round(line.area.height * scale), 1))
+    return ImageOps.expand(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC), _MARGIN, 255)
+
+
+def _in_right_scripts(view: _View, words: list[list[Word]], languages: list[str]) -> list[list[Word]]:
+    """Read lines with doubtful words of another script again, in the page's own. Khmer digits often pass for Latin."""
+    doubtful = khmer.doubtful_lines(words)
+    has_latin = khmer.has_real_latin(words)
+    words = words.copy()
+    for index, again in zip(doubtful, _read(view, [view.lines[index] for index in doubtful], ["khm"]), strict=True):
+        words[index] = khmer.better_reading(words[index], again, has_latin)
+    others = [language for language in languages if language != "khm"]
+    stray = khmer.lines_with_stray_khmer(words) if others else []
+    for index, again in zip(stray, _read(view, [view.lines[index] for index in stray], others), strict=True):
+        words[index] = again
+    return words
+
+
+def _is_legible(words: list[Word], is_page_legible: bool) -> bool:
+    """Whether a line was read, and is not a picture's detail."""
+    text = "".join(word.text for word in words)
+    letters = len(_LETTER.findall(text))
+    if not letters or letters < len(text) / 2:
+        return False
+    if letters < _FEW_LETTERS:
+        return is_page_legible and mean_confidence(words) >= _LEGIBLE_SHORT_LINE
+    return mean_confidence(words) >= (_LEGIBLE_LINE if is_page_legible else _SURE_LINE)
+
+
+def _looks_like_text(line: InkLine) -> bool:
+    return line.core.width >= _SHORTEST_TEXT * line.core.height
+
+
+def _letters(lines: list[InkLine], ink: Sorted) -> bytes:
+    """The pixels of these lines, and of the specks among them, as a small PNG file."""
+    mask = np.zeros(ink.parts.labels.shape, bool)
+    for line in lines:
+        mask[line.area.slices] |= line.mask | ink.parts.mask(ink.is_speck, line.area)
+    small = Image.fromarray(grown(mask).view(np.uint8) * 255).reduce(MASK_SCALE)
+    file = io.BytesIO()
+    Image.fromarray(np.asarray(small) > 0).save(file, "PNG")
+    return file.getvalue()
