@@ -19,12 +19,16 @@ _LARGEST_SPECK = 0.09
 
 _LEAST_PICTURE_FILL = 0.35  # the share of its box that a picture's ink fills. A frame's or a chart's fills less
 _MOST_STAMP_ASPECT = 1.35
+# On a page. They bound the time that it takes.
+_MOST_LETTERS = 40_000  # a newspaper's page has fewer
+_MOST_PICTURES = 200
+_MOST_RULES = 1000  # in each direction
 
 
 class Sorted(NamedTuple):
-    parts: Parts  # of the ink that is not rules
-    is_letter: Mask  # for each part. Marks and punctuation count
-    is_speck: Mask
+    parts: Parts  # the letters, marks and punctuation
+    is_letter: Mask  # for each part, so that a search can leave some out
+    specks: Mask  # their pixels
     letter_height: float  # the usual one
     rules: list[Area]
     pictures: list[Area]
@@ -43,7 +47,7 @@ def sort_ink(ink: Mask) -> Sorted:
     is_large = parts.height > min(_TALLEST_HEADING * height, _TALLEST_LETTER)
     is_artwork = is_large.copy()
     pictures = []
-    for part in np.flatnonzero(is_large).tolist():
+    for part in np.flatnonzero(is_large)[:_MOST_PICTURES].tolist():
         area = parts.area(part)
         is_square = max(area.width, area.height) < _MOST_STAMP_ASPECT * min(area.width, area.height)
         if parts.pixels[part] > _LEAST_PICTURE_FILL * area.width * area.height:
@@ -52,7 +56,14 @@ def sort_ink(ink: Mask) -> Sorted:
         elif is_square and area.height < _LARGEST_STAMP * height:
             is_artwork |= np.hypot(*_distances(parts, area)) < 1
             pictures.append(area)
-    return Sorted(parts, ~is_artwork & ~is_speck, is_speck & ~is_artwork, height, horizontal + vertical, pictures)
+    is_letter = ~is_artwork & ~is_speck
+    if is_letter.sum() > _MOST_LETTERS:  # most are the grain of a picture
+        is_letter &= parts.height >= _SHORTEST_LETTER
+    if is_letter.sum() > _MOST_LETTERS:
+        is_letter[:] = False
+    letters = Parts(parts.mask(is_letter))
+    rules = horizontal + vertical
+    return Sorted(letters, np.ones(letters.count, bool), parts.mask(is_speck & ~is_artwork), height, rules, pictures)
 
 
 def _distances(parts: Parts, area: Area) -> np.ndarray:
@@ -82,4 +93,4 @@ def _rules(ink: Mask, shortest: int) -> list[Area]:
     for row, start, end in zip(rows[is_long], starts[is_long], ends[is_long], strict=True):
         long_runs[row, start:end] = True
     parts = Parts(long_runs)
-    return [parts.area(part) for part in np.flatnonzero(parts.height <= _THICKEST_RULE).tolist()]
+    return [parts.area(part) for part in np.flatnonzero(parts.height <= _THICKEST_RULE)[:_MOST_RULES].tolist()]

@@ -76,6 +76,8 @@ def _cores(ink: Sorted) -> list[Area]:
     is_near_ink = _mean(_mean(coarse, round(_SPACE * _CELLS), axis=1), _CELLS // 2, axis=0) > 1e-6
     blobs = Parts(is_dense & is_near_ink)
     ridges = [ridge for blob in range(min(blobs.count, 2 * _MOST_LINES)) for ridge in _ridges(blobs, blob, density)]
+    if len(ridges) > 2 * _MOST_LINES:
+        return []
     cores = (_core_at(Area(*(edge * cell for edge in ridge)), ink) for ridge in ridges)
     return [core for core in cores if core and core.height >= _LOWEST_CORE * ink.letter_height]
 

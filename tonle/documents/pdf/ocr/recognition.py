@@ -1,6 +1,7 @@
 """Reads the picture of a page: straightens it, finds its lines, and has Tesseract read each."""
 
 import io
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from tonle.documents.pdf.ocr.tesseract import Word, mean_confidence, read_lines
 
 # Chosen on the benchmark's pages and on Cambodian gazettes. Confidences are Tesseract's, from 0 to 1.
 _CORE_HEIGHT = 32  # pixels, to which each line is scaled
+_LONGEST_LINE = 15_000  # pixels, well within the 16-bit numbers in which Tesseract counts them
 _MARGIN = 12  # pixels around it
 _SURE_PAGE = 0.65  # below this, the page may be upside down or on its side
 _LEGIBLE_LINE = 0.45
@@ -24,6 +26,7 @@ _SURE_LINE = 0.85  # on a page most of which cannot be read, as it is in another
 _LEGIBLE_SHORT_LINE = 0.65  # of a few letters, as the pieces of an emblem are read
 _FEW_LETTERS = 6
 _SAMPLED_LINES = 5
+_LONG_PAGE = 3000  # the length of all its lines, in heights of their cores: about fifty lines
 _SHORTEST_TEXT = 8  # in heights of its core, of a line that is surely text
 
 _LETTER = regex.compile(r"[\p{L}\p{M}\p{N}]")
@@ -43,13 +46,13 @@ def recognize(picture: Image.Image, languages: list[str]) -> Reading:
     whitened = on_white_paper(picture.convert("L"))
     quarter, skew = find_tilt(ink_of(whitened))
     view = _view(whitened, quarter, skew)
-    words = _read(view, view.lines, languages)
+    words = _read_page(view, languages)
     if mean_confidence([word for line in words for word in line]) < _SURE_PAGE:
-        others = [_view(whitened, (quarter + turn) % 360, skew) for turn in (180, 90, 270)]
-        best = max([view, *others], key=lambda each: _legibility(each, languages))
+        others = (_view(whitened, (quarter + turn) % 360, skew) for turn in (180, 90, 270))
+        best = max(chain([view], others), key=lambda each: _legibility(each, languages))
         if best is not view:
             view = best
-            words = _read(view, view.lines, languages)
+            words = _read_page(view, languages)
     words = _in_right_scripts(view, words, languages)
     is_page_legible = mean_confidence([word for line in words for word in line]) >= _LEGIBLE_LINE
     legible = []
@@ -83,9 +86,20 @@ def _view(whitened: Image.Image, quarter: int, skew: float) -> _View:
 
 def _legibility(view: _View, languages: list[str]) -> float:
     """How many letters of the longest lines are read with confidence."""
+    return sum(len(_LETTER.findall(word.text)) * word.confidence**2 for word in _sample(view, languages))
+
+
+def _sample(view: _View, languages: list[str]) -> list[Word]:
     longest = sorted(view.lines, key=lambda line: line.core.width)[-_SAMPLED_LINES:]
-    words = [word for line in _read(view, longest, languages) for word in line]
-    return sum(len(_LETTER.findall(word.text)) * word.confidence**2 for word in words)
+    return [word for line in _read(view, longest, languages) for word in line]
+
+
+def _read_page(view: _View, languages: list[str]) -> list[list[Word]]:
+    """Each line's words. Of many lines a few are tried first, since a picture's pattern would take minutes."""
+    is_long = sum(line.core.width / line.core.height for line in view.lines) > _LONG_PAGE
+    if is_long and mean_confidence(_sample(view, languages)) < _LEGIBLE_LINE:
+        return [[] for _ in view.lines]
+    return _read(view, view.lines, languages)
 
 
 def _read(view: _View, lines: list[InkLine], languages: list[str]) -> list[list[Word]]:
@@ -93,7 +107,7 @@ def _read(view: _View, lines: list[InkLine], languages: list[str]) -> list[list[
     found = read_lines([_picture_of(line, view.grey) for line in lines], languages)
     placed = []
     for line, words in zip(lines, found, strict=True):
-        scale = line.core.height / _CORE_HEIGHT
+        scale = 1 / _enlargement(line)
         start = line.area.left - _MARGIN * scale
         moved = [
             Word(khmer.mended(text), round(start + left * scale), round(start + right * scale), confidence)
@@ -103,10 +117,14 @@ def _read(view: _View, lines: list[InkLine], languages: list[str]) -> list[list[
     return placed
 
 
+def _enlargement(line: InkLine) -> float:
+    return min(_CORE_HEIGHT / line.core.height, _LONGEST_LINE / line.area.width)
+
+
 def _picture_of(line: InkLine, grey: Image.Image) -> Image.Image:
     """A line alone on white, at the size that Tesseract reads best."""
     pixels = np.where(grown(line.mask), np.asarray(grey.crop(line.area)), np.uint8(255))
-    scale = _CORE_HEIGHT / line.core.height
+    scale = _enlargement(line)
     size = (max(round(line.area.width * scale), 1), max(round(line.area.height * scale), 1))
     return ImageOps.expand(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC), _MARGIN, 255)
 
@@ -144,7 +162,7 @@ def _letters(lines: list[InkLine], ink: Sorted) -> bytes:
     """The pixels of these lines, and of the specks among them, as a small PNG file."""
     mask = np.zeros(ink.parts.labels.shape, bool)
     for line in lines:
-        mask[line.area.slices] |= line.mask | ink.parts.mask(ink.is_speck, line.area)
+        mask[line.area.slices] |= line.mask | ink.specks[line.area.slices]
     small = Image.fromarray(grown(mask).view(np.uint8) * 255).reduce(MASK_SCALE)
     file = io.BytesIO()
     Image.fromarray(np.asarray(small) > 0).save(file, "PNG")
