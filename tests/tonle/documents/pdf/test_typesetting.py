@@ -105,6 +105,11 @@ def test_a_character_that_no_font_has_is_shown_by_its_code_and_copied_as_itself(
     assert set(copied(pdf)) == set("a中b，שc")
 
 
+def test_a_khmer_mark_after_a_latin_letter_is_drawn():
+    pdf, result = typeset("5ា «ំ")
+    assert (result.missing, copied(pdf)) == ("", "5ា «ំ")
+
+
 @settings(max_examples=25, derandomize=True, deadline=None)
 @given(st.text("ab ()<>\\/%\n\0\u200b\u200dក្រេំ។-\u0301😀", max_size=60), st.floats(1, 200), st.floats(1, 60))
 def test_any_text_stays_text_and_inside_its_frame(text, width, height):

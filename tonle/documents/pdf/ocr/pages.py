@@ -149,7 +149,8 @@ class Pages:
                 f"{name_pages(self._read)}: The text was read by OCR. Check names and numbers.", "read_by_ocr"
             )
         if self._illegible:
-            advice = "" if document.source else " If its language is neither English nor Khmer, state `source`."
+            is_language_likely = document.source or set(self._illegible) <= set(self._read)
+            advice = "" if is_language_likely else " If its language is neither English nor Khmer, state `source`."
             document.warn(f"{name_pages(self._illegible)}: OCR could not read some text, which stays as it is.{advice}")
 
 

@@ -27,6 +27,8 @@ _LEGIBLE_SHORT_LINE = 0.65  # of a few letters, as the pieces of an emblem are r
 _FEW_LETTERS = 6
 _SAMPLED_LINES = 5
 _LONG_PAGE = 3000  # the length of all its lines, in heights of their cores: about fifty lines
+_SAME_HEIGHT = 0.25
+_SHORTEST_WORD = 2.5
 _SHORTEST_TEXT = 8  # in heights of its core, of a line that is surely text
 
 _LETTER = regex.compile(r"[\p{L}\p{M}\p{N}]")
@@ -58,7 +60,7 @@ def recognize(picture: Image.Image, languages: list[str]) -> Reading:
     legible = []
     illegible = []
     for line, found in zip(view.lines, words, strict=True):
-        if _is_legible(found, is_page_legible):
+        if _is_legible(found, _looks_like_text(line, view), is_page_legible):
             legible.append((line, found))
         else:
             illegible.append(line)
@@ -67,9 +69,9 @@ def recognize(picture: Image.Image, languages: list[str]) -> Reading:
         quarter=view.quarter,
         skew=view.skew,
         lines=describe(legible, straighten(picture, view.quarter, view.skew)),
-        illegible=[line.area for line in illegible if _looks_like_text(line)],
+        illegible=[line.area for line in illegible if _looks_like_text(line, view)],
         rules=view.ink.rules,
-        pictures=view.ink.pictures + [line.area for line in illegible if not _looks_like_text(line)],
+        pictures=view.ink.pictures + [line.area for line in illegible if not _looks_like_text(line, view)],
         letters=_letters([line for line, _ in legible], view.ink),
     )
 
@@ -143,19 +145,21 @@ def _in_right_scripts(view: _View, words: list[list[Word]], languages: list[str]
     return words
 
 
-def _is_legible(words: list[Word], is_page_legible: bool) -> bool:
+def _is_legible(words: list[Word], looks_like_text: bool, is_page_legible: bool) -> bool:
     """Whether a line was read, and is not a picture's detail."""
     text = "".join(word.text for word in words)
     letters = len(_LETTER.findall(text))
     if not letters or letters < len(text) / 2:
         return False
-    if letters < _FEW_LETTERS:
+    if letters < _FEW_LETTERS and not looks_like_text:
         return is_page_legible and mean_confidence(words) >= _LEGIBLE_SHORT_LINE
     return mean_confidence(words) >= (_LEGIBLE_LINE if is_page_legible else _SURE_LINE)
 
 
-def _looks_like_text(line: InkLine) -> bool:
-    return line.core.width >= _SHORTEST_TEXT * line.core.height
+def _looks_like_text(line: InkLine, view: _View) -> bool:
+    """Whether a line is long, or is at least a word in the page's usual letters."""
+    is_usual = abs(line.core.height / view.ink.letter_height - 1) < _SAME_HEIGHT
+    return line.core.width >= (_SHORTEST_WORD if is_usual else _SHORTEST_TEXT) * line.core.height
 
 
 def _letters(lines: list[InkLine], ink: Sorted) -> bytes:

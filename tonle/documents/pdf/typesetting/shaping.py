@@ -1,6 +1,7 @@
 """Turns a word into clusters of glyphs, each from a font that has its characters."""
 
 import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -41,7 +42,7 @@ class Shaped(NamedTuple):
 def shape(word: str, faces: tuple[Face, ...], language: str) -> Shaped:
     clusters: list[tuple[Cluster, int]] = []
     missing = ""
-    for face, graphemes in groupby(_GRAPHEME.findall(word), key=lambda grapheme: _face_with(grapheme, faces)):
+    for face, graphemes in groupby(_graphemes(word, faces), key=lambda grapheme: _face_with(grapheme, faces)):
         if face:
             clusters += _shape_run("".join(graphemes), face, language)
             continue
@@ -54,6 +55,15 @@ def shape(word: str, faces: tuple[Face, ...], language: str) -> Shaped:
             missing += visible
             clusters.append(_substitute(grapheme, "".join(f"[U+{ord(sign):04X}]" for sign in visible), faces[0]))
     return shaped_from(clusters, missing)
+
+
+def _graphemes(word: str, faces: tuple[Face, ...]) -> Iterator[str]:
+    """What must come from one font. A letter is parted from its marks if only different fonts have them."""
+    for grapheme in _GRAPHEME.findall(word):
+        if not _face_with(grapheme, faces) and all(_face_with(character, faces) for character in grapheme):
+            yield from grapheme
+        else:
+            yield grapheme
 
 
 def shaped_from(clusters: list[tuple[Cluster, int]], missing: str = "") -> Shaped:
