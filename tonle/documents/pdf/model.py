@@ -84,6 +84,7 @@ class Page:
     number: int  # from 1
     box: Box  # what a viewer shows of it
     content: Content | None = None  # None if it could not be read
+    is_damaged: bool = False  # some or all of its content could not be read
     glyphs: list[Glyph] = field(default_factory=list)  # those that can be seen, in the order of their drawing
     hidden: list[Glyph] = field(default_factory=list)  # invisible, as a scan's text layer is, or covered or clipped
     fixed: list[Glyph] = field(default_factory=list)  # seen, but not replaceable: mirrored, vertical, or used as a clip
@@ -141,6 +142,7 @@ class Block:
     kind: Literal["prose", "code", "formula", "unreadable", "other"] = "prose"  # only prose is translated
     alignment: Alignment = "left"
     frame: Frame | None = None  # the room for the translation of prose
+    reserve: float = 0.0  # more height for the frame, such as the space before the next paragraph, as a last resort
     continuation: "Block | None" = None  # in the next column, or on the next page
     is_continuation: bool = False
 

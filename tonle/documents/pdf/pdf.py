@@ -1,12 +1,13 @@
 """A PDF comes back as the same PDF, with each paragraph's translation set where the paragraph was."""
 
+import warnings
 from typing import BinaryIO
 
 import pikepdf
 
 from tonle.documents.document import Document
 from tonle.documents.pdf import catalog
-from tonle.documents.pdf.file import open_pdf
+from tonle.documents.pdf.file import damaged, open_pdf
 from tonle.documents.pdf.left import Left
 from tonle.documents.pdf.model import Page
 from tonle.documents.pdf.ocr.pages import reading_confidence
@@ -32,7 +33,10 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
         catalog.set_language(pdf, document.target)
         catalog.void_signatures(pdf, document)
         output.typesetter.finish()
-        _save(pdf, out)
+        try:
+            _save(pdf, out)
+        except ValueError:  # such as for a number of hundreds of digits
+            raise damaged(document) from None
 
 
 def _translate_pages(output: Output, document: Document, translate: Translate) -> None:
@@ -65,6 +69,7 @@ def translate_paragraph(paragraph: Paragraph, document: Document, translate: Tra
 
 def _save(pdf: pikepdf.Pdf, out: BinaryIO) -> None:
     """Save the file with its owner's restrictions, if it had any, and with its pictures as they are."""
+    warnings.simplefilter("ignore", pikepdf.PageCopyWarning)  # of faults in forms, which the source had too
     pdf.save(
         out,
         encryption=pdf.is_encrypted,

@@ -37,6 +37,7 @@ CASES = {
         ["Fruit", "Colour"],
     ),
     "bullets": (text(50, 700, "• the first thing", "• the second"), ["the first thing", "the second"]),
+    "bullets that are shapes": (text(50, 700, *OPENING) + "40 702 3 3 re 40 690 3 3 re f", OPENING),
     "leaders": (text(50, 700, "Rivers . . . . . . . . 4", "Lakes .............. 12"), ["Rivers", "Lakes"]),
     "styles": (
         "BT 50 700 Td /F 10 Tf (A very ) Tj /B 10 Tf (old ) Tj /F 10 Tf (dog sleeps) Tj ET",
@@ -104,6 +105,7 @@ def test_a_composite_font_is_read_through_its_cmap_with_ligatures_spelt_out(tmp_
         ("3 Tr " + text(50, 700, "Secret words"), "invisible"),
         (text(50, 700, "Secret words") + "40 690 200 30 re f", "hidden behind"),
         ("0 0 10 10 re W n " + text(50, 700, "Secret words"), "invisible"),
+        ("BT /F 10 Tf (Unfinished words", "damaged"),
         ("-1 0 0 1 600 0 cm " + text(50, 700, "Mirrored words"), "mirrored"),
         (text(50, 700, "\\001\\002\\003\\004"), "does not say which letters"),
     ],

@@ -46,9 +46,12 @@ def test_a_hidden_copy_of_the_source_goes_too(tmp_path):
 
 def test_a_shared_form_is_right_on_every_page(tmp_path):
     pdf = pdf_of("/X Do", "1 0 0 1 0 -300 cm /X Do")
-    form = pdf.make_stream(text(50, 700, "Old dogs").encode(), Subtype=Name.Form, BBox=[0, 0, 612, 792])
+    content = f"/P <</MCID 0>> BDC {text(50, 700, 'Old dogs')} EMC"
+    form = pdf.make_stream(content.encode(), Subtype=Name.Form, BBox=[0, 0, 612, 792], StructParents=0)
     form.Resources = Dictionary(Font=pdf.pages[0].Resources.Font)
     pdf.pages[0].Resources.XObject = Dictionary(X=form)
+    element = pdf.make_indirect(Dictionary(S=Name.P, K=Dictionary(Stm=form, MCID=0)))
+    pdf.Root.StructTreeRoot = Dictionary(K=element, ParentTree=pdf.make_indirect(Dictionary(Nums=[0, [element]])))
     result = translated(tmp_path, pdf)
     assert [result.text(0), result.text(1)] == ["OLD DOGS", "OLD DOGS"]
     assert result.box("OLD", 1)[1] == pytest.approx(400, abs=1)
@@ -140,7 +143,8 @@ def test_a_password_damage_and_too_many_pages_are_refused(tmp_path):
         check(document)
     pdf_of("", text(50, 700, "Old dogs")).save(path)
     check(document)
-    for content in (path.read_bytes()[:-300], b"<html>", b""):
+    lacks_a_page = path.read_bytes().replace(b"4 0 obj", b"       ")
+    for content in (path.read_bytes()[:-300], lacks_a_page, b"<html>", b""):
         path.write_bytes(content)
         with pytest.raises(Unreadable, match="damaged"):
             check(document)

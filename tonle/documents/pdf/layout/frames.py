@@ -48,8 +48,10 @@ class Frames:
         for index, _ in prose:
             self._taken[index] = self._taken[index]._replace(top=tops[index])
         for index, block in prose:
-            self._taken[index] = self._taken[index]._replace(bottom=self._bottom(index, block))
-            block.frame = _frame(block, self._taken[index])
+            bottom, lowest = self._bottoms(index, block)
+            self._taken[index] = self._taken[index]._replace(bottom=lowest)
+            block.frame = _frame(block, self._taken[index]._replace(bottom=bottom))
+            block.reserve = bottom - lowest
 
     def _bounds(self, block: Block) -> Box:
         """The area that a block must stay on."""
@@ -171,7 +173,8 @@ class Frames:
         top = block.box.top
         return max(top, min(top + _HEADROOM * block.look.size, artwork.top - 0.3, (top + text.top) / 2))
 
-    def _bottom(self, index: int, block: Block) -> float:
+    def _bottoms(self, index: int, block: Block) -> tuple[float, float]:
+        """Where a block's translation should end, and where it must."""
         artwork, text = self._vertical_room(index, block)
         bottom = block.box.bottom
         size = block.look.size
@@ -179,7 +182,10 @@ class Frames:
         tails = _HEADROOM * size if len(block.lines) < 3 else 0.0  # a few lines cannot shrink to make room for them
         space = min(max(bottom - text.bottom - tails, 0.0) * _KEPT_SPACE, size)
         clearance = min(max((bottom - artwork.bottom) / 3, 0.3), _CLEARANCE * size)
-        return min(bottom, max(artwork.bottom + clearance, text.bottom + space))
+        lowest = min(bottom, max(artwork.bottom + 0.3, text.bottom))
+        if block.continuation:  # its next frame should not be left empty
+            return max(lowest, bottom - size / 2), lowest
+        return min(bottom, max(artwork.bottom + clearance, text.bottom + space)), lowest
 
 
 def _taken_by(block: Block) -> Box:
@@ -208,11 +214,14 @@ def _alignment_of_lines(block: Block) -> Alignment | None:
 
     is_flush_left = spread([box.left for box in boxes]) < 2 * _FLUSH
     has_indent = len(boxes) > 2 and spread([box.left for box in boxes[1:]]) < 2 * _FLUSH
+    centres = spread([box.centre[0] for box in boxes])
+    if centres < _FLUSH and spread([box.left for box in boxes]) > 3 * centres + _FLUSH / 2 and not has_indent:
+        return "centre"
     if is_flush_left or has_indent:
         full_lines = boxes[:-1] if len(boxes) > 2 else boxes
         tolerance = _FLUSH / 2 if len(full_lines) == 2 else 3 * _FLUSH  # two lines often end together by chance
         return "justify" if spread([box.right for box in full_lines]) < tolerance and _shows_column(block) else "left"
-    if spread([box.centre[0] for box in boxes]) < 4 * _FLUSH:
+    if centres < 4 * _FLUSH:
         return "centre"
     is_indent = len(boxes) == 2 and abs(boxes[0].left - boxes[1].left) < 4 * size and _shows_column(block)
     return "right" if spread([box.right for box in boxes]) < 2 * _FLUSH and not is_indent else "left"

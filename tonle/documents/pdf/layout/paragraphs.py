@@ -29,7 +29,11 @@ ENDS_SENTENCE = regex.compile(
 )
 _STARTS_IN_LOWER_CASE = regex.compile(r"""[(“"‘]?\p{Ll}(?![\w.+-]*+(?:@|://)|ww\.|\p{Lu})""")
 _UNFINISHED = regex.compile(
-    r"(?:\p{L}[-‐\xad]|[,&/]|\b(?i:an?|the|and|or|of|for|with|from|into|to|in|on|by|at|as|that|is|are|their|its|our|your))\Z"
+    r"""(?: \p{L}[-‐\xad] | [,&/]
+          | \b (?i: the|and|of|for|with|from|into|to|that|their|its|our|your )
+          | \b (?: an?|or|in|on|by|at|as|is|are )     # in capitals these are initials and codes
+        ) \Z""",
+    regex.VERBOSE,
 )
 _LABEL = regex.compile(r"\p{Lu}[\w .#/-]{0,24}:(?: |\Z)")  # Date: 1 May
 
@@ -128,7 +132,7 @@ class Paragraphs:
         if line.first != upper.last + 1:  # something else was drawn in between, as the rest of a table's row is
             if not is_wide and len(upper.text.split()) < 3:
                 return is_unfinished
-            if self._has_cell_after(upper):
+            if not is_wide or self._has_cell_after(upper):
                 return reads_on
         if _is_indented_anew(paragraph, line) and not (reads_on and len(paragraph) == 1):
             return False

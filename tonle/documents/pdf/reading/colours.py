@@ -42,6 +42,17 @@ def _tint(alternate: Any, function: Any, tint: float) -> Colour:
     return colour_in(alternate, [low + tint * (high - low) for low, high in zip(none, full, strict=True)])
 
 
+def colour_of_pattern(pattern: Any) -> Colour:
+    """The colour that a gradient starts with. Any other pattern is taken for black."""
+    shading = pattern.get("/Shading", {})
+    function = shading.get("/Function")
+    if isinstance(function, pikepdf.Dictionary) and "/Functions" in function:
+        function = function.Functions[0]
+    if isinstance(function, pikepdf.Dictionary) and "/C0" in function:
+        return colour_in(shading.ColorSpace, [float(value) for value in function.C0])
+    return BLACK
+
+
 def on_white(colour: Colour | None, opacity: float) -> Colour | None:
     """How a transparent colour looks on paper."""
     if colour is None or opacity >= 1:

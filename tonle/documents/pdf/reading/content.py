@@ -3,8 +3,16 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import pikepdf
+
 from tonle.documents.pdf.geometry import Matrix
 from tonle.documents.pdf.typesetting.model import Colour
+
+
+def dictionary_at(owner: Any, key: str) -> Any:
+    """The dictionary under a key, or an empty one if there is none or something else."""
+    value = owner.get(key)
+    return value if isinstance(value, pikepdf.Dictionary) else pikepdf.Dictionary()
 
 
 @dataclass(slots=True, eq=False)
@@ -14,6 +22,7 @@ class Content:
     instructions: list[Any]
     resources: Any
     form: Any = None
+    edited_form: Any = None  # the copy that takes its place
     forms: dict[int, "Content"] = field(default_factory=dict)  # by the index of the Do that draws each
     unclosed: list[bytes] = field(default_factory=list)  # the operators that would end what it leaves open
     stray: set[int] = field(default_factory=set)  # the indexes of each Q that has no q

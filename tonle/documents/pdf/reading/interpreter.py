@@ -10,8 +10,8 @@ import pikepdf
 from tonle.documents.pdf.geometry import IDENTITY, Box, apply, box_around, box_of, matrix_of, multiply, rotation, union
 from tonle.documents.pdf.model import Glyph, Page, Shape
 from tonle.documents.pdf.reading import paths, text
-from tonle.documents.pdf.reading.colours import BLACK, colour_in, on_white
-from tonle.documents.pdf.reading.content import Content, Mark, Subpath
+from tonle.documents.pdf.reading.colours import BLACK, colour_in, colour_of_pattern, on_white
+from tonle.documents.pdf.reading.content import Content, Mark, Subpath, dictionary_at
 from tonle.documents.pdf.reading.fonts import Font
 
 # What an operator with the wrong operands raises. Viewers skip such an operator.
@@ -154,6 +154,8 @@ class Interpreter:
         else:
             state.stroke = colour
             state.stroke_space = space
+        if is_pattern:
+            state.pattern_colour = colour_of_pattern(self._resource("/Pattern", operands[-1]))
 
     def _begin_or_end_text(self, operands: Any) -> None:
         self._is_in_text = self._operator == "BT"
@@ -309,7 +311,8 @@ class Interpreter:
         if "/Group" in form:
             state.group_opacity *= state.opacity
             state.opacity = 1.0
-        content = Content(canvas.shared.instructions(form), form.get("/Resources", self._content.resources), form)
+        resources = dictionary_at(form, "/Resources") if "/Resources" in form else self._content.resources
+        content = Content(canvas.shared.instructions(form), resources, form)
         self._content.forms[self._index] = content
         layer = (Mark(self._content, self._index, "/OC", form.OC),) if "/OC" in form else ()
         canvas.open_forms.append(form.objgen)

@@ -27,6 +27,7 @@ class State:
     matrix: Matrix = IDENTITY
     fill: Colour | None = BLACK  # None for a pattern
     stroke: Colour | None = BLACK
+    pattern_colour: Colour = BLACK  # for new text, in place of a pattern
     fill_space: Any = None
     stroke_space: Any = None
     line_width: float = 1.0
@@ -56,7 +57,7 @@ def show(
     angle = round(math.degrees(math.atan2(to_page[1], to_page[0]))) % 360
     upright = multiply(to_page, rotation(-angle)) if angle else to_page
     scale, drift, slant, height, x, y = upright
-    colour = (state.stroke if state.mode == _STROKE else state.fill) or BLACK
+    colour = (state.stroke if state.mode == _STROKE else state.fill) or state.pattern_colour
     look = Look(
         size=round(abs(height) * font.height, 1),
         angle=angle,
@@ -94,7 +95,7 @@ def show(
 
 
 def within_clip(glyphs: list[Glyph], clip: Box) -> list[Glyph]:
-    """The glyphs, with those that the clip cuts off at the end, as a narrow cell does, joined to the last that shows."""
+    """The glyphs, with those that the clip cuts off at the end, as a cell may, joined to the last that shows."""
     if glyphs[0].look.angle or not glyphs[0].left < clip.right < glyphs[-1].left:
         return glyphs
     count = sum(glyph.left < clip.right for glyph in glyphs)

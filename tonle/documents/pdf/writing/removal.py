@@ -88,7 +88,7 @@ def _without_items(showing: Showing, removed: set[int]) -> list[Any]:
     """Instructions that show the other codes of an operator, and move the pen just as it did."""
     elements: list[Any] = []
     for index, item in enumerate(showing.items):
-        element = showing.skips[index] if index in removed else item
+        element: Any = showing.skips[index] if index in removed else item
         if elements and type(element) is type(elements[-1]):  # strings are joined, and numbers added
             elements[-1] += element
         else:
@@ -128,6 +128,7 @@ def _rewrite(content: Content, replacements: dict[Content, _Replacements], forms
     for index, inner in content.forms.items():
         if _is_edited(inner, replacements):
             copy = forms.copy(inner.form, *_rewrite(inner, replacements, forms))
+            inner.edited_form = copy
             name = f"/TonleForm{copy.objgen[0]}"
             while name in resources.XObject:  # the file is itself a translation
                 name += "x"

@@ -21,6 +21,9 @@ class Structure:
     def forget_text(self, page: pikepdf.Page, mark: Mark) -> None:
         """Drop what the elements around some marked content say of its old text."""
         element = self._element(page, mark)
+        if mark.content.edited_form is not None:
+            with suppress(*BAD_OBJECT):
+                _lead_to_edited_form(element, mark)
         for _ in range(_DEEPEST):
             if not isinstance(element, pikepdf.Dictionary):
                 return
@@ -43,7 +46,7 @@ class Structure:
         elements = self._parents[int(page.obj.StructParents)]
         number = len(elements)
         elements.append(element)
-        children = list(element.K) if isinstance(element.K, pikepdf.Array) else [element.K]
+        children = _children(element)
         place = next((index + 1 for index, child in enumerate(children) if _is_same(child, after)), len(children))
         children.insert(place, pikepdf.Dictionary(Type=pikepdf.Name.MCR, Pg=page.obj, MCID=number))
         element.K = pikepdf.Array(children)
@@ -54,6 +57,16 @@ class Structure:
         with suppress(*BAD_OBJECT):
             return self._parents[int(owner.StructParents)][int(mark.properties.MCID)]
         return None
+
+
+def _children(element: Any) -> list[Any]:
+    return list(element.K) if isinstance(element.K, pikepdf.Array) else [element.K]
+
+
+def _lead_to_edited_form(element: Any, mark: Mark) -> None:
+    for child in _children(element):
+        if isinstance(child, pikepdf.Dictionary) and "/Stm" in child and child.Stm.objgen == mark.content.form.objgen:
+            child.Stm = mark.content.edited_form
 
 
 def _is_same(child: Any, other: Any) -> bool:
