@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from tonle.client.blocking import Translator as Translator
     from tonle.client.memories import Memory as Memory
     from tonle.client.results import FileResult as FileResult
+    from tonle.client.results import FileResults as FileResults
     from tonle.client.results import Glossary as Glossary
     from tonle.client.results import Segment as Segment
     from tonle.client.results import Translation as Translation
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "AsyncTranslator": "tonle.client.translator",
     "FileResult": "tonle.client.results",
+    "FileResults": "tonle.client.results",
     "Glossary": "tonle.client.results",
     "Memory": "tonle.client.memories",
     "Segment": "tonle.client.results",

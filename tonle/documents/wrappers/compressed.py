@@ -38,9 +38,11 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
         path = unpack_once(_allowed_blocks(document), folder)
         inner = inner_document(document, path, _inner_name(document, path))
         formats.check_at_a_glance(inner)
-        with nullcontext(out) if document.collecting else _compressing(document, out) as target:
-            formats.rewrite(inner, target, translate)
-    document.chosen_columns = inner.chosen_columns
+        try:
+            with nullcontext(out) if document.collecting else _compressing(document, out) as target:
+                formats.rewrite(inner, target, translate)
+        finally:  # a survey ends the pass early
+            document.chosen_columns = inner.chosen_columns
 
 
 def blocks(document: Document) -> Iterator[bytes]:

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 from itertools import chain, islice
 from pathlib import Path
 
-from tonle.errors import Unreadable
+from tonle.errors import Unreadable, disk_space
 from tonle.memory.files.matching_tags import Mismatch
 from tonle.memory.files.pairs import Pair, Skipped
 from tonle.memory.files.shaping import entries_of
@@ -34,7 +34,7 @@ from tonle.tasks import checkpoint, interruptible
 from tonle.warning_list import WarningList
 
 # These are judgements.
-_BATCH = 2000  # rows that are written together. An import of less goes to the recent file, which it holds for ~50 ms
+_BATCH = 2000  # rows that are written together. An import of no more goes to the recent file
 _BATCH_BYTES = 4 << 20
 _MOST_RECENT_ROWS = 20_000  # after which even a small import makes a new base, so that counting them stays quick
 _CACHE_KILOBYTES = 48 * 1024  # holds both indexes of a million entries
@@ -104,7 +104,7 @@ class Importer:
 
     def _is_named(self, cause: str) -> bool:
         """Count a warning, and say whether it is among the first of its kind."""
-        kind = " ".join(cause.split()[:4])
+        kind = " ".join(cause.split()[:3])  # "its translation lacks", whatever it lacks
         self._causes[kind] += 1
         if self._causes[kind] > _NAMED_FOR_A_CAUSE:
             self._unnamed += 1
@@ -124,7 +124,7 @@ class Importer:
     def _add_to_base(self, batches: Iterable[_Batch]) -> None:
         """Write a copy of the base with the recent rows and the new ones, and put it in the base's place."""
         draft = self._scratch / BASE
-        with explained(self._folder), _only_import(self._folder):
+        with disk_space(), explained(self._folder), _only_import(self._folder):
             shutil.copy(self._folder / BASE, draft)
             counted_bytes = bytes_of(self._folder) if self._folder.parent == self._owner_folder else 0
             with closing(connect(draft)) as connection:
@@ -192,7 +192,10 @@ class Importer:
 
 @contextmanager
 def _only_import(folder: Path) -> Iterator[None]:
-    """Wait until no other large import has the memory. The system frees the lock of one that is killed."""
+    """Wait until no other large import has the memory. The system frees the lock of one that is killed.
+
+    filelock is not used: it would make the folder again if the memory had been deleted.
+    """
     with (folder / ABOUT).open("r+b") as file:
         while True:
             try:
