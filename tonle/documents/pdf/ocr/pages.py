@@ -130,7 +130,8 @@ class Pages:
             return item.source, page
         if reading.lines:
             self._read.append(page.number)
-        if reading.illegible and item.least_letters:
+        may_be_scan = item.least_letters and (reading.lines or item.letters < _STAMPED)
+        if reading.illegible and may_be_scan:
             self._illegible.append(page.number)
         if item.least_letters and _letters_in(reading) >= item.least_letters:
             page.scan = Scan(page, reading, self._renderer, item.keeps_text)
