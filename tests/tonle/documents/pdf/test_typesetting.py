@@ -64,9 +64,11 @@ def test_khmer_wraps_between_words():
 
 
 def test_tall_stacks_do_not_touch_the_next_line():
-    pdf, _ = typeset([Span("ស្ត្រីធ្នូប៉ុស្តិ៍ខ្ញុំឆ្នូត\nប៉ុស្តិ៍ស៊ីហ្នឹងល្អិត", Style(13))])
-    rows = np.flatnonzero(ink_rows(pdf))
-    assert np.diff(rows).max() > 2
+    def height(text):
+        return np.ptp(np.flatnonzero(ink_rows(typeset([Span(text, Style(13))])[0])))
+
+    stacks = "ស្ត្រីធ្នូប៉ុស្តិ៍ខ្ញុំឆ្នូត"
+    assert height(f"{stacks}\n{stacks}") > 2 * height(stacks)
 
 
 def test_a_cluster_is_not_parted_by_a_change_of_style():
