@@ -130,7 +130,8 @@ class Pages:
             return item.source, page
         if reading.lines:
             self._read.append(page.number)
-        if reading.illegible and item.least_letters:
+        may_be_scan = item.least_letters and (reading.lines or item.letters < _STAMPED)
+        if reading.illegible and may_be_scan:
             self._illegible.append(page.number)
         if item.least_letters and _letters_in(reading) >= item.least_letters:
             page.scan = Scan(page, reading, self._renderer, item.keeps_text)
@@ -149,7 +150,8 @@ class Pages:
                 f"{name_pages(self._read)}: The text was read by OCR. Check names and numbers.", "read_by_ocr"
             )
         if self._illegible:
-            advice = "" if document.source else " If its language is neither English nor Khmer, state `source`."
+            is_language_likely = document.source or set(self._illegible) <= set(self._read)
+            advice = "" if is_language_likely else " If its language is neither English nor Khmer, state `source`."
             document.warn(f"{name_pages(self._illegible)}: OCR could not read some text, which stays as it is.{advice}")
 
 
