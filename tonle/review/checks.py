@@ -33,7 +33,7 @@ def checked_correction(text: str, source: str, markers: Markers, is_message: boo
     if markers:
         _check_same("tag", MARKER.findall(text), MARKER.findall(source), may_add=False)
         _check_nesting(unit, source_unit)
-    _check_placeholders(_placeholders(unit), _placeholders(source_unit), is_message)
+    _check_placeholders(placeholders_in(unit), placeholders_in(source_unit), is_message)
     if is_message and any(text.count(brace) != source.count(brace) for brace in "{}"):
         raise BadRequest("The correction has other braces than its source, which programs read. Keep them as they are.")
     return text
@@ -79,7 +79,7 @@ def _check_placeholders(written: list[str], wanted: list[str], is_message: bool)
         raise BadRequest(f"The {_named('placeholder', in_order)} get their values in that order. Keep it.")
 
 
-def _placeholders(unit: Unit) -> list[str]:
+def placeholders_in(unit: Unit) -> list[str]:
     return [match[0] for part in unit if isinstance(part, str) for match in PLACEHOLDER.finditer(part)]
 
 

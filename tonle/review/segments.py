@@ -8,8 +8,10 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from tonle.errors import BadRequest, NotFound
+from tonle.review.checks import placeholders_in
 from tonle.review.table import Row, transaction
 from tonle.storage.jobs.job import Job
+from tonle.text.units.markers import unmarked
 
 Origin = Literal["model", "memory", "edited", "kept"]
 Order = Literal["document", "confidence"]
@@ -33,6 +35,7 @@ class Segment(Struct, kw_only=True):
     warning_codes: list[str]
     original: Annotated[str | None, Meta(description="The text before it was first corrected")]
     markers: Annotated[list[str], Meta(description="Those that a correction must keep")]
+    placeholders: Annotated[list[str], Meta(description="The source's, such as {name}, which it must keep too")]
     identical: Annotated[int, Meta(description="How many other segments have the same source")]
     etag: Annotated[str, Meta(description="For If-Match")]
 
@@ -49,17 +52,20 @@ class Query(Struct, kw_only=True):
     warning: str | None = None  # a code, or ANY_WARNING
     below: float | None = None  # a confidence
     search: str | None = None
+    start: int = 1  # the lowest id
     after: str | None = None
     limit: int = 100
 
 
 def page_of(job: Job, query: Query) -> SegmentPage:
     values: dict[str, Any] = {"origin": query.origin, "warning": query.warning, "below": query.below}
-    values |= {"search": query.search, "limit": query.limit + 1} | _cursor(query.after)
+    values |= {"search": query.search, "start": query.start, "limit": query.limit + 1} | _cursor(query.after)
     filters = " AND ".join(_filters(query)) or "true"
     is_later, order = "id > :id", "id"
     if query.order == "confidence":
         is_later, order = "(confidence, id) > (:confidence, :id)", "confidence, id"
+    if query.start > 1:
+        is_later += " AND id >= :start"
     with transaction(job) as table:
         found = table.execute(
             f"SELECT * FROM segments WHERE {filters} AND {is_later} ORDER BY {order} LIMIT :limit", values
@@ -110,6 +116,7 @@ def described(table: sqlite3.Connection, rows: list[Row]) -> list[Segment]:
 
 def _segment(row: Row, identical: int) -> Segment:
     warnings = row.coded_warnings()
+    markers = row.tags()
     return Segment(
         id=row.id,
         place=row.place,
@@ -120,7 +127,8 @@ def _segment(row: Row, identical: int) -> Segment:
         warnings=[message for message, _ in warnings],
         warning_codes=[code for _, code in warnings],
         original=row.original,
-        markers=list(row.tags()),
+        markers=list(markers),
+        placeholders=placeholders_in(unmarked(row.source, markers)),
         identical=identical,
         etag=etag_of(row),
     )

@@ -43,10 +43,13 @@ async def list_segments(
     warning: Annotated[Literal["any", WarningCode] | None, _optional("A warning's code, or any")] = None,
     below: Annotated[float | None, _optional("Only those with a lower confidence", ge=0, le=1)] = None,
     search: Annotated[str | None, _optional("Only those whose source or text has this", max_length=200)] = None,
+    start: Annotated[int, _optional("Pass over those with a lower id", ge=1, le=2**62)] = 1,
     after: Annotated[str | None, _optional("The `next` of the page before")] = None,
     limit: Annotated[int, Parameter(ge=1, le=1000)] = 100,
 ) -> SegmentPage:
-    query = Query(order=order, origin=origin, warning=warning, below=below, search=search, after=after, limit=limit)
+    query = Query(
+        order=order, origin=origin, warning=warning, below=below, search=search, start=start, after=after, limit=limit
+    )
     return await gateway_of(request).jobs.review(id, owner_of(request), partial(segments.page_of, query=query))
 
 

@@ -79,6 +79,12 @@ def test_segments_are_listed_filtered_and_ordered(server, memory):
     assert review.ids(warning="copied") == []
     assert review.ids(origin="memory") == [3]
     assert review.ids(search="CAMBODIA") == [1, 5]
+    assert review.ids(start=3, limit=2) == [3, 4]
+
+
+def test_a_segment_names_the_placeholders_of_its_source(server):
+    (segment,) = Review(server, "a.txt", "Hello {name}, you have %d of 100%% now.").page()["segments"]
+    assert segment["placeholders"] == ["{name}", "%d"]
 
 
 @pytest.mark.parametrize("order", ["document", "confidence"])
