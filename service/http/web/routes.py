@@ -26,7 +26,8 @@ class Asset(NamedTuple):
 
 @cache
 def _assets() -> dict[str, Asset]:
-    files = {path.name: path.read_bytes() for path in (Path(__file__).parent / "static").iterdir()}
+    folder = Path(__file__).parent / "static"
+    files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*.*")}
     # Made from the registry, so that the page offers exactly the formats that the server reads.
     formats = {suffix: {"table": kind.table, "messages": kind.may_be_messages} for suffix, kind in FORMATS.items()}
     files["formats.js"] = f"export default {json.dumps(formats)};".encode()
@@ -60,9 +61,14 @@ async def reference(request: AnyRequest) -> Response[bytes]:
     return _serve(request, "docs.html")
 
 
-@get("/static/{name:str}", include_in_schema=False)
+@get("/review", include_in_schema=False)
+async def review(request: AnyRequest) -> Response[bytes]:
+    return _serve(request, "review/review.html")
+
+
+@get("/static/{name:path}", include_in_schema=False)
 async def static(request: AnyRequest, name: str) -> Response[bytes]:
-    return _serve(request, name)
+    return _serve(request, name.removeprefix("/"))
 
 
-handlers = [page, reference, static]
+handlers = [page, reference, review, static]

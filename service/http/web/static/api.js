@@ -10,7 +10,8 @@ let askedForKey = false;
 // A failure has `status` (0 if there was no answer) and, if trying again may help, `wait` in seconds.
 export async function call(path, { json, ...options } = {}, read = (reply) => reply.json()) {
   const key = recall("key");
-  const headers = key ? { Authorization: `Bearer ${key}` } : {};
+  const headers = { ...options.headers };
+  if (key) headers.Authorization = `Bearer ${key}`;
   if (json) {
     headers["Content-Type"] = "application/json";
     options = { method: "POST", body: JSON.stringify(json), ...options };

@@ -8,6 +8,32 @@ export function element(tag, properties, ...children) {
   return made;
 }
 
+export const button = (label, onclick, properties) => element("button", { type: "button", onclick, ...properties }, label);
+
+// The properties for an element that holds a user's text in a language, which may be unknown.
+export function inLanguage(code) {
+  const unknown = { lang: "", dir: "auto", translate: false };
+  if (!code || code === "auto" || code === "und") return unknown;
+  try {
+    const locale = new Intl.Locale(code.replaceAll("_", "-"));
+    return { ...unknown, lang: locale.baseName, dir: locale.getTextInfo?.().direction ?? "auto" };
+  } catch {
+    return unknown;
+  }
+}
+
+// Calls `search` when the typing in a field pauses, but not while an input method is composing.
+export function onTypingPause(field, search) {
+  const PAUSE_MS = 300; // A judgement
+  let timer;
+  const restart = (event) => {
+    clearTimeout(timer);
+    if (!event.isComposing) timer = setTimeout(search, PAUSE_MS);
+  };
+  field.addEventListener("input", restart);
+  field.addEventListener("compositionend", restart);
+}
+
 // These two leave unchanged text alone, since a live region reads out every write.
 export function say(node, text) {
   if (node.textContent !== text) node.textContent = text;
@@ -49,8 +75,11 @@ export function remember(name, value, lasting = true) {
 
 // The events between the page's parts:
 // "refresh": the key is new, or the server is back.
-// "pair" and "glossary": another is chosen.
+// "pair", "glossary" and "memory": another is chosen.
+// "memories": the server's memories have been listed.
+// "segment": the segment with the given id, or its draft, has changed.
+// "saved": corrections have reached the server.
 // "trouble": the server should be checked.
 const events = new EventTarget();
-export const on = (name, listener) => events.addEventListener(name, () => listener());
-export const emit = (name) => events.dispatchEvent(new Event(name));
+export const on = (name, listener) => events.addEventListener(name, (event) => listener(event.detail));
+export const emit = (name, detail) => events.dispatchEvent(new CustomEvent(name, { detail }));

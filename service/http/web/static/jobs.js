@@ -1,13 +1,15 @@
 // The list of jobs. The server keeps it, and rows are updated in place so that focus stays where it is.
 import { call } from "./api.js";
 import { $, fromTemplate, note, on, say } from "./dom.js";
+import { download } from "./downloads.js";
 import { nameOf } from "./languages.js";
+import { Drafts } from "./review/drafts.js";
+import { counted } from "./wording.js";
 
 const STATES = { queued: "Waiting", running: "Translating", done: "Done", failed: "Failed", cancelled: "Cancelled" };
 // These times are judgements.
 const POLL_MS = 1000;
 const RETRY_MS = 3000;
-const DOWNLOAD_MS = 60000; // for the browser to take a download before its address is revoked
 const MINUTES_FROM_SECONDS = 90; // a time left that is at least this long is shown in minutes
 
 const rows = new Map();
@@ -52,10 +54,15 @@ function create({ id, filename }) {
   const row = fromTemplate("#job");
   const path = `v1/jobs/${id}`;
   const actions = {
-    download: () => call(`${path}/result`, {}, save),
+    download: async () => mayLeaveOutDrafts(id) && download(`${path}/result`),
     cancel: () => call(`${path}/cancel`, { method: "POST" }),
-    delete: async () => confirm(`Delete ${filename} and its translation?`) && call(path, { method: "DELETE" }),
+    delete: async () => {
+      if (!confirm(`Delete ${filename} and its translation?`)) return;
+      await call(path, { method: "DELETE" });
+      new Drafts(id).clear();
+    },
   };
+  Object.assign($(".review", row), { href: `review?job=${id}`, ariaLabel: `Review ${filename}` });
   say($(".name", row), filename);
   $("progress", row).ariaLabel = `Progress of ${filename}`;
   for (const [name, action] of Object.entries(actions)) {
@@ -75,6 +82,12 @@ function create({ id, filename }) {
   return row;
 }
 
+function mayLeaveOutDrafts(id) {
+  const { size } = new Drafts(id);
+  if (!size) return true;
+  return confirm(`The file will lack ${counted(size, "correction")} that you typed under Review and did not save. Download it anyway?`);
+}
+
 function update(row, job) {
   const { done, total } = job.progress;
   const active = isActive(job);
@@ -86,6 +99,7 @@ function update(row, job) {
   $(".cancel", row).hidden = !active;
   $(".delete", row).hidden = active;
   $(".download", row).hidden = job.status !== "done";
+  $(".review", row).hidden = job.status !== "done";
 }
 
 function details(job) {
@@ -99,6 +113,7 @@ function details(job) {
   parts.push(sourceIsKnown ? `${nameOf(job.source)} to ${nameOf(job.target)}` : `into ${nameOf(job.target)}`);
   if (job.columns.length) parts.push(`columns: ${job.columns.join(", ")}`);
   if (job.doubtful) parts.push(`doubtful sentences: ${job.doubtful}`);
+  if (job.memory) parts.push("with a memory");
   if (job.expires_at) {
     const day = new Date(job.expires_at).toLocaleDateString(undefined, { day: "numeric", month: "short" });
     parts.push(`kept until ${day}`);
@@ -108,16 +123,6 @@ function details(job) {
 
 function duration(seconds) {
   return seconds < MINUTES_FROM_SECONDS ? `${Math.max(seconds, 1)} s` : `${Math.round(seconds / 60)} min`;
-}
-
-// Saves a reply as a file. A plain link could not carry the key.
-async function save(reply) {
-  const disposition = reply.headers.get("Content-Disposition");
-  // filename*=utf-8''caf%C3%A9.km.txt, or filename="menu.km.txt"
-  const [, encoded, plain] = disposition.match(/filename\*=utf-8''(.+)|filename="(.+)"/i);
-  const href = URL.createObjectURL(await reply.blob());
-  Object.assign(document.createElement("a"), { href, download: plain ?? decodeURIComponent(encoded) }).click();
-  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MS);
 }
 
 on("refresh", loadJobs);

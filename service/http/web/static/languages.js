@@ -24,6 +24,8 @@ function named(codes) {
   return options.sort(([, one], [, other]) => one.localeCompare(other));
 }
 
+export const allLanguages = () => named(languages.map(({ code }) => code));
+
 // The language that a swap would translate into, if a model can.
 export function wayBack(detected) {
   const ways = targetsOf(target.value);

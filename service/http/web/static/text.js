@@ -3,6 +3,7 @@ import { call } from "./api.js";
 import { $, element, emit, note, on, say } from "./dom.js";
 import { glossary } from "./glossaries.js";
 import { choose, nameOf, pair, wayBack } from "./languages.js";
+import { explainedWithMemory, memory, showRemembered } from "./memories/choice.js";
 
 // These numbers are judgements.
 const TYPING_PAUSE_MS = 300;
@@ -36,6 +37,8 @@ async function translate() {
     text: text.value,
     ...pair(),
     glossary: glossary() || null,
+    memory: memory() || null,
+    segments: Boolean(memory()),
     alternatives: text.value.length > LONGEST_WITH_ALTERNATIVES ? 0 : alternatives,
   };
   try {
@@ -48,7 +51,7 @@ async function translate() {
       return translate();
     }
     const again = error.wait <= LONGEST_RETRY_SECONDS;
-    show(null, [error.message + (again ? " This page keeps trying." : "")]);
+    show(null, [explainedWithMemory(error) + (again ? " This page keeps trying." : "")]);
     if (again) timer = setTimeout(translate, (error.wait + Math.random()) * 1000);
     if (error.wait && error.status !== 429) emit("trouble");
   }
@@ -63,7 +66,7 @@ function show(translation, warnings = translation?.warnings) {
   output.lang = target;
   $("#alternatives").lang = target;
   output.ariaBusy = false;
-  say(output, translation?.text ?? "");
+  showRemembered(output, translation);
   say($("#detected"), source === "auto" && detected ? `Detected: ${nameOf(detected)}` : "");
   say($("#said"), "");
   note($("#warnings"), warnings);
@@ -114,6 +117,7 @@ on("pair", () => {
   schedule(0);
 });
 on("glossary", () => schedule(0));
+on("memory", () => schedule(0));
 on("refresh", () => {
   if (!current) schedule(0);
 });

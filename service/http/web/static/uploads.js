@@ -5,6 +5,7 @@ import formats from "./formats.js";
 import { glossary } from "./glossaries.js";
 import { loadJobs } from "./jobs.js";
 import { pair } from "./languages.js";
+import { explainedWithMemory, memory } from "./memories/choice.js";
 
 function add(file) {
   const form = fromTemplate("#upload");
@@ -33,6 +34,7 @@ async function send(form, file) {
   const body = new FormData(form);
   if (!body.get("previous")?.name) body.delete("previous");
   for (const [name, value] of Object.entries({ ...pair(), glossary: glossary(), file })) body.append(name, value);
+  if (memory()) body.append("memory", memory());
   note($(".notes", form));
   showSending(form, true);
   try {
@@ -42,7 +44,7 @@ async function send(form, file) {
     form.remove();
   } catch (error) {
     showSending(form, false);
-    note($(".notes", form), [error.message]);
+    note($(".notes", form), [explainedWithMemory(error)]);
   }
 }
 

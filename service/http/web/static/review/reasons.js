@@ -1,0 +1,32 @@
+// Why a segment needs a look, in plain words.
+import { DOUBTFUL_BELOW } from "./job.js";
+
+// The warnings that a sentence can have, for the filter.
+export const WARNINGS = {
+  invented: "Invented text",
+  changed_number: "Changed number",
+  lost_protected_text: "Lost link or code",
+  broken_output: "Broken output",
+  copied: "Left as it was",
+  wrong_language: "Wrong language",
+  too_long: "Too long",
+  unsupported_language: "Language without a model",
+  already_in_target: "Already translated",
+};
+export const ORIGINS = { model: "Machine", memory: "From the memory", edited: "Reviewed", kept: "Not translated" };
+
+// "Rates fell." (characters 0 to 11) was not translated: the model repeated itself.
+const STRETCH = /^"(?<excerpt>.*)" \((?:line \d+, )?characters \d+ to \d+\) was not translated: (?<cause>.*)$/s;
+
+function plainWarning(warning, { origin }) {
+  const { excerpt, cause } = warning.match(STRETCH)?.groups ?? {};
+  if (!cause) return warning;
+  const plainCause = cause.replace("a protected span", "a link, code or placeholder");
+  return origin === "kept" ? `Left as in the original, because ${plainCause}` : `“${excerpt}” was left, because ${plainCause}`;
+}
+
+export function reasonsFor(segment) {
+  if (segment.warnings.length) return segment.warnings.map((warning) => plainWarning(warning, segment));
+  if (segment.confidence >= DOUBTFUL_BELOW) return [];
+  return [`The model is unsure of this translation (confidence ${Math.floor(100 * segment.confidence)}%).`];
+}
