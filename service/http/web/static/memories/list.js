@@ -1,6 +1,6 @@
 // The stored memories: making, extending, exporting and deleting them.
 import { call } from "../api.js";
-import { $, emit, fill, fromTemplate, inLanguage, note, on, say } from "../dom.js";
+import { $, element, emit, fill, fromTemplate, inLanguage, note, on, say } from "../dom.js";
 import { download } from "../downloads.js";
 import { allLanguages, nameOf } from "../languages.js";
 import { counted, reworded } from "../wording.js";
@@ -137,7 +137,7 @@ function report(row, { added, replaced, unchanged, skipped, warnings }) {
 }
 
 $(".import", newForm).replaceWith(fromTemplate("#import"));
-$("[type=file]", newForm).before("Without one, the memory starts empty.");
+$("[type=file]", newForm).before(element("span", { className: "quiet" }, "Without a file, the memory starts empty."));
 $("#new-memory").onclick = () => toggle($("#new-memory"), newForm);
 newForm.onreset = () => {
   note($(".notes", newForm));

@@ -10,6 +10,7 @@ const LONGEST_RETRY_SECONDS = 60; // A judgement
 const newest = new Map(); // each segment that has been seen, as it last was
 const asked = new Map(); // the corrections that wait to be sent
 const saving = new Map(); // a promise for each segment whose corrections are being sent
+const retries = new Map(); // the timers for those that are to be sent again
 const outcomes = new Map(); // what there is to say of a segment's last save
 
 export const segmentOf = (id) => newest.get(id) ?? drafts.get(id)?.segment;
@@ -20,11 +21,11 @@ const revisionOf = ({ etag }) => Number(etag.replaceAll('"', ""));
 const pathOf = (id) => `${jobPath}/segments/${id}`;
 const newDraft = (segment) => ({ segment, text: segment.text, identical: false, sent: [] });
 
-// Changes a draft. One that says nothing new is dropped, unless a save of it is under way or in doubt.
+// Changes a draft. One that says nothing new is dropped, unless its save is under way, in doubt or in conflict.
 function change(id, changes, draft = drafts.get(id)) {
   if (draft) {
     const changed = { ...draft, ...changes };
-    const isNeeded = changed.text !== changed.segment.text || changed.sent.length || asked.has(id);
+    const isNeeded = changed.text !== changed.segment.text || changed.theirs || changed.sent.length || asked.has(id);
     if (isNeeded) drafts.set(id, changed);
     else drafts.delete(id);
   }
@@ -39,8 +40,10 @@ export function edit(shown, changes) {
 }
 
 export function discard(id) {
+  const mayBeSaved = drafts.get(id)?.sent.length;
   asked.delete(id);
   drafts.delete(id);
+  if (mayBeSaved) reload(id);
   emit("segment", id);
 }
 
@@ -83,6 +86,7 @@ export function overrule(id) {
 }
 
 function start(id) {
+  clearTimeout(retries.get(id));
   if (!saving.has(id)) {
     const work = sendAll(id).finally(() => {
       saving.delete(id);
@@ -113,7 +117,11 @@ async function send(id, correction) {
   const { segment, sent } = drafts.get(id);
   change(id, { sent: [...new Set([...sent, correction.text])] });
   const request = { method: "PATCH", json: correction, headers: { "If-Match": segment.etag } };
-  const saved = await call(pathOf(id), { ...request, signal: AbortSignal.timeout(PATIENCE_MS) });
+  const saved = await call(pathOf(id), { ...request, signal: AbortSignal.timeout(PATIENCE_MS) }).catch((error) => {
+    const isRefused = error.status >= 400 && error.status < 500;
+    if (isRefused) change(id, { sent });
+    throw error;
+  });
   if (asked.get(id) === correction) asked.delete(id);
   learn(saved);
   outcomes.set(id, outcome(saved, correction));
@@ -137,7 +145,7 @@ async function recover(id, correction, failure) {
   let error = failure;
   if (error.status === 412) {
     try {
-      const { etag } = drafts.get(id).segment;
+      const etag = drafts.get(id)?.segment.etag;
       learn(await call(pathOf(id), { signal: AbortSignal.timeout(PATIENCE_MS) }));
       reconcile(id);
       const draft = drafts.get(id);
@@ -154,9 +162,9 @@ async function recover(id, correction, failure) {
   let message = reworded(error.message);
   if (wait <= LONGEST_RETRY_SECONDS) {
     message = `${error.status ? message : "The server does not answer."} Your text is kept, and this page keeps trying.`;
-    setTimeout(() => asked.has(id) && start(id), wait * 1000);
+    retries.set(id, setTimeout(() => asked.has(id) && start(id), wait * 1000));
   } else if (error.status === 401) {
-    message = "The server needs a valid API key. Your text is kept, and is saved when you give one.";
+    message = "The server needs a valid API key. Your text is kept, and is saved when you give one under “API key”, at the top.";
   } else if (asked.get(id) === correction) {
     asked.delete(id);
   } else {
@@ -175,3 +183,5 @@ on("refresh", () => [...asked.keys()].forEach(start));
 addEventListener("beforeunload", (event) => {
   if (!drafts.areStored) event.preventDefault();
 });
+// A page that the Back button has woken has missed what was typed meanwhile.
+addEventListener("pageshow", ({ persisted }) => persisted && drafts.areStored && location.reload());

@@ -1,5 +1,5 @@
 // The rows, a page at a time, with their order and filters. The page's address keeps those.
-import { $, note, on, onTypingPause, say } from "../dom.js";
+import { $, note, on, onTypingPause, recall, remember, say } from "../dom.js";
 import { counted, reworded } from "../wording.js";
 import { learn, reload } from "./corrections.js";
 import { announce, DOUBTFUL_BELOW, drafts, jobId, listSegments } from "./job.js";
@@ -89,6 +89,7 @@ function activate(row) {
   const { top } = row.node.getBoundingClientRect();
   active?.node.classList.remove("active");
   active = row;
+  remember(`row.${jobId}`, row.segment.id, false);
   row.node.classList.add("active");
   scrollBy(0, row.node.getBoundingClientRect().top - top);
 }
@@ -103,18 +104,22 @@ async function move(from, step) {
   const shown = [...rows.values()];
   const neighbour = shown[shown.indexOf(from) + step];
   if (neighbour) return enter(neighbour);
-  const text = from.box.value;
-  const turned = await turnPage(step, () => from.box.value === text);
+  const turned = await turnPage(step);
   if (!turned) from.box.focus();
 }
 
-// Goes to the next page or the one before. `isWanted` can keep the focus from a sentence that nobody means to type in.
-async function turnPage(step, isWanted = () => true) {
+// Goes to the next page or the one before, and returns whether it did.
+async function turnPage(step) {
   const wanted = step > 0 ? nextPage : previousPage();
   if (!wanted) announce(step > 0 ? "This is the last sentence of the list." : "This is the first sentence of the list.");
   if (!wanted || !(await turnTo(wanted))) return false;
-  if (isWanted()) enter([...rows.values()].at(step > 0 ? 0 : -1));
+  enter([...rows.values()].at(step > 0 ? 0 : -1));
   return true;
+}
+
+// Returns to the row that this tab was in before a reload.
+export function resume() {
+  if (!active) enter(rows.get(Number(recall(`row.${jobId}`))));
 }
 
 export async function showUnsaved() {

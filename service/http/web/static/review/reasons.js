@@ -25,8 +25,14 @@ function plainWarning(warning, { origin }) {
   return origin === "kept" ? `Left as in the original, because ${plainCause}` : `“${excerpt}” was left, because ${plainCause}`;
 }
 
+const confidenceOf = ({ confidence }) => `confidence ${Math.floor(100 * confidence)}%`;
+
+export function originOf(segment) {
+  return segment.origin === "model" ? `${ORIGINS.model}, ${confidenceOf(segment)}` : ORIGINS[segment.origin];
+}
+
 export function reasonsFor(segment) {
   if (segment.warnings.length) return segment.warnings.map((warning) => plainWarning(warning, segment));
   if (segment.confidence >= DOUBTFUL_BELOW) return [];
-  return [`The model is unsure of this translation (confidence ${Math.floor(100 * segment.confidence)}%).`];
+  return ["The model is unsure of this translation."];
 }

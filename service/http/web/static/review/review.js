@@ -3,7 +3,7 @@ import { $, emit, note, on, say } from "../dom.js";
 import { counted, reworded } from "../wording.js";
 import { showWarnings } from "./files.js";
 import { DOUBTFUL_BELOW, drafts, job, jobId, listSegments, loadJob } from "./job.js";
-import { loadPage, showUnsaved } from "./list.js";
+import { loadPage, resume, showUnsaved } from "./list.js";
 import { shortcutList } from "./shortcuts.js";
 
 // Both are judgements.
@@ -30,6 +30,7 @@ async function open() {
     note($("#notices"));
     $("#review").hidden = false;
     $("#xliff").hidden = false;
+    resume();
     count();
   } catch (error) {
     note($("#notices"), [reworded(error.message)]);
@@ -77,7 +78,9 @@ async function count() {
 
 function showDrafts() {
   $("#unsaved").hidden = !drafts.size;
-  say($("#unsaved"), `Show ${counted(drafts.size, "unsaved correction")}`);
+  const failed = drafts.all().filter((draft) => draft.error || draft.theirs).length;
+  $("#unsaved").classList.toggle("failed", failed > 0);
+  say($("#unsaved"), `Show ${counted(drafts.size, "unsaved correction")}${failed ? ` (${failed} failed)` : ""}`);
   const warning = "This browser cannot keep what you type. Save it before you leave the page.";
   note($("#storage-notes"), drafts.areStored ? [] : [warning]);
 }

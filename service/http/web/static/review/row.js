@@ -4,10 +4,10 @@ import { counted } from "../wording.js";
 import { discard, edit, isSaving, outcomeOf, overrule, save, segmentOf } from "./corrections.js";
 import { compared } from "./differences.js";
 import { drafts, job } from "./job.js";
-import { ORIGINS, reasonsFor } from "./reasons.js";
+import { originOf, reasonsFor } from "./reasons.js";
 import { commandFor } from "./shortcuts.js";
 import { showAlternatives, showMatches, showNeighbours } from "./suggestions.js";
-import { meaningOf, missingFrom, tokensIn, withTokens } from "./tokens.js";
+import { legendFor, meaningOf, missingFrom, tokensIn, withTokens } from "./tokens.js";
 
 const MATCHES_AFTER_MS = 200; // so that passing through a row asks for nothing. A judgement
 
@@ -69,6 +69,7 @@ export class Row {
     this.box.setAttribute("aria-describedby", `source-${id} state-${id} reasons-${id} problems-${id}`);
     this.#part("identical").hidden = !identical;
     say($(".identical span", this.node), `Also correct the ${identical === 1 ? "identical sentence" : counted(identical, "identical sentence")}`);
+    say(this.#part("legend"), legendFor(this.segment));
     for (const token of new Set(tokensIn(source, this.segment))) {
       const title = meaningOf(token, this.segment);
       const properties = { className: "token", dir: "ltr", value: token, title, ariaLabel: `Insert ${token}. ${title}` };
@@ -136,7 +137,7 @@ export class Row {
 
   #state(draft) {
     if (isSaving(this.segment.id)) return "Saving…";
-    return draft ? "Not saved" : ORIGINS[this.segment.origin];
+    return draft ? "Not saved" : originOf(this.segment);
   }
 
   #drawTools(draft) {

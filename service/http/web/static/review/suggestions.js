@@ -4,10 +4,11 @@ import { button, element, inLanguage } from "../dom.js";
 import { reworded } from "../wording.js";
 import { compared } from "./differences.js";
 import { job, jobPath, listSegments } from "./job.js";
-import { withoutForeignTags, withTokens } from "./tokens.js";
+import { TAG, withoutForeignTags, withTokens } from "./tokens.js";
 
 const NEIGHBOURS = 2; // on each side. A judgement
 
+const withoutTags = (text) => text.split(TAG).filter((_, index) => index % 2 === 0).join("");
 const heading = (text) => element("h3", {}, text);
 const remark = (text) => element("p", { className: "quiet" }, text);
 const sourceText = (nodes) => element("p", { ...inLanguage(job.source), className: "text" }, ...nodes);
@@ -35,7 +36,7 @@ export function showMatches(panel, segment, use) {
     const { matches } = await call(`${jobPath}/segments/${segment.id}/matches`);
     const isNew = ({ source, text }) => source !== segment.source || text !== segment.text;
     return matches.filter(isNew).map((match) => {
-      const [ours, theirs] = compared(segment.source, match.source);
+      const [ours, theirs] = compared(withoutTags(segment.source), withoutTags(match.source));
       const text = withoutForeignTags(match.text, segment);
       const likeness = match.source === segment.source ? "the same" : `${Math.min(99, Math.round(100 * match.similarity))}% alike`;
       const sources = [remark("This sentence"), sourceText(ours), remark(`In the memory (${likeness})`), sourceText(theirs)];

@@ -30,6 +30,18 @@ export function meaningOf(token, { markers }) {
   return token.startsWith("</") ? "End of a link or formatting" : "Start of a link or formatting";
 }
 
+// Says what each kind of token in a segment stands for.
+export function legendFor({ markers, placeholders }) {
+  const object = markers.find((marker) => marker.endsWith("/>"));
+  const half = markers.find((marker) => !marker.endsWith("/>"));
+  const number = half?.match(/\d+/)[0];
+  const parts = [];
+  if (half) parts.push(`<${number}>…</${number}> is a link or formatting: select words, then click its tag.`);
+  if (object) parts.push(`${object} is a picture, a break or code.`);
+  if (placeholders.length) parts.push(`${placeholders[0]} is filled in by a program.`);
+  return parts.join(" ");
+}
+
 // A text as nodes, with its tokens set off.
 export function withTokens(text, segment) {
   return split(text, segment).map((piece, index) => {
