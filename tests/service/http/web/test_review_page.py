@@ -99,7 +99,7 @@ def test_a_job_is_reviewed_by_keyboard_and_downloaded(enter, server):
     memory = server.http.post("/v1/memories", json={"source": "en", "target": "km", "entries": {SCHOOL: "ចាស់"}}).json()
     html = f"<p>{LOVE}<p>{UNKNOWN}<p>The <b>children</b> do not go to school.<p>{LOVE}<p>{SCHOOL}"
     job = Job(server, "a.html", html.encode(), memory=memory["id"])
-    page, asked = enter(failing="400"), []
+    page, asked = enter(failing="400|404"), []
     page.on("request", lambda request: asked.append(request.url))
     page.get_by_label("Review a.html").click()
     expect(page.locator(".segment").first).to_contain_text(re.compile(f"{UNKNOWN}.*because the model wrote"))
@@ -148,6 +148,12 @@ def test_a_job_is_reviewed_by_keyboard_and_downloaded(enter, server):
     expect(page.locator("#file-report")).to_have_text("a.xlf: 1 sentence corrected, 3 unchanged, 1 not taken.")
     expect(page.locator("#file-notes")).to_have_text(re.compile("^Sentence 2: It has.*Replace newer corrections"))
     expect(box(page, 5)).to_have_value("ថ្មី")
+
+    box(page, 1).fill("សល់")
+    server.http.delete(f"/v1/jobs/{job.id}")
+    page.reload()
+    expect(page.locator("#notices")).to_contain_text("This document is not on the server.")
+    expect(box(page, 1)).to_have_value("សល់")
 
 
 def test_of_two_reviewers_the_later_one_chooses(enter, long_job):
@@ -242,19 +248,12 @@ def test_a_draft_outlives_its_tab_a_filter_a_lost_connection_and_a_bad_key(enter
     expect(page.get_by_role("dialog")).to_contain_text("API key")
     page.fill("#key", server.key)
     page.keyboard.press("Enter")
-    expect_state(page, 50, "Reviewed")
+    expect(page.locator("#unsaved")).to_be_hidden()
     assert long_job.text(50) == "កខ"
 
 
-def test_a_job_that_cannot_be_reviewed_says_why_and_gives_back_what_was_typed(enter, server):
-    job = Job(server, "gone.txt", LOVE.encode())
-    page = enter(job.address, failing="404")
-    box(page, 1).fill("សល់")
-    server.http.delete(f"/v1/jobs/{job.id}")
-    page.reload()
-    expect(page.locator("#notices")).to_contain_text("This document is not on the server.")
-    expect(box(page, 1)).to_have_value("សល់")
-    page.goto(server.url + Job(server, "a.json", b"{").address)
+def test_a_job_that_cannot_be_reviewed_says_why(enter, server):
+    page = enter(Job(server, "a.json", b"{").address)
     expect(page.locator("#notices")).to_contain_text("because its translation failed. a.json")
 
 

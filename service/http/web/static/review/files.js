@@ -1,6 +1,6 @@
 // The corrected file, and XLIFF for translators who have their own tools.
 import { call } from "../api.js";
-import { $, emit, note, say } from "../dom.js";
+import { $, emit, note, on, say } from "../dom.js";
 import { download } from "../downloads.js";
 import { counted, reworded } from "../wording.js";
 import { save, savesEnded } from "./corrections.js";
@@ -9,6 +9,7 @@ import { loadPage, showUnsaved } from "./list.js";
 
 const dialog = $("#unsaved-dialog");
 let isBusy = false;
+let hasDownloaded = false; // and the page still says so
 
 export function showWarnings() {
   $("#warnings").hidden = !job.warnings.length;
@@ -17,6 +18,7 @@ export function showWarnings() {
 }
 
 function tell(report, notes) {
+  hasDownloaded = false;
   say($("#file-report"), report);
   note($("#file-notes"), notes?.map(reworded));
 }
@@ -77,6 +79,7 @@ $("#download").onclick = () => attempt(async () => {
   showWarnings();
   $("#warnings").open = true;
   if (!job.warnings.length) tell(`${report} The file has no warnings.`);
+  hasDownloaded = true;
 });
 $("#download-xliff").onclick = () => attempt(() => downloadFile("xliff"));
 $("#xliff-file").onchange = ({ target: input }) => {
@@ -97,4 +100,5 @@ $("#xliff-file").onchange = ({ target: input }) => {
     await loadPage().catch(() => { /* The report matters more, and a save finds out what is new. */ });
   });
 };
+on("saved", () => hasDownloaded && tell("You have saved more since your last download."));
 for (const choice of dialog.querySelectorAll("button")) choice.onclick = () => dialog.close(choice.value);

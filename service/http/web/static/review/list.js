@@ -12,6 +12,7 @@ const form = $("#filters");
 let rows = new Map();
 let active;
 let running; // aborts the request in progress
+let retryTimer;
 let trail; // where each page up to this one begins: { after }, { start }, or {} for the first
 let nextPage;
 
@@ -33,6 +34,7 @@ async function fetchPage(place, signal) {
 
 // Shows the page at the end of a trail, and returns whether it did. If that fails, the rows stay and this throws.
 export async function loadPage(wanted = trail) {
+  clearTimeout(retryTimer);
   running?.abort();
   running = new AbortController();
   const { signal } = running;
@@ -48,6 +50,8 @@ export async function loadPage(wanted = trail) {
     return true;
   } catch (error) {
     if (signal.aborted) return false;
+    const isBadPlace = error.status === 400 && Object.keys(wanted.at(-1)).length; // as in a link that was cut short
+    if (isBadPlace) return loadPage([{}]);
     throw error;
   } finally {
     if (!signal.aborted) $("#segments").ariaBusy = false;
@@ -65,6 +69,7 @@ async function turnTo(wanted) {
     return await loadPage(wanted);
   } catch (error) {
     note($("#list-notes"), [`These sentences could not be fetched. ${reworded(error.message)}`]);
+    if (error.wait) retryTimer = setTimeout(turnTo, error.wait * 1000, wanted);
     return false;
   }
 }
