@@ -31,6 +31,11 @@ class _List(click.types.StringParamType):
     envvar_list_splitter = ","
 
 
+class _PathOrUrl(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return value if "://" in value else super().convert(value, param, ctx)
+
+
 class _Number(click.FloatRange):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         number = super().convert(value, param, ctx)
@@ -118,6 +123,7 @@ def cli() -> None:
 )
 @option("--no-auth", is_flag=True, help="Ask for no API key, even beyond loopback.")
 @option("--allow-host", multiple=True, type=_List(), help="A domain name to answer to when there are no keys.")
+@option("--callback-host", multiple=True, type=_List(), help="A HOST, HOST:PORT or *.DOMAIN that callbacks may go to.")
 @log_option
 @options_of(Hardware, Limits, DocumentLimits)
 def serve(**values: Any) -> None:
@@ -218,15 +224,13 @@ def convert(**values: Any) -> None:
 
 
 @cli.command()
-@click.argument(
-    "paths", metavar="[FILE|FOLDER]...", nargs=-1, type=click.Path(exists=True, allow_dash=True, path_type=Path)
-)
+@click.argument("paths", metavar="[FILE|FOLDER|URL]...", nargs=-1, type=_PathOrUrl(exists=True, allow_dash=True))
 @option("--to", "target", required=True, metavar="LANG")
 @option("--from", "source", default="auto", metavar="LANG")
 @model_option
 @option("--url", help="Use this Tonle server, and load no model.")
 @option("--key", help="The server's API key.")
-@option("--output", "-o", metavar="PATH", help="A file, a folder, or - for standard output.")
+@option("--output", "-o", metavar="PATH", help="A file, a folder, a URL such as s3://b/out, or - for standard output.")
 @option("--mode", type=_MODE, default="beam")
 @option("--digits", type=click.Choice(["source", "latin", "native"]), default="source")
 @option("--word-breaks", is_flag=True, help="Put U+200B between Khmer words, so that lines can wrap.")
@@ -235,11 +239,12 @@ def convert(**values: Any) -> None:
 @option("--memory", metavar="FILE_OR_ID", help="People's translations to reuse: TMX, XLIFF, PO, a table, or an id.")
 @option("--columns", multiple=True, type=_List(), help="For tables: the columns to translate, by name or number.")
 @option("--beside", is_flag=True, help="For tables: keep the originals, and add columns for the translations.")
+@option("--confidence", is_flag=True, help="For tables: add a column with each row's confidence, from 0 to 1.")
 @option("--encoding", metavar="NAME", help="Of the files that are not UTF-8, such as windows-1250.")
 @option("--previous", type=_FILE, help="For message files: the existing translation, which is kept.")
 @option("--overwrite", is_flag=True, help="Replace results that a person may have edited, except message files.")
 @options_of(Hardware)
-def translate(paths: list[Path], models: list[str], url: str | None, **values: Any) -> None:
+def translate(paths: list[str], models: list[str], url: str | None, **values: Any) -> None:
     """Translate files, folders or standard input."""
     import asyncio
 
@@ -254,12 +259,14 @@ def translate(paths: list[Path], models: list[str], url: str | None, **values: A
     options = {name: values[name] for name in names}
     options |= {"cache": not values["no_cache"], "columns": list(values["columns"]), "overwrite": values["overwrite"]}
     options["memory"] = values["memory"]
+    if values["confidence"]:  # only then, so that earlier results still match their options
+        options["confidence"] = True
     if url:
         model_was_typed = click.get_current_context().get_parameter_source("models") == ParameterSource.COMMANDLINE
         new_translator = partial(AsyncTranslator, models[0] if model_was_typed else None, url=url, key=values["key"])
     else:
         new_translator = partial(AsyncTranslator, models, **asdict(gather(Hardware, values)))
-    if list(paths) == [Path("-")]:
+    if list(paths) == ["-"]:
         paths = []
     asyncio.run(translate(list(paths), values["output"], options, new_translator))
 

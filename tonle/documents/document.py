@@ -36,6 +36,12 @@ class Confidences:
         self._weakest = 1.0
         return weakest
 
+    def start_file(self) -> None:
+        """Forget the file before, which in a ZIP has no bearing on the next."""
+        self.reading = 1.0
+        self.take_weakest()
+        self.take_by_people()
+
 
 @dataclass
 class Document:
@@ -45,13 +51,17 @@ class Document:
     source: str | None = None  # None until it is known
     columns: list[str] = field(default_factory=list)  # of a table, as the user asks for them
     beside: bool = False  # whether a table's translations go in new columns
+    optional_columns: bool = False  # whether the table may lack some of `columns`, as one shard of a dataset may
+    confidence: bool = False  # whether a table gets a column with each row's confidence
     previous: Path | None = None  # the existing translation of a message file
     encoding: str | None = None  # as the user states it, for a file that is not UTF-8 and has no byte order mark
     is_previous: bool = False  # whether this is another document's previous translation
+    scratch: Path | None = None  # a folder that lasts for both calls, and is removed even after a kill
     limits: DocumentLimits = field(default_factory=DocumentLimits)
     collecting: bool = False  # the first call, in which a format may skip the work of writing
     warnings: WarningList = field(default_factory=WarningList)
     chosen_columns: list[str] = field(default_factory=list)  # those that the format translates, to tell the user
+    sampled_values: dict[str, int] = field(default_factory=dict)  # how many, for each of a table's columns
     confidences: Confidences = field(default_factory=Confidences)
 
     def warn(self, warning: str, code: WarningCode = "part_not_translated") -> None:

@@ -31,8 +31,14 @@ class NewJob(Options, kw_only=True):
     beside: Annotated[
         bool, Meta(description="For tables: keep the originals, and add columns for the translations")
     ] = False
+    usual_source: Annotated[
+        str, Meta(max_length=35, description="With source=auto: the file's main language, as for a dataset's shards")
+    ] = ""
+    optional_columns: Annotated[bool, Meta(description="For tables: pass over `columns` that the file lacks")] = False
+    confidence: Annotated[bool, Meta(description="For tables: add a column with each row's confidence")] = False
     encoding: Annotated[str, Meta(description="The file's encoding, such as windows-1250, if it is not UTF-8")] = ""
     format: Annotated[str, Meta(description="The file's type, such as html, if its name does not say")] = ""
+    callback_url: Annotated[str, Meta(description="Is sent a signed message when the job ends")] = ""
 
 
 class JobList(Struct):
@@ -60,6 +66,8 @@ async def add_job(
             raise BadRequest("A document has room for one translation. Leave `alternatives` out.")
         if new.encoding:
             stated_codec(new.encoding)  # refuses an unknown one before there is a job
+        if new.callback_url:
+            gateway.callback_hosts.checked(new.callback_url)
         terms = await _glossary_terms(request, new)
         record = Record(
             owner=owner_of(request),
@@ -69,7 +77,11 @@ async def add_job(
             memory=new.memory or UNSET,
             columns=_columns(new.columns),
             beside=new.beside,
+            usual_source=new.usual_source or UNSET,
+            optional_columns=new.optional_columns or UNSET,
+            confidence=new.confidence or UNSET,
             encoding=new.encoding or UNSET,
+            callback_url=new.callback_url or UNSET,
         )
         previous = form.files["previous"].path if "previous" in form.files else None
         info = await gateway.jobs.submit(record, file.path, previous, key)

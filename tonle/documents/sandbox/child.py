@@ -1,7 +1,7 @@
 """The process in which a job's file is parsed and rebuilt, so that a file can exhaust nothing but this process.
 
 It reads a request on standard input, extracts the units and says what it found. It then reads the signature of their
-translations, merges those into the result, and answers again.
+translations, merges those into the result, and answers again. It may then be given another file.
 """
 
 import hashlib
@@ -14,16 +14,16 @@ from dataclasses import replace
 from itertools import chain, groupby, islice
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from msgspec import msgpack
 
 from tonle.documents import formats
 from tonle.documents.document import Confidences, Document
+from tonle.documents.io.nowhere import Nowhere
 from tonle.documents.io.wrapping import ANY_LANGUAGE
 from tonle.documents.sandbox import pieces
-from tonle.documents.sandbox.capped import answer, capped, read_request
+from tonle.documents.sandbox.capped import answer, capped, read_next_request, read_request
 from tonle.documents.sandbox.chunks import (
     CHUNK_CHARACTERS,
     FIRST_CHUNK,
@@ -50,16 +50,6 @@ _MOST_WARNINGS = 100  # about untranslated text. A judgement
 _LONGEST_NAME = 300  # characters of a place or a column, which the file names. A judgement
 
 _Seams = dict[int, list[pieces.Seam]]  # of each unit that was cut, by its number in the file
-
-
-class _Nowhere(io.RawIOBase):
-    """A file that keeps nothing. Not the null device: zipfile believes the positions which that reports."""
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, data: Any) -> int:
-        return len(data)
 
 
 class _Extractor:
@@ -132,7 +122,7 @@ class _Extractor:
 def _extract(document: Document, scratch: Path) -> _Extractor:
     extractor = _Extractor(scratch, document.confidences)
     first_pass = replace(document, collecting=True, warnings=WarningList())
-    formats.rewrite(first_pass, io.BufferedWriter(_Nowhere()), recording(extractor.add))
+    formats.rewrite(first_pass, io.BufferedWriter(Nowhere()), recording(extractor.add))
     extractor.save_chunk()
     extractor.extraction.columns = first_pass.chosen_columns
     return extractor
@@ -209,15 +199,21 @@ def _saved_files(request: SandboxRequest, signature: str, chunk_names: list[str]
         yield corrected if corrected.exists() else progress_file(request.progress, signature, name)
 
 
-def main() -> None:
-    request = read_request(SandboxRequest)
+def _serve(request: SandboxRequest) -> None:
+    request.document.scratch = request.scratch
     with capped(request.document):
         extractor = _extract(request.document, request.scratch)
         extraction = extractor.extraction
         answer(msgspec.structs.replace(extraction, columns=[name[:_LONGEST_NAME] for name in extraction.columns]))
-        if signature := sys.stdin.readline().strip():
+        if signature := sys.stdin.buffer.readline().strip().decode():
             saved = list(_saved_files(request, signature, extraction.chunk_names))
             answer(_merge(request.document, request.scratch, saved, extractor))
+
+
+def main() -> None:
+    _serve(read_request(SandboxRequest))
+    while sys.stdin.buffer.peek():  # type: ignore[union-attr]
+        _serve(read_next_request(SandboxRequest))
 
 
 if __name__ == "__main__":

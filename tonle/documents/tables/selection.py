@@ -1,4 +1,4 @@
-"""Chooses what is translated in a table, in the same way for CSV, JSON Lines and workbooks."""
+"""Chooses what is translated in a table, in the same way for every format."""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from tonle.documents.tables.cells import translate_cell
 from tonle.documents.tables.choices import RowChoices
 from tonle.documents.tables.columns import ColumnId, Sample, list_names
 from tonle.documents.tables.partners import LanguageColumns
-from tonle.documents.tables.prose import is_prose
+from tonle.documents.tables.prose import are_programs, is_prose
 from tonle.documents.tables.questions import Dataset, is_answer_key
 from tonle.errors import Unreadable
 from tonle.text.units.unit import Translate
@@ -54,8 +54,14 @@ def select(
     sample: Sample[ColumnId],
     asked: Collection[ColumnId] | None,
     header_of: Callable[[str], str] = str,
+    texts: Collection[ColumnId] = (),
+    labels: Collection[ColumnId] = (),
 ) -> Selection[ColumnId]:
-    """Select the columns that were asked for, or else those of prose. `header_of` gives what counts of a name."""
+    """Select the columns that were asked for, or else those of prose.
+
+    `header_of` gives what counts of a name. `texts` and `labels` are what the format knows to be prose, and not to be.
+    """
+    document.sampled_values.update({name: len(sample.of(column)) for column, name in names.items()})
     languages = LanguageColumns(document, names, sample)
     dataset = Dataset(names, sample)
     if asked is not None:
@@ -71,15 +77,20 @@ def select(
         )
     else:
         prose = {column for column, name in names.items() if is_prose(header_of(name), sample.of(column))}
-        prose = (prose | dataset.texts | dataset.choices | dataset.free_answers) - dataset.labels
-        wanted = _without_translations(document, names, prose, languages)
+        by_name = dataset.texts | dataset.choices | dataset.free_answers
+        prose = ((prose | by_name) - dataset.labels).union(texts).difference(labels)
+        programs = {column for column in prose.difference(by_name, texts) if are_programs(sample.of(column))}
+        warn_of_left(document, names, programs, "they hold source code")
+        wanted = _without_translations(document, names, prose - programs, languages)
 
     columns = [column for column in names if column in wanted]
     # Where two columns are asked for that have one partner, the first fills it.
     sources = {languages.partners[column]: column for column in reversed(columns) if column in languages.partners}
     partners = {source: partner for partner, source in sources.items()}
     columns = [column for column in columns if column in partners or column not in languages.partners]
-    free_answers = dataset.free_answers if asked is None else set()
+    # To ask for the answers without their questions is to ask for all of them, even a yes.
+    is_whole_dataset = asked is None or document.optional_columns or dataset.texts <= set(asked)
+    free_answers = dataset.free_answers if is_whole_dataset else set()
     return Selection(columns, partners, dataset.choices, dataset.separator, free_answers)
 
 
@@ -101,10 +112,15 @@ def _without_translations(
         wanted = prose - translations
         left = prose & translations
         reason = "they seem to be translations into other languages"
+    warn_of_left(document, names, left, reason)
+    return wanted
+
+
+def warn_of_left(document: Document, names: Mapping[ColumnId, str], left: Collection[ColumnId], reason: str) -> None:
+    """Name any columns that may hold prose and were not chosen."""
     if left:
         listed = list_names(name for column, name in names.items() if column in left)
         document.warn(f"Columns left as they were, as {reason}: {listed}. To translate them, give `columns`.")
-    return wanted
 
 
 def warn_of_no_blanks(document: Document, names: Collection[str]) -> None:
