@@ -21,13 +21,24 @@ def documented(*statuses: int) -> dict[int, ResponseSpec]:
     }
 
 
+def _inlined(schema: Any, components: dict[str, Any]) -> Any:
+    """A schema with each reference replaced by its component, which the description as a whole does not have."""
+    if isinstance(schema, list):
+        return [_inlined(each, components) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if "$ref" in schema:
+        return _inlined(components[schema["$ref"]], components)
+    return {key: _inlined(value, components) for key, value in schema.items()}
+
+
 def form_operation(kind: type[msgspec.Struct], *files: str, json: bool = False) -> type[Operation]:
     """Describe a body that its route reads by itself: a form with these files, a JSON object, or either.
 
     The docstring of `kind` becomes part of the description.
     """
-    _, components = msgspec.json.schema_components([kind])
-    schema = next(iter(components.values()))
+    (reference,), components = msgspec.json.schema_components([kind], ref_template="{name}")
+    schema = _inlined(reference, components)
     content = {}
     if files:
         uploads = {name: {"type": "string", "format": "binary"} for name in files}
