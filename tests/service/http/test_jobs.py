@@ -68,7 +68,7 @@ async def test_a_link_stops_working_when_its_key_is_revoked(jobs):
 
 async def test_a_job_of_a_newer_version_says_why_it_waits_and_can_be_cancelled(jobs):
     job = stored(jobs.store)
-    job.record_file.write_text(json.dumps(json.loads(job.record_file.read_text()) | {"memory": "abc"}))
+    job.record_file.write_text(json.dumps(json.loads(job.record_file.read_text()) | {"tone": "abc"}))
     (info,) = await jobs.newest("anyone", None, 10)
     assert (info.status, info.error.startswith("A newer version")) == ("queued", True)
     assert (await jobs.cancel(job.id, "anyone")).status == "cancelled"

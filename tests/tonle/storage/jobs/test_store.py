@@ -119,7 +119,7 @@ def test_a_job_with_another_damaged_file_has_a_status(store, name, content, stat
 @pytest.mark.parametrize(
     ("change", "named"),
     [
-        ({"memory": "abc"}, "memory"),
+        ({"tone": "abc"}, "tone"),
         ({"options": {"target": "km", "formality": "more"}}, "formality"),
         ({"options": {"target": "km", "mode": "best"}}, "best"),
         ({"filename": "a.unheard-of"}, "type of file"),
