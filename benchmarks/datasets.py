@@ -47,19 +47,16 @@ def shards_seconds(translator: tonle.Translator, folder: Path) -> float:
 
 def speed_rows(server: Server, scratch: Path, rounds: int, small_rows: int) -> Iterator[list[str]]:
     small = [ENGLISH[start : start + small_rows] for start in range(0, len(ENGLISH), small_rows)] * rounds
-    measured = {}
     with tonle.Translator(url=server.url) as translator:
-        shards_seconds(translator, write_shards(scratch / "warm-up", [ENGLISH[:50], ENGLISH[50:100]]))
+        lists_seconds(server, ENGLISH[:100], 1)  # warms up
+        as_lists = lists_seconds(server, ENGLISH * rounds, rounds)
         for shards in ([ENGLISH] * rounds, small):
-            folder = write_shards(scratch / f"speed-{len(measured)}", shards)
+            folder = write_shards(scratch / f"speed-{len(shards)}", shards)
             busy_before = server.metric("tonle_busy_seconds_total")
             seconds = shards_seconds(translator, folder)
             busy = (server.metric("tonle_busy_seconds_total") - busy_before) / server.metric("tonle_replicas")
-            measured[f"{len(shards)} shards of {len(shards[0])} rows"] = (seconds, busy)
-    # Last, since for half a minute after a request the batcher halves a job's batches, in case another comes.
-    as_lists = lists_seconds(server, ENGLISH * rounds, rounds)
-    for name, (seconds, busy) in measured.items():
-        yield [f"{name}, against lists; the model's idle time", f"{as_lists / seconds:.2f}; {1 - busy / seconds:.0%}"]
+            name = f"{len(shards)} shards of {len(shards[0])} rows, against lists; the model's idle time"
+            yield [name, f"{as_lists / seconds:.2f}; {1 - busy / seconds:.0%}"]
 
 
 def command(folder: Path, *options: object) -> list[str]:

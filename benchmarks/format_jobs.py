@@ -41,17 +41,14 @@ def _as_html(unit: Unit) -> str:
     return "".join(html.escape(part) if isinstance(part, str) else _HTML_TAGS[part.kind] for part in unit)
 
 
-def measure(server: Server, list_server: Server, path: Path, lists: int) -> list[str]:
-    """A row of the table. The job is timed from its upload to the end of its download.
-
-    The lists have a server of their own, since for half a minute after a request the batcher halves a job's batches.
-    """
+def measure(server: Server, path: Path, lists: int) -> list[str]:
+    """A row of the table. The job is timed from its upload to the end of its download."""
     units = _units_of(path)
     has_tags = any(not isinstance(part, str) for unit in units for part in unit)
     if has_tags:
-        as_lists = lists_seconds(list_server, [_as_html(unit) for unit in units], lists, format="html")
+        as_lists = lists_seconds(server, [_as_html(unit) for unit in units], lists, format="html")
     else:
-        as_lists = lists_seconds(list_server, ["".join(unit) for unit in units], lists)
+        as_lists = lists_seconds(server, ["".join(unit) for unit in units], lists)
     started = time.perf_counter()
     id = server.upload(path.name, path.read_bytes(), "km", source="en", cache=False).raise_for_status().json()["id"]
     interfaces.result_of(server, id)
@@ -68,17 +65,10 @@ def main() -> None:
     arguments = parser.parse_args()
     sentences = ENGLISH * arguments.rounds
     rows = []
-    with (
-        full_shape_model() as model,
-        Server("--model", model) as server,
-        Server("--model", model) as list_server,
-        tempfile.TemporaryDirectory() as folder,
-    ):
-        lists_seconds(list_server, ENGLISH, 1)  # warms up
+    with full_shape_model() as model, Server("--model", model) as server, tempfile.TemporaryDirectory() as folder:
         interfaces.job(server, ENGLISH, "km", "beam")  # warms up
         for name in arguments.only or samples.names():
-            path = samples.write(name, Path(folder), sentences)
-            rows.append(measure(server, list_server, path, arguments.rounds))
+            rows.append(measure(server, samples.write(name, Path(folder), sentences), arguments.rounds))
             print(*rows[-1], flush=True)
     note = f"Jobs of {len(sentences):,} sentences into Khmer with beam 5, on the full-shape stand-in. {machine()}."
     header = ["Format", "Has tags", "Sentences a second", "Against lists"]
