@@ -3,18 +3,17 @@
 import asyncio
 import logging
 import math
-import os
 import secrets
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
-from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import httpx
 
 from tonle.client.connection import Connection, as_json
-from tonle.errors import Busy, Conflict, TonleError
+from tonle.client.memories import MemoryOfFile
+from tonle.errors import Busy, Conflict, NotFound, TonleError
 from tonle.storage.data_folder import private_folder
 from tonle.storage.jobs.lasting import progress_folder
 from tonle.storage.jobs.records import JobInfo
@@ -29,7 +28,6 @@ _POLL_BACKOFF = 1.3
 _LONGEST_POLL_PAUSE = 0.5  # seconds
 _LONGEST_PRIVATE_POLL_PAUSE = 0.05  # nobody else needs that server
 _CANCEL_SECONDS = 2  # for which Ctrl-C may be held up
-_MOST_CONFLICTS = 3  # of a key with earlier jobs, each of which costs an upload
 _LONGEST_TURN = 120  # seconds. A key's rate is renewed sooner, and its day's quota is not waited for
 
 
@@ -39,23 +37,21 @@ class Upload(NamedTuple):
     options: dict[str, Any]  # as /v1/jobs names them
     previous: Path | None = None
     key: str | None = None  # a digest of the work, by which a later run takes it up again. See `Jobs.resuming`
-
-
-def upload_name(file: Path) -> str:
-    return os.fsencode(file.name).decode(errors="replace")
+    is_of_dataset: bool = False  # so its job outlasts Ctrl-C, and is not kept for review
 
 
 class Jobs:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._is_private = connection.address.is_private
-        self._ids: dict[str, str] = {}  # of the jobs that are not cleared away yet, by their keys
+        self._ids: dict[str, str] = {}  # of datasets' jobs that are not cleared away yet, by their keys
 
     @asynccontextmanager
     async def resuming(self, upload: Upload) -> AsyncIterator[None]:
         """Keep the work on an upload that has a key, until the block has put its result in a safe place.
 
-        A shared server keeps the job itself. A private server's progress is kept for it, as it ends with its program.
+        A shared server keeps the job itself, which is then deleted if it is a dataset's: thousands would fill its disk.
+        A private server's progress is kept for it, as it ends with its program.
         """
         if not upload.key:
             yield
@@ -75,12 +71,21 @@ class Jobs:
             await self._tell("DELETE", f"jobs/{id}")
 
     async def translate(self, upload: Upload, out: BinaryIO, report: ReportProgress) -> JobInfo:
-        """Upload a file, wait for its job, and write the result. Cancelling this cancels a job that has no key."""
-        if upload.key:
-            job = await self._take_up(upload, upload.key)
-        else:
-            job = await self._upload_in_turn(upload, secrets.token_hex(16))  # so a lost reply starts no second job
-        if upload.key and not self._is_private:
+        """Upload a file, wait for its job, and write the result."""
+        job = await self._submit(upload)
+        try:
+            return await self._finish(job, upload, out, report)
+        except NotFound:
+            if not (upload.key and upload.is_of_dataset) or not out.seekable():
+                raise
+        # Another run on the same dataset has shared the job, and was the first to clear it away.
+        out.seek(0)
+        out.truncate()
+        return await self._finish(await self._upload_afresh(upload), upload, out, report)
+
+    async def _finish(self, job: JobInfo, upload: Upload, out: BinaryIO, report: ReportProgress) -> JobInfo:
+        """Wait for a job, and write its result. Cancelling this cancels the job, unless a later run will take it up."""
+        if upload.key and upload.is_of_dataset and not self._is_private:
             self._ids[upload.key] = job.id
         try:
             job = await self._wait(job, report)
@@ -88,7 +93,8 @@ class Jobs:
                 raise TonleError(job.error or f"The job was {job.status}.")
             await self._download(job.id, out)
         except asyncio.CancelledError:
-            if upload.key in self._ids:
+            loses_memory = isinstance(upload.options.get("memory"), MemoryOfFile)  # which is deleted with this run
+            if upload.key in self._ids and not loses_memory:
                 log.warning("%s: its job goes on, and the next run takes it up. Its id is %s.", upload.name, job.id)
             else:
                 await self._tell("POST", f"jobs/{job.id}/cancel")
@@ -98,22 +104,21 @@ class Jobs:
                 await self._tell("DELETE", f"jobs/{job.id}")
         return job
 
-    async def _take_up(self, upload: Upload, key: str) -> JobInfo:
-        """The job that an earlier run began with this key, if it can still be of use, or else a new one."""
-        for attempt in count():
-            # The server refuses a key if its own part of the job, such as its routes, has changed since.
-            numbered = f"{key}{attempt or ''}"
-            try:
-                job = await self._upload_in_turn(upload, numbered)
-            except Conflict:
-                if attempt == _MOST_CONFLICTS:
-                    raise
-            else:
-                break
+    async def _submit(self, upload: Upload) -> JobInfo:
+        """The job that an earlier run began with the upload's key, if it can still be of use, or else a new one."""
+        if not upload.key:
+            return await self._upload_afresh(upload)
+        try:
+            job = await self._upload_in_turn(upload, upload.key)
+        except Conflict:  # the server's own part of the job has changed since, such as its routes or a memory's id
+            return await self._upload_afresh(upload)
         if job.status in ("failed", "cancelled"):
             await self._tell("DELETE", f"jobs/{job.id}")
-            return await self._upload_in_turn(upload, numbered)
+            return await self._upload_in_turn(upload, upload.key)
         return job
+
+    async def _upload_afresh(self, upload: Upload) -> JobInfo:
+        return await self._upload_in_turn(upload, secrets.token_hex(16))  # so a lost reply starts no second job
 
     async def _upload_in_turn(self, upload: Upload, idempotency_key: str) -> JobInfo:
         """Upload, waiting for as long as the key is over its rate, or has too many unfinished jobs."""

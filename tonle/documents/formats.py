@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import BinaryIO, NamedTuple
 
 from tonle.documents.document import Document
+from tonle.documents.io.json_rows import START_BYTES, count_rows
 from tonle.errors import TooLarge, Unreadable
 from tonle.text.units.unit import Translate
 
@@ -111,6 +112,20 @@ def format_of(name: str) -> Format | None:
     return ALL_FORMATS.get(_suffix(name))
 
 
+def format_in(document: Document) -> Format | None:
+    """The format that a file's name says it has, unless it is JSON Lines that are named .json."""
+    if _suffix(document.name) == ".json" and is_json_lines(document):
+        return FORMATS[".jsonl"]
+    return format_of(document.name)
+
+
+def is_json_lines(document: Document, start_bytes: int = START_BYTES) -> bool:
+    """A file of one line is JSON too. It is taken for a table if it has a table's options, and so is an empty one."""
+    with document.path.open("rb") as file:
+        rows = count_rows(file.read(start_bytes))
+    return rows == "several" or (rows is not None and has_table_options(document))
+
+
 def suffix_of(name: str) -> str:
     """The end of a name that tells the file's type, as it is written: .docx, or .jsonl.gz."""
     path = PurePath(name)
@@ -139,7 +154,7 @@ def check_at_a_glance(document: Document) -> Format:
         raise Unreadable(
             f"{name} is a PDF, which has no text flow to translate. Send its original, or export it as .docx."
         )
-    found = format_of(name)
+    found = format_in(document)
     if not found:
         raise _unknown_type(name, suffix)
     if start.startswith(_COMPOUND_FILE):
@@ -166,7 +181,7 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
 
 def recognize(document: Document) -> Format:
     """The format of a checked document, or the dialect of it that its content shows. This parses the file."""
-    found = format_of(document.name)
+    found = format_in(document)
     assert found  # `check` came first
     return next((dialect for dialect in found.dialects if module_of(dialect).recognizes(document)), found)
 

@@ -42,7 +42,7 @@ class Agreed(NamedTuple):
 
 
 class _Shard(NamedTuple):
-    file: Path
+    planned: PlannedFile
     series: str
     languages: str  # that its path names
 
@@ -66,7 +66,7 @@ def _go_together(shard: _Shard, columns: frozenset[str], series: str, others: fr
     fewer = min(len(columns), len(others))
     if shard.series == series:
         return shared > fewer / 2
-    return 0 < shared == fewer and suffix_of(shard.file.name).lower().startswith(_SCHEMALESS)
+    return 0 < shared == fewer and suffix_of(shard.planned.name).lower().startswith(_SCHEMALESS)
 
 
 class _Detection(Struct):
@@ -109,7 +109,7 @@ class Agreement:
 
     async def agree(self, file: Path) -> Agreed:
         shard = self._shards[file]
-        survey = await self._surveyor.survey(file, is_remembered=not self._datasets)
+        survey = await self._surveyor.survey(shard.planned, is_remembered=not self._datasets)
         if not survey:
             return Agreed(warnings=("Its columns and its language were chosen without regard to the other shards.",))
         if not survey.values:  # it is empty, and so lacks whichever columns were asked for
@@ -178,7 +178,7 @@ class Agreement:
             candidates += random.Random(0).sample(members, min(len(members), _CANDIDATES))
         found = 0
         for candidate in dict.fromkeys(candidates):
-            survey = await self._surveyor.survey(candidate.file, is_remembered=True)
+            survey = await self._surveyor.survey(candidate.planned, is_remembered=True)
             if survey and has_a_say(survey) and dataset.takes(candidate, frozenset(survey.values)):
                 yield survey
                 found += 1
@@ -228,10 +228,10 @@ def _shard_of(planned: PlannedFile) -> _Shard:
     path: PurePath = planned.file
     if planned.root and planned.destination:
         path = planned.destination.relative_to(planned.root)
-    return _Shard(planned.file, series_of(path), languages_in(path))
+    return _Shard(planned, series_of(path), languages_in(path))
 
 
 def _kinds_of(shard: _Shard, by_language: bool) -> list[tuple[str, ...]]:
     """The kinds of shard that it is one of, the narrowest first: its series, and its type of file."""
     languages = (shard.languages,) if by_language else ()
-    return [("series", shard.series, *languages), ("type", suffix_of(shard.file.name).lower(), *languages)]
+    return [("series", shard.series, *languages), ("type", suffix_of(shard.planned.name).lower(), *languages)]

@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from tonle.client.datasets.names import series_of
+from tonle.client.datasets.stores import Stores
 from tonle.client.files.planning import PlannedFile
 from tonle.documents.formats import format_of
 
@@ -21,7 +23,7 @@ _CACHED_MAP = re.compile(r"cache-[0-9a-f]{16}(?:_\d+_of_\d+)?\.arrow")  # what `
 
 def is_shard(planned: PlannedFile) -> bool:
     """Whether a file is translated as a table of any length."""
-    kind = format_of(planned.file.name)
+    kind = format_of(planned.name)
     return bool(kind and kind.is_shard and not planned.is_copied)
 
 
@@ -51,6 +53,22 @@ def arrange(planned: list[PlannedFile]) -> list[PlannedFile]:
     if _TABLE_LOGS & left_out.keys():
         log.warning("Without its log, a table may show rows that were deleted or replaced. Export it as plain Parquet.")
     return arranged
+
+
+def warn_of_orphans(planned: list[PlannedFile], stores: Stores) -> None:
+    """Name the shards among the results that have no source. Spark gives each export's files new names."""
+    known = {path.absolute() for each in planned for path in (each.file, each.destination) if path}
+    shards = [each.destination for each in planned if each.root and each.destination and is_shard(each)]
+    series = set(map(series_of, shards))
+    found = stores.results_in({shard.parent for shard in shards})
+    orphans = [path for path in found if path.absolute() not in known and series_of(path) in series]
+    if orphans:
+        log.warning(
+            "Shards among the results that have no source: %d, such as %s. "
+            "If they are from an older export, delete them, or their rows will be read too.",
+            len(orphans),
+            stores.name_of(min(orphans)),
+        )
 
 
 def _stale_kind(file: Path, place: Path, with_shards: set[Path]) -> str | None:

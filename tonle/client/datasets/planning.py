@@ -2,15 +2,21 @@
 
 import asyncio
 import os
+from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 from tonle.client.datasets.layouts import arrange
+from tonle.client.datasets.names import SPARK_PART, series_of
 from tonle.client.datasets.stores import Stores
 from tonle.client.files.planning import PlannedFile, plan
 from tonle.documents.folders.tree import Tree, on_disk
 from tonle.documents.formats import MARKDOWN
-from tonle.errors import BadRequest
+from tonle.documents.io.json_rows import START_BYTES, count_rows
+from tonle.errors import BadRequest, TonleError
 from tonle.tasks import all_of
+
+_LOOKED_INTO = 12  # files of a series, as each may be a call to a store. A judgement
 
 
 async def plan_in_stores(
@@ -39,4 +45,29 @@ async def plan_in_stores(
     # Pages link to each other's headings, so all are needed at once. A dataset's card is one too.
     pages = {each.file for each in planned if each.file.suffix.lower() in MARKDOWN and stores.is_remote(each.file)}
     await all_of([stores.download_for_good(page) for page in pages])
-    return await asyncio.to_thread(arrange, planned)
+    planned = await asyncio.to_thread(_mark_json_lines, planned, stores)
+    planned = await asyncio.to_thread(arrange, planned)
+    needed = {path for each in planned for path in (each.file, each.previous)}
+    await asyncio.to_thread(stores.keep_sources, needed)
+    return planned
+
+
+def _mark_json_lines(planned: list[PlannedFile], stores: Stores) -> list[PlannedFile]:
+    """Find the JSON Lines that are named .json. A shard of one row, or of none, goes by those named like it."""
+    by_series: dict[str, list[Path]] = defaultdict(list)
+    for each in planned:
+        if each.file.suffix.lower() == ".json" and not each.is_copied and each.file.is_file():
+            by_series[series_of(each.file)].append(each.file)
+
+    def has_rows(file: Path) -> bool:
+        if SPARK_PART.fullmatch(file.name):
+            return True
+        with suppress(OSError, TonleError):  # the error is given when it is translated
+            return count_rows(stores.read_start(file, START_BYTES)) == "several"
+        return False
+
+    shards: set[Path] = set()
+    for files in by_series.values():
+        if any(map(has_rows, files[:_LOOKED_INTO])):
+            shards.update(files)
+    return [each._replace(is_json_lines=each.file in shards) for each in planned]

@@ -81,6 +81,12 @@ class Stores:
         is_folder = bool(slash) or await self._call(remote.is_folder, key)
         return f"{mirror / key}{os.sep if is_folder else ''}"
 
+    def keep_sources(self, needed: set[Path | None]) -> None:
+        """Remove the other sources' stand-ins. In a folder of results, they would pass for empty results."""
+        for path in self._sources.keys() - needed:
+            del self._sources[path]
+            path.unlink()
+
     def is_remote(self, path: Path) -> bool:
         return bool(self._mirrors) and path.is_relative_to(self.scratch) and self._mirror_of(path) in self._mirrors
 
@@ -105,6 +111,12 @@ class Stores:
         """List a folder of results, so that one call tells which are there."""
         remote, key = self._find(folder)
         self._listings[folder] = await self._call(remote.list, key)
+
+    def results_in(self, folders: set[Path]) -> list[Path]:
+        """What these folders of results hold. Those in a store must have been listed."""
+        local = [path for folder in folders if not self.is_remote(folder) for path in folder.glob("*")]
+        listed = (self._mirror_of(root) / key for root, listing in self._listings.items() for key in listing)
+        return local + [path for path in listed if path.parent in folders]
 
     async def version(self, path: Path) -> str | None:
         """A text that changes whenever the file does. None if the file is missing, or its store does not tell."""
@@ -135,7 +147,10 @@ class Stores:
                 await self.download(path)
 
     def read_start(self, path: Path, size: int) -> bytes:
-        """The first bytes of a source in a store. This blocks."""
+        """The first bytes of a source. This blocks."""
+        if not self.is_remote(path):
+            with path.open("rb") as file:
+                return file.read(size)
         remote, key = self._find(path)
         return remote.read_start(key, size)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tonle.client.datasets.stores import Stores
-from tonle.client.jobs import upload_name
+from tonle.client.files.planning import PlannedFile
 from tonle.documents.document import Document
 from tonle.documents.sandbox.capped import Accepted
 from tonle.documents.sandbox.parent import Crash, Sandbox, open_sandbox
@@ -32,14 +32,14 @@ class Surveyor:
         self._stack = AsyncExitStack()
         self._sandbox: Sandbox | None = None
         self._turn = asyncio.Lock()
-        self._surveys: dict[Path, Survey | None] = {}
+        self._surveys: dict[PlannedFile, Survey | None] = {}
 
-    async def survey(self, shard: Path, is_remembered: bool = False) -> Survey | None:
+    async def survey(self, shard: PlannedFile, is_remembered: bool = False) -> Survey | None:
         """What a shard holds. None if it cannot be read, in which case its job will say why."""
         if shard in self._surveys:
             return self._surveys[shard]
         try:
-            async with self._stores.holding(shard), self._child(shard) as sandbox:
+            async with self._stores.holding(shard.file), self._child(shard.file) as sandbox:
                 with tempfile.TemporaryDirectory(dir=self._stores.scratch) as scratch:
                     document = replace(self._document(shard), scratch=Path(scratch))
                     survey = await sandbox.ask(SurveyRequest(document), Survey)
@@ -49,12 +49,12 @@ class Surveyor:
             self._surveys[shard] = survey
         return survey
 
-    async def mend(self, description: Path, folder: Path) -> Path:
+    async def mend(self, description: PlannedFile, folder: Path) -> Path:
         """A description of the translated dataset: a mended copy in `folder`, or else the original's."""
-        mended = folder / description.name
-        async with self._child(description) as sandbox:
+        mended = folder / description.file.name
+        async with self._child(description.file) as sandbox:
             await sandbox.ask(MendRequest(self._document(description), mended), Accepted)
-        return mended if mended.exists() else description
+        return mended if mended.exists() else description.file
 
     async def aclose(self) -> None:
         self._sandbox = None
@@ -71,12 +71,12 @@ class Surveyor:
                 await self.aclose()
                 raise TonleError(f"{file.name} cannot be read: {error}.") from None
 
-    def _document(self, file: Path) -> Document:
+    def _document(self, planned: PlannedFile) -> Document:
         options = self._options
         source = base_code(options.get("source") or "auto")
         return Document(
-            file,
-            upload_name(file),
+            planned.file,
+            planned.name,
             base_code(options["target"]),
             source=None if source == "auto" else source,
             columns=asked_columns(options),

@@ -158,7 +158,7 @@ async def examine(planned: PlannedFile, task: Task, stores: Stores) -> AsyncIter
         return
     receipt = await _fetch_receipt(destination, planned, stores)
     await stores.download_record(receipt.draft)
-    kind = format_of(planned.file.name)
+    kind = format_of(planned.name)
     if kind and kind.may_be_messages:
         await stores.download_record(receipt.origins)
     # The versions are read before the digests, so that a change between the two is seen by the next run.

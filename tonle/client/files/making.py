@@ -21,7 +21,7 @@ from tonle.client.files.planning import PlannedFile
 from tonle.client.files.receipts import Receipt, Translated
 from tonle.client.files.task import Task
 from tonle.client.files.writing import writing
-from tonle.client.jobs import Jobs, Upload, upload_name
+from tonle.client.jobs import Jobs, Upload
 from tonle.client.results import FileResult
 from tonle.documents.document import Document
 from tonle.storage.jobs.records import JobInfo
@@ -49,7 +49,7 @@ class Maker:
 
             previous = task.previous or _previous_for(planned, earlier)
             encoding = task.options.get("encoding")
-            name = upload_name(planned.file)
+            name = planned.name
             document = Document(planned.file, name, task.options["target"], previous=previous, encoding=encoding)
             message_file = await held.enter_async_context(self._comparer.open(document, _origins_of(previous, earlier)))
             upload = Upload(planned.file, name, task.options, message_file.previous if message_file else task.previous)
@@ -77,7 +77,8 @@ class Maker:
         agreed = await agree() if agree else Agreed()
         upload = upload._replace(options=task.options | agreed.options)
         if resumes:
-            upload = upload._replace(key=self._key(earlier, task, agreed.options))
+            is_of_dataset = is_shard(planned) and bool(planned.root or agree)
+            upload = upload._replace(key=self._key(earlier, task, agreed.options), is_of_dataset=is_of_dataset)
         async with self._jobs.resuming(upload), earlier.replacing() as out:
             job = await self._translate(upload, out, task)
             result = _translated(planned, job, agreed, None)
@@ -110,10 +111,10 @@ class Maker:
         return _translated(planned, job, Agreed(), message_file)
 
     def _key(self, earlier: EarlierResult, task: Task, agreed_options: dict[str, Any]) -> str:
-        """The same in every run that would make the same result in the same place."""
+        """The same in every run that would make the same result in the same place, until one of them has made it."""
         place = os.fsencode(self._stores.name_of(earlier.path.absolute()))
-        work = as_json([earlier.request, task.fingerprints(None), agreed_options], order="sorted")
-        return hashlib.sha256(work + place).hexdigest()
+        work = [earlier.request, task.fingerprints(None), agreed_options, earlier.receipt.read()]
+        return hashlib.sha256(as_json(work, order="sorted") + place).hexdigest()
 
     async def _translate(self, upload: Upload, out: BinaryIO, task: Task) -> JobInfo:
         with tqdm(desc=upload.name, unit=" segments", disable=not task.shows_progress, leave=False) as bar:

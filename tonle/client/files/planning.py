@@ -32,6 +32,13 @@ class PlannedFile(NamedTuple):
     root: Path | None = None  # the folder of results that the destination is in
     previous: Path | None = None  # the translation that an app's folder already has
     describes_shards: bool = False  # and is copied with what must change for their translations
+    is_json_lines: bool = False  # though it is named .json
+
+    @property
+    def name(self) -> str:
+        """What the server is told, which knows a file's format by it."""
+        name = os.fsencode(self.file.name).decode(errors="replace")
+        return name + "l" if self.is_json_lines else name
 
 
 def plan(

@@ -13,14 +13,14 @@ from tqdm.auto import tqdm
 
 from tonle.client.connection import Connection
 from tonle.client.datasets.agreement import Agreement
-from tonle.client.datasets.layouts import is_shard, is_success_marker
+from tonle.client.datasets.layouts import is_shard, is_success_marker, warn_of_orphans
 from tonle.client.datasets.stores import CALLS_AT_ONCE, Stores
 from tonle.client.datasets.surveyor import Surveyor
 from tonle.client.files.earlier import finished_receipt
 from tonle.client.files.making import Maker, unchanged
 from tonle.client.files.message_files import Comparer
 from tonle.client.files.planning import PlannedFile
-from tonle.client.files.receipts import FOLDER
+from tonle.client.files.receipts import FOLDER, Digests, Receipt
 from tonle.client.files.task import Task, identified
 from tonle.client.files.writing import remove_partial_files, writing
 from tonle.client.jobs import Jobs
@@ -96,7 +96,8 @@ class _Run:
                 await self._withdraw(marker)
 
         self._pages = await _pages_with_anchors(self._planned, self._stores)
-        await self._make_each(remaining)
+        await self._make_begun_shards(remaining)
+        await self._make_each([each for each in remaining if each not in self._results])
         incomplete = {folder for each in files if self._results[each].error for folder in each.file.parents}
         await self._make_each([marker for marker in markers if self._is_earned(marker, incomplete)])
 
@@ -114,13 +115,29 @@ class _Run:
             for each in remaining:
                 receipt = await finished_receipt(each, self._task, self._stores)
                 if receipt and receipt.translated:
-                    if receipt.translated.choices and (agreement := self._agreement_of(each)):
-                        agreement.recall(each.file, receipt.translated.choices)
+                    self._recall(each, receipt)
                     self._note(each, unchanged(each, receipt.translated))
                 elif receipt:
                     self._note(each, FileResult(file=each.file, path=each.destination, status="copied"))
 
         await all_of([work() for _ in range(CALLS_AT_ONCE)])
+
+    async def _make_begun_shards(self, files: list[PlannedFile]) -> None:
+        """Shards that have a receipt go first. In a folder that was copied, only digests show them to be finished."""
+        shards = filter(self._agreement_of, files)
+        begun = [each for each in shards if each.destination and self._has_receipt(each.destination, each.root)]
+        await self._make_each(begun)
+        for each in begun:
+            if self._results[each].status == "unchanged":
+                self._recall(each, await finished_receipt(each, self._task, self._stores))
+
+    def _has_receipt(self, result: Path, root: Path | None) -> bool:
+        return Receipt(result, root, self._stores.is_remote(result)).path.exists()
+
+    def _recall(self, planned: PlannedFile, receipt: Digests | None) -> None:
+        agreement = self._agreement_of(planned)
+        if agreement and receipt and receipt.translated and receipt.translated.choices:
+            agreement.recall(planned.file, receipt.translated.choices)
 
     async def _make_each(self, files: list[PlannedFile]) -> None:
         remaining = iter(files)
@@ -149,7 +166,7 @@ class _Run:
         if planned.describes_shards:
             async with self._stores.holding(planned.file):
                 with tempfile.TemporaryDirectory(dir=self._stores.scratch) as folder:
-                    mended = await self._surveyor.mend(planned.file, Path(folder))
+                    mended = await self._surveyor.mend(planned, Path(folder))
                     return await maker.make(planned._replace(file=mended), self._task)
         task = self._task if len(self._planned) == 1 else _among_others(planned, self._task)
         agreement = self._agreement_of(planned)
@@ -190,9 +207,13 @@ async def _prepare_destinations(planned: list[PlannedFile], stores: Stores) -> N
     """Remove what a killed run was writing, and see that a store can be written to before anything is translated."""
     destinations = [each.destination for each in planned if each.destination]
     await asyncio.to_thread(remove_partial_files, {destination.parent for destination in destinations})
-    for root in {each.root for each in planned if each.root and stores.is_remote(each.root)}:
+    roots = {each.root for each in planned if each.root}
+    for root in filter(stores.is_remote, roots):
         await stores.list_results(root)
-        probe = root / FOLDER / "README"
+    await asyncio.to_thread(warn_of_orphans, planned, stores)
+    lone_folders = {each.destination.parent for each in planned if each.destination and not each.root}
+    for folder in filter(stores.is_remote, roots | lone_folders):
+        probe = folder / FOLDER / "README"
         if not await stores.first_version(probe):
             with writing(probe, syncs=False) as file:
                 file.write(b"Tonle's record of the results in this folder. It lets a run resume, and keeps edits.\n")
@@ -218,7 +239,7 @@ async def _pages_with_anchors(planned: list[PlannedFile], stores: Stores) -> dic
 
 def _among_others(planned: PlannedFile, task: Task) -> Task:
     """Among mixed files, the options for tables are only for tables, and for workbooks that have those columns."""
-    kind = format_of(planned.file.name)
+    kind = format_of(planned.name)
     options = task.options
     if not kind or not kind.table:
         options = {name: value for name, value in options.items() if name not in _TABLE_OPTIONS}

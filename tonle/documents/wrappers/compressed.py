@@ -1,15 +1,13 @@
 """A file in gzip or Zstandard, such as data.jsonl.gz. Its translation is compressed in the same way."""
 
-import codecs
 import gzip
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import BinaryIO, cast
-
-import msgspec
 
 from tonle.documents import formats
 from tonle.documents.document import Document
@@ -24,6 +22,7 @@ else:
     from backports import zstd
 
 _GZIP_LEVEL = 6  # the gzip command's default. Python's is 9, which is slower
+_LONGEST_ROW = 1 << 25  # bytes, of the first in JSON Lines that are named .json. A judgement
 # Large dumps are made with `zstd --long=31`, which a reader must agree to. Only what is unpacked takes memory.
 _, _LARGEST_WINDOW = zstd.DecompressionParameter.window_log_max.bounds()
 
@@ -89,26 +88,10 @@ def _compressing(document: Document, out: BinaryIO) -> BinaryIO:
 
 
 def _inner_name(document: Document, content: Path) -> str:
+    """Corpora's rows can be long, and their shards empty."""
     name = PurePath(PurePath(document.name).stem)
-    if name.suffix.lower() == ".json" and _is_json_lines(document, content):
-        return name.with_suffix(".jsonl").name
-    return name.name
-
-
-def _is_json_lines(document: Document, content: Path) -> bool:
-    """Whether the first line is a whole JSON value, and more follows, which no JSON file allows.
-
-    A file of one line is both. It is taken for a table if it has a table's options. An empty one is a table too.
-    """
-    with content.open("rb") as file:
-        pieces = iter(lambda: file.readline(document.limits.max_loaded_bytes), b"")
-        lines = filter(bytes.strip, pieces)
-        first = next(lines, None)
-        if first is None:
-            return True
-        has_more = next(lines, None) is not None
-    try:
-        msgspec.json.decode(first.removeprefix(codecs.BOM_UTF8), type=msgspec.Raw)
-    except (msgspec.DecodeError, RecursionError):
-        return False
-    return has_more or formats.has_table_options(document)
+    if name.suffix.lower() != ".json":
+        return name.name
+    unpacked = replace(document, path=content)
+    is_table = not content.stat().st_size or formats.is_json_lines(unpacked, _LONGEST_ROW)
+    return name.with_suffix(".jsonl").name if is_table else name.name

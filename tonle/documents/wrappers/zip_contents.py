@@ -91,7 +91,7 @@ class Contents:
         inner.warnings = WarningList()
         if task.previous is not None:
             inner.previous = self._unpacked(task.previous)
-        found = formats.format_of(inner.name)
+        found = formats.format_in(formats.without_table_options(inner))
         if not (found and found.table):
             return formats.without_table_options(inner)
         if found.archive:  # a workbook, which is as likely to be a report as to be data

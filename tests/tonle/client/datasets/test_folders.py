@@ -1,10 +1,13 @@
 """A folder of shards, here or in a bucket. One module, so that its tests share the servers."""
 
+import asyncio
 import gzip
 import json
 import os
+import shutil
 import subprocess
 import sys
+from contextlib import suppress
 
 import fsspec
 import pyarrow as pa
@@ -15,8 +18,9 @@ import pytest
 from tests.harness.object_store import ObjectStore
 from tests.harness.processes import tonle
 from tests.standin.pairs import pairs
-from tonle import TonleError, Translator
+from tonle import AsyncTranslator, TonleError, Translator
 from tonle.client.datasets.stores import Stores
+from tonle.client.jobs import Jobs
 from tonle.client.models import Models
 from tonle.errors import BadRequest
 
@@ -67,7 +71,8 @@ def bucket(store):
     return store.root / name
 
 
-def test_shards_get_their_datasets_columns_and_language_also_after_a_resume(translator, tmp_path):
+@pytest.mark.parametrize("is_copied", [False, True])
+def test_shards_get_their_datasets_columns_and_language_also_after_a_resume(translator, tmp_path, is_copied):
     source = tmp_path / "in"
     odd = [{"note": ENGLISH[number], "text": "Das ist ein Haus."} for number in range(2)]
     write(source / "part-0.jsonl", [])
@@ -85,6 +90,9 @@ def test_shards_get_their_datasets_columns_and_language_also_after_a_resume(tran
     assert "Files that failed: 1." in results.summary and "part-1.jsonl, line 1" in results.summary
 
     # The odd shards are now most of the dataset, and what the finished ones were given still holds.
+    if is_copied:
+        source = shutil.copytree(source, tmp_path / "copy")
+        shutil.copytree(tmp_path / "in.km", tmp_path / "copy.km")
     for number in (1, 6, 7):
         write(source / f"part-{number}.jsonl", odd * 20)
     again = translator.translate_files(source, "km")
@@ -129,6 +137,61 @@ def test_a_finished_shard_follows_its_stored_memory(translator, tmp_path):
     translator.extend_memory(memory, {ENGLISH[0]: KHMER[6]})
     assert (run(), read(tmp_path / "a.km.jsonl")[0]["text"]) == ("translated", KHMER[6])
     translator.delete_memory(memory)
+
+
+def test_json_lines_named_json_are_shards_and_an_older_exports_are_named(translator, tmp_path, caplog):
+    for number, rows in enumerate([[], prose(0, 1), prose(1)]):
+        write(tmp_path / f"in/train-{number}.json", rows)
+    write(tmp_path / "in.km/train-3.json", prose(0))
+    translator.translate_files(tmp_path / "in", "km", beside=True)
+    rows = [row for number in range(3) for row in read(tmp_path / f"in.km/train-{number}.json")]
+    assert [row["text_km"] for row in rows] == list(KHMER[:4])
+    assert f"no source: 1, such as {tmp_path}/in.km/train-3.json" in caplog.text
+
+
+def jobs_named(server, name):
+    return [job for job in server.http.get("/v1/jobs").json()["jobs"] if job["filename"] == name]
+
+
+def test_only_a_datasets_jobs_are_deleted_also_under_another_run(translator, server, tmp_path, monkeypatch):
+    write(tmp_path / "in/kept.jsonl", prose(0))
+    for _ in range(2):
+        translator.translate_file(tmp_path / "in/kept.jsonl", "km", tmp_path / "out.jsonl")
+        (tmp_path / "out.jsonl").unlink()
+    download = Jobs._download
+
+    async def deleted_first(self, id, out):
+        monkeypatch.setattr(Jobs, "_download", download)
+        server.http.delete(f"/v1/jobs/{id}")
+        await download(self, id, out)
+
+    monkeypatch.setattr(Jobs, "_download", deleted_first)
+    assert statuses(translator.translate_files(tmp_path / "in", "km")) == ["translated"]
+    assert [job["status"] for job in jobs_named(server, "kept.jsonl")] == ["done", "done"]
+
+
+@pytest.mark.parametrize(
+    ("path", "memory", "is_cancelled"), [("in/a.jsonl", None, True), ("in", None, False), ("in", "ours.csv", True)]
+)
+async def test_a_job_outlasts_ctrl_c_only_if_it_can_be_resumed(
+    server, tmp_path, monkeypatch, path, memory, is_cancelled
+):
+    write(tmp_path / "in/a.jsonl", prose(0))
+    (tmp_path / "ours.csv").write_text(f"English,Khmer\nGood day.,{KHMER[0]}\n")
+    told = []
+
+    async def interrupted(*_):
+        raise asyncio.CancelledError
+
+    async def tell(self, method, path):
+        told.append(path)
+
+    monkeypatch.setattr(Jobs, "_wait", interrupted)
+    monkeypatch.setattr(Jobs, "_tell", tell)
+    async with AsyncTranslator(url=server.url) as translator:
+        with suppress(asyncio.CancelledError):
+            await translator.translate_files(tmp_path / path, "km", memory=memory and tmp_path / memory)
+    assert any(path.endswith("/cancel") for path in told) == is_cancelled
 
 
 def test_layouts_come_out_loadable(translator, tmp_path):
@@ -181,6 +244,12 @@ def test_a_prefix_goes_in_and_another_comes_out(translator, store, bucket, monke
     assert {path.parent.name for path in held if path} == {"day=0"}
 
 
+def test_a_run_resumes_into_a_prefix_inside_its_input(translator, store, bucket):
+    put(store, bucket / "in/a.jsonl", prose(0))
+    runs = [translator.translate_files(f"s3://{bucket.name}/in", "km", f"s3://{bucket.name}/in/km") for _ in range(2)]
+    assert list(map(statuses, runs)) == [["translated"], ["unchanged"]]
+
+
 @pytest.mark.parametrize("failing", ["a.km.jsonl", "the last receipt"])
 def test_a_run_that_stops_while_publishing_loses_no_work(translator, server, store, bucket, monkeypatch, failing):
     put(store, bucket / "a.jsonl", prose(0))
@@ -208,6 +277,7 @@ def test_mistakes_are_named_before_anything_is_translated(translator, store, buc
         (f"{url}/in", f"{url}/in", {}, f"{url}/in/a.jsonl is an input"),
         (url, None, {}, "no place beside it"),
         (f"{url}/in", "s3://no-such-bucket/out", {}, "Cannot write s3://no-such-bucket/out"),
+        (f"{url}/in/a.jsonl", "s3://no-such-bucket/a.jsonl", {}, "Cannot write s3://no-such-bucket/.tonle/README"),
         (f"{url}/in", tmp_path, {"storage_options": store.options | {"secret": "wrong"}}, "credentials"),
     ]:
         with pytest.raises(TonleError, match=cause):
