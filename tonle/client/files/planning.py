@@ -34,6 +34,13 @@ class PlannedFile(NamedTuple):
     previous: Path | None = None  # the translation that an app's folder already has
     describes_shards: bool = False  # and is copied with what must change for their translations
     output_format: str | None = None  # if it is not the file's own
+    is_json_lines: bool = False  # though it is named .json
+
+    @property
+    def name(self) -> str:
+        """What the server is told, which knows a file's format by it."""
+        name = os.fsencode(self.file.name).decode(errors="replace")
+        return name + "l" if self.is_json_lines else name
 
 
 def plan(
