@@ -14,6 +14,8 @@ Numbers = NDArray[np.int64]
 _PAPER_CELL = 32  # pixels over which the paper's brightness is taken to be even
 _DARKEST_PAPER = 110  # of 255. What is darker over a whole area is a picture
 _LIGHTEST_INK = 205  # of the paper's 255
+_PALEST_PRINT = 185  # what shows through from the back of a sheet is paler
+_FADING = 30  # levels under the threshold, within which a letter's thin strokes are lost
 _MOST_SKEW = 8  # degrees
 _SKEW_POINTS = 60_000  # of ink, which are enough to measure it
 
@@ -109,6 +111,12 @@ def grown(mask: Mask) -> Mask:
     return wider[:-2] | wider[1:-1] | wider[2:]
 
 
+def solid(mask: Mask) -> Mask:
+    """A mask with each column filled from its first pixel to its last."""
+    filled: Mask = np.maximum.accumulate(mask, axis=0) & np.maximum.accumulate(mask[::-1], axis=0)[::-1]
+    return filled
+
+
 def on_white_paper(grey: Image.Image) -> Image.Image:
     """The picture with its paper made white, however that is tinted or lit."""
     paper = grey.reduce(_PAPER_CELL // 4).filter(ImageFilter.MaxFilter(5)).reduce(4).filter(ImageFilter.MaxFilter(3))
@@ -119,12 +127,26 @@ def on_white_paper(grey: Image.Image) -> Image.Image:
 
 
 def ink_of(whitened: Image.Image) -> Mask:
-    """The dark pixels, by Otsu's threshold."""
+    """The dark pixels, by Otsu's threshold, and those of grey print that has no darker ink near it."""
     counts = np.array(whitened.histogram(), float)
     dark = np.cumsum(counts)
     dark_sum = np.cumsum(counts * np.arange(256))
     separation = (dark_sum[-1] * dark - dark_sum * dark[-1]) ** 2 / np.maximum(dark * (dark[-1] - dark), 1)
-    return np.asarray(whitened) <= min(int(separation.argmax()), _LIGHTEST_INK)
+    threshold = min(int(separation.argmax()), _LIGHTEST_INK)
+    pixels = np.asarray(whitened)
+    darkest = _darkest_nearby(pixels)
+    is_grey_print = (darkest > threshold - _FADING) & (darkest <= _PALEST_PRINT)
+    thresholds = np.where(is_grey_print, np.maximum(darkest // 2 + 128, threshold), threshold).astype(np.uint8)
+    thresholds = thresholds.repeat(_PAPER_CELL, axis=0).repeat(_PAPER_CELL, axis=1)
+    ink: Mask = pixels <= thresholds[: whitened.height, : whitened.width]
+    return ink
+
+
+def _darkest_nearby(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """For each cell of the picture, the darkest level in it and in those around it."""
+    rows, columns = (np.arange(0, length, _PAPER_CELL) for length in pixels.shape)
+    darkest = np.minimum.reduceat(np.minimum.reduceat(pixels, columns, axis=1), rows, axis=0)
+    return np.asarray(Image.fromarray(darkest).filter(ImageFilter.MinFilter(3)))
 
 
 def find_tilt(ink: Mask) -> tuple[int, float]:

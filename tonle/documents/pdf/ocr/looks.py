@@ -6,10 +6,10 @@ import numpy as np
 import regex
 from PIL import Image
 
-from tonle.documents.pdf.ocr.ink import runs_of
+from tonle.documents.pdf.ocr.ink import Mask, runs_of
 from tonle.documents.pdf.ocr.lines import InkLine
 from tonle.documents.pdf.ocr.reading import ReadLine
-from tonle.documents.pdf.ocr.tesseract import Word
+from tonle.documents.pdf.ocr.tesseract import BLACK, Word
 
 # The height of a line's core, in sizes: between those of Arimo and Tinos, and of Noto's and KhmerOS's Khmer.
 _SMALL_LETTERS = 0.49
@@ -32,12 +32,11 @@ def describe(lines: list[tuple[InkLine, list[Word]]], straight: Image.Image) -> 
     usual_stroke = statistics.median(strokes) if strokes else 0.0
     return [
         ReadLine(
-            _at_gaps(line, words),
+            _coloured(line, _at_gaps(line, words), straight),
             line.core,
             line.area,
             size,
             stroke > _BOLD_STROKE * usual_stroke,
-            _colour(line, straight),
         )
         for (line, words), size, stroke in zip(lines, sizes, strokes, strict=True)
     ]
@@ -93,9 +92,26 @@ def _stroke(line: InkLine) -> float:
     return float(2 * np.count_nonzero(mask) / max(int(outline), 1))
 
 
-def _colour(line: InkLine, straight: Image.Image) -> tuple[int, int, int]:
-    pixels = np.asarray(straight.crop(line.area).convert("RGB"))[line.mask]
-    if not len(pixels):
-        return 0, 0, 0
-    red, green, blue = (int(level) // 32 * 32 for level in np.median(pixels, axis=0))
-    return (red, green, blue) if max(red, green, blue) - min(red, green, blue) >= _LEAST_CHROMA else (0, 0, 0)
+def _coloured(line: InkLine, words: list[Word], straight: Image.Image) -> list[Word]:
+    """The words with their colours. Those that are not black share one, so that a phrase is not cut into pieces."""
+    pixels = np.asarray(straight.crop(line.area).convert("RGB"))
+    colours = []
+    for word in words:
+        columns = slice(max(word.left - line.area.left, 0), max(word.right - line.area.left, 0))
+        colours.append(_colour(pixels[:, columns], line.mask[:, columns]))
+    shared = statistics.mode([colour for colour in colours if colour != BLACK] or [BLACK])
+    return [word if colour == BLACK else word._replace(colour=shared) for word, colour in zip(words, colours, strict=True)]
+
+
+def _colour(pixels: np.ndarray, is_ink: Mask) -> tuple[int, int, int]:
+    """That of the third of the ink which differs most from the paper. The rest is mixed with paper, or with a stamp."""
+    if is_ink.all() or not is_ink.any():
+        return BLACK
+    paper = np.median(pixels[~is_ink].mean(axis=1))
+    ink = pixels[is_ink]
+    contrasts = np.abs(ink.mean(axis=1) - paper)
+    colour = np.median(ink[contrasts >= np.quantile(contrasts, 2 / 3)], axis=0)
+    if np.ptp(colour) < _LEAST_CHROMA:
+        return (255, 255, 255) if colour.mean() > paper else BLACK
+    red, green, blue = (int(level) // 32 * 32 for level in colour)
+    return red, green, blue

@@ -131,7 +131,7 @@ class Pages:
         if reading.lines:
             self._read.append(page.number)
         may_be_scan = item.least_letters and (reading.lines or item.letters < _STAMPED)
-        if reading.illegible and may_be_scan:
+        if (reading.illegible or (reading.lines and reading.has_unread_letters)) and may_be_scan:
             self._illegible.append(page.number)
         if item.least_letters and _letters_in(reading) >= item.least_letters:
             page.scan = Scan(page, reading, self._renderer, item.keeps_text)

@@ -26,7 +26,6 @@ class ReadLine(Struct):
     area: Area
     size: float  # of the type that would look like it
     bold: bool = False
-    colour: tuple[int, int, int] = (0, 0, 0)
 
 
 class Reading(Struct):
@@ -35,6 +34,7 @@ class Reading(Struct):
     skew: float = 0.0  # from that
     lines: list[ReadLine] = []
     illegible: list[Area] = []  # lines that look like text, and could not be read
+    has_unread_letters: bool = False  # in those lines or in none, as text that runs up the page is
     rules: list[Area] = []
     pictures: list[Area] = []
     letters: bytes = b""  # the pixels of `lines`, as a PNG file

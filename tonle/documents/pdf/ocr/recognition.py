@@ -10,8 +10,9 @@ from PIL import Image, ImageOps
 
 from tonle.documents.pdf.ocr import khmer
 from tonle.documents.pdf.ocr.artwork import Sorted, sort_ink
-from tonle.documents.pdf.ocr.ink import find_tilt, grown, ink_of, on_white_paper
-from tonle.documents.pdf.ocr.lines import InkLine, find_lines
+from tonle.documents.pdf.ocr.grounds import with_dark_text
+from tonle.documents.pdf.ocr.ink import Mask, find_tilt, grown, ink_of, on_white_paper
+from tonle.documents.pdf.ocr.lines import InkLine, find_lines, split_bullet
 from tonle.documents.pdf.ocr.looks import describe
 from tonle.documents.pdf.ocr.reading import MASK_SCALE, Reading
 from tonle.documents.pdf.ocr.tesseract import Word, mean_confidence, read_lines
@@ -30,6 +31,8 @@ _LONG_PAGE = 3000  # the length of all its lines, in heights of their cores: abo
 _SAME_HEIGHT = 0.25
 _SHORTEST_WORD = 2.5
 _SHORTEST_TEXT = 8  # in heights of its core, of a line that is surely text
+_CLEARANCE = 0.4  # in the same, above and below a short line
+_FEWEST_UNREAD = 12  # letters outside the lines that were read, for a warning. A signature has fewer parts
 
 _LETTER = regex.compile(r"[\p{L}\p{M}\p{N}]")
 
@@ -45,7 +48,7 @@ class _View(NamedTuple):
 
 
 def recognize(picture: Image.Image, languages: list[str]) -> Reading:
-    whitened = on_white_paper(picture.convert("L"))
+    whitened = on_white_paper(with_dark_text(picture.convert("L")))
     quarter, skew = find_tilt(ink_of(whitened))
     view = _view(whitened, quarter, skew)
     words = _read_page(view, languages)
@@ -57,19 +60,23 @@ def recognize(picture: Image.Image, languages: list[str]) -> Reading:
             words = _read_page(view, languages)
     words = _in_right_scripts(view, words, languages)
     is_page_legible = mean_confidence([word for line in words for word in line]) >= _LEGIBLE_LINE
+    loose = _letters_outside([line for line in view.lines if _looks_like_text(line, view)], view.ink)
     legible = []
     illegible = []
     for line, found in zip(view.lines, words, strict=True):
-        if _is_legible(found, _looks_like_text(line, view), is_page_legible):
+        looks_like_text = _looks_like_text(line, view)
+        if _is_legible(found, looks_like_text, is_page_legible) and (looks_like_text or _stands_alone(line, loose)):
             legible.append((line, found))
         else:
             illegible.append(line)
+    unread = _letters_outside([line for line, _ in legible], view.ink)
     return Reading(
         size=view.grey.size,
         quarter=view.quarter,
         skew=view.skew,
         lines=describe(legible, straighten(picture, view.quarter, view.skew)),
         illegible=[line.area for line in illegible if _looks_like_text(line, view)],
+        has_unread_letters=_count_letters(unread, view.ink) >= _FEWEST_UNREAD,
         rules=view.ink.rules,
         pictures=view.ink.pictures + [line.area for line in illegible if not _looks_like_text(line, view)],
         letters=_letters([line for line, _ in legible], view.ink),
@@ -106,15 +113,18 @@ def _read_page(view: _View, languages: list[str]) -> list[list[Word]]:
 
 def _read(view: _View, lines: list[InkLine], languages: list[str]) -> list[list[Word]]:
     """Each line's words, at their places in the straight picture."""
-    found = read_lines([_picture_of(line, view.grey) for line in lines], languages)
+    items = [split_bullet(line) for line in lines]
+    found = read_lines([_picture_of(line, view.grey) for _, line in items], languages)
     placed = []
-    for line, words in zip(lines, found, strict=True):
+    for (bullet, line), words in zip(items, found, strict=True):
         scale = 1 / _enlargement(line)
         start = line.area.left - _MARGIN * scale
         moved = [
             Word(khmer.mended(text), round(start + left * scale), round(start + right * scale), confidence)
-            for text, left, right, confidence in words
+            for text, left, right, confidence, _ in words
         ]
+        if bullet and moved:
+            moved.insert(0, Word("•", bullet.left, bullet.right, mean_confidence(moved)))
         placed.append(khmer.with_full_stops([word for word in moved if word.text]))
     return placed
 
@@ -160,6 +170,29 @@ def _looks_like_text(line: InkLine, view: _View) -> bool:
     """Whether a line is long, or is at least a word in the page's usual letters."""
     is_usual = abs(line.core.height / view.ink.letter_height - 1) < _SAME_HEIGHT
     return line.core.width >= (_SHORTEST_WORD if is_usual else _SHORTEST_TEXT) * line.core.height
+
+
+def _letters_outside(lines: list[InkLine], ink: Sorted) -> Mask:
+    """The pixels of the letters and marks that are in none of these lines."""
+    outside = ink.parts.labels < ink.parts.count
+    for line in lines:
+        outside[line.area.slices] &= ~line.mask
+    return outside
+
+
+def _stands_alone(line: InkLine, loose: Mask) -> bool:
+    """Whether a short line is no slice of an emblem, or of text that runs up the page."""
+    reach = round(_CLEARANCE * line.core.height)
+    above = line.area._replace(top=line.area.top - reach, bottom=line.area.top)
+    below = line.area._replace(top=line.area.bottom, bottom=line.area.bottom + reach)
+    return not (loose[above.slices].any() or loose[below.slices].any())
+
+
+def _count_letters(pixels: Mask, ink: Sorted) -> int:
+    """How many of the parts in these pixels are as large as letters."""
+    parts = ink.parts
+    present = np.unique(parts.labels[pixels])
+    return int((np.minimum(parts.width, parts.height)[present] > ink.letter_height / 2).sum())
 
 
 def _letters(lines: list[InkLine], ink: Sorted) -> bytes:

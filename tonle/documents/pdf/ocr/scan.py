@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 import pikepdf
-from PIL import Image, ImageChops
+from PIL import Image, ImageChops, ImageFilter
 
 from tonle.documents.pdf.geometry import multiply
 from tonle.documents.pdf.model import Block, Glyph, Page
@@ -23,10 +23,12 @@ from tonle.documents.pdf.rendering import Renderer
 # These are judgements.
 _FEWEST_PIXELS = 1750  # along the picture's longer side: A4 at 150 dpi
 _PAPER_CELL = 24  # pixels over which the paper's colour is taken to be even
+_MOST_ERASED = 0.85  # of a cell whose own paper can be seen
 _JPEG_QUALITY = 80
 _LEAST_WHITE = 0.8  # of the pixels of a grey picture that is better stored without loss
 _LEAST_CHROMA = 24  # of 255, in a picture that has colour
 _STAMP_CHROMA = 70  # of ink that is a stamp's or a pen's, where it crosses black text
+_GROUND_SHARE = 0.55  # of the pixels around a place
 
 _DRAWING = {"Do", "sh", "INLINE IMAGE"}
 _PAINTING = {"S", "s", "f", "F", "f*", "B", "B*", "b", "b*"}
@@ -83,29 +85,29 @@ class Scan:
         finest = 1 / self._placement.points
         scale = min(max(self._renderer.resolution(page) or finest, _FEWEST_PIXELS / longer_side), finest)
         picture = self._renderer.render(page, scale, with_text=not self._keeps_text)
-        mask = self._mask().resize(picture.size, Image.Resampling.BILINEAR).point(lambda level: 255 if level else 0)
+        mask = self._mask(self._erased, picture.size)
         if _has_colour(picture):
-            if all(len(set(glyph.look.colour)) == 1 for glyph in self._erased):
-                mask = ImageChops.multiply(
-                    mask, _chroma(picture).point(lambda level: 255 if level < _STAMP_CHROMA else 0)
-                )
+            stamps = _coloured_strokes(picture)
+            if coloured := [glyph for glyph in self._erased if any(glyph.look.colour)]:
+                stamps = ImageChops.subtract(stamps, self._mask(coloured, picture.size))
+            mask = ImageChops.subtract(mask, stamps)
         else:
             picture = picture.convert("L")
         picture.paste(_paper(picture, mask), mask=mask)
         return picture
 
-    def _mask(self) -> Image.Image:
-        """The pixels to erase, as the page lies."""
+    def _mask(self, words: list[Glyph], size: tuple[int, int]) -> Image.Image:
+        """The pixels of these words, in a picture of the page."""
         letters = np.asarray(Image.open(io.BytesIO(self._reading.letters), formats=["PNG"]))
         erased = np.zeros(letters.shape, bool)
-        for glyph in self._erased:
-            area = _reduced(self._areas[glyph])
-            erased[area] = letters[area]
-        for glyph in self._erased:
-            for rule in self._underlines.get(glyph, ()):
+        for word in words:
+            area = _reduced(self._areas[word])
+            erased[area] |= letters[area]
+            for rule in self._underlines.get(word, ()):
                 erased[_reduced(rule)] = True
         mask = Image.fromarray(grown(erased).view(np.uint8) * 255)
-        return mask.rotate(self._reading.skew).rotate(self._reading.quarter, expand=True)
+        mask = mask.rotate(self._reading.skew).rotate(self._reading.quarter, expand=True)
+        return mask.resize(size, Image.Resampling.BILINEAR).point(lambda level: 255 if level else 0)
 
 
 def is_on_page_itself(glyph: Glyph, page: Page) -> bool:
@@ -124,6 +126,14 @@ def _chroma(picture: Image.Image) -> Image.Image:
     return ImageChops.subtract(lightest, ImageChops.darker(ImageChops.darker(red, green), blue))
 
 
+def _coloured_strokes(picture: Image.Image) -> Image.Image:
+    """The pixels of stamps and pens. Where most of an area has colour, that is a highlight or a ground."""
+    coloured = _chroma(picture).point(lambda level: 255 if level >= _STAMP_CHROMA else 0)
+    shares = coloured.reduce(_PAPER_CELL // 3).filter(ImageFilter.BoxBlur(2))
+    grounds = shares.point(lambda level: 255 if level > 255 * _GROUND_SHARE else 0).filter(ImageFilter.MaxFilter(5))
+    return ImageChops.subtract(coloured, grounds.resize(picture.size, Image.Resampling.NEAREST))
+
+
 def _has_colour(picture: Image.Image) -> bool:
     return any(_chroma(picture.reduce(4)).histogram()[_LEAST_CHROMA // 2 :])
 
@@ -131,7 +141,7 @@ def _has_colour(picture: Image.Image) -> bool:
 def _paper(picture: Image.Image, mask: Image.Image) -> Image.Image:
     """The colour of the paper around each place: the median of nearby pixels that are not erased."""
     step = 4
-    side = _PAPER_CELL // step * 2
+    side = _PAPER_CELL // step
     size = (-(-picture.width // (step * side)), -(-picture.height // (step * side)))
     samples = (size[0] * side, size[1] * side)
     pixels = np.atleast_3d(np.asarray(picture.resize(samples, Image.Resampling.NEAREST)))
@@ -146,6 +156,9 @@ def _paper(picture: Image.Image, mask: Image.Image) -> Image.Image:
     first_kept = by_cell(is_erased).sum(axis=2, keepdims=True)
     chosen = np.minimum(first_kept + (side * side - first_kept) * 2 // 3, side * side - 1)  # above the median, for ink
     colours = np.take_along_axis(ordered, chosen, axis=2)[:, :, 0]
+    is_known = first_kept[:, :, 0, 0] < side * side * _MOST_ERASED
+    nearest_known = np.maximum.accumulate(np.where(is_known, np.arange(size[1])[:, None], 0), axis=0)  # above each cell
+    colours = np.take_along_axis(colours, nearest_known[..., None], axis=0)
     return Image.fromarray(colours[..., 0] if picture.mode == "L" else colours).resize(
         picture.size, Image.Resampling.BILINEAR
     )

@@ -41,13 +41,13 @@ class Placement:
 def glyphs_of(line: ReadLine, placement: Placement) -> list[tuple[Glyph, Area]]:
     """A glyph for each word, with the pixels that belong to it."""
     size = round(line.size * placement.points, 1)
-    colour = tuple(level / 255 for level in line.colour)
-    look = Look(size, placement.angle, bold=line.bold, serif=True, colour=colour)
     words = _tidied(line)
     edges = [line.area.left, *((word.right + after.left) // 2 for word, after in pairwise(words)), line.area.right]
     glyphs = []
     for word, (start, end) in zip(words, pairwise(edges), strict=True):
         box = placement.upright(line.core._replace(left=word.left, right=word.right))
+        colour = tuple(level / 255 for level in word.colour)
+        look = Look(size, placement.angle, bold=line.bold, serif=True, colour=colour)
         glyph = Glyph(word.text, box.left, box.right, box.bottom, look, confidence=word.confidence)
         glyphs.append((glyph, line.area._replace(left=start, right=max(start, end))))
     return glyphs
