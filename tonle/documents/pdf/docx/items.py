@@ -17,6 +17,7 @@ _MOST_LABELS = 120  # characters in a block that can be a figure's label. With a
 _WHOLE_PAGE = 0.8  # of its area
 _FEWEST_BARS = 3  # fills without text that make a chart
 _PAGE_NUMBER_MARGIN = 0.1  # of a page's height
+_SAME_ROW = 0.4  # sizes, by which the baselines of its cells may differ
 _LEAST_FILLED_CELLS = 0.15  # of a table's. A chart's grid has fewer
 
 
@@ -76,13 +77,21 @@ def items_of(page: Page, blocks: list[Block]) -> list[Item]:
 
 def rows_among(blocks: list[Block]) -> dict[Block, list[Block]]:
     """For each block that is a cell of a table without rules, the cells of its row from left to right."""
-    by_baseline: defaultdict[tuple[int, int], list[Block]] = defaultdict(list)
-    for block in blocks:
-        if len(block.lines) == 1 and not block.is_continuation:
-            by_baseline[block.look.angle, round(block.lines[0].baseline)].append(block)
-    rows = [sorted(row, key=lambda block: block.box.left) for row in by_baseline.values() if len(row) > 1]
+    single = [block for block in blocks if len(block.lines) == 1 and not block.is_continuation]
+    levels: list[list[Block]] = []
+    for block in sorted(single, key=lambda block: (block.look.angle, block.lines[0].baseline)):
+        if levels and _are_level(levels[-1][0], block):
+            levels[-1].append(block)
+        else:
+            levels.append([block])
+    rows = [sorted(row, key=lambda block: block.box.left) for row in levels if len(row) > 1]
     rows = [row for row in rows if len(row) > 2 or any(block.kind == "other" for block in row)]
     return {block: row for row in rows for block in row}
+
+
+def _are_level(first: Block, second: Block) -> bool:
+    distance = abs(first.lines[0].baseline - second.lines[0].baseline)
+    return first.look.angle == second.look.angle and distance < _SAME_ROW * min(first.look.size, second.look.size)
 
 
 def _drop_false_marker(block: Block, grids: list[Grid]) -> None:

@@ -16,8 +16,10 @@ _SHORTEST_RULE = 4.0
 _TALLEST_HEADING = 5.5
 _LARGEST_STAMP = 25.0
 _LARGEST_SPECK = 0.09
+_SMALLEST_BLOCK = 0.8  # a square bullet is smaller
 
 _LEAST_PICTURE_FILL = 0.35  # the share of its box that a picture's ink fills. A frame's or a chart's fills less
+_LEAST_BLOCK_FILL = 0.88
 _MOST_STAMP_ASPECT = 1.35
 # On a page. They bound the time that it takes.
 _MOST_LETTERS = 40_000  # a newspaper's page has fewer
@@ -45,8 +47,9 @@ def sort_ink(ink: Mask) -> Sorted:
     parts = Parts(rest)
     is_speck = np.maximum(parts.width, parts.height) <= _LARGEST_SPECK * height
     is_large = parts.height > min(_TALLEST_HEADING * height, _TALLEST_LETTER)
-    is_artwork = is_large.copy()
-    pictures = []
+    is_block = _are_blocks(parts, height) & ~is_large
+    is_artwork = is_large | is_block
+    pictures = [parts.area(part) for part in np.flatnonzero(is_block)[:_MOST_PICTURES].tolist()]
     for part in np.flatnonzero(is_large)[:_MOST_PICTURES].tolist():
         area = parts.area(part)
         is_square = max(area.width, area.height) < _MOST_STAMP_ASPECT * min(area.width, area.height)
@@ -64,6 +67,13 @@ def sort_ink(ink: Mask) -> Sorted:
     letters = Parts(parts.mask(is_letter))
     rules = horizontal + vertical
     return Sorted(letters, np.ones(letters.count, bool), parts.mask(is_speck & ~is_artwork), height, rules, pictures)
+
+
+def _are_blocks(parts: Parts, letter_height: float) -> Mask:
+    """Which parts are too solid and broad to be letters, as a chart's key and a bar over secret words are."""
+    is_broad = (parts.height > _SMALLEST_BLOCK * letter_height) & (parts.width > 0.75 * parts.height)
+    is_block: Mask = is_broad & (parts.pixels > _LEAST_BLOCK_FILL * parts.width * parts.height)
+    return is_block
 
 
 def _distances(parts: Parts, area: Area) -> np.ndarray:

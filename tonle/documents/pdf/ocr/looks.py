@@ -100,7 +100,9 @@ def _coloured(line: InkLine, words: list[Word], straight: Image.Image) -> list[W
         columns = slice(max(word.left - line.area.left, 0), max(word.right - line.area.left, 0))
         colours.append(_colour(pixels[:, columns], line.mask[:, columns]))
     shared = statistics.mode([colour for colour in colours if colour != BLACK] or [BLACK])
-    return [word if colour == BLACK else word._replace(colour=shared) for word, colour in zip(words, colours, strict=True)]
+    return [
+        word if colour == BLACK else word._replace(colour=shared) for word, colour in zip(words, colours, strict=True)
+    ]
 
 
 def _colour(pixels: np.ndarray, is_ink: Mask) -> tuple[int, int, int]:

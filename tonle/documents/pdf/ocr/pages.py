@@ -13,6 +13,7 @@ from tonle.documents.document import Document
 from tonle.documents.pdf.left import name_pages
 from tonle.documents.pdf.model import Block, Glyph, Page
 from tonle.documents.pdf.ocr.layers import Layers
+from tonle.documents.pdf.ocr.likelihood import GLANCE_SIDE, LEAST_IN_PICTURE, STAMPED, least_letters, may_have_letters
 from tonle.documents.pdf.ocr.reading import Reading, SavedReadings
 from tonle.documents.pdf.ocr.recognition import recognize
 from tonle.documents.pdf.ocr.scan import Scan, is_on_page_itself
@@ -27,16 +28,6 @@ _PIXELS_IN_A_POINT = 300 / 72  # the resolution that Tesseract's manual asks for
 _MOST_AT_ONCE = 4  # pages. Each takes a core, and about 400 MB of the memory limit
 _USUAL_SIDE = 3600  # pixels along a page's longer side: a little over A4's. Only a finer scan gets more
 _SIDE_RANGE = (2400, 5000)
-# Shares of a page that pictures cover.
-_WHOLE_PAGE = 0.6
-_LARGE_PICTURE = 0.25
-# Letters on a page.
-_STAMPED = 20  # such as a page number
-_HEADER = 200  # such as a running head that was added to a scan
-_LEAST_IN_SCAN = 6
-_LEAST_IN_PICTURE = 100  # fewer are the labels of a figure, which stays as it is
-_LEAST_IN_OUTLINES = 300
-_FEWEST_OUTLINES = 300  # drawings on a page whose letters were made into curves
 
 
 @dataclass(slots=True)
@@ -61,6 +52,7 @@ class Pages:
         self._layers = Layers()
         self._read: list[int] = []
         self._illegible: list[int] = []
+        self._with_words_in_pictures: list[int] = []
         self._unread: defaultdict[str, list[int]] = defaultdict(list)  # by what to install
         self._with_text = 0
         self._without_text = 0  # of the pages that needed OCR, and did not get it
@@ -80,10 +72,8 @@ class Pages:
 
     def _start(self, source: pikepdf.Page, page: Page, pool: ThreadPoolExecutor) -> _Waiting:
         broken = self._layers.mend(page)
-        letters = sum(len(glyph.text.strip()) for glyph in page.glyphs) - sum(
-            len(glyph.text.strip()) for glyph in broken
-        )
-        item = _Waiting(source, page, broken, letters, _least_letters(page, letters + len(broken)))
+        letters = _letters_of(page.glyphs) - _letters_of(broken)
+        item = _Waiting(source, page, broken, letters, least_letters(page, letters + len(broken)))
         if not (broken or item.least_letters):
             return item
         is_plain = not broken and not page.fixed and all(is_on_page_itself(glyph, page) for glyph in page.glyphs)
@@ -91,15 +81,23 @@ class Pages:
         item.reading = self._saved.load(page.number)
         if item.reading:
             return item
+        check_pixels(source, page.number, self._document)
+        if item.letters >= STAMPED and not broken and not self._may_be_scan(item):
+            item.reading = self._save(page, Reading())
+            return item
         try:
             languages = languages_for(self._document.source)
         except NotInstalled as error:
             item.reading = self._save(page, Reading(advice=str(error)))
             return item
-        check_pixels(source, page.number, self._document)
         picture = self._renderer.render(page, self._scale(page), with_text=not item.keeps_text)
         item.reading = pool.submit(self._recognize, item, picture, languages)
         return item
+
+    def _may_be_scan(self, item: _Waiting) -> bool:
+        """A glance at a page that has text of its own, which is most often a slide or a cover."""
+        scale = GLANCE_SIDE / max(item.page.box.width, item.page.box.height)
+        return may_have_letters(self._renderer.render(item.page, scale, with_text=False), item.least_letters)
 
     def _scale(self, page: Page) -> float:
         """The pixels to the point at which a page is read. Some scanners call a pixel a point."""
@@ -110,8 +108,11 @@ class Pages:
 
     def _recognize(self, item: _Waiting, picture: Image.Image, languages: list[str]) -> Reading:
         reading = recognize(picture, languages)
-        is_text = item.broken or _letters_in(reading) >= item.least_letters
-        return self._save(item.page, reading if is_text else Reading(illegible=reading.illegible))
+        letters = _letters_in(reading)
+        if not item.broken and letters < item.least_letters:
+            is_wordy = item.keeps_text and letters >= LEAST_IN_PICTURE
+            reading = Reading(illegible=reading.illegible, has_unread_letters=is_wordy)
+        return self._save(item.page, reading)
 
     def _save(self, page: Page, reading: Reading) -> Reading:
         self._saved.save(page.number, reading)
@@ -122,7 +123,7 @@ class Pages:
         reading = item.reading.result() if isinstance(item.reading, Future) else item.reading
         if reading and reading.advice:
             self._unread[reading.advice].append(page.number)
-        if reading and reading.advice and item.letters < _STAMPED + len(item.broken):
+        if reading and reading.advice and item.letters < STAMPED + len(item.broken):
             self._without_text += 1
         elif item.letters:
             self._with_text += 1
@@ -130,9 +131,11 @@ class Pages:
             return item.source, page
         if reading.lines:
             self._read.append(page.number)
-        may_be_scan = item.least_letters and (reading.lines or item.letters < _STAMPED)
-        if (reading.illegible or (reading.lines and reading.has_unread_letters)) and may_be_scan:
+        may_be_scan = item.least_letters and (reading.lines or item.letters < STAMPED)
+        if may_be_scan and (reading.illegible or reading.has_unread_letters):
             self._illegible.append(page.number)
+        elif reading.has_unread_letters and not item.broken:
+            self._with_words_in_pictures.append(page.number)
         if item.least_letters and _letters_in(reading) >= item.least_letters:
             page.scan = Scan(page, reading, self._renderer, item.keeps_text)
         else:
@@ -149,6 +152,8 @@ class Pages:
             document.warn(
                 f"{name_pages(self._read)}: The text was read by OCR. Check names and numbers.", "read_by_ocr"
             )
+        if self._with_words_in_pictures:
+            document.warn(f"{name_pages(self._with_words_in_pictures)}: The words in pictures were not translated.")
         if self._illegible:
             is_language_likely = document.source or set(self._illegible) <= set(self._read)
             advice = "" if is_language_likely else " If its language is neither English nor Khmer, state `source`."
@@ -162,20 +167,8 @@ def reading_confidence(blocks: list[Block]) -> float:
     return round(1 - doubt / sum(len(glyph.text) for glyph in glyphs), 3) if doubt else 1.0
 
 
-def _least_letters(page: Page, letters: int) -> int:
-    """How many letters OCR must find for a page to count as a scan, or 0 if it is clearly none."""
-    if letters >= _HEADER or not page.content:
-        return 0
-    pictures = sum(shape.box.width * shape.box.height for shape in page.shapes if shape.kind == "picture")
-    covered = pictures / (page.box.width * page.box.height)
-    if covered >= _WHOLE_PAGE:
-        return _LEAST_IN_SCAN if letters < _STAMPED else max(_LEAST_IN_PICTURE, 2 * letters)
-    if letters >= _STAMPED:
-        return 0
-    if covered >= _LARGE_PICTURE:
-        return _LEAST_IN_PICTURE
-    outlines = sum(shape.kind == "drawing" for shape in page.shapes)
-    return _LEAST_IN_OUTLINES if outlines >= _FEWEST_OUTLINES else 0
+def _letters_of(glyphs: list[Glyph]) -> int:
+    return sum(len(glyph.text.strip()) for glyph in glyphs)
 
 
 def _letters_in(reading: Reading) -> int:
