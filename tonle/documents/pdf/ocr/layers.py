@@ -3,7 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import regex
 
@@ -12,7 +12,10 @@ from tonle.text.khmer import limon
 from tonle.text.khmer.legacy_fonts import legacy_family
 
 _MOST_KHMER_FAULTS = 0.005  # of the Khmer characters. Measured: sound layers have fewer, and broken ones far more
+_LEAST_INNER_CAPITALS = 0.1  # of Latin letters. Measured: laws in Limon have 0.11 to 0.24
 # These are judgements.
+_FEWEST_INNER_CAPITALS = 6
+_SPACE = 0.15  # sizes
 _FEWEST_FAULTS = 3  # fewer may be slips of the typist's
 _SURE_KHMER_FAULTS = 0.04  # of the characters of a short text
 _FEWEST_CODES = 8  # of a font on a page, for them to be letters and not bullets or leaders
@@ -35,6 +38,7 @@ _KHMER_FAULT = regex.compile(
     regex.VERBOSE,
 )
 _LATIN = regex.compile(r"[A-Za-z]")
+_INNER_CAPITAL = regex.compile(r"[a-z][A-Z]")
 _VOWEL = regex.compile(r"[AEIOUYaeiouy]")
 _RARE_LETTER = regex.compile(r"[JKQVWXZjkqvwxz]")
 _ODD_SIGN = regex.compile(r"""[!"#&'@\\^`~]""")  # the first codes, which a subset gives its glyphs in turn
@@ -45,6 +49,7 @@ class Layers:
 
     def __init__(self) -> None:
         self._broken_khmer: set[str] = set()
+        self._legacy: set[str] = set()  # though their names do not say so
 
     def mend(self, page: Page) -> list[Glyph]:
         """Turn a page's Limon text into Unicode, and give the glyphs that must be read from its picture instead."""
@@ -72,7 +77,11 @@ class Layers:
             if family or len(codes) >= _FEWEST_CODES:
                 return unknown
         is_code = glyphs[0].look.monospaced  # which has few vowels and many signs
-        return glyphs if not family and not is_code and _is_scrambled(text) else []
+        if family or is_code:
+            return []
+        if _is_unnamed_legacy(text, glyphs):
+            self._legacy.add(font)
+        return glyphs if font in self._legacy or _is_scrambled(text) else []
 
 
 def _has_khmer_faults(text: str, khmer: int) -> bool:
@@ -90,6 +99,15 @@ def _is_scrambled(text: str) -> bool:
         lacks_vowels = len(_VOWEL.findall(ink)) < _FEWEST_VOWELS * letters
         return lacks_vowels or len(_RARE_LETTER.findall(ink)) > _MOST_RARE_LETTERS * letters
     return len(_ODD_SIGN.findall(ink)) > _MOST_ODD_SIGNS * len(ink)
+
+
+def _is_unnamed_legacy(text: str, glyphs: list[Glyph]) -> bool:
+    """Whether a font such as "CIDFont+F1" is a legacy one, as in "RbeTskm<úCa". Its words have capitals all through."""
+    least = max(_FEWEST_INNER_CAPITALS, _LEAST_INNER_CAPITALS * len(_LATIN.findall(text)))
+    if text.isascii() or len(_INNER_CAPITAL.findall(text)) < least:
+        return False
+    pairs = (pair for pair in pairwise(glyphs) if _INNER_CAPITAL.fullmatch(pair[0].text + pair[1].text))
+    return sum(abs(second.left - first.right) < _SPACE * first.look.size for first, second in pairs) >= least
 
 
 def _with_limon_read(glyphs: list[Glyph]) -> list[Glyph]:
