@@ -34,7 +34,8 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
             left.note(source, page, blocks)
             body.add_page(page, blocks, paragraphs)
             has_notes = any(annotation.get("/Subtype") != "/Link" for annotation in annotations_of(source))
-            if has_notes or page.fixed or not page.content:
+            has_unread = page.fixed or not page.content or (page.scan and not page.scan.is_read_whole)
+            if has_notes or has_unread:
                 incomplete.append(page.number)
         if not document.collecting:
             package.finish(body.xml(), body.size)

@@ -30,6 +30,7 @@ _SHARED_REACH = 0.6  # of ink that joins two lines
 _PUNCTUATION_REACH = 1.6  # to the side
 _FULL_STOP_REACH = 4.0  # Khmer sets its own well apart
 _SHORTEST_SMALL_PRINT = 3.0
+_LONE_LETTER_HEIGHTS = (0.8, 1.7)
 _SMALLEST_BULLET = 0.25  # and the gap after it
 _LARGEST_BULLET = 0.92  # a blotted "a" is larger
 _MOST_BULLET_ASPECT = 1.4
@@ -50,6 +51,7 @@ def find_lines(ink: Sorted) -> list[InkLine]:
     if not cores or len(cores) > _MOST_LINES:
         return []
     cores += _small_print(cores, ink)
+    cores += _lone_letters(cores, ink)
     walls = [rule for rule in ink.rules if rule.height > rule.width]
     cores = [core for row in _rows(cores, ink.letter_height) for core in _joined(row, walls)]
     return _with_their_ink(cores, ink)
@@ -74,18 +76,33 @@ def split_bullet(line: InkLine) -> tuple[Area | None, InkLine]:
     return line.area._replace(right=line.area.left + int(ends[0])), rest
 
 
-def _small_print(cores: list[Area], ink: Sorted) -> list[Area]:
-    """The cores of lines whose letters are far smaller than the page's usual ones, as on a title page."""
+def _left_over(cores: list[Area], ink: Sorted) -> Mask:
+    """Which letters are near none of these cores."""
     parts = ink.parts
     is_left = ink.is_letter.copy()
     for core in cores:
         reach = _MARKS_REACH * core.height
         is_level = (parts.bottom > core.top - reach) & (parts.top < core.bottom + reach)
         is_left &= ~(is_level & (parts.right > core.left - reach) & (parts.left < core.right + reach))
+    return is_left
+
+
+def _small_print(cores: list[Area], ink: Sorted) -> list[Area]:
+    """The cores of lines whose letters are far smaller than the page's usual ones, as on a title page."""
+    is_left = _left_over(cores, ink)
     if is_left.sum() < _FEWEST_LEFT:
         return []
-    small = _without_marks(_cores(ink._replace(is_letter=is_left, letter_height=usual_height(parts.height[is_left]))))
+    height = usual_height(ink.parts.height[is_left])
+    small = _without_marks(_cores(ink._replace(is_letter=is_left, letter_height=height)))
     return [core for core in small[:_MOST_LINES] if core.width > _SHORTEST_SMALL_PRINT * core.height]
+
+
+def _lone_letters(cores: list[Area], ink: Sorted) -> list[Area]:
+    """The cores of lines with too little ink to be found by it, such as a digit in a cell."""
+    shortest, tallest = _LONE_LETTER_HEIGHTS
+    heights = ink.parts.height / ink.letter_height
+    is_lone = _left_over(cores, ink) & (heights > shortest) & (heights < tallest)
+    return _without_marks([ink.parts.area(part) for part in np.flatnonzero(is_lone)[:_MOST_LINES].tolist()])
 
 
 def _cores(ink: Sorted) -> list[Area]:
@@ -139,6 +156,8 @@ def _core_at(ridge: Area, ink: Sorted) -> Area | None:
     area = Area(
         left, int(parts.top[is_crossed].min()), int(parts.right[is_crossed].max()), int(parts.bottom[is_crossed].max())
     )
+    if is_crossed.sum() == 1 and area.width < area.height:  # a digit, whose fullest rows say nothing
+        return area
     mask = parts.mask(is_crossed, area)
     # A letter counts as solid from its top to its bottom, or the bars of a few letters would pass for the core.
     profile = solid(mask).sum(axis=1)

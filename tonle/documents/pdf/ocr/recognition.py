@@ -123,10 +123,21 @@ def _read(view: _View, lines: list[InkLine], languages: list[str]) -> list[list[
             Word(khmer.mended(text), round(start + left * scale), round(start + right * scale), confidence)
             for text, left, right, confidence, _ in words
         ]
+        if "eng" in languages:
+            moved = _with_pronouns(moved)
         if bullet and moved:
             moved.insert(0, Word("•", bullet.left, bullet.right, mean_confidence(moved)))
         placed.append(khmer.with_full_stops([word for word in moved if word.text]))
     return placed
+
+
+def _with_pronouns(words: list[Word]) -> list[Word]:
+    """The words, with "I" for a bar before a small Latin letter. In a font without serifs they look the same."""
+    following = [word.text for word in words[1:]] + [""]
+    return [
+        word._replace(text="I") if word.text == "|" and "a" <= after[:1] <= "z" else word
+        for word, after in zip(words, following, strict=False)
+    ]
 
 
 def _enlargement(line: InkLine) -> float:
@@ -159,8 +170,10 @@ def _is_legible(words: list[Word], looks_like_text: bool, is_page_legible: bool)
     """Whether a line was read, and is not a picture's detail."""
     text = "".join(word.text for word in words)
     letters = len(_LETTER.findall(text))
-    if not letters or letters < len(text) / 2:
+    if not letters or (len(text) == 1 and not text.isdigit()):
         return False
+    if letters < len(text) / 2:  # such as (-2.5%)
+        return any(map(str.isdigit, text)) and mean_confidence(words) >= _SURE_LINE
     if letters < _FEW_LETTERS and not looks_like_text:
         return is_page_legible and mean_confidence(words) >= _LEGIBLE_SHORT_LINE
     return mean_confidence(words) >= (_LEGIBLE_LINE if is_page_legible else _SURE_LINE)

@@ -45,6 +45,7 @@ class Scan:
         self._areas: dict[Glyph, Area] = {}
         self._underlines: dict[Glyph, list[Area]] = {}
         self._erased: list[Glyph] = []
+        self.is_read_whole = not (reading.has_unread_letters or reading.pictures)
         for line in reading.lines:
             glyphs = glyphs_of(line, self._placement)
             self._areas.update(glyphs)

@@ -127,4 +127,8 @@ def _run(arguments: list[str], data: bytes) -> bytes:
         )
     except subprocess.TimeoutExpired:
         raise Unreadable(f"Tesseract took over {_LONGEST_RUN} s for one page. Scan the document again.") from None
+    except subprocess.CalledProcessError as error:
+        if b"Failed loading language" not in error.stderr:
+            raise
+        raise Unreadable("Tesseract cannot load its language data. Install that again where jobs run.") from None
     return done.stdout
