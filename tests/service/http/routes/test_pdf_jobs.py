@@ -61,7 +61,7 @@ def test_a_result_that_is_named_docx_is_one(server, tmp_path):
 @pytest.mark.skipif(not shutil.which("tesseract"), reason="needs Tesseract")
 def test_a_scan_shows_its_progress_and_resumes_without_reading_a_page_again(server, gate):
     (gate / "hold").touch()
-    page = picture_of(PDF)
+    page = picture_of(PDF).crop((0, 100, 1200, 176))  # one line, which is quick to read
     id = server.upload("a.pdf", scan_of(page, page), "km", source="en").json()["id"]
     job = wait_for(lambda: (job := server.job(id))["ocr_pages"] and job)
     assert (job["status"], job["progress"]["pages"], len(job["ocr_pages"])) == ("running", 2, 1)

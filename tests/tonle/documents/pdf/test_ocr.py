@@ -1,12 +1,14 @@
 import io
+import re
 import shutil
+import zipfile
 from dataclasses import replace
 from difflib import SequenceMatcher
 
 import numpy as np
 import pikepdf
 import pytest
-from PIL import ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
 from tests.tonle.documents.pdf import drawing
 from tests.tonle.documents.pdf.pages import ENGLISH, KHMER, copied, picture_of, saved, scan_of, typeset
@@ -15,6 +17,7 @@ from tonle.documents.formats import check, rewrite
 from tonle.documents.pdf.model import Glyph, Look, Page
 from tonle.documents.pdf.ocr import pages, tesseract
 from tonle.documents.pdf.ocr.layers import Layers
+from tonle.documents.pdf.typesetting.fonts import FACES
 from tonle.errors import TooLarge, Unreadable
 from tonle.settings import DocumentLimits
 from tonle.text.units.unit import text_of
@@ -104,6 +107,82 @@ def test_a_broken_khmer_layer_is_read_from_its_picture_and_removed(tmp_path):
     assert copied(run.result).strip() == "Reis"
 
 
+def sheet(height):
+    """A white picture, and a function that writes on it."""
+    picture = Image.new("RGB", (1200, height), "white")
+    font = ImageFont.truetype(FACES / "Arimo-Regular.ttf", 44)
+    draw = ImageDraw.Draw(picture)
+    return picture, draw, lambda x, y, text, colour="black": draw.text((x, y), text, colour, font)
+
+
+@needs_tesseract
+def test_words_in_any_shade_are_read_and_erased_and_markers_stay(tmp_path):
+    picture, draw, write = sheet(620)
+    draw.rectangle((0, 0, 1200, 110), "navy")
+    write(100, 30, "Annual harvest report", "white")
+    write(100, 150, "This pale note must be read.", (170, 170, 170))
+    draw.rectangle((90, 255, 330, 320), "yellow")
+    write(100, 260, "Marked words and a")
+    write(520, 260, "blue link.", "blue")
+    draw.ellipse((100, 390, 116, 406), "black")
+    write(140, 370, "Sow early in the season.")
+    draw.rectangle((100, 485, 136, 521), outline="black", width=3)
+    write(156, 480, "I agree to the terms.")
+    run = Run(tmp_path, scan_of(picture), source="en")
+    assert [text.replace("@", "") for text in run.texts] == [
+        "Annual harvest report",
+        "This pale note must be read.",
+        "Marked words and a blue link.",
+        "Sow early in the season.",
+        "I agree to the terms.",
+    ]
+    with pikepdf.open(io.BytesIO(run.result)) as result:
+        (image,) = result.pages[0].Resources.XObject.values()
+        red = np.asarray(pikepdf.PdfImage(image).as_pil_image().resize(picture.size))[..., 0]
+    assert red[10:100].max() < 60
+    assert red[130:350].min() > 190
+    assert red[398, 108] < 60
+    assert red[500, 100:104].min() < 100
+
+
+@needs_tesseract
+def test_a_word_file_has_a_scanned_row_on_one_line_with_its_lone_digits(tmp_path):
+    picture, _, write = sheet(260)
+    for y, row in ((40, ("Jasmine rice", "1", "(-2.5%)")), (150, ("Black pepper", "7", "40"))):
+        for x, cell in zip((60, 600, 900), row, strict=True):
+            write(x, y, cell)
+    run = Run(tmp_path, scan_of(picture), source="en", output_format="docx")
+    body = zipfile.ZipFile(io.BytesIO(run.result)).read("word/document.xml").decode()
+    assert re.sub("(<[^>]*>)+", " ", body.replace("</w:p>", ";")).strip() == "Reis 1 (-2.5%) ; Reis 7 40 ;"
+
+
+@needs_tesseract
+def test_text_that_runs_up_the_page_is_named_and_stays_whole(tmp_path):
+    picture, _, write = sheet(800)
+    for y in (40, 100, 160):
+        write(60, y, "The farmers plant rice in the wet season")
+    margin, _, write = sheet(60)
+    write(450, 0, "Copy for the customer, do not return")
+    picture.paste(margin.rotate(90, expand=True), (1100, 20))
+    run = Run(tmp_path, scan_of(picture), source="en")
+    assert all("farmers" in text for text in run.texts)
+    assert any("could not read" in warning for warning in run.document.warnings)
+
+
+@pytest.mark.parametrize("is_scan", [True, False])
+def test_a_picture_under_a_long_notice_needs_ocr_only_if_it_has_letters(tmp_path, no_tesseract, is_scan):
+    picture, draw, write = sheet(800)
+    draw.ellipse((900, 300, 1100, 500), "green")
+    for y in range(0, 700 * is_scan, 60):
+        write(20, y, ENGLISH[:40])
+    with pikepdf.open(io.BytesIO(scan_of(picture))) as pdf:
+        fonts = drawing.pdf_of("")
+        pdf.pages[0].Resources.Font = pdf.copy_foreign(fonts.pages[0].Resources).Font
+        pdf.pages[0].contents_add(drawing.text(5, 20, ENGLISH, ENGLISH, ENGLISH, size=5).encode())
+        run = Run(tmp_path, saved(pdf))
+    assert any("apt install" in warning for warning in run.document.warnings) == is_scan
+
+
 def test_without_tesseract_a_scan_is_refused_with_what_to_install(tmp_path, no_tesseract):
     with pytest.raises(Unreadable, match="apt install tesseract-ocr-khm"):
         Run(tmp_path, scan_of(picture_of(typeset(KHMER)[0], 1)), source="km")
@@ -137,6 +216,12 @@ def page_in(font, text):
         ("KhmerOS", "េនៅក្នុងែស្រ េហើយេទៅសាលាេរៀនជាេរៀងរាល់ៃថ្ង", True),  # in the order of drawing
         ("KhmerOS", "ឆ\ufffdំទី ស\ufffdហ៍ទី", True),
         ("ABC-TEXT-05", "ksikr", True),
+        (
+            "CIDFont+F1",
+            "RbeTskm<úCamannamCapøÚvkarfa RkumRbwkSardæ bTelµIs",
+            True,
+        ),  # Limon, renamed by a printer driver
+        ("Arial", "Écrire sur l’iPhone, sur YouTube ou dans PowerPoint est déjà très facile.", False),
         ("Arial", ENGLISH * 2, False),
         ("Arial", "Příliš žluťoučký kůň úpěl ďábelské ódy, strč prst skrz krk. " * 4, False),
         ("Arial", "".join(chr(ord(letter) - 29) if letter.isalpha() else letter for letter in ENGLISH * 2), True),

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from tonle.documents.pdf.ocr.artwork import Sorted, usual_height
-from tonle.documents.pdf.ocr.ink import Area, Mask, Parts, runs_of, solid
+from tonle.documents.pdf.ocr.ink import Area, Mask, Parts, solid
 
 # These are judgements, from Cambodian gazettes and the benchmark's pages. Lengths are in heights of a letter.
 _CELLS = 6  # in a letter's height, on the coarse map in which cores are found
@@ -31,10 +31,7 @@ _PUNCTUATION_REACH = 1.6  # to the side
 _FULL_STOP_REACH = 4.0  # Khmer sets its own well apart
 _SHORTEST_SMALL_PRINT = 3.0
 _LONE_LETTER_HEIGHTS = (0.8, 1.7)
-_SMALLEST_BULLET = 0.25  # and the gap after it
-_LARGEST_BULLET = 0.92  # a blotted "a" is larger
-_MOST_BULLET_ASPECT = 1.4
-_LEAST_BULLET_FILL = 0.68  # of its box. A circle fills 0.79
+_NARROWEST_DIGIT = 0.25  # of its own height
 _FEWEST_LEFT = 10  # letters outside all lines, for another search
 _MOST_LINES = 2000  # on a page. More are the grain of a photograph
 
@@ -55,25 +52,6 @@ def find_lines(ink: Sorted) -> list[InkLine]:
     walls = [rule for rule in ink.rules if rule.height > rule.width]
     cores = [core for row in _rows(cores, ink.letter_height) for core in _joined(row, walls)]
     return _with_their_ink(cores, ink)
-
-
-def split_bullet(line: InkLine) -> tuple[Area | None, InkLine]:
-    """The dot or square that starts a line, if one does, and the rest. Tesseract would read it as "e", "¢" or "»"."""
-    _, starts, ends = runs_of(line.mask.sum(axis=0, keepdims=True) > 0)
-    if len(starts) < 2:
-        return None, line
-    first = line.mask[:, starts[0] : ends[0]]
-    rows = np.flatnonzero(first.any(axis=1))
-    first = first[rows[0] : rows[-1] + 1]
-    shorter, longer = sorted(first.shape)
-    is_dot = first.mean() > _LEAST_BULLET_FILL and longer < _MOST_BULLET_ASPECT * shorter
-    is_filled = first[shorter // 4 : -shorter // 4, shorter // 4 : -shorter // 4].all()
-    is_small = _SMALLEST_BULLET < shorter / line.core.height < _LARGEST_BULLET
-    is_apart = starts[1] - ends[0] > _SMALLEST_BULLET * line.core.height
-    if not (is_dot and is_filled and is_small and is_apart):
-        return None, line
-    rest = InkLine(line.core, line.area._replace(left=line.area.left + int(starts[1])), line.mask[:, starts[1] :])
-    return line.area._replace(right=line.area.left + int(ends[0])), rest
 
 
 def _left_over(cores: list[Area], ink: Sorted) -> Mask:
@@ -102,6 +80,7 @@ def _lone_letters(cores: list[Area], ink: Sorted) -> list[Area]:
     shortest, tallest = _LONE_LETTER_HEIGHTS
     heights = ink.parts.height / ink.letter_height
     is_lone = _left_over(cores, ink) & (heights > shortest) & (heights < tallest)
+    is_lone &= ink.parts.width > _NARROWEST_DIGIT * ink.parts.height  # and so no piece of a broken rule
     return _without_marks([ink.parts.area(part) for part in np.flatnonzero(is_lone)[:_MOST_LINES].tolist()])
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import regex
 from PIL import Image
 
-from tonle.documents.pdf.ocr.ink import Mask, runs_of
+from tonle.documents.pdf.ocr.ink import runs_of
 from tonle.documents.pdf.ocr.lines import InkLine
 from tonle.documents.pdf.ocr.reading import ReadLine
-from tonle.documents.pdf.ocr.tesseract import BLACK, Word
+from tonle.documents.pdf.ocr.tesseract import Word
 
 # The height of a line's core, in sizes: between those of Arimo and Tinos, and of Noto's and KhmerOS's Khmer.
 _SMALL_LETTERS = 0.49
@@ -21,6 +21,7 @@ _NARROWEST_SPACE = 0.3  # of the core's height
 _BOLD_STROKE = 1.3  # times as thick, for its size, as the page's usual one
 _LEAST_CHROMA = 60  # of 255, of ink that is not black or grey
 
+_WHITE = (255, 255, 255)
 _SHORT_LETTER = regex.compile(r"[\p{Ll}--[bdfhklt]]", regex.VERSION1)
 _TALL_LETTER = regex.compile(r"[\p{Lu}0-9bdfhklt]")
 _CASELESS = regex.compile(r"\p{Lo}|[^\P{Nd}0-9]")
@@ -93,27 +94,28 @@ def _stroke(line: InkLine) -> float:
 
 
 def _coloured(line: InkLine, words: list[Word], straight: Image.Image) -> list[Word]:
-    """The words with their colours. Those that are not black share one, so that a phrase is not cut into pieces."""
+    """The words with their colours. Those that are not grey share one, so that a phrase is not cut into pieces."""
     pixels = np.asarray(straight.crop(line.area).convert("RGB"))
-    colours = []
+    paper = float(np.median(pixels[::2, ::2].mean(axis=2)))
+    inks = []
     for word in words:
         columns = slice(max(word.left - line.area.left, 0), max(word.right - line.area.left, 0))
-        colours.append(_colour(pixels[:, columns], line.mask[:, columns]))
-    shared = statistics.mode([colour for colour in colours if colour != BLACK] or [BLACK])
-    return [
-        word if colour == BLACK else word._replace(colour=shared) for word, colour in zip(words, colours, strict=True)
-    ]
+        inks.append(_ink_colour(pixels[:, columns][line.mask[:, columns]], paper))
+    brightest = max(inks, key=np.ptp)
+    red, green, blue = (int(level) // 32 * 32 for level in brightest)
+    coloured = []
+    for word, ink in zip(words, inks, strict=True):
+        if np.ptp(brightest) >= _LEAST_CHROMA and np.ptp(ink) >= _LEAST_CHROMA / 2:
+            coloured.append(word._replace(colour=(red, green, blue)))
+        else:
+            coloured.append(word._replace(colour=_WHITE) if ink.mean() > paper else word)
+    return coloured
 
 
-def _colour(pixels: np.ndarray, is_ink: Mask) -> tuple[int, int, int]:
-    """That of the third of the ink which differs most from the paper. The rest is mixed with paper, or with a stamp."""
-    if is_ink.all() or not is_ink.any():
-        return BLACK
-    paper = np.median(pixels[~is_ink].mean(axis=1))
-    ink = pixels[is_ink]
+def _ink_colour(ink: np.ndarray, paper: float) -> np.ndarray:
+    """That of the third of the pixels which differ most from the paper. The rest are mixed with it, or with a stamp."""
+    if not len(ink):
+        return np.zeros(3)
     contrasts = np.abs(ink.mean(axis=1) - paper)
-    colour = np.median(ink[contrasts >= np.quantile(contrasts, 2 / 3)], axis=0)
-    if np.ptp(colour) < _LEAST_CHROMA:
-        return (255, 255, 255) if colour.mean() > paper else BLACK
-    red, green, blue = (int(level) // 32 * 32 for level in colour)
-    return red, green, blue
+    colour: np.ndarray = np.median(ink[contrasts >= np.quantile(contrasts, 2 / 3)], axis=0)
+    return colour

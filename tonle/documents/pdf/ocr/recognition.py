@@ -12,8 +12,9 @@ from tonle.documents.pdf.ocr import khmer
 from tonle.documents.pdf.ocr.artwork import Sorted, sort_ink
 from tonle.documents.pdf.ocr.grounds import with_dark_text
 from tonle.documents.pdf.ocr.ink import Mask, find_tilt, grown, ink_of, on_white_paper
-from tonle.documents.pdf.ocr.lines import InkLine, find_lines, split_bullet
+from tonle.documents.pdf.ocr.lines import InkLine, find_lines
 from tonle.documents.pdf.ocr.looks import describe
+from tonle.documents.pdf.ocr.markers import split_marker
 from tonle.documents.pdf.ocr.reading import MASK_SCALE, Reading
 from tonle.documents.pdf.ocr.tesseract import Word, mean_confidence, read_lines
 
@@ -113,10 +114,10 @@ def _read_page(view: _View, languages: list[str]) -> list[list[Word]]:
 
 def _read(view: _View, lines: list[InkLine], languages: list[str]) -> list[list[Word]]:
     """Each line's words, at their places in the straight picture."""
-    items = [split_bullet(line) for line in lines]
+    items = [split_marker(line) for line in lines]
     found = read_lines([_picture_of(line, view.grey) for _, line in items], languages)
     placed = []
-    for (bullet, line), words in zip(items, found, strict=True):
+    for (marker, line), words in zip(items, found, strict=True):
         scale = 1 / _enlargement(line)
         start = line.area.left - _MARGIN * scale
         moved = [
@@ -125,8 +126,8 @@ def _read(view: _View, lines: list[InkLine], languages: list[str]) -> list[list[
         ]
         if "eng" in languages:
             moved = _with_pronouns(moved)
-        if bullet and moved:
-            moved.insert(0, Word("•", bullet.left, bullet.right, mean_confidence(moved)))
+        if marker and moved:
+            moved.insert(0, marker)
         placed.append(khmer.with_full_stops([word for word in moved if word.text]))
     return placed
 

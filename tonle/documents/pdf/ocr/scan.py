@@ -29,6 +29,7 @@ _LEAST_WHITE = 0.8  # of the pixels of a grey picture that is better stored with
 _LEAST_CHROMA = 24  # of 255, in a picture that has colour
 _STAMP_CHROMA = 70  # of ink that is a stamp's or a pen's, where it crosses black text
 _GROUND_SHARE = 0.55  # of the pixels around a place
+_STROKE_SHARE = 0.12
 
 _DRAWING = {"Do", "sh", "INLINE IMAGE"}
 _PAINTING = {"S", "s", "f", "F", "f*", "B", "B*", "b", "b*"}
@@ -88,7 +89,7 @@ class Scan:
         picture = self._renderer.render(page, scale, with_text=not self._keeps_text)
         mask = self._mask(self._erased, picture.size)
         if _has_colour(picture):
-            stamps = _coloured_strokes(picture)
+            stamps = _coloured_strokes(picture, mask)
             if coloured := [glyph for glyph in self._erased if any(glyph.look.colour)]:
                 stamps = ImageChops.subtract(stamps, self._mask(coloured, picture.size))
             mask = ImageChops.subtract(mask, stamps)
@@ -127,12 +128,15 @@ def _chroma(picture: Image.Image) -> Image.Image:
     return ImageChops.subtract(lightest, ImageChops.darker(ImageChops.darker(red, green), blue))
 
 
-def _coloured_strokes(picture: Image.Image) -> Image.Image:
-    """The pixels of stamps and pens. Where most of an area has colour, that is a highlight or a ground."""
+def _coloured_strokes(picture: Image.Image, letters: Image.Image) -> Image.Image:
+    """The pixels of stamps and pens. A highlight has more colour around it than they do, and a letter's fringe none."""
     coloured = _chroma(picture).point(lambda level: 255 if level >= _STAMP_CHROMA else 0)
-    shares = coloured.reduce(_PAPER_CELL // 3).filter(ImageFilter.BoxBlur(2))
-    grounds = shares.point(lambda level: 255 if level > 255 * _GROUND_SHARE else 0).filter(ImageFilter.MaxFilter(5))
-    return ImageChops.subtract(coloured, grounds.resize(picture.size, Image.Resampling.NEAREST))
+    cell = _PAPER_CELL // 3
+    is_ground = np.asarray(coloured.reduce(cell).filter(ImageFilter.BoxBlur(2))) > 255 * _GROUND_SHARE
+    beside_letters = np.asarray(ImageChops.subtract(coloured, letters).reduce(cell)) > 255 * _STROKE_SHARE
+    near_strokes = grown(grown(beside_letters)) & ~grown(grown(is_ground))
+    cells = Image.fromarray(near_strokes.view(np.uint8) * 255)
+    return ImageChops.darker(coloured, cells.resize(picture.size, Image.Resampling.NEAREST))
 
 
 def _has_colour(picture: Image.Image) -> bool:

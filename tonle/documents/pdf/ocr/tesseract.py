@@ -16,8 +16,6 @@ from tonle.languages import language_name
 from tonle.processes.lifetime import follow_parent
 from tonle.text.scripts import script_of
 
-BLACK = (0, 0, 0)
-
 _LONGEST_RUN = 300  # seconds for a page. A judgement: a hundred times the usual
 _MOST_GUESSED = 3  # languages for a file whose own is not stated. Each one costs time, and they confuse each other
 _ONE_LINE = "7"  # a page segmentation mode
@@ -32,7 +30,7 @@ class Word(NamedTuple):
     left: int
     right: int
     confidence: float  # from 0 to 1
-    colour: tuple[int, int, int] = BLACK
+    colour: tuple[int, int, int] = (0, 0, 0)
 
 
 class NotInstalled(Exception):
