@@ -169,6 +169,14 @@ def test_text_that_runs_up_the_page_is_named_and_stays_whole(tmp_path):
     assert any("could not read" in warning for warning in run.document.warnings)
 
 
+@needs_tesseract
+def test_a_sheet_on_a_dark_table_is_read(tmp_path):
+    picture, draw, write = sheet(400)
+    draw.rectangle((0, 0, 1200, 400), outline=(50, 40, 35), width=120)
+    write(200, 170, "The farmers plant rice in the wet season")
+    assert Run(tmp_path, scan_of(picture), source="en").texts == ["The farmers plant rice in the wet season"]
+
+
 @pytest.mark.parametrize("is_scan", [True, False])
 def test_a_picture_under_a_long_notice_needs_ocr_only_if_it_has_letters(tmp_path, no_tesseract, is_scan):
     picture, draw, write = sheet(800)

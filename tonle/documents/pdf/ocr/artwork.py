@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tonle.documents.pdf.ocr.ink import Area, Mask, Numbers, Parts, runs_of
+from tonle.documents.pdf.ocr.ink import Area, Mask, Numbers, Parts, runs_of, solid
 
 # These are judgements, from Cambodian gazettes. The first are in pixels, at about 300 to the inch.
 _SHORTEST_LETTER = 9
@@ -20,6 +20,9 @@ _SMALLEST_BLOCK = 0.8  # a square bullet is smaller
 
 _LEAST_PICTURE_FILL = 0.35  # the share of its box that a picture's ink fills. A frame's or a chart's fills less
 _LEAST_BLOCK_FILL = 0.88
+_LEAST_SURROUND = 0.6  # of the page, that the box of what lies around a sheet covers
+_LEAST_SHEET = 0.1  # of that box
+_LEAST_PAPER = 0.75  # of the sheet
 _MOST_STAMP_ASPECT = 1.35
 # On a page. They bound the time that it takes.
 _MOST_LETTERS = 40_000  # a newspaper's page has fewer
@@ -41,8 +44,9 @@ def sort_ink(ink: Mask) -> Sorted:
     shortest_rule = round(_SHORTEST_RULE * height)
     horizontal = _rules(ink, shortest_rule)
     vertical = [Area(top, left, bottom, right) for left, top, right, bottom in _rules(ink.T, shortest_rule)]
+    rules = horizontal + vertical
     rest = ink.copy()
-    for left, top, right, bottom in horizontal + vertical:
+    for left, top, right, bottom in rules:
         rest[Area(left - 1, top - 1, right + 1, bottom + 1).slices] = False
     parts = Parts(rest)
     is_speck = np.maximum(parts.width, parts.height) <= _LARGEST_SPECK * height
@@ -53,7 +57,9 @@ def sort_ink(ink: Mask) -> Sorted:
     for part in np.flatnonzero(is_large)[:_MOST_PICTURES].tolist():
         area = parts.area(part)
         is_square = max(area.width, area.height) < _MOST_STAMP_ASPECT * min(area.width, area.height)
-        if parts.pixels[part] > _LEAST_PICTURE_FILL * area.width * area.height:
+        if sheet := _sheet_within(parts, part):
+            rules += _edges(sheet)  # which keep a translation on the paper
+        elif parts.pixels[part] > _LEAST_PICTURE_FILL * area.width * area.height:
             is_artwork |= _distances(parts, area).max(axis=0) < 1
             pictures.append(area)
         elif is_square and area.height < _LARGEST_STAMP * height:
@@ -65,7 +71,6 @@ def sort_ink(ink: Mask) -> Sorted:
     if is_letter.sum() > _MOST_LETTERS:
         is_letter[:] = False
     letters = Parts(parts.mask(is_letter))
-    rules = horizontal + vertical
     return Sorted(letters, np.ones(letters.count, bool), parts.mask(is_speck & ~is_artwork), height, rules, pictures)
 
 
@@ -74,6 +79,33 @@ def _are_blocks(parts: Parts, letter_height: float) -> Mask:
     is_broad = (parts.height > _SMALLEST_BLOCK * letter_height) & (parts.width > 0.75 * parts.height)
     is_block: Mask = is_broad & (parts.pixels > _LEAST_BLOCK_FILL * parts.width * parts.height)
     return is_block
+
+
+def _sheet_within(parts: Parts, part: int) -> Area | None:
+    """The sheet that a part surrounds, if it is a table or a scanner's lid: one large hole, with little ink in it."""
+    area = parts.area(part)
+    if area.width * area.height < _LEAST_SURROUND * parts.labels.size:
+        return None
+    step = 4
+    labels = parts.labels[area.slices][::step, ::step]
+    own = labels == part
+    holes = Parts((solid(own) | solid(own.T).T) & ~own)
+    if holes.pixels.max(initial=0) < _LEAST_SHEET * own.size:
+        return None
+    largest = int(holes.pixels.argmax())
+    if (labels[holes.labels == largest] == parts.count).mean() < _LEAST_PAPER:
+        return None
+    left, top, right, bottom = (edge * step for edge in holes.area(largest))
+    return Area(area.left + left, area.top + top, area.left + right, area.top + bottom)
+
+
+def _edges(area: Area) -> list[Area]:
+    return [
+        area._replace(right=area.left + 1),
+        area._replace(bottom=area.top + 1),
+        area._replace(left=area.right - 1),
+        area._replace(top=area.bottom - 1),
+    ]
 
 
 def _distances(parts: Parts, area: Area) -> np.ndarray:

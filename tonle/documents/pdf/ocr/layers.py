@@ -12,7 +12,7 @@ from tonle.text.khmer import limon
 from tonle.text.khmer.legacy_fonts import legacy_family
 
 _MOST_KHMER_FAULTS = 0.005  # of the Khmer characters. Measured: sound layers have fewer, and broken ones far more
-_LEAST_INNER_CAPITALS = 0.1  # of Latin letters. Measured: laws in Limon have 0.11 to 0.24
+_LEAST_INNER_CAPITALS = 0.1  # of Latin letters. Measured: laws in Limon have 0.14 to 0.27
 # These are judgements.
 _FEWEST_INNER_CAPITALS = 6
 _SPACE = 0.15  # sizes
@@ -38,7 +38,7 @@ _KHMER_FAULT = regex.compile(
     regex.VERBOSE,
 )
 _LATIN = regex.compile(r"[A-Za-z]")
-_INNER_CAPITAL = regex.compile(r"[a-z][A-Z]")
+_INNER_CAPITAL = regex.compile(r"\p{Ll}\p{Lu}")
 _VOWEL = regex.compile(r"[AEIOUYaeiouy]")
 _RARE_LETTER = regex.compile(r"[JKQVWXZjkqvwxz]")
 _ODD_SIGN = regex.compile(r"""[!"#&'@\\^`~]""")  # the first codes, which a subset gives its glyphs in turn
