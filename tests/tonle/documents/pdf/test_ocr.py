@@ -82,7 +82,8 @@ def test_a_tilted_khmer_scan_is_read_and_its_words_are_erased_but_not_its_stamp_
 
 @needs_tesseract
 def test_a_page_on_its_side_is_read_once_and_its_hidden_layer_is_not_used(tmp_path, monkeypatch):
-    with pikepdf.open(io.BytesIO(scan_of(picture_of(typeset(ENGLISH)[0]).rotate(270, expand=True)))) as pdf:
+    picture = picture_of(typeset(ENGLISH)[0]).crop((0, 60, 1200, 340))
+    with pikepdf.open(io.BytesIO(scan_of(picture.rotate(270, expand=True)))) as pdf:
         fonts = drawing.pdf_of("")
         pdf.pages[0].Resources.Font = pdf.copy_foreign(fonts.pages[0].Resources).Font
         pdf.pages[0].contents_add(("3 Tr " + drawing.text(20, 20, "Tlie fanners p1ant")).encode())
