@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from tonle.documents.pdf.ocr.artwork import Sorted, usual_height
-from tonle.documents.pdf.ocr.ink import Area, Mask, Parts
+from tonle.documents.pdf.ocr.ink import Area, Mask, Parts, solid
 
 # These are judgements, from Cambodian gazettes and the benchmark's pages. Lengths are in heights of a letter.
 _CELLS = 6  # in a letter's height, on the coarse map in which cores are found
@@ -30,6 +30,8 @@ _SHARED_REACH = 0.6  # of ink that joins two lines
 _PUNCTUATION_REACH = 1.6  # to the side
 _FULL_STOP_REACH = 4.0  # Khmer sets its own well apart
 _SHORTEST_SMALL_PRINT = 3.0
+_LONE_LETTER_HEIGHTS = (0.8, 1.7)
+_NARROWEST_DIGIT = 0.25  # of its own height
 _FEWEST_LEFT = 10  # letters outside all lines, for another search
 _MOST_LINES = 2000  # on a page. More are the grain of a photograph
 
@@ -46,23 +48,40 @@ def find_lines(ink: Sorted) -> list[InkLine]:
     if not cores or len(cores) > _MOST_LINES:
         return []
     cores += _small_print(cores, ink)
+    cores += _lone_letters(cores, ink)
     walls = [rule for rule in ink.rules if rule.height > rule.width]
     cores = [core for row in _rows(cores, ink.letter_height) for core in _joined(row, walls)]
     return _with_their_ink(cores, ink)
 
 
-def _small_print(cores: list[Area], ink: Sorted) -> list[Area]:
-    """The cores of lines whose letters are far smaller than the page's usual ones, as on a title page."""
+def _left_over(cores: list[Area], ink: Sorted) -> Mask:
+    """Which letters are near none of these cores."""
     parts = ink.parts
     is_left = ink.is_letter.copy()
     for core in cores:
         reach = _MARKS_REACH * core.height
         is_level = (parts.bottom > core.top - reach) & (parts.top < core.bottom + reach)
         is_left &= ~(is_level & (parts.right > core.left - reach) & (parts.left < core.right + reach))
+    return is_left
+
+
+def _small_print(cores: list[Area], ink: Sorted) -> list[Area]:
+    """The cores of lines whose letters are far smaller than the page's usual ones, as on a title page."""
+    is_left = _left_over(cores, ink)
     if is_left.sum() < _FEWEST_LEFT:
         return []
-    small = _without_marks(_cores(ink._replace(is_letter=is_left, letter_height=usual_height(parts.height[is_left]))))
+    height = usual_height(ink.parts.height[is_left])
+    small = _without_marks(_cores(ink._replace(is_letter=is_left, letter_height=height)))
     return [core for core in small[:_MOST_LINES] if core.width > _SHORTEST_SMALL_PRINT * core.height]
+
+
+def _lone_letters(cores: list[Area], ink: Sorted) -> list[Area]:
+    """The cores of lines with too little ink to be found by it, such as a digit in a cell."""
+    shortest, tallest = _LONE_LETTER_HEIGHTS
+    heights = ink.parts.height / ink.letter_height
+    is_lone = _left_over(cores, ink) & (heights > shortest) & (heights < tallest)
+    is_lone &= ink.parts.width > _NARROWEST_DIGIT * ink.parts.height  # and so no piece of a broken rule
+    return _without_marks([ink.parts.area(part) for part in np.flatnonzero(is_lone)[:_MOST_LINES].tolist()])
 
 
 def _cores(ink: Sorted) -> list[Area]:
@@ -116,10 +135,11 @@ def _core_at(ridge: Area, ink: Sorted) -> Area | None:
     area = Area(
         left, int(parts.top[is_crossed].min()), int(parts.right[is_crossed].max()), int(parts.bottom[is_crossed].max())
     )
+    if is_crossed.sum() == 1 and area.width < area.height:  # a digit, whose fullest rows say nothing
+        return area
     mask = parts.mask(is_crossed, area)
     # A letter counts as solid from its top to its bottom, or the bars of a few letters would pass for the core.
-    solid = np.maximum.accumulate(mask, axis=0) & np.maximum.accumulate(mask[::-1], axis=0)[::-1]
-    profile = solid.sum(axis=1)
+    profile = solid(mask).sum(axis=1)
     rows = np.flatnonzero(profile >= _BAND_SHARE * profile.max())
     return area._replace(top=area.top + int(rows[0]), bottom=area.top + int(rows[-1]) + 1)
 

@@ -21,6 +21,7 @@ _NARROWEST_SPACE = 0.3  # of the core's height
 _BOLD_STROKE = 1.3  # times as thick, for its size, as the page's usual one
 _LEAST_CHROMA = 60  # of 255, of ink that is not black or grey
 
+_WHITE = (255, 255, 255)
 _SHORT_LETTER = regex.compile(r"[\p{Ll}--[bdfhklt]]", regex.VERSION1)
 _TALL_LETTER = regex.compile(r"[\p{Lu}0-9bdfhklt]")
 _CASELESS = regex.compile(r"\p{Lo}|[^\P{Nd}0-9]")
@@ -32,12 +33,11 @@ def describe(lines: list[tuple[InkLine, list[Word]]], straight: Image.Image) -> 
     usual_stroke = statistics.median(strokes) if strokes else 0.0
     return [
         ReadLine(
-            _at_gaps(line, words),
+            _coloured(line, _at_gaps(line, words), straight),
             line.core,
             line.area,
             size,
             stroke > _BOLD_STROKE * usual_stroke,
-            _colour(line, straight),
         )
         for (line, words), size, stroke in zip(lines, sizes, strokes, strict=True)
     ]
@@ -93,9 +93,29 @@ def _stroke(line: InkLine) -> float:
     return float(2 * np.count_nonzero(mask) / max(int(outline), 1))
 
 
-def _colour(line: InkLine, straight: Image.Image) -> tuple[int, int, int]:
-    pixels = np.asarray(straight.crop(line.area).convert("RGB"))[line.mask]
-    if not len(pixels):
-        return 0, 0, 0
-    red, green, blue = (int(level) // 32 * 32 for level in np.median(pixels, axis=0))
-    return (red, green, blue) if max(red, green, blue) - min(red, green, blue) >= _LEAST_CHROMA else (0, 0, 0)
+def _coloured(line: InkLine, words: list[Word], straight: Image.Image) -> list[Word]:
+    """The words with their colours. Those that are not grey share one, so that a phrase is not cut into pieces."""
+    pixels = np.asarray(straight.crop(line.area).convert("RGB"))
+    paper = float(np.median(pixels[::2, ::2].mean(axis=2)))
+    inks = []
+    for word in words:
+        columns = slice(max(word.left - line.area.left, 0), max(word.right - line.area.left, 0))
+        inks.append(_ink_colour(pixels[:, columns][line.mask[:, columns]], paper))
+    brightest = max(inks, key=np.ptp)
+    red, green, blue = (int(level) // 32 * 32 for level in brightest)
+    coloured = []
+    for word, ink in zip(words, inks, strict=True):
+        if np.ptp(brightest) >= _LEAST_CHROMA and np.ptp(ink) >= _LEAST_CHROMA / 2:
+            coloured.append(word._replace(colour=(red, green, blue)))
+        else:
+            coloured.append(word._replace(colour=_WHITE) if ink.mean() > paper else word)
+    return coloured
+
+
+def _ink_colour(ink: np.ndarray, paper: float) -> np.ndarray:
+    """That of the third of the pixels which differ most from the paper. The rest are mixed with it, or with a stamp."""
+    if not len(ink):
+        return np.zeros(3)
+    contrasts = np.abs(ink.mean(axis=1) - paper)
+    colour: np.ndarray = np.median(ink[contrasts >= np.quantile(contrasts, 2 / 3)], axis=0)
+    return colour
