@@ -13,6 +13,7 @@ from bisect import bisect
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import pikepdf
@@ -22,12 +23,15 @@ from benchmarks import pdf_judges
 from benchmarks.report import machine, own_peak_megabytes, table
 from tonle.documents import formats
 from tonle.documents.document import Document
+from tonle.documents.pdf.reading.pages import annotations_of
 from tonle.text.khmer import khmer
 from tonle.text.units.passes import recording, with_inner_syntax
-from tonle.text.units.unit import Unit
+from tonle.text.units.unit import Unit, text_of
 from tonle.warning_list import WarningList
 
+_READERS = ("poppler", "PDFium", "pdfminer")
 _PAGES = re.compile(r"Pages? ([\d, -]+)")
+_NOT_TRANSLATED = re.compile(r"(?<!form fields, were )not translated|stays as it is")  # of text on the page itself
 _KHMER = re.compile(f"{khmer.LETTER}+")
 
 
@@ -44,11 +48,13 @@ class FakeTranslator:
             for word in khmer.words(phrase[0]) if re.fullmatch(_KHMER, phrase[0]) else [phrase[0]]:
                 end += len(word)
                 self._ends.append(end)
-        self.given: list[str] = []
+        self.read: list[str] = []
+        self.given: list[str] = []  # the stretches between tags
 
     def __call__(self, unit: Unit, where: str) -> Unit:
         translation = [self._translate(part) if isinstance(part, str) else part for part in unit]
         if where.startswith("page"):
+            self.read.append(text_of(unit))
             self.given += [part for part in translation if isinstance(part, str)]
         return translation
 
@@ -65,14 +71,25 @@ class FakeTranslator:
 
 
 def with_fake(source: Path, result: Path, target: str, fake: FakeTranslator) -> tuple[list[str], float]:
-    """The warnings, and the CPU seconds of both passes."""
+    """The warnings, and the CPU seconds of both passes. OCR is left out: a pass that is not timed saves its work."""
+    fake.read.clear()
     fake.given.clear()
-    document = Document(source, source.name, target, "en", warnings=WarningList(limit=10**6))
-    start = time.process_time()
-    with tempfile.TemporaryFile() as nowhere, result.open("wb") as out:
-        formats.rewrite(replace(document, collecting=True, warnings=WarningList()), nowhere, recording(lambda *_: None))
+    with tempfile.TemporaryDirectory() as progress, tempfile.TemporaryFile() as nowhere, result.open("wb") as out:
+        warnings = WarningList(limit=10**6)
+        document = Document(source, source.name, target, "en", warnings=warnings, progress=Path(progress))
+
+        def collect() -> float:
+            start = time.process_time()
+            first_pass = replace(document, collecting=True, warnings=WarningList())
+            formats.rewrite(first_pass, nowhere, recording(lambda *_: None))
+            return time.process_time() - start
+
+        seconds = collect()
+        if any(Path(progress).iterdir()):
+            seconds = collect()
+        start = time.process_time()
         formats.rewrite(document, out, with_inner_syntax(fake))
-    return document.warnings, time.process_time() - start
+        return warnings, seconds + time.process_time() - start
 
 
 def pages_named(warnings: list[str]) -> set[int]:
@@ -83,23 +100,50 @@ def pages_named(warnings: list[str]) -> set[int]:
     return pages
 
 
-def judge(source: Path, result: Path, warnings: list[str], given: list[str], verbose: bool) -> Counter[str]:
+def judge(source: Path, result: Path, warnings: list[str], fake: FakeTranslator | None, verbose: bool) -> Counter[str]:
     counts: Counter[str] = Counter()
-    named = pages_named(warnings)
-    cut_off = pages_named([warning for warning in warnings if "does not fit" in warning])
-    pages = zip(pdf_judges.prose_left(source, result), pdf_judges.faults(source, result), strict=True)
-    for number, ((words, left), faults) in enumerate(pages, 1):
-        faults += ["cut off, with a warning"] if number in cut_off else []
-        counts.update(pages=1, clean=not faults, words=words, left=len(left))
+    named = pages_named([warning for warning in warnings if _NOT_TRANSLATED.search(warning)])
+    cut_off = [warning for warning in warnings if "does not fit" in warning]
+    pages = zip(pdf_judges.prose_words(source, result), pdf_judges.faults(source, result), strict=True)
+    all_gone = []
+    for number, ((gone, left), faults) in enumerate(pages, 1):
+        all_gone += gone
+        faults += ["cut off, with a warning"] if number in pages_named(cut_off) else []
+        counts.update(pages=1, clean=not faults, words=len(gone) + len(left), left=len(left))
         counts.update(unnamed=0 if number in named else len(left))
         if verbose and (faults or left):
             print(f"  {source.name}, page {number}: {faults}; left: {' '.join(left)[:150]}")
-    phrases = [phrase for text in given for phrase in re.findall(_KHMER, text)]
-    if phrases and not cut_off:  # what is cut off is in a note, and cannot be copied from the page
-        counts["phrases"] = len(phrases)
-        for reader, text in pdf_judges.copied_texts(result).items():
-            counts[reader] = sum(phrase in text for phrase in phrases)
+    if not fake:
+        return counts
+    lost = pdf_judges.lost_words(all_gone, "".join(fake.read), result)
+    counts["lost"] = len(lost)
+    if verbose and lost:
+        print(f"  {source.name}: lost: {' '.join(lost)[:150]}")
+    return counts + judge_copies(result, fake.given, verbose)
+
+
+def judge_copies(result: Path, given: list[str], verbose: bool) -> Counter[str]:
+    """How many of the translations each reader copies whole. One that is cut off, and is in a note, is not counted."""
+    with pikepdf.open(result) as pdf:
+        annotations = [each for page in pdf.pages for each in annotations_of(page)]
+        notes = "".join(str(each.Contents) for each in annotations if each.get("/T") == "Tonle")
+    wanted = Counter("".join(text.split()) for text in given if _KHMER.search(text) and text not in notes)
+    counts = Counter(translations=wanted.total())
+    for reader, copied in pdf_judges.copied_texts(result).items():
+        for text, count in wanted.items():
+            found = sum(1 for _ in islice(re.finditer(re.escape(text), copied), count))
+            if found < count and _is_parted(text, copied):
+                found += 1
+            counts[reader] += found
+            if verbose and found < count:
+                print(f"  {result.name}: {reader} does not copy {text[:40]}")
     return counts
+
+
+def _is_parted(text: str, copied: str) -> bool:
+    """Whether a text is there in two parts, as a paragraph is that goes on over a page."""
+    length = bisect(range(len(text) + 1), False, key=lambda length: text[:length] not in copied) - 1
+    return length > 0 and text[length:] in copied[copied.index(text[:length]) + length :]
 
 
 def row(name: str, counts: Counter[str]) -> list[object]:
@@ -111,9 +155,9 @@ def row(name: str, counts: Counter[str]) -> list[object]:
         counts["pages"],
         share(counts["words"] - counts["left"], counts["words"]),
         share(counts["unnamed"], counts["words"]),
+        counts["lost"] if counts["translations"] else "-",
         share(counts["clean"], counts["pages"]),
-        share(counts["poppler"], counts["phrases"]),
-        share(counts["PDFium"], counts["phrases"]),
+        *(share(counts[reader], counts["translations"]) if counts[reader] else "-" for reader in _READERS),
         f"{counts['milliseconds'] / counts['pages'] / 1000:.3f}",
     ]
 
@@ -156,12 +200,12 @@ def main() -> None:
                 result.unlink(missing_ok=True)
                 warnings = translator.translate_file(source, target=arguments.to, out=result).warnings
                 seconds = time.perf_counter() - start
-            counts = judge(source, result, warnings, fake.given if fake else [], arguments.verbose)
+            counts = judge(source, result, warnings, fake, arguments.verbose)
             counts["milliseconds"] = round(1000 * seconds)
             rows.append(row(path.name, counts))
             total.update(counts)
-    header = ["File", "Pages", "Prose translated", "Left with no warning", "Clean pages"]
-    header += ["Khmer phrases copied: poppler", "PDFium", "Seconds a page"]
+    header = ["File", "Pages", "Prose translated", "Left with no warning", "Words lost", "Clean pages"]
+    header += ["Khmer copied whole: poppler", *_READERS[1:], "Seconds a page"]
     print(table(header, [*rows, row("All", total)]))
     print(f"\n{machine()}. Peak memory, with the judges': {own_peak_megabytes():.0f} MB")
 

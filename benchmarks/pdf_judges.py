@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+import shutil
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -26,26 +27,36 @@ def _pdftotext(path: Path, *options: str) -> str:
     return subprocess.run(["pdftotext", "-q", *options, path, "-"], capture_output=True).stdout.decode(errors="replace")
 
 
-def prose_left(source: Path, result: Path) -> Iterator[tuple[int, list[str]]]:
-    """For each page: how many words of prose it has, and those that the result still has in the same place."""
+def prose_words(source: Path, result: Path) -> Iterator[tuple[list[str], list[str]]]:
+    """For each page: the words of prose that are gone, and those that the result still has in the same place."""
     pages = [_pdftotext(path, "-bbox-layout").split("<page ")[1:] for path in (source, result)]
     for before, after in zip(*pages, strict=True):
         remaining = {(round(float(x)), round(float(y)), text) for x, y, text in _WORD.findall(after)}
-        prose = []
+        gone: list[str] = []
+        left: list[str] = []
         for line in before.split("<line "):
             words = [word for word in _WORD.findall(line) if _PROSE_WORD.fullmatch(word[2])]
-            prose += words if len(words) >= _PROSE_WORDS_A_LINE else []
-        yield len(prose), [text for x, y, text in prose if (round(float(x)), round(float(y)), text) in remaining]
+            for x, y, text in words if len(words) >= _PROSE_WORDS_A_LINE else []:
+                (left if (round(float(x)), round(float(y)), text) in remaining else gone).append(text)
+        yield gone, left
+
+
+def lost_words(gone: list[str], read: str, result: Path) -> list[str]:
+    """Those of the words that went neither to the translator, which was given `read`, nor to another place."""
+    found = re.sub(r"\W", "", read + _pdftotext(result, "-raw"))
+    return [word for word in gone if re.sub(r"\W", "", word) not in found]
 
 
 def copied_texts(path: Path) -> dict[str, str]:
-    """The Khmer that each reader copies from a file."""
+    """What each reader copies from a file, without its spaces. pdfminer.six is one of them if it is installed."""
     with pypdfium2.PdfDocument(path) as pdf:
         texts = {
             "poppler": _pdftotext(path, "-raw"),
             "PDFium": "".join(page.get_textpage().get_text_range() for page in pdf),
         }
-    return {reader: re.sub("[^\u1780-\u17ff]", "", text) for reader, text in texts.items()}
+    if shutil.which("pdf2txt.py"):
+        texts["pdfminer"] = subprocess.run(["pdf2txt.py", "-n", path], capture_output=True, text=True).stdout
+    return {reader: "".join(text.split()) for reader, text in texts.items()}
 
 
 class _Glyph(NamedTuple):

@@ -1,5 +1,6 @@
-"""What belongs to the whole file: its bookmarks, its descriptions, its language and its signatures."""
+"""What belongs to the whole file: its title, bookmarks and descriptions, its language and its signatures."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -7,9 +8,39 @@ from typing import Any
 import pikepdf
 
 from tonle.documents.document import Document
+from tonle.documents.pdf.reading.content import dictionary_at
 from tonle.documents.pdf.reading.interpreter import BAD_OBJECT
 from tonle.text.scripts import has_words
 from tonle.text.units.unit import Translate, translate_text
+
+# What programs write when the author gave no title, such as "Microsoft Word - report.docx".
+_NO_TITLE = re.compile(r"\AMicrosoft \w+ - |\.[A-Za-z]{3,4}\Z|\A\S*[-_\d]\S*\Z|\A(?i:untitled)")
+
+
+def translate_title(pdf: pikepdf.Pdf, translate: Translate) -> None:
+    """Translate the title that a viewer shows in its tab. A file may have it twice: in its Info, and in its XMP."""
+    translations: dict[str, str] = {}
+
+    def translated(title: str) -> str:
+        if title not in translations:
+            translations[title] = (
+                title if _NO_TITLE.search(title.strip()) else _translated(title, translate, "the title")
+            )
+        return translations[title]
+
+    info = dictionary_at(pdf.trailer, "/Info")
+    if isinstance(info.get("/Title"), pikepdf.String) and (title := _text_of(info.Title)):
+        info.Title = translated(title)
+    if not isinstance(pdf.Root.get("/Metadata"), pikepdf.Stream):
+        return
+    try:
+        metadata = pdf.open_metadata(set_pikepdf_as_editor=False, update_docinfo=False, strict=True)
+        title = metadata.get("dc:title", "")
+    except (*BAD_OBJECT, SyntaxError):  # damaged XMP, which viewers ignore
+        return
+    if isinstance(title, str) and translated(title) != title:
+        with metadata:
+            metadata["dc:title"] = translated(title)
 
 
 def translate_bookmarks(pdf: pikepdf.Pdf, translate: Translate) -> None:
@@ -29,11 +60,16 @@ def translate_descriptions(pdf: pikepdf.Pdf, translate: Translate) -> None:
 
 def _translate_entry(dictionary: Any, key: str, translate: Translate, where: str) -> None:
     string = dictionary.get(key)
-    source = " ".join(_text_of(string).split()) if isinstance(string, pikepdf.String) else ""
-    if has_words(source):
-        translation = translate_text(source, translate, where)
-        if translation != source:
-            dictionary[key] = translation.encode(errors="replace").decode()
+    source = _text_of(string) if isinstance(string, pikepdf.String) else ""
+    translation = _translated(source, translate, where)
+    if translation != source:
+        dictionary[key] = translation
+
+
+def _translated(text: str, translate: Translate, where: str) -> str:
+    source = " ".join(text.split())
+    translation = translate_text(source, translate, where) if has_words(source) else source
+    return text if translation == source else translation.encode(errors="replace").decode()
 
 
 def _text_of(string: Any) -> str:

@@ -142,7 +142,7 @@ class Block:
     kind: Literal["prose", "code", "formula", "unreadable", "other"] = "prose"  # only prose is translated
     alignment: Alignment = "left"
     frame: Frame | None = None  # the room for the translation of prose
-    reserve: float = 0.0  # more height for the frame, such as the space before the next paragraph, as a last resort
+    room: Box | None = None  # how far up and down the frame may grow, if the paragraphs there leave it free
     continuation: "Block | None" = None  # in the next column, or on the next page
     is_continuation: bool = False
 

@@ -1,5 +1,6 @@
 """A PDF comes back as the same PDF, with each paragraph's translation set where the paragraph was."""
 
+import gc
 import warnings
 from typing import BinaryIO
 
@@ -20,12 +21,17 @@ from tonle.documents.pdf.writing.paragraphs import set_paragraphs
 from tonle.text.scripts import has_words
 from tonle.text.units.unit import Translate, text_of, translate_if_changed
 
+# New objects between collections. A page has tens of thousands; measured, Python's own 700 cost a sixth of the time.
+_COLLECTION_THRESHOLD = 50_000
+
 
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
+    gc.set_threshold(_COLLECTION_THRESHOLD)
     check_script(document)
     with open_pdf(document) as pdf:
         output = Output(pdf, Typesetter(pdf, document))
         _translate_pages(output, document, translate)
+        catalog.translate_title(pdf, translate)
         catalog.translate_bookmarks(pdf, translate)
         catalog.translate_descriptions(pdf, translate)
         if document.collecting:
@@ -46,9 +52,9 @@ def _translate_pages(output: Output, document: Document, translate: Translate) -
         changed = [paragraph for paragraph in paragraphs if translate_paragraph(paragraph, document, translate)]
         if document.collecting:
             continue
-        for source, page, _ in filter(None, (current, following)):
+        for source, page, blocks in filter(None, (current, following)):
             if page not in writers:
-                writers[page] = PageWriter(output, source, page)
+                writers[page] = PageWriter(output, source, page, blocks)
         set_paragraphs(changed, writers, output.typesetter, document)
         left.note(*current)
         writers.pop(current.page).write()

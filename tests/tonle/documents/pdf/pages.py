@@ -26,9 +26,12 @@ def typeset(spans, frames=None, target="km", fonts=""):
     """A page with one paragraph, as bytes, and what the typesetter said of it."""
     pdf = pikepdf.new()
     typesetter = Typesetter(pdf, Document(Path(__file__), "a.pdf", target, limits=DocumentLimits(pdf_fonts=fonts)))
-    result = typesetter.set([Span(spans, Style(11))] if isinstance(spans, str) else spans, frames or [frame()])
+    frames = frames or [frame()]
+    result = typesetter.draw(
+        typesetter.fit([Span(spans, Style(11))] if isinstance(spans, str) else spans, frames), frames
+    )
     page = pdf.add_blank_page(page_size=SIZE)
-    page.Contents = pdf.make_stream(b"".join(result.operators))
+    page.Contents = pdf.make_stream(b"".join(part for parts in result.operators for part in parts))
     typesetter.add_fonts(page.Resources, result.fonts)
     typesetter.finish()
     return saved(pdf), result

@@ -14,6 +14,7 @@ _OVERHANG = 0.45  # by which an underline may pass its words: a space
 _THICKEST = 0.14
 _LOWEST_PATCH = 0.9
 _FARTHEST_BULLET = 2.8
+_FARTHEST_KEY = 4.0  # a patch of colour in a chart's legend
 _SMALLEST_BULLET = 0.15
 
 _SIMPLEST_PATCH = 12  # operators: enough for a rectangle with round corners
@@ -78,15 +79,16 @@ def take_highlights(line: Line, artwork: Artwork) -> None:
 
 
 def find_drawn_bullet(line: Line, artwork: Artwork) -> None:
-    """Give a line the dot or tick box before it as its marker, if that is a shape. Browsers draw bullets so."""
+    """Give a line the dot, tick box or key before it as its marker, if that is a shape. Browsers draw bullets so."""
     size = line.look.size
     boxes = artwork.boxes
-    zone = Box(
-        line.box.left - _FARTHEST_BULLET * size, line.box.bottom - size / 5, line.box.left, line.box.top + size / 3
-    )
+    zone = Box(line.box.left - _FARTHEST_KEY * size, line.box.bottom - size / 5, line.box.left, line.box.top + size / 3)
     for index in np.flatnonzero(boxes.inside(zone)):
         box = boxes[int(index)]
-        if box.height > _SMALLEST_BULLET * size and 0.6 < box.width / box.height < 1.6:
+        is_square = box.height > _SMALLEST_BULLET * size and 0.6 < box.width / box.height < 1.6
+        is_bullet = is_square and line.box.left - box.left < _FARTHEST_BULLET * size
+        is_patch = artwork.shapes[index].kind == "fill" and box.width > box.height > size / 2
+        if is_bullet or (is_patch and line.box.left - box.right < size):
             line.marker = Line([], "•", box, line.baseline, line.look, line.first, line.first, "marker")
             return
 

@@ -19,10 +19,12 @@ _CLEARANCE = 0.35  # kept from a rule or a shape
 _GUTTER = 0.9  # kept from other text
 _COLUMN_WIDTH = 12.0  # a paragraph as wide as this shows where its column ends
 _HEADROOM = 0.3  # above the first line, for scripts that are taller than Latin
+_LOAN = 0.5  # by which a frame may reach into what its neighbour leaves free
 _KEPT_SPACE = 0.8  # of the space under a paragraph
 _LINE_SPACING = 1.2
 _NEARBY = 8.0  # how far up and down the neighbours are that show how a line is aligned
 _GROWTH_ON_PICTURE = 0.35  # of a block's width. What a picture shows beside the text is not known
+_HAIR = 0.3  # points. The least that parts letters from a rule
 
 
 class Frames:
@@ -32,6 +34,7 @@ class Frames:
         self._margins = margins
         self._text = Boxes(block.box for block in blocks)
         self._taken = Boxes([*(_taken_by(block) for block in blocks), *other_text])
+        self._unchanged = Boxes([*(_taken_by(block) for block in blocks if block.kind != "prose"), *other_text])
         self._is_column = np.array([_shows_column(block) for block in blocks], bool)
         self._is_marker = np.array([block.lines[0].role != "text" for block in blocks], bool)
 
@@ -48,10 +51,11 @@ class Frames:
         for index, _ in prose:
             self._taken[index] = self._taken[index]._replace(top=tops[index])
         for index, block in prose:
-            bottom, lowest = self._bottoms(index, block)
-            self._taken[index] = self._taken[index]._replace(bottom=lowest)
-            block.frame = _frame(block, self._taken[index]._replace(bottom=bottom))
-            block.reserve = bottom - lowest
+            artwork, text = self._vertical_room(index, block)
+            bottom, lowest = _bottoms(block, artwork, text)
+            box = self._taken[index] = self._taken[index]._replace(bottom=lowest)
+            block.frame = _frame(block, box._replace(bottom=bottom))
+            block.room = self._with_loans(block, box, artwork)
 
     def _bounds(self, block: Block) -> Box:
         """The area that a block must stay on."""
@@ -107,7 +111,12 @@ class Frames:
             "right": weights[same_right & ~same_left].sum(),
         }
         page = self._artwork.page_box
-        for bounds in (cell, self._column(block), page):
+        column = self._column(block)
+        if column and abs(column.left - box.left) < flush:
+            votes["left"] += 1
+        if box.left - cell.left < size / 2 and free.right - box.right > 2 * size:
+            votes["left"] += 1
+        for bounds in (cell, column, page):
             if bounds and abs(bounds.centre[0] - box.centre[0]) < size / 3 and box.left - bounds.left > size / 2:
                 is_filled = bounds is page and box.left < self._margins.left + size
                 votes["centre"] += 0 if is_filled else 2
@@ -171,21 +180,30 @@ class Frames:
     def _top(self, index: int, block: Block) -> float:
         artwork, text = self._vertical_room(index, block)
         top = block.box.top
-        return max(top, min(top + _HEADROOM * block.look.size, artwork.top - 0.3, (top + text.top) / 2))
+        return max(top, min(top + _HEADROOM * block.look.size, artwork.top - _HAIR, (top + text.top) / 2))
 
-    def _bottoms(self, index: int, block: Block) -> tuple[float, float]:
-        """Where a block's translation should end, and where it must."""
-        artwork, text = self._vertical_room(index, block)
-        bottom = block.box.bottom
+    def _with_loans(self, block: Block, box: Box, artwork: Box) -> Box:
+        """A block's room, with the edges of the paragraphs over and under it. Tall letters may need those."""
         size = block.look.size
-        # Some of the space between paragraphs stays, so that they can still be told apart.
-        tails = _HEADROOM * size if len(block.lines) < 3 else 0.0  # a few lines cannot shrink to make room for them
-        space = min(max(bottom - text.bottom - tails, 0.0) * _KEPT_SPACE, size)
-        clearance = min(max((bottom - artwork.bottom) / 3, 0.3), _CLEARANCE * size)
-        lowest = min(bottom, max(artwork.bottom + 0.3, text.bottom))
-        if block.continuation:  # its next frame should not be left empty
-            return max(lowest, bottom - size / 2), lowest
-        return min(bottom, max(artwork.bottom + clearance, text.bottom + space)), lowest
+        bottom, top = self._unchanged.room_around(core(box, size), artwork)
+        return box._replace(
+            bottom=min(box.bottom, max(box.bottom - _LOAN * size, bottom + _HAIR)),
+            top=max(box.top, min(block.box.top + _LOAN * size, top - _HAIR)),
+        )
+
+
+def _bottoms(block: Block, artwork: Box, text: Box) -> tuple[float, float]:
+    """Where a block's translation should end, and where it must."""
+    bottom = block.box.bottom
+    size = block.look.size
+    # Some of the space between paragraphs stays, so that they can still be told apart.
+    tails = _HEADROOM * size if len(block.lines) < 3 else 0.0  # a few lines cannot shrink to make room for them
+    space = min(max(bottom - text.bottom - tails, 0.0) * _KEPT_SPACE, size)
+    clearance = min(max((bottom - artwork.bottom) / 3, _HAIR), _CLEARANCE * size)
+    lowest = min(bottom, max(artwork.bottom + _HAIR, text.bottom))
+    if block.continuation:  # its next frame should not be left empty
+        return max(lowest, bottom - size / 2), lowest
+    return min(bottom, max(artwork.bottom + clearance, text.bottom + space)), lowest
 
 
 def _taken_by(block: Block) -> Box:

@@ -32,6 +32,7 @@ class Vocabulary:
 
     def __init__(self) -> None:
         self._words: set[str] = set()
+        self._breaks_words = False  # whether the file has shown that it hyphenates
 
     def learn(self, blocks: list[Block]) -> None:
         for block in blocks:
@@ -51,10 +52,11 @@ class Vocabulary:
         start = before["word"].lower()
         end = after[0].lower()
         if start + end in self._words:
+            self._breaks_words = True
             return True
         if f"{start}-{end}" in self._words or "-" in start + end or start in _PREFIXES:
             return False
         if before["word"][-1].isupper() != after[0][0].isupper():
             return False
         known = [len(half) >= _SHORTEST_HALF and half in self._words for half in (start, end)]
-        return not all(known) if is_justified else not any(known)
+        return not all(known) if is_justified or self._breaks_words else not any(known)

@@ -12,6 +12,7 @@ _WORD = regex.compile(
 )
 _PLAIN_WORD = regex.compile(r"""[("“‘']?(?:\p{Lu}?[\p{Ll}\p{Lo}\p{M}'’-]++|\p{Lu}++|[\d.,$%]++)[.,;:!?)"”’]{0,2}""")
 _PAGE_NUMBERS = regex.compile(r"(?:(?:[ivx]++|[IVX]++|\d++)\.?+(?: |\Z))++")  # such as xiv
+_LONE_LETTER = regex.compile(r"\(?\p{LC}[.)]?")  # such as a month on an axis, or a grade
 _SIGNATURE = regex.compile(
     r"(?:[\w.*]++ ){0,3}[\w.*]++ ?\([^().]*+\)?;?"
 )  # int open (char *name), with its names in italics
@@ -52,7 +53,7 @@ def _classify(block: Block, is_typewritten: bool) -> None:
     unreadable = len(UNREADABLE.findall(plain_text))
     if unreadable > 2 and unreadable > _MOST_UNREADABLE * len(glyphs):
         block.kind = "unreadable"
-    elif not has_words(plain_text) or _PAGE_NUMBERS.fullmatch(text):
+    elif not has_words(plain_text) or _PAGE_NUMBERS.fullmatch(text) or _LONE_LETTER.fullmatch(text):
         block.kind = "other"
     elif _is_formula(glyphs, text, plain_text):
         block.kind = "formula"

@@ -2,8 +2,11 @@
 
 from collections.abc import Callable
 
+import regex
+
 from tonle.documents.pdf.layout.lines import LIST_ITEM
 from tonle.documents.pdf.layout.paragraphs import ENDS_SENTENCE, starts_in_lower_case
+from tonle.documents.pdf.layout.surroundings import Artwork
 from tonle.documents.pdf.layout.wide_spaces import is_unspaced
 from tonle.documents.pdf.model import Block
 
@@ -11,6 +14,8 @@ from tonle.documents.pdf.model import Block
 _COLUMN_WIDTH = 9.0  # sizes. A narrower block is a cell or a label
 _DEEPEST_CUT = 12
 _MOST_SKIPPED = 8  # footnotes, captions, headers and footers between the parts of a paragraph
+
+_CAPTION = regex.compile(r"\w+\.? [\d.-]+[.:]")  # Table 2.
 
 
 def in_reading_order(blocks: list[Block], depth: int = 0) -> list[Block]:
@@ -72,13 +77,16 @@ def _is_wide(block: Block) -> bool:
     return block.box.width > _COLUMN_WIDTH * block.look.size
 
 
-def join_columns(blocks: list[Block]) -> None:
+def join_columns(blocks: list[Block], artwork: Artwork) -> None:
     prose = [block for block in blocks if block.kind == "prose"]
     for index, block in enumerate(prose):
         if not _is_cut_off(block):
             continue
-        following = _next_in_style(block, prose[index + 1 : index + 1 + _MOST_SKIPPED])
-        if not following or following.box.left < block.box.right or following.box.top <= block.box.top - 1:
+        beside = [other for other in prose[index + 1 : index + 1 + _MOST_SKIPPED] if other.box.left >= block.box.right]
+        following = _next_in_style(block, beside)
+        if not following or following.box.top <= block.box.top - 1:
+            continue
+        if artwork.is_in_cell(block.box) and not starts_in_lower_case(following.lines[0]):
             continue
         is_last_in_column = not any(_is_under(block, other) for other in prose)
         if is_last_in_column and following.box.top > block.box.bottom + 2 * block.look.size:
@@ -137,13 +145,21 @@ def _join(block: Block, following: Block) -> None:
     first = following.lines[0]
     if following.is_continuation or first.marker or first.leader or LIST_ITEM.match(first.text):
         return
-    size = block.look.size
-    is_same_measure = abs(following.box.width - block.box.width) < 3 * size and first.box.left < following.box.left + 1
-    is_running_text = len(block.lines) > 2 and len(following.lines) > 1 and is_same_measure
-    if (
-        starts_in_lower_case(first)
-        or is_running_text
-        or (is_unspaced(first.text) and len(block.lines) > 1 and is_same_measure)
-    ):
+    if starts_in_lower_case(first) or _is_running_text(block, following):
         block.continuation = following
         following.is_continuation = True
+
+
+def _is_running_text(block: Block, following: Block) -> bool:
+    """Whether two blocks are shaped like the parts of one paragraph."""
+    first = following.lines[0]
+    if is_unspaced(first.text):  # it has no capitals to go by, so less must do
+        is_long = len(block.lines) > 1 or block.lines[0].marker is not None
+    else:
+        is_long = len(block.lines) > 2
+    if not is_long or first.box.left > following.box.left + 1 or _CAPTION.match(first.text):
+        return False
+    excess = (following.box.width - block.box.width) / block.look.size
+    if len(following.lines) == 1:
+        return excess < 3 and ENDS_SENTENCE.search(first.text[-12:]) is not None
+    return abs(excess) < 3

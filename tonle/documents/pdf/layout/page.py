@@ -40,9 +40,7 @@ def lay_out(page: Page) -> list[Block]:
         others = [box for other in taken if other != angle and _is_square(other - angle) for box in taken[other]]
         other_text = [box.transformed(rotation(-angle)) for box in others + fixed]
         found = _blocks_at(page, lines[angle], artworks[angle], other_text) if lines[angle] else []
-        for block in found:
-            if frame := block.frame:
-                taken[angle].append(Box(0.0, -frame.height - block.reserve, frame.width, 0.0).transformed(frame.matrix))
+        taken[angle] += [block.room.transformed(rotation(angle)) for block in found if block.room]
         blocks += found
     return blocks
 
@@ -72,7 +70,7 @@ def _blocks_at(page: Page, lines: list[Line], artwork: Artwork, other_text: list
         if line.role != "text":
             blocks.append(Block(page, [line], line.box, line.look, "other"))
     blocks = in_reading_order(blocks)
-    join_columns(blocks)
+    join_columns(blocks, artwork)
     Frames(blocks, artwork, other_text, margins).assign()
     if not _is_square(angle):
         _keep_to_own_boxes(blocks)

@@ -36,6 +36,8 @@ _UNFINISHED = regex.compile(
     regex.VERBOSE,
 )
 _LABEL = regex.compile(r"\p{Lu}[\w .#/-]{0,24}:(?: |\Z)")  # Date: 1 May
+_STREET = regex.compile(r"\d+\w? \p{Lu}")  # 12 River Road
+_CLOSES_BRACKET = regex.compile(r"[^()]*+\)")
 
 
 def starts_in_lower_case(line: Line) -> bool:
@@ -117,11 +119,10 @@ class Paragraphs:
         size = line.look.size
         nearby = stack[max(0, index - _NEARBY) : index + _NEARBY]
         ends_sentence = ENDS_SENTENCE.search(upper.text[-12:]) is not None
-        is_unfinished = _UNFINISHED.search(upper.text[-8:]) is not None
         is_wide = upper.box.width > _PROSE_WIDTH * size
-        is_unfinished = is_unfinished and (is_wide or not upper.text.endswith(","))  # as in an address
+        is_unfinished = _is_unfinished(upper, line, is_wide)
         reads_on = is_unfinished or (starts_in_lower_case(line) and not ends_sentence)
-        if line.marker or _is_spaced_apart(stack, index, reads_on, is_wide):
+        if _starts_item(paragraph, line, reads_on and is_wide) or _is_spaced_apart(stack, index, reads_on, is_wide):
             return False
         if LIST_ITEM.match(line.text) and (ends_sentence or LIST_ITEM.match(paragraph[0].text)):
             return False
@@ -137,7 +138,7 @@ class Paragraphs:
         if _is_indented_anew(paragraph, line) and not (reads_on and len(paragraph) == 1):
             return False
 
-        word = _first_word_width(line) + size / 3
+        word = _first_word_width(line, is_wide or len(paragraph) > 1) + size / 3
         slack = _slack(upper, nearby)
         is_wrapped = self._free_width(upper, _is_ragged_left(nearby)) < word + 2 * size
         if reads_on:
@@ -153,6 +154,8 @@ class Paragraphs:
         if paragraph[0].marker and not ends_sentence:
             return True
         if _LABEL.match(line.text) and _LABEL.match(paragraph[0].text):
+            return False
+        if not is_wide and (_STREET.match(line.text) or (_STREET.match(upper.text) and upper.text.endswith(","))):
             return False
         if is_wrapped or (self._is_heading(upper) and not ends_sentence):
             return True
@@ -178,6 +181,22 @@ class Paragraphs:
         bounds = self._margins.within(background.box) if background else self._margins
         left, right = self._obstacles.room_beside(inner, bounds)
         return line.box.left - left if is_ragged_left else right - line.box.right
+
+
+def _is_unfinished(upper: Line, line: Line, is_wide: bool) -> bool:
+    """Whether a line ends where no paragraph does. A short one may end with a comma, as in an address."""
+    if upper.text.rfind("(") > upper.text.rfind(")") and _CLOSES_BRACKET.match(line.text):
+        return not LIST_ITEM.match(line.text)
+    return _UNFINISHED.search(upper.text[-8:]) is not None and (is_wide or not upper.text.endswith(","))
+
+
+def _starts_item(paragraph: list[Line], line: Line, reads_on: bool) -> bool:
+    """Whether a line's marker is its own. The number of a table's row may stand beside the middle of its text."""
+    if not line.marker:
+        return False
+    is_in_line = abs(line.box.left - paragraph[-1].box.left) < line.look.size / 5
+    is_row_number = line.marker.text[:1].isdigit() and line.first == paragraph[-1].last + 1
+    return not (reads_on and is_in_line and is_row_number)
 
 
 def _is_spaced_apart(stack: list[Line], index: int, reads_on: bool, is_wide: bool) -> bool:
@@ -225,8 +244,11 @@ def _is_indented_anew(paragraph: list[Line], line: Line) -> bool:
     return not starts_in_lower_case(line) or ends_sentence
 
 
-def _first_word_width(line: Line) -> float:
+def _first_word_width(line: Line, is_prose: bool) -> float:
+    """The width of what had to go on a new line. In prose, a number is often tied to its word."""
     word = list(takewhile(lambda glyph: glyph.text != " ", line.glyphs))
+    if is_prose and word and word[-1].text.isdigit() and line.text.partition(" ")[2][:1].islower():
+        word += takewhile(lambda glyph: glyph.text != " ", line.glyphs[len(word) + 1 :])
     width = abs(word[-1].right - word[0].left) if word else 0.0
     return min(width, _LONGEST_WORD * line.look.size) if is_unspaced(line.text) else width
 

@@ -88,6 +88,12 @@ class Artwork:
         between = Box(middle - 1, lower.centre[1], middle + 1, upper.centre[1])
         return bool((self.is_horizontal & self.boxes.meeting(between)).any())
 
+    def is_in_cell(self, box: Box) -> bool:
+        """Whether there is a rule on each side of a box."""
+        boxes = self.boxes
+        level = self.is_vertical & (boxes.bottom < box.top) & (boxes.top > box.bottom)
+        return bool((level & (boxes.right < box.centre[0])).any() and (level & (boxes.left > box.centre[0])).any())
+
 
 def core(box: Box, size: float) -> Box:
     """A box of text without its edges, which letters seldom fill and neighbours often touch."""

@@ -13,7 +13,6 @@ from tonle.documents.pdf.typesetting.words import Piece
 
 _COLOUR_OPERATORS = {1: "g", 3: "rg", 4: "k"}
 # In ems. These are judgements.
-_MOST_STRETCH = 0.6  # of a space. Khmer has few, and readers take a wider one for the gap between two columns
 _UNDERLINE_DEPTH = 0.13
 _UNDERLINE_THICKNESS = 0.05
 _PLACE_ASCENT = 0.75  # the least that a span's box has, whatever its letters
@@ -44,49 +43,48 @@ class FrameDrawing:
         self._fonts = fonts
         self._frame = frame
         self._scale = typeset.scale
+        self._parts: list[bytes] = []
         self._text: list[str] = []
         self._run: _Run | None = None
         self._underlines: list[str] = []
 
     def draw(self, lines: list[Line]) -> None:
         boxes = [self._draw_line(line) for line in lines]
+        self._end_part()
+        self._typeset.operators.append(self._parts)
         if not boxes:
-            self._typeset.operators.append(b"")
             self._typeset.boxes.append(None)
             return
-        matrix = " ".join(f"{number:.5f}" for number in self._frame.matrix)
-        operators = [f"q {matrix} cm BT", *self._text, "ET", *self._underlines, "Q\n"]
-        self._typeset.operators.append("\n".join(operators).encode())
         lefts, bottoms, rights, tops = zip(*boxes, strict=True)
         self._typeset.boxes.append(_on_page((min(lefts), min(bottoms), max(rights), max(tops)), self._frame.matrix))
 
+    def _end_part(self) -> None:
+        self._end_run()
+        matrix = " ".join(f"{number:.5f}" for number in self._frame.matrix)
+        operators = [f"q {matrix} cm BT", *self._text, "ET", *self._underlines, "Q\n"]
+        self._parts.append("\n".join(operators).encode() if self._text or self._underlines else b"")
+        self._text = []
+        self._underlines = []
+
     def _draw_line(self, line: Line) -> Box:
-        spare = self._frame.width - line.indent - line.width
-        left = line.indent + {"right": spare, "centre": spare / 2}.get(self._frame.alignment, 0.0)
+        left = line.left(self._frame)
         y = -line.baseline
         x = left
-        for _, stretched in groupby(self._pieces(line, spare), key=lambda pair: id(pair[0].span)):
+        for _, stretched in groupby(self._pieces(line), key=lambda pair: id(pair[0].span)):
             x += self._draw_span(list(stretched), x, y)
         self._draw_final_spaces(line, x, y)
         self._end_run()
         return left, y - line.descent, x, y + line.ascent
 
-    def _pieces(self, line: Line, spare: float) -> Iterator[_Stretched]:
+    def _pieces(self, line: Line) -> Iterator[_Stretched]:
         """The line's pieces, without its final spaces."""
-        stretch = self._stretch(line, spare)
+        stretch = line.stretch(self._frame, self._scale)
         for word in line.words:
             for piece in word.pieces:
                 yield piece, 0.0
             if word is not line.words[-1]:
                 for space in word.spaces:
                     yield space, stretch if space.width else 0.0
-
-    def _stretch(self, line: Line, spare: float) -> float:
-        """What to add to each space. A line with too few of them stays short of the margin."""
-        if self._frame.alignment != "justify" or not line.is_full:
-            return 0.0
-        sizes = [space.span.style.size for word in line.words[:-1] for space in word.spaces if space.width]
-        return min(spare / len(sizes), _MOST_STRETCH * min(sizes) * self._scale) if sizes else 0.0
 
     def _draw_final_spaces(self, line: Line, x: float, y: float) -> None:
         """A space at a line's end shows nothing, but is copied with the text."""
@@ -98,10 +96,11 @@ class FrameDrawing:
         """Draw the part of a span that is on one line, and give its width."""
         span = pieces[0][0].span
         width = sum(piece.width * self._scale + stretch for piece, stretch in pieces)
+        part = len(self._parts)
         if span.gap is None:
             self._show(pieces, x, y)
         else:
-            self._end_run()
+            self._end_part()
         size = span.style.size * self._scale
         baseline = y + span.style.rise * self._scale
         if span.style.underline:
@@ -112,7 +111,7 @@ class FrameDrawing:
             descent = max(_PLACE_DESCENT, *(piece.shaped.descent / EM for piece, _ in pieces)) * size
             box = _on_page((x, baseline - descent, x + width, baseline + ascent), self._frame.matrix)
             origin = _point_on_page(x, baseline, self._frame.matrix)
-            self._typeset.places.append(Place(span.id, len(self._typeset.operators), box, origin))
+            self._typeset.places.append(Place(span.id, len(self._typeset.operators), part, box, origin))
         return width
 
     def _show(self, pieces: list[_Stretched], x: float, y: float) -> None:

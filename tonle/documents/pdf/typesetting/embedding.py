@@ -115,6 +115,9 @@ class EmbeddedFont:
         builder.setupHorizontalHeader(ascent=_ASCENT, descent=_DESCENT)
         builder.setupNameTable({"familyName": self._postscript_name(), "styleName": "Regular"})
         builder.setupPost(keepGlyphNames=False)
+        builder.font["maxp"].recalc(builder.font)
+        builder.font["hhea"].recalc(builder.font)
+        builder.font.recalcBBoxes = False  # each glyph has its box by now, and they are slow to find
         program = io.BytesIO()
         builder.save(program)
         head = builder.font["head"]

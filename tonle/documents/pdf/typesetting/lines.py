@@ -4,6 +4,8 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import NamedTuple
 
 from tonle.documents.pdf.typesetting.model import Frame
 from tonle.documents.pdf.typesetting.words import Word, split_into_clusters
@@ -13,7 +15,10 @@ SMALLEST_SIZE = 6.0
 # The rest are judgements.
 _SMALL_PRINT_SCALE = 0.8  # to which text may shrink that was about as small to begin with
 _WHOLE_WORD_SCALE = 0.7  # below this, a word that is longer than a line is broken instead
+_PACKING_SCALE = 0.8  # rather than shrink below this, lines are spaced unevenly
 _SCALE_STEP = 0.025
+_MOST_STRETCH = 0.6  # of a space, in ems. Khmer has few, and readers take a wider one for the gap between two columns
+_OVERHANG = 0.12  # of the line spacing, by which ink may reach past the sides of its word
 _CLEARANCE = 0.06  # of the line spacing, between the ink of one line and that of the next
 _TOLERANCE = 0.05  # points
 
@@ -27,6 +32,27 @@ class Line:
     indent: float
     is_full: bool  # whether it ends for lack of room, so that it may be justified
     baseline: float = 0.0  # below the frame's top
+
+    def left(self, frame: Frame) -> float:
+        spare = frame.width - self.indent - self.width
+        return self.indent + {"right": spare, "centre": spare / 2}.get(frame.alignment, 0.0)
+
+    def stretch(self, frame: Frame, scale: float) -> float:
+        """What justification adds to each space. A line with too few of them stays short of the margin."""
+        if frame.alignment != "justify" or not self.is_full:
+            return 0.0
+        spare = frame.width - self.indent - self.width
+        sizes = [space.span.style.size for word in self.words[:-1] for space in word.spaces if space.width]
+        return min(spare / len(sizes), _MOST_STRETCH * min(sizes) * scale) if sizes else 0.0
+
+
+class _Ink(NamedTuple):
+    """The box of a word on its line."""
+
+    left: float
+    right: float
+    ascent: float
+    descent: float
 
 
 @dataclass(slots=True)
@@ -70,32 +96,43 @@ def _shrink(words: list[Word], frames: Sequence[Frame], largest: float, smallest
     return _flow(words, frames, [*scales, smallest][fitting])
 
 
-def _flow(words: list[Word], frames: Sequence[Frame], scale: float) -> Layout:
+def _flow(words: list[Word], frames: Sequence[Frame], scale: float, is_packed: bool = False) -> Layout:
     layout = Layout(scale)
     start = 0
     for frame in frames:
-        lines = _fill(frame, words, start, scale)
+        lines = _fill(frame, words, start, scale, is_packed)
         layout.lines.append(lines)
         start += sum(len(line.words) for line in lines)
     layout.rest = words[start:]
+    if layout.rest and not is_packed and round(scale, 3) <= _PACKING_SCALE:
+        return _flow(words, frames, scale, is_packed=True)
     return layout
 
 
-def _fill(frame: Frame, words: list[Word], start: int, scale: float) -> list[Line]:
-    """As many lines as the frame holds, evenly spaced, and so far apart that the ink of no two touches."""
+def _fill(frame: Frame, words: list[Word], start: int, scale: float, is_packed: bool) -> list[Line]:
+    """As many lines as the frame holds, so far apart that the ink of no two touches.
+
+    They are evenly spaced. Packed, each is as near to the last as its own words allow, which for Khmer saves much.
+    """
     lines: list[Line] = []
-    spacing = frame.line_spacing * scale
-    clearance = _CLEARANCE * spacing
+    least = frame.line_spacing * scale
+    clearance = _CLEARANCE * least
+    spacings: list[float] = []
     height = 0.0
     while start < len(words):
         line = _next_line(words, start, frame.width, 0.0 if lines else frame.indent, scale)
         if not line:
             break
-        new_spacing = max(spacing, lines[-1].descent + clearance + line.ascent) if lines else spacing
-        new_height = (lines[0] if lines else line).ascent + new_spacing * len(lines) + line.descent
+        if not lines:
+            new_spacings = []
+        elif is_packed:
+            new_spacings = [*spacings, max(least, _nearest(lines[-1], line, frame, scale) + clearance)]
+        else:
+            new_spacings = [max(least, *spacings[-1:], lines[-1].descent + clearance + line.ascent)] * len(lines)
+        new_height = (lines[0] if lines else line).ascent + sum(new_spacings) + line.descent
         if new_height > frame.height + _TOLERANCE:
             break
-        spacing = new_spacing
+        spacings = new_spacings
         height = new_height
         lines.append(line)
         start += len(line.words)
@@ -103,9 +140,38 @@ def _fill(frame: Frame, words: list[Word], start: int, scale: float) -> list[Lin
         highest = lines[0].ascent
         lowest = highest + frame.height - height
         first_baseline = max(highest, min(frame.first_baseline, lowest))
-        for number, line in enumerate(lines):
-            line.baseline = first_baseline + number * spacing
+        for line, baseline in zip(lines, accumulate(spacings, initial=first_baseline), strict=True):
+            line.baseline = baseline
     return lines
+
+
+def _nearest(upper: Line, lower: Line, frame: Frame, scale: float) -> float:
+    """The spacing at which a word of one line would touch a word of the next."""
+    above = _inks(upper, frame, scale)
+    nearest = 0.0
+    first = 0
+    for ink in _inks(lower, frame, scale):
+        while first < len(above) and above[first].right < ink.left:
+            first += 1
+        index = first
+        while index < len(above) and above[index].left < ink.right:
+            nearest = max(nearest, above[index].descent + ink.ascent)
+            index += 1
+    return nearest
+
+
+def _inks(line: Line, frame: Frame, scale: float) -> list[_Ink]:
+    overhang = _OVERHANG * frame.line_spacing * scale
+    stretch = line.stretch(frame, scale)
+    x = line.left(frame)
+    inks = []
+    for word in line.words:
+        right = x + word.width * scale
+        inks.append(_Ink(x - overhang, right + overhang, word.ascent * scale, word.descent * scale))
+        x = right + word.space * scale
+        if stretch and word.space:
+            x += stretch * sum(space.width > 0 for space in word.spaces)
+    return inks
 
 
 def _next_line(words: list[Word], start: int, frame_width: float, indent: float, scale: float) -> Line | None:

@@ -49,6 +49,7 @@ class Place:
 
     id: int
     frame: int  # an index of the frames that were given
+    part: int  # an index of that frame's operators: the part that it is in, or that ends at it if it is a gap
     box: Box
     origin: tuple[float, float]  # the start of its baseline, in the page's space
 
@@ -57,7 +58,9 @@ class Place:
 class Typeset:
     """A paragraph that has been set."""
 
-    operators: list[bytes]  # for each frame, within q and Q. They expect the page's initial graphics state
+    # For each frame, in parts that end at its gaps, so that what fills a gap is copied in its turn. Each part is
+    # within q and Q, and expects the page's initial graphics state.
+    operators: list[list[bytes]]
     fonts: set[str]  # names that the operators use, such as "/T3fa9c1-0". `Typesetter.add_fonts` takes them
     scale: float  # of the letters' sizes: 1 if the text did not have to shrink
     overflow: str = ""  # the end of the text, if it did not fit even at the smallest size. It was not drawn

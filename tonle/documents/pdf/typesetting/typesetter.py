@@ -1,7 +1,7 @@
 """Sets paragraphs in frames. A document has one typesetter, so that each font is embedded once.
 
 typesetter = Typesetter(pdf, document)
-typeset = typesetter.set(spans, frames)  # append `typeset.operators` to the page's content
+typeset = typesetter.draw(typesetter.fit(spans, frames), frames)  # append `typeset.operators` to the page's content
 typesetter.add_fonts(page.Resources, typeset.fonts)
 typesetter.finish()  # once, before the file is saved
 """
@@ -15,7 +15,7 @@ from tonle.documents.document import Document
 from tonle.documents.pdf.digest import digest_of
 from tonle.documents.pdf.typesetting.drawing import FrameDrawing
 from tonle.documents.pdf.typesetting.embedding import EmbeddedFonts
-from tonle.documents.pdf.typesetting.lines import lay_out
+from tonle.documents.pdf.typesetting.lines import Layout, lay_out
 from tonle.documents.pdf.typesetting.model import Frame, Span, Typeset
 from tonle.documents.pdf.typesetting.words import Word, find_words, text_of
 
@@ -28,15 +28,12 @@ class Typesetter:
         self._fonts = EmbeddedFonts(pdf, _font_prefix(document))
         self._paragraphs: LRUCache[tuple[Span, ...], list[Word]] = LRUCache(_CACHED_PARAGRAPHS)
 
-    def fit(self, spans: Sequence[Span], frames: Sequence[Frame]) -> float | None:
-        """The scale that `set` would choose, or None if the text does not fit at any. Nothing is drawn."""
-        layout = lay_out(self._words(spans), frames, 1.0)
-        return None if layout.rest else layout.scale
-
-    def set(self, spans: Sequence[Span], frames: Sequence[Frame], max_scale: float = 1.0) -> Typeset:
+    def fit(self, spans: Sequence[Span], frames: Sequence[Frame], max_scale: float = 1.0) -> Layout:
         """Flow one paragraph through the frames in turn, at the largest scale up to `max_scale` at which it fits."""
-        words = self._words(spans)
-        layout = lay_out(words, frames, max_scale)
+        return lay_out(self._words(spans), frames, max_scale)
+
+    def draw(self, layout: Layout, frames: Sequence[Frame]) -> Typeset:
+        words = [word for lines in layout.lines for line in lines for word in line.words]
         missing = dict.fromkeys(sign for word in words for piece in word.pieces for sign in piece.shaped.missing)
         typeset = Typeset([], set(), layout.scale, text_of(layout.rest), "".join(missing))
         for frame, lines in zip(frames, layout.lines, strict=True):

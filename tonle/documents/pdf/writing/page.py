@@ -13,6 +13,7 @@ from tonle.documents.pdf.typesetting.model import Colour
 from tonle.documents.pdf.typesetting.typesetter import Typesetter
 from tonle.documents.pdf.units import Kept
 from tonle.documents.pdf.writing.annotations import Annotations
+from tonle.documents.pdf.writing.fitting import Space
 from tonle.documents.pdf.writing.removal import Forms, Removal, compressed_stream
 from tonle.documents.pdf.writing.structure import Structure
 
@@ -34,7 +35,8 @@ class Output:
 
 
 class PageWriter:
-    def __init__(self, output: Output, source: pikepdf.Page, page: Page) -> None:
+    def __init__(self, output: Output, source: pikepdf.Page, page: Page, blocks: list[Block]) -> None:
+        self.space = Space(blocks)
         self.annotations = Annotations(output.pdf, source, page)
         self.fonts: set[str] = set()  # the typesetter's
         self._output = output
@@ -98,10 +100,11 @@ class PageWriter:
                     openings.append(b"/Span <</MCID %d>> BDC" % number)
         return openings
 
-    def moved(self, kept: Kept, origin: Point, scale: float) -> bytes:
+    def moved(self, kept: Kept, origin: Point, scale: float = 1.0, condensing: float = 1.0) -> bytes:
         """Operators that draw some of the old glyphs again, starting at a point of the page."""
         line = kept.line
-        to_origin = (scale, 0.0, 0.0, scale, -kept.left * scale, -line.baseline * scale)
+        across = scale * condensing
+        to_origin = (across, 0.0, 0.0, scale, -kept.left * across, -line.baseline * scale)
         move = multiply(to_origin, (*rotation(line.look.angle)[:4], *origin))
         operators = [self._shown(drawn, move) for glyph in kept.glyphs for drawn in glyph.drawn]
         span = Box(kept.left, line.box.bottom, kept.right, line.box.top).grown(line.look.size / 2)

@@ -1,25 +1,18 @@
 """Sets a page's translated paragraphs in place of their sources."""
 
-import statistics
-from collections import defaultdict
+import math
 from collections.abc import Mapping
-from dataclasses import replace
 
 from tonle.documents.document import Document
 from tonle.documents.pdf.geometry import Box, apply, rotation
 from tonle.documents.pdf.model import Block, Page
-from tonle.documents.pdf.typesetting.model import Colour, Frame, Place, Style, Typeset
+from tonle.documents.pdf.typesetting.model import Colour, Place, Style, Typeset
 from tonle.documents.pdf.typesetting.typesetter import Typesetter
 from tonle.documents.pdf.units import Formatting, Kept, Paragraph
+from tonle.documents.pdf.writing.fitting import fit_paragraphs, frames_of
 from tonle.documents.pdf.writing.page import PageWriter, filled
 
 # These are judgements.
-_SCALE_STEP = 0.05  # by which a paragraph may stay larger than most of its kind on the page, without standing out
-_LEAST_SHARED_SCALE = 0.8  # no paragraph shrinks further only to match others
-_TIGHT_SCALE = 0.7
-# Small text that would otherwise be cut may shrink past the typesetter's limit, as far as both of these allow.
-_SMALL_PRINT = 5.0  # points
-_LEAST_SCALE = 0.6
 _STRIKE = (0.26, 0.31)  # the bottom and top of a line through words, in sizes
 _HIGHLIGHT = (-0.25, 0.9)
 _QUOTED = 40  # characters
@@ -32,10 +25,9 @@ def quoted(text: str) -> str:
 def set_paragraphs(
     paragraphs: list[Paragraph], writers: Mapping[Page, PageWriter], typesetter: Typesetter, document: Document
 ) -> None:
-    fits = {paragraph: typesetter.fit(paragraph.spans, _frames(paragraph)) for paragraph in paragraphs}
-    scales = _shared_scales(fits)
-    for paragraph in paragraphs:
-        typeset = _set(paragraph, typesetter, fits[paragraph], scales[_kind(paragraph)])
+    spaces = {page: writer.space for page, writer in writers.items()}
+    for paragraph, layout in fit_paragraphs(paragraphs, spaces, typesetter).items():
+        typeset = typesetter.draw(layout, frames_of(paragraph))
         first = paragraph.blocks[0]
         text = "".join(span.text for span in paragraph.spans)
         where = f"Page {first.page.number}: the translation of {quoted(first.text)}"
@@ -48,42 +40,8 @@ def set_paragraphs(
             _replace(paragraph, typeset, writers)
 
 
-def _set(paragraph: Paragraph, typesetter: Typesetter, scale: float | None, max_scale: float) -> Typeset:
-    """Set a paragraph. Rather than make it very small, use its reserve; rather than cut it, make it small print."""
-    spans = paragraph.spans
-    frames = _frames(paragraph)
-    if scale is None or scale < _TIGHT_SCALE:
-        pairs = zip(frames, paragraph.blocks, strict=True)
-        frames = [replace(frame, height=frame.height + block.reserve) for frame, block in pairs]
-        max_scale = min(max_scale, _LEAST_SHARED_SCALE)
-    typeset = typesetter.set(spans, frames, max_scale)
-    least = max(_LEAST_SCALE, _SMALL_PRINT / paragraph.formatting.style.size)
-    while typeset.overflow and typeset.scale > least:
-        typeset = typesetter.set(spans, frames, max(typeset.scale - _SCALE_STEP, least))
-    return typeset
-
-
-def _frames(paragraph: Paragraph) -> list[Frame]:
-    return [block.frame for block in paragraph.blocks if block.frame]
-
-
-def _kind(paragraph: Paragraph) -> object:
-    look = paragraph.blocks[0].look
-    return round(look.size), look.bold, look.angle
-
-
-def _shared_scales(fits: dict[Paragraph, float | None]) -> dict[object, float]:
-    """The largest scale for each kind of paragraph, so that text that had one size still seems to."""
-    by_kind: defaultdict[object, list[float]] = defaultdict(list)
-    for paragraph, scale in fits.items():
-        line_count = sum(len(block.lines) for block in paragraph.blocks)
-        by_kind[_kind(paragraph)] += [scale or _LEAST_SHARED_SCALE] * line_count
-    usual = {kind: statistics.median_low(scales) for kind, scales in by_kind.items()}
-    return {kind: min(max(scale + _SCALE_STEP, _LEAST_SHARED_SCALE), 1.0) for kind, scale in usual.items()}
-
-
 def _replace(paragraph: Paragraph, typeset: Typeset, writers: Mapping[Page, PageWriter]) -> None:
-    drawings = [[operators] for operators in typeset.operators]
+    drawings = [list(operators) for operators in typeset.operators]
     for place in typeset.places:
         writer = writers[paragraph.blocks[place.frame].page]
         _follow(paragraph, place, typeset.scale, writer, drawings[place.frame])
@@ -100,6 +58,7 @@ def _follow(paragraph: Paragraph, place: Place, scale: float, writer: PageWriter
     """Bring what belongs to a span to where it was set: its link, its old glyphs, its highlight and its strike."""
     source = paragraph.sources[place.id]
     formatting = source.formatting if isinstance(source, Kept) else source
+    frame = frames_of(paragraph)[place.frame]
     angle = paragraph.blocks[place.frame].look.angle
     width = Box(*place.box).transformed(rotation(-angle)).width
 
@@ -110,9 +69,9 @@ def _follow(paragraph: Paragraph, place: Place, scale: float, writer: PageWriter
     if formatting.link:
         writer.annotations.place(formatting.link.page.links[formatting.link.number], Box(*place.box))
     if formatting.highlight:
-        drawing.insert(0, band(_HIGHLIGHT, formatting.highlight))
+        drawing[0] = band(_HIGHLIGHT, formatting.highlight) + b"\n" + drawing[0]
     if isinstance(source, Kept):
-        drawing.append(writer.moved(source, place.origin, scale))
+        drawing[place.part] += writer.moved(source, place.origin, scale, math.hypot(*frame.matrix[:2]))
     elif formatting.struck:
         drawing.append(band(_STRIKE, formatting.style.colour))
 
@@ -133,5 +92,5 @@ def _fit_leader(block: Block, ink: Box, writer: PageWriter) -> bytes:
     added = []
     for count in range(1, int((dots[0].left - start) / step) + 1):
         origin = apply(rotation(block.look.angle), dots[0].left - count * step, leader.baseline)
-        added.append(writer.moved(dot, origin, 1.0))
+        added.append(writer.moved(dot, origin))
     return b"\n".join(added)
