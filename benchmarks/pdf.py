@@ -30,8 +30,11 @@ from tonle.text.units.unit import Unit, text_of
 from tonle.warning_list import WarningList
 
 _READERS = ("poppler", "PDFium", "pdfminer")
+_CLUSTER = 8  # characters. A judgement
 _PAGES = re.compile(r"Pages? ([\d, -]+)")
-_NOT_TRANSLATED = re.compile(r"(?<!form fields, were )not translated|stays as it is")  # of text on the page itself
+_NOT_TRANSLATED = re.compile(
+    r"(?<!form fields, were )not translated|stays as it is|does not fit"
+)  # of text on the page itself
 _KHMER = re.compile(f"{khmer.LETTER}+")
 
 
@@ -130,6 +133,9 @@ def judge_copies(result: Path, given: list[str], verbose: bool) -> Counter[str]:
     wanted = Counter("".join(text.split()) for text in given if _KHMER.search(text) and text not in notes)
     counts = Counter(translations=wanted.total())
     for reader, copied in pdf_judges.copied_texts(result).items():
+        if not copied and reader == "pdfminer":  # it fails on some faults that the source had too
+            continue
+        counts[f"given to {reader}"] = wanted.total()
         for text, count in wanted.items():
             found = sum(1 for _ in islice(re.finditer(re.escape(text), copied), count))
             if found < count and _is_parted(text, copied):
@@ -143,7 +149,8 @@ def judge_copies(result: Path, given: list[str], verbose: bool) -> Counter[str]:
 def _is_parted(text: str, copied: str) -> bool:
     """Whether a text is there in two parts, as a paragraph is that goes on over a page."""
     length = bisect(range(len(text) + 1), False, key=lambda length: text[:length] not in copied) - 1
-    return length > 0 and text[length:] in copied[copied.index(text[:length]) + length :]
+    starts = range(length, max(length - _CLUSTER, 0), -1)  # what follows the first part may begin as the second does
+    return any(text[start:] in copied for start in starts)
 
 
 def row(name: str, counts: Counter[str]) -> list[object]:
@@ -157,7 +164,7 @@ def row(name: str, counts: Counter[str]) -> list[object]:
         share(counts["unnamed"], counts["words"]),
         counts["lost"] if counts["translations"] else "-",
         share(counts["clean"], counts["pages"]),
-        *(share(counts[reader], counts["translations"]) if counts[reader] else "-" for reader in _READERS),
+        *(share(counts[reader], counts[f"given to {reader}"]) for reader in _READERS),
         f"{counts['milliseconds'] / counts['pages'] / 1000:.3f}",
     ]
 

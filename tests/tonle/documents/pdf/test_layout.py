@@ -28,6 +28,20 @@ CASES = {
         text(50, 700, "Mekong Traders", "12 River Road,", "Kampot"),
         ["Mekong Traders", "12 River Road,", "Kampot"],
     ),
+    "an address at the margin": (
+        text(50, 700, "Invoice") + text(490, 700, "Mekong Traders", "12 River Road,", "Kampot Town"),
+        ["Invoice", "Mekong Traders", "12 River Road,", "Kampot Town"],
+    ),
+    "letters on an axis": (text(50, 700, "A") + text(90, 700, "M") + text(130, 700, "Rain"), ["Rain"]),
+    "a legend": (
+        text(500, 700, "Wet season", "Dry season") + "478 699 18 8 re f 0.5 g 478 687 18 8 re f",
+        ["Wet season", "Dry season"],
+    ),
+    "a row's number beside its second line": (
+        text(32, 688, "2.") + text(50, 700, *OPENING, *ENDING),
+        [WHOLE],
+    ),
+    "a speck on a letter": (text(50, 700, "Old dogs") + "76 702 1.4 1.3 re f", ["Old dogs"]),
     "cells without rules": (
         text(50, 700, "Fruit") + text(90, 700, "Colour") + text(50, 688, "apple") + text(90, 688, "green"),
         ["Fruit", "Colour", "apple", "green"],
@@ -77,6 +91,18 @@ def test_a_paragraph_goes_on_over_a_page_and_past_its_footer(tmp_path):
     )
     assert result.units == [WHOLE, "Draft"]
     assert f"{result.text(0).removesuffix(' DRAFT')} {result.text(1)}".strip() == WHOLE.upper()
+
+
+@pytest.mark.parametrize(
+    ("last", "first", "is_one"),
+    [
+        (text(50, 100, *OPENING, ENDING[0]), "Mekong mud.", True),
+        (text(50, 100, *OPENING, ENDING[0]), "Table 2.", False),
+        (text(50, 100, "Rivers and the lakes of the south . . . . . . . . 4"), "tonle is a word.", False),
+    ],
+)
+def test_the_next_page_ends_only_running_text(tmp_path, last, first, is_one):
+    assert len(units_of(tmp_path, pdf_of(last, text(50, 700, first)))) == (1 if is_one else 2)
 
 
 def test_khmer_clusters_are_read_from_their_actual_text(tmp_path):

@@ -71,6 +71,14 @@ def test_tall_stacks_do_not_touch_the_next_line():
     assert height(f"{stacks}\n{stacks}") > 2 * height(stacks)
 
 
+def test_lines_that_are_short_of_room_come_as_near_as_their_words_allow():
+    def scale(text):
+        return typeset([Span(text, Style(13))], [frame(height=24)])[1].scale
+
+    gap = "x" * 10
+    assert scale(f"ធ្នូ {gap}\n{gap} ប៉ីស៊ីប៍") > scale(f"ធ្នូ {gap}\nប៉ីស៊ីប៍ {gap}")
+
+
 def test_a_cluster_is_not_parted_by_a_change_of_style():
     whole, _ = typeset([Span("ស្រូវ", Style(11))])
     parted, _ = typeset([Span("ស្", Style(11)), Span("រូវ", Style(11), id=0)])

@@ -7,6 +7,7 @@ from pikepdf import Dictionary, Name
 from tests.tonle.documents.pdf.drawing import box_of, pdf_of, shout, text, translated
 from tonle.documents.document import Document
 from tonle.documents.formats import check
+from tonle.documents.pdf.typesetting.lines import SMALLEST_SIZE
 from tonle.errors import TooLarge, Unreadable
 from tonle.settings import DocumentLimits
 
@@ -76,6 +77,50 @@ def test_code_in_a_sentence_moves_with_it(tmp_path):
         tmp_path, "BT 50 700 Td /F 10 Tf (Now run ) Tj /C 10 Tf (make) Tj /F 10 Tf ( again) Tj ET", longer
     )
     assert result.box("RUN")[2] < result.box("make")[0] < result.box("make")[2] < result.box("AGAIN")[0]
+
+
+def test_code_in_a_sentence_is_copied_in_its_place(tmp_path):
+    first_line = "BT 50 700 Td /F 10 Tf (To build the program for the lake, run ) Tj /C 10 Tf (make) Tj ET "
+    result = translated(
+        tmp_path,
+        first_line
+        + text(50, 688, "and wait until it says that it is", "done with all of it.")
+        + "300 600 m 300 750 l S",
+    )
+    assert "RUN make AND WAIT" in result.text()
+
+
+def sizes_in(path):
+    with pikepdf.open(path) as pdf:
+        fonts = pikepdf.parse_content_stream(pdf.pages[0], "Tf")
+        return [float(size) for (name, size), _ in fonts if str(name).startswith("/T")]
+
+
+def test_no_translation_shrinks_below_the_typesetters_floor(tmp_path):
+    result = translated(tmp_path, "45 595 80 13 re S " + text(50, 599, "Tight", size=8), lambda unit: ["word " * 40])
+    assert min(sizes_in(result.path)) == pytest.approx(SMALLEST_SIZE)
+
+
+def test_a_tall_line_takes_what_its_neighbours_leave(tmp_path):
+    lines = text(50, 700, "One dog.") + text(50, 689.5, "Two cats.") + text(50, 679, "Six hens.")
+    result = translated(tmp_path, lines, lambda unit: ["ខ្ញុំឆ្នូតប៉ុស្តិ៍" if "cats" in unit[0] else "ការ"])
+    assert sizes_in(result.path) == [8, 8, 8]
+
+
+@pytest.mark.parametrize(("title", "translation"), [("Old dogs", "OLD DOGS"), ("old dogs.docx", "old dogs.docx")])
+def test_the_title_is_translated_in_both_its_places(tmp_path, title, translation):
+    pdf = pdf_of("")
+    with pdf.open_metadata() as metadata:
+        metadata["dc:title"] = title
+    with pikepdf.open(translated(tmp_path, pdf).path) as saved:
+        assert saved.docinfo.Title == saved.open_metadata()["dc:title"] == translation
+
+
+def test_damaged_metadata_stays_as_it_is(tmp_path):
+    pdf = pdf_of(text(50, 700, "Old dogs"))
+    pdf.Root.Metadata = pdf.make_stream(b"<x:xmpmeta><title>")
+    with pikepdf.open(translated(tmp_path, pdf, fix_metadata_version=False).path) as saved:
+        assert saved.Root.Metadata.read_bytes() == b"<x:xmpmeta><title>"
 
 
 def test_alignment_is_kept(tmp_path):

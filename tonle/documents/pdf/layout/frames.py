@@ -60,16 +60,16 @@ class Frames:
     def _bounds(self, block: Block) -> Box:
         """The area that a block must stay on."""
         size = block.look.size
-        background = self._artwork.background(core(block.box, size))
-        if not background:
-            return self._margins
-        bounds = background.box.within(self._margins.grown(size))
-        is_whole_page = background.box.grown(2 * size).contains(self._margins)
-        if background.kind == "picture" and not is_whole_page:
-            reach = _GROWTH_ON_PICTURE * block.box.width + size
-            box = block.box
-            return bounds.within(Box(box.left - reach, box.bottom - size, box.right + reach, box.top + size))
-        return bounds
+        box = block.box
+        background = self._artwork.background(core(box, size))
+        bounds = background.box.within(self._margins.grown(size)) if background else self._margins
+        picture = self._artwork.picture_under(core(box, size))
+        if not picture or picture.box.grown(2 * size).contains(self._margins):
+            return bounds
+        reach = (
+            size if len(block.lines) > 1 else _GROWTH_ON_PICTURE * box.width + size
+        )  # it may have wrapped for a reason
+        return bounds.within(Box(box.left - reach, box.bottom - size, box.right + reach, box.top + size))
 
     def _room(self, block: Block) -> tuple[Box, Box]:
         """A block's cell, which artwork bounds, and the part of that which is free of other text."""
@@ -119,7 +119,9 @@ class Frames:
         for bounds in (cell, column, page):
             if bounds and abs(bounds.centre[0] - box.centre[0]) < size / 3 and box.left - bounds.left > size / 2:
                 is_filled = bounds is page and box.left < self._margins.left + size
-                votes["centre"] += 0 if is_filled else 2
+                is_roomy = box.left - bounds.left > size  # text that almost fills its cell is in the middle anyway
+                if not is_filled:
+                    votes["centre"] += 2 if is_roomy else 0.8
                 break
         if cell.right - box.right < size and box.left - free.left > 2 * size:
             votes["right"] += 1
@@ -239,6 +241,8 @@ def _alignment_of_lines(block: Block) -> Alignment | None:
         full_lines = boxes[:-1] if len(boxes) > 2 else boxes
         tolerance = _FLUSH / 2 if len(full_lines) == 2 else 3 * _FLUSH  # two lines often end together by chance
         return "justify" if spread([box.right for box in full_lines]) < tolerance and _shows_column(block) else "left"
+    if block.continuation or block.is_continuation:
+        return "left"
     if centres < 4 * _FLUSH:
         return "centre"
     is_indent = len(boxes) == 2 and abs(boxes[0].left - boxes[1].left) < 4 * size and _shows_column(block)

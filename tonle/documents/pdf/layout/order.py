@@ -12,6 +12,9 @@ from tonle.documents.pdf.model import Block
 
 # These are judgements.
 _COLUMN_WIDTH = 9.0  # sizes. A narrower block is a cell or a label
+_FULL_LINE = 25.0  # sizes. A lone line as long as this is no label
+_SAME_MEASURE = 3.0  # sizes, by which the widths of a paragraph's parts may differ
+_FULL_SHARE = 0.75  # of its column, that a line fills if it has wrapped
 _DEEPEST_CUT = 12
 _MOST_SKIPPED = 8  # footnotes, captions, headers and footers between the parts of a paragraph
 
@@ -99,7 +102,7 @@ def join_pages(blocks: list[Block], next_blocks: list[Block]) -> None:
     if not prose:
         return
     body = max(prose, key=lambda block: len(block.text))
-    last = [block for block in prose if _has_style_of(body, block) and not _is_footer(block, prose)][-1:]
+    last = [block for block in prose if _has_style_of(body, block) and not _is_footer(block, body, prose)][-1:]
     # A paragraph that came from the page before is already set.
     if not last or not _is_cut_off(last[0]) or _starts_on_earlier_page(last[0], blocks):
         return
@@ -109,9 +112,15 @@ def join_pages(blocks: list[Block], next_blocks: list[Block]) -> None:
         _join(last[0], following)
 
 
-def _is_footer(block: Block, prose: list[Block]) -> bool:
+def _is_footer(block: Block, body: Block, prose: list[Block]) -> bool:
+    if _has_measure_of(body, block):  # the first line of a paragraph, such as under a heading
+        return False
     others = [other.box.bottom for other in prose if other is not block]
     return len(block.lines) == 1 and bool(others) and block.box.top < min(others) - 1.5 * block.look.size
+
+
+def _has_measure_of(block: Block, other: Block) -> bool:
+    return abs(other.box.width - block.box.width) < _SAME_MEASURE * block.look.size
 
 
 def _starts_on_earlier_page(block: Block, blocks: list[Block]) -> bool:
@@ -128,7 +137,9 @@ def _is_under(block: Block, other: Block) -> bool:
 
 def _is_cut_off(block: Block) -> bool:
     last = block.lines[-1]
-    is_full = last.box.right > block.box.right - block.box.width / 4
+    if last.leader:
+        return False
+    is_full = last.box.right > block.box.left + _FULL_SHARE * block.box.width
     return not block.continuation and _is_wide(block) and is_full and not ENDS_SENTENCE.search(last.text[-12:])
 
 
@@ -145,6 +156,8 @@ def _join(block: Block, following: Block) -> None:
     first = following.lines[0]
     if following.is_continuation or first.marker or first.leader or LIST_ITEM.match(first.text):
         return
+    if len(block.lines) == 1 and block.box.width < _FULL_SHARE * following.box.width:
+        return
     if starts_in_lower_case(first) or _is_running_text(block, following):
         block.continuation = following
         following.is_continuation = True
@@ -154,12 +167,13 @@ def _is_running_text(block: Block, following: Block) -> bool:
     """Whether two blocks are shaped like the parts of one paragraph."""
     first = following.lines[0]
     if is_unspaced(first.text):  # it has no capitals to go by, so less must do
-        is_long = len(block.lines) > 1 or block.lines[0].marker is not None
+        is_long = len(block.lines) > 1 or block.box.width > _FULL_LINE * block.look.size
     else:
         is_long = len(block.lines) > 2
     if not is_long or first.box.left > following.box.left + 1 or _CAPTION.match(first.text):
         return False
-    excess = (following.box.width - block.box.width) / block.look.size
-    if len(following.lines) == 1:
-        return excess < 3 and ENDS_SENTENCE.search(first.text[-12:]) is not None
-    return abs(excess) < 3
+    is_last_line = len(following.lines) == 1
+    if is_last_line:
+        is_within = following.box.width < block.box.width or _has_measure_of(block, following)
+        return is_within and ENDS_SENTENCE.search(first.text[-12:]) is not None
+    return _has_measure_of(block, following)

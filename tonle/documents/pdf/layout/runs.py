@@ -2,8 +2,6 @@
 
 from itertools import pairwise
 
-import numpy as np
-
 from tonle.documents.pdf.geometry import Box
 from tonle.documents.pdf.layout.surroundings import Artwork
 from tonle.documents.pdf.layout.wide_spaces import join_wide_spaces
@@ -12,6 +10,7 @@ from tonle.documents.pdf.model import Glyph, Run
 # These are judgements, in sizes of the text.
 _WIDE_GAP = 0.75  # a space is about 0.3, and cells and columns are rarely nearer than this
 _WIDE_MONOSPACED_GAP = 1.35  # two spaces
+_CELL_GAP = 0.1  # the least between the texts of two cells that a rule parts
 _MOST_SHIFT = 0.6  # of a superscript or a subscript
 _MOST_BACKSTEP = 1.0  # as for an accent, or for a subscript under a superscript
 _SAME_BASELINE = 0.2
@@ -21,7 +20,7 @@ _DROP_CAP = 1.9
 
 def find_runs(glyphs: list[Glyph], artwork: Artwork) -> list[Run]:
     """The runs in glyphs of one angle, from the top of the page down."""
-    rows = [_merge_row(row) for row in _rows(_in_drawing_order(glyphs))]
+    rows = [_merge_row(row, artwork) for row in _rows(_in_drawing_order(glyphs))]
     rows = join_wide_spaces(rows)
     return [part for row in rows for run in row for part in _cut_at_rules(run, artwork)]
 
@@ -93,12 +92,12 @@ def _rows(runs: list[Run]) -> list[list[Run]]:
     return rows
 
 
-def _merge_row(row: list[Run]) -> list[Run]:
+def _merge_row(row: list[Run], artwork: Artwork) -> list[Run]:
     """Join the runs that touch, though they were not drawn in turn, and drop what is drawn twice."""
     merged: list[Run] = []
     for run in sorted(row, key=lambda run: run.left):
         last = merged[-1] if merged else None
-        if not last or _are_apart(last, run):
+        if not last or _are_apart(last, run, artwork):
             merged.append(run)
         elif run.left > last.right - run.size / 4:
             last.extend(run)
@@ -107,9 +106,20 @@ def _merge_row(row: list[Run]) -> list[Run]:
     return merged
 
 
-def _are_apart(before: Run, run: Run) -> bool:
+def _are_apart(before: Run, run: Run, artwork: Artwork) -> bool:
     smaller, larger = sorted((before.size, run.size))
-    return run.left - before.right > _wide_gap(run.glyphs[0], smaller) or larger > _DROP_CAP * smaller
+    gap = run.left - before.right
+    if gap > _wide_gap(run.glyphs[0], smaller) or larger > _DROP_CAP * smaller:
+        return True
+    return gap > _CELL_GAP * smaller and bool(_borders_in(before.right, run.left, run, artwork))
+
+
+def _borders_in(left: float, right: float, run: Run, artwork: Artwork) -> list[float]:
+    """The right edges of the upright rules that cross a stretch of a run's row."""
+    inner = Box(left, run.baseline, right, run.baseline + 0.7 * run.size)
+    boxes = artwork.boxes
+    crossing = boxes.meeting(inner) & (boxes.bottom < inner.bottom) & (boxes.top > inner.top) & artwork.is_vertical
+    return list(boxes.right[crossing].tolist())
 
 
 def _overlay(run: Run, other: Run) -> bool:
@@ -132,10 +142,7 @@ def _overlay(run: Run, other: Run) -> bool:
 
 def _cut_at_rules(run: Run, artwork: Artwork) -> list[Run]:
     """Cut a run where the border of a cell, or a form's field, passes between its glyphs."""
-    inner = Box(run.left + run.size / 4, run.baseline, run.right - run.size / 4, run.baseline + 0.7 * run.size)
-    boxes = artwork.boxes
-    crossing = boxes.meeting(inner) & (boxes.bottom < inner.bottom) & (boxes.top > inner.top) & artwork.is_vertical
-    cuts = sorted(boxes.right[np.flatnonzero(crossing)].tolist(), reverse=True)
+    cuts = sorted(_borders_in(run.left + run.size / 4, run.right - run.size / 4, run, artwork), reverse=True)
     if not cuts:
         return [run]
     parts: list[Run] = []
@@ -149,7 +156,7 @@ def _cut_at_rules(run: Run, artwork: Artwork) -> list[Run]:
         while cuts and cuts[-1] < (glyph.left + glyph.right) / 2:
             is_cut = cuts.pop() < glyph.left + 1
         part = Run([glyph], glyph.left, glyph.right, run.baseline, run.size, place, place)
-        if parts and not (is_cut and glyph.left - parts[-1].right > run.size / 10):
+        if parts and not (is_cut and glyph.left - parts[-1].right > _CELL_GAP * run.size):
             parts[-1].extend(part)
         else:
             parts.append(part)

@@ -81,6 +81,16 @@ class Artwork:
         indexes = np.flatnonzero(self._is_area & self.boxes.containing(box))
         return self.shapes[indexes[-1]] if len(indexes) else None
 
+    def picture_under(self, box: Box) -> Shape | None:
+        """A picture that shows under some or all of a box."""
+        for index in np.flatnonzero(self._is_area & self.boxes.meeting(box))[::-1]:
+            shape = self.shapes[int(index)]
+            if shape.kind == "picture" and shape.box.height > box.height:
+                return shape
+            if shape.box.contains(box):
+                break
+        return None
+
     def is_ruled_between(self, upper: Box, lower: Box) -> bool:
         left = max(upper.left, lower.left)
         right = min(upper.right, lower.right)

@@ -8,9 +8,11 @@ import regex
 from tonle.documents.pdf.model import Run
 
 _UNSPACED = regex.compile(r"[\p{Khmer}\p{Thai}\p{Lao}\p{Myanmar}\p{Han}\p{Hiragana}\p{Katakana}]")
+_SENTENCE_END = regex.compile(r"\p{Ll}{2}\)?[.?!]\s*\Z")
 
 # These are judgements, in sizes of the text.
 _WIDEST_LONE_SPACE = 1.3  # in a line whose other spaces are narrower
+_WIDEST_SENTENCE_SPACE = 2.5
 _WIDEST_SPACE = 4.0  # in a justified line of a script that has spaces between all its words
 _NEXT_LINE = 2.6
 _IN_LINE = 0.1
@@ -57,7 +59,7 @@ def _lines_in(chain: list[Run], nearby: list[list[Run]], right_edges: Counter[in
         for other in row
         if other.right > first.left and other.left < chain[-1].right and abs(other.size - first.size) < first.size / 5
     ]
-    if _is_justified(chain, neighbours, right_edges):
+    if _is_justified(chain, neighbours, right_edges) or _are_sentences(chain, neighbours, right_edges):
         return [chain]
     lines = [[first]]
     for before, run in pairwise(chain):
@@ -86,18 +88,37 @@ def _is_justified(chain: list[Run], neighbours: list[Run], right_edges: Counter[
     gaps = [after.left - before.right for before, after in pairwise(chain)]
     if max(gaps) - min(gaps) > size / 2 + min(gaps) / 10 or not all(map(_is_word, chain)):
         return False
-    is_followed = any(other.first == last.last + 1 and other.left < chain[0].left + 4 * size for other in neighbours)
     is_last = len(gaps) > 2 and all(other.baseline > last.baseline for other in neighbours)  # of a page
-    if not is_followed and not is_last:
+    if not _is_followed(chain, neighbours) and not is_last:
         return False
     if 2 * sum(_has_column(run, neighbours) for run in chain[1:]) > len(gaps):
         return False
     letters = [glyph.text for run in chain for glyph in run.glyphs if not glyph.text.isdigit()]
     if any(map(is_unspaced, letters)):
-        return sum(right_edges[round(last.right) + step] for step in (-1, 0, 1)) > 1
+        return _is_at_margin(last, right_edges)
     is_flush = any(abs(other.right - last.right) < size / 3 for other in neighbours)
     has_words = sum(map(str.isalpha, letters)) > sum(len(run.glyphs) for run in chain) / 2
     return has_words and max(gaps) < _WIDEST_SPACE * size and (is_flush or len(gaps) > 2)
+
+
+def _are_sentences(chain: list[Run], neighbours: list[Run], right_edges: Counter[int]) -> bool:
+    """Whether runs make a justified line whose spaces after full stops have taken most of the stretch."""
+    for before, run in pairwise(chain):
+        end = "".join(glyph.text for glyph in before.glyphs[-6:])
+        is_near = run.left - before.right < _WIDEST_SENTENCE_SPACE * run.size
+        if not (is_near and _SENTENCE_END.search(end)) or _has_column(run, neighbours):
+            return False
+    return _is_followed(chain, neighbours) and _is_at_margin(chain[-1], right_edges)
+
+
+def _is_followed(chain: list[Run], neighbours: list[Run]) -> bool:
+    """Whether what is drawn next starts a line under a chain."""
+    first = chain[0]
+    return any(other.first == chain[-1].last + 1 and other.left < first.left + 4 * first.size for other in neighbours)
+
+
+def _is_at_margin(run: Run, right_edges: Counter[int]) -> bool:
+    return sum(right_edges[round(run.right) + step] for step in (-1, 0, 1)) > 1
 
 
 def _is_word(run: Run) -> bool:

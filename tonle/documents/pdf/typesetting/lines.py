@@ -137,12 +137,21 @@ def _fill(frame: Frame, words: list[Word], start: int, scale: float, is_packed: 
         lines.append(line)
         start += len(line.words)
     if lines:
+        spacings = _evened(spacings, frame.height - height) if is_packed else spacings
         highest = lines[0].ascent
-        lowest = highest + frame.height - height
+        lowest = frame.height - sum(spacings) - lines[-1].descent
         first_baseline = max(highest, min(frame.first_baseline, lowest))
         for line, baseline in zip(lines, accumulate(spacings, initial=first_baseline), strict=True):
             line.baseline = baseline
     return lines
+
+
+def _evened(spacings: list[float], spare: float) -> list[float]:
+    """Spacings that are as near to their widest as some spare height allows."""
+    widest = max(spacings, default=0.0)
+    lacking = sum(widest - spacing for spacing in spacings)
+    share = max(spare, 0.0) / lacking if lacking > max(spare, 0.0) else 1.0
+    return [spacing + share * (widest - spacing) for spacing in spacings]
 
 
 def _nearest(upper: Line, lower: Line, frame: Frame, scale: float) -> float:
