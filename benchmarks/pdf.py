@@ -1,7 +1,7 @@
 """How well real PDFs are translated, as poppler and PDFium see the results. Needs `pdftotext`.
 
 python -m benchmarks.pdf FILE... --to km --pairs ENGLISH KHMER    # a fake translator, which costs no time
-python -m benchmarks.pdf FILE... --to de --model t5-small
+python -m benchmarks.pdf FILE... --to de --model t5-small    # what the model gives back unchanged counts as left
 """
 
 import argparse
@@ -30,11 +30,10 @@ from tonle.text.units.unit import Unit, text_of
 from tonle.warning_list import WarningList
 
 _READERS = ("poppler", "PDFium", "pdfminer")
-_CLUSTER = 8  # characters. A judgement
+_SHORTEST_PART = 8  # characters of a paragraph on one page. A judgement: fewer are found anywhere
 _PAGES = re.compile(r"Pages? ([\d, -]+)")
-_NOT_TRANSLATED = re.compile(
-    r"(?<!form fields, were )not translated|stays as it is|does not fit"
-)  # of text on the page itself
+# The warnings that name text on the page itself.
+_NOT_TRANSLATED = re.compile(r"(?<!form fields, were )not translated|stays as it is|does not fit")
 _KHMER = re.compile(f"{khmer.LETTER}+")
 
 
@@ -122,7 +121,8 @@ def judge(source: Path, result: Path, warnings: list[str], fake: FakeTranslator 
     counts["lost"] = len(lost)
     if verbose and lost:
         print(f"  {source.name}: lost: {' '.join(lost)[:150]}")
-    return counts + judge_copies(result, fake.given, verbose)
+    counts.update(judge_copies(result, fake.given, verbose))
+    return counts
 
 
 def judge_copies(result: Path, given: list[str], verbose: bool) -> Counter[str]:
@@ -131,7 +131,7 @@ def judge_copies(result: Path, given: list[str], verbose: bool) -> Counter[str]:
         annotations = [each for page in pdf.pages for each in annotations_of(page)]
         notes = "".join(str(each.Contents) for each in annotations if each.get("/T") == "Tonle")
     wanted = Counter("".join(text.split()) for text in given if _KHMER.search(text) and text not in notes)
-    counts = Counter(translations=wanted.total())
+    counts: Counter[str] = Counter()
     for reader, copied in pdf_judges.copied_texts(result).items():
         if not copied and reader == "pdfminer":  # it fails on some faults that the source had too
             continue
@@ -149,8 +149,8 @@ def judge_copies(result: Path, given: list[str], verbose: bool) -> Counter[str]:
 def _is_parted(text: str, copied: str) -> bool:
     """Whether a text is there in two parts, as a paragraph is that goes on over a page."""
     length = bisect(range(len(text) + 1), False, key=lambda length: text[:length] not in copied) - 1
-    starts = range(length, max(length - _CLUSTER, 0), -1)  # what follows the first part may begin as the second does
-    return any(text[start:] in copied for start in starts)
+    ends = range(length, length - _SHORTEST_PART, -1)  # what follows the first part may begin as the second does
+    return min(length, len(text) - length) >= _SHORTEST_PART and any(text[end:] in copied for end in ends)
 
 
 def row(name: str, counts: Counter[str]) -> list[object]:
@@ -162,7 +162,7 @@ def row(name: str, counts: Counter[str]) -> list[object]:
         counts["pages"],
         share(counts["words"] - counts["left"], counts["words"]),
         share(counts["unnamed"], counts["words"]),
-        counts["lost"] if counts["translations"] else "-",
+        counts.get("lost", "-"),
         share(counts["clean"], counts["pages"]),
         *(share(counts[reader], counts[f"given to {reader}"]) for reader in _READERS),
         f"{counts['milliseconds'] / counts['pages'] / 1000:.3f}",

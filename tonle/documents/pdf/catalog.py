@@ -14,7 +14,13 @@ from tonle.text.scripts import has_words
 from tonle.text.units.unit import Translate, translate_text
 
 # What programs write when the author gave no title, such as "Microsoft Word - report.docx".
-_NO_TITLE = re.compile(r"\AMicrosoft \w+ - |\.[A-Za-z]{3,4}\Z|\A\S*[-_\d]\S*\Z|\A(?i:untitled)")
+_NO_TITLE = re.compile(
+    r"""\A(?: Microsoft\ \w++\ - | (?i:untitled) )
+      | \.[A-Za-z]{3,4}\Z                   # report.docx
+      | \A[A-Za-z]*+[-_0-9][!-~]*+\Z        # report_2024
+    """,
+    re.VERBOSE,
+)
 
 
 def translate_title(pdf: pikepdf.Pdf, translate: Translate) -> None:
@@ -22,10 +28,10 @@ def translate_title(pdf: pikepdf.Pdf, translate: Translate) -> None:
     translations: dict[str, str] = {}
 
     def translated(title: str) -> str:
+        if _NO_TITLE.search(title.strip()):
+            return title
         if title not in translations:
-            translations[title] = (
-                title if _NO_TITLE.search(title.strip()) else _translated(title, translate, "the title")
-            )
+            translations[title] = _translated(title, translate, "the title")
         return translations[title]
 
     info = dictionary_at(pdf.trailer, "/Info")

@@ -41,7 +41,7 @@ CASES = {
         text(32, 688, "2.") + text(50, 700, *OPENING, *ENDING),
         [WHOLE],
     ),
-    "a speck on a letter": (text(50, 700, "Old dogs") + "76 702 1.4 1.3 re f", ["Old dogs"]),
+    "a speck on a letter": (text(50, 700, "Old dogs") + "1.3 w 76 702.5 m 77.4 702.5 l S", ["Old dogs"]),
     "cells without rules": (
         text(50, 700, "Fruit") + text(90, 700, "Colour") + text(50, 688, "apple") + text(90, 688, "green"),
         ["Fruit", "Colour", "apple", "green"],

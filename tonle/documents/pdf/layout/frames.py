@@ -66,9 +66,8 @@ class Frames:
         picture = self._artwork.picture_under(core(box, size))
         if not picture or picture.box.grown(2 * size).contains(self._margins):
             return bounds
-        reach = (
-            size if len(block.lines) > 1 else _GROWTH_ON_PICTURE * box.width + size
-        )  # it may have wrapped for a reason
+        has_wrapped = len(block.lines) > 1  # perhaps to stay clear of what the picture shows
+        reach = size if has_wrapped else _GROWTH_ON_PICTURE * box.width + size
         return bounds.within(Box(box.left - reach, box.bottom - size, box.right + reach, box.top + size))
 
     def _room(self, block: Block) -> tuple[Box, Box]:

@@ -172,8 +172,7 @@ def _is_running_text(block: Block, following: Block) -> bool:
         is_long = len(block.lines) > 2
     if not is_long or first.box.left > following.box.left + 1 or _CAPTION.match(first.text):
         return False
-    is_last_line = len(following.lines) == 1
-    if is_last_line:
+    if len(following.lines) == 1:
         is_within = following.box.width < block.box.width or _has_measure_of(block, following)
         return is_within and ENDS_SENTENCE.search(first.text[-12:]) is not None
     return _has_measure_of(block, following)

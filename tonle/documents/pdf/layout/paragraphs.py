@@ -192,8 +192,8 @@ def _is_unfinished(upper: Line, line: Line, is_wide: bool) -> bool:
 
 def _starts_item(paragraph: list[Line], line: Line, reads_on: bool) -> bool:
     """Whether a line's marker is its own. The number of a table's row may stand beside the middle of its text."""
-    if not line.marker:
-        return False
+    if not line.marker or paragraph[0].marker:
+        return line.marker is not None
     is_in_line = abs(line.box.left - paragraph[-1].box.left) < line.look.size / 5
     is_row_number = line.marker.text[:1].isdigit() and line.first == paragraph[-1].last + 1
     return not (reads_on and is_in_line and is_row_number)

@@ -1,7 +1,8 @@
 """Sets paragraphs in frames. A document has one typesetter, so that each font is embedded once.
 
 typesetter = Typesetter(pdf, document)
-typeset = typesetter.draw(typesetter.fit(spans, frames), frames)  # append `typeset.operators` to the page's content
+layout = typesetter.fit(spans, frames)
+typeset = typesetter.draw(layout, frames)  # append `typeset.operators` to the page's content
 typesetter.add_fonts(page.Resources, typeset.fonts)
 typesetter.finish()  # once, before the file is saved
 """
