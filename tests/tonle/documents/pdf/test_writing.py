@@ -101,6 +101,14 @@ def test_no_translation_shrinks_below_the_typesetters_floor(tmp_path):
     assert min(sizes_in(result.path)) == pytest.approx(SMALLEST_SIZE)
 
 
+def test_a_stack_that_is_too_tall_for_its_row_is_flattened_and_stays_between_its_rules(tmp_path):
+    row = "45 597.5 200 8.5 re S " + text(50, 599.7, "Tight", size=8)
+    result = translated(tmp_path, row, lambda unit: ["ខ្ញុំឆ្នូតប៉ុស្តិ៍"])
+    assert (result.text(), result.warnings) == ("ខ្ញុំឆ្នូតប៉ុស្តិ៍", [])
+    _, bottom, _, top = result.box("ខ")
+    assert 597.5 < bottom < top < 606
+
+
 def test_a_tall_line_takes_what_its_neighbours_leave(tmp_path):
     lines = text(50, 700, "One dog.") + text(50, 689.5, "Two cats.") + text(50, 679, "Six hens.")
     result = translated(tmp_path, lines, lambda unit: ["ខ្ញុំឆ្នូតប៉ុស្តិ៍" if "cats" in unit[0] else "ការ"])

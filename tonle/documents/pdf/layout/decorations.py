@@ -33,7 +33,7 @@ def take_rules(line: Line, artwork: Artwork) -> None:
     for index in np.flatnonzero(artwork.is_horizontal & boxes.inside(zone.grown(size / 20))):
         rule = artwork.shapes[index]
         box = rule.box
-        if not rule.subpath or box.height > min(max(_THICKEST * size, 1.0), box.width / 2):
+        if not rule.subpath or box.height > min(max(_THICKEST * size, 1.0), box.width / 3):
             continue
         ends = [box._replace(right=box.left), box._replace(left=box.right)]
         if all((artwork.is_vertical & boxes.meeting(end.grown(1.0))).any() for end in ends):  # the border of a cell

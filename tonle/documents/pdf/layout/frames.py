@@ -24,7 +24,7 @@ _KEPT_SPACE = 0.8  # of the space under a paragraph
 _LINE_SPACING = 1.2
 _NEARBY = 8.0  # how far up and down the neighbours are that show how a line is aligned
 _GROWTH_ON_PICTURE = 0.35  # of a block's width. What a picture shows beside the text is not known
-_HAIR = 0.3  # points. The least that parts letters from a rule
+_HAIR = 0.3  # points, from a rule or other text. PDFium does not copy the second of two equal lines that touch
 
 
 class Frames:
@@ -199,9 +199,9 @@ def _bottoms(block: Block, artwork: Box, text: Box) -> tuple[float, float]:
     size = block.look.size
     # Some of the space between paragraphs stays, so that they can still be told apart.
     tails = _HEADROOM * size if len(block.lines) < 3 else 0.0  # a few lines cannot shrink to make room for them
-    space = min(max(bottom - text.bottom - tails, 0.0) * _KEPT_SPACE, size)
+    space = min(max((bottom - text.bottom - tails) * _KEPT_SPACE, _HAIR), size)
     clearance = min(max((bottom - artwork.bottom) / 3, _HAIR), _CLEARANCE * size)
-    lowest = min(bottom, max(artwork.bottom + _HAIR, text.bottom))
+    lowest = min(bottom, max(artwork.bottom, text.bottom) + _HAIR)
     if block.continuation:  # its next frame should not be left empty
         return max(lowest, bottom - size / 2), lowest
     return min(bottom, max(artwork.bottom + clearance, text.bottom + space)), lowest

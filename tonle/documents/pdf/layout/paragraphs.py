@@ -126,7 +126,9 @@ class Paragraphs:
             return False
         if LIST_ITEM.match(line.text) and (ends_sentence or LIST_ITEM.match(paragraph[0].text)):
             return False
-        if _changes_style(upper, line) and not (reads_on and is_wide and not line.look.monospaced):
+        is_link = line.glyphs[len(line.glyphs) // 2].link is not None
+        may_change_style = is_wide and not line.look.monospaced and (reads_on or (is_link and not ends_sentence))
+        if _changes_style(upper, line) and not may_change_style:
             return False
         if not is_wide and starts_in_lower_case(paragraph[0]) and len(paragraph) == 1 and not is_unfinished:
             reads_on = False  # a column of words in lower case

@@ -17,7 +17,7 @@ _SMALLER_SHARE = 0.2  # of the lines of one kind, which may be smaller than the 
 _SCALE_STEP = 0.025  # by which a paragraph may stay larger than others of its kind, without standing out
 _LEAST_SHARED_SCALE = 0.8  # no paragraph shrinks further only to match others
 _TIGHT_SCALE = 0.76  # rather than shrink below this, a paragraph takes the space that parts it from its neighbours
-_CONDENSED = 0.85  # of their width, for letters that would otherwise be cut off
+_SQUEEZES = ((0.85, 1.0), (1.0, 0.85))  # of the width or the height, for letters that would otherwise be cut off
 _CLEARANCE = 0.3  # points
 
 
@@ -77,20 +77,34 @@ def fit_paragraphs(
     for paragraph in sorted(tight, key=lambda paragraph: not layouts[paragraph].rest):
         for block in paragraph.blocks:
             spaces[block.page].grow(block)
-        layouts[paragraph] = typesetter.fit(paragraph.spans, frames_of(paragraph), _LEAST_SHARED_SCALE)
-        if layouts[paragraph].rest:
-            for block in paragraph.blocks:
-                _condense(block)
-            layouts[paragraph] = typesetter.fit(paragraph.spans, frames_of(paragraph), _LEAST_SHARED_SCALE)
-        _note_filled(paragraph, layouts[paragraph], spaces)
+        layout = typesetter.fit(paragraph.spans, frames_of(paragraph), _LEAST_SHARED_SCALE)
+        _note_filled(paragraph, layout, spaces)
+        squeezed = _fit_squeezed(paragraph, typesetter) if layout.rest else None
+        layouts[paragraph] = squeezed or layout
     return layouts
 
 
-def _condense(block: Block) -> None:
-    frame = block.frame
-    assert frame
-    matrix = multiply((_CONDENSED, 0.0, 0.0, 1.0, 0.0, 0.0), frame.matrix)
-    block.frame = replace(frame, matrix=matrix, width=frame.width / _CONDENSED, indent=frame.indent / _CONDENSED)
+def _fit_squeezed(paragraph: Paragraph, typesetter: Typesetter) -> Layout | None:
+    """Give a paragraph frames that make its letters narrower, or else flatter, if it then fits."""
+    for across, up in _SQUEEZES:
+        frames = [_squeezed(frame, across, up) for frame in frames_of(paragraph)]
+        layout = typesetter.fit(paragraph.spans, frames, _LEAST_SHARED_SCALE)
+        if not layout.rest:
+            for block, frame in zip(paragraph.blocks, frames, strict=True):
+                block.frame = frame
+            return layout
+    return None
+
+
+def _squeezed(frame: Frame, across: float, up: float) -> Frame:
+    return replace(
+        frame,
+        matrix=multiply((across, 0.0, 0.0, up, 0.0, 0.0), frame.matrix),
+        width=frame.width / across,
+        indent=frame.indent / across,
+        height=frame.height / up,
+        first_baseline=frame.first_baseline / up,
+    )
 
 
 def frames_of(paragraph: Paragraph) -> list[Frame]:

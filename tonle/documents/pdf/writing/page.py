@@ -100,11 +100,10 @@ class PageWriter:
                     openings.append(b"/Span <</MCID %d>> BDC" % number)
         return openings
 
-    def moved(self, kept: Kept, origin: Point, scale: float = 1.0, condensing: float = 1.0) -> bytes:
-        """Operators that draw some of the old glyphs again, starting at a point of the page."""
+    def moved(self, kept: Kept, origin: Point, across: float = 1.0, up: float = 1.0) -> bytes:
+        """Operators that draw some of the old glyphs again, starting at a point of the page, at two scales."""
         line = kept.line
-        across = scale * condensing
-        to_origin = (across, 0.0, 0.0, scale, -kept.left * across, -line.baseline * scale)
+        to_origin = (across, 0.0, 0.0, up, -kept.left * across, -line.baseline * up)
         move = multiply(to_origin, (*rotation(line.look.angle)[:4], *origin))
         operators = [self._shown(drawn, move) for glyph in kept.glyphs for drawn in glyph.drawn]
         span = Box(kept.left, line.box.bottom, kept.right, line.box.top).grown(line.look.size / 2)

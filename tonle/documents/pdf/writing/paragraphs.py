@@ -58,7 +58,6 @@ def _follow(paragraph: Paragraph, place: Place, scale: float, writer: PageWriter
     """Bring what belongs to a span to where it was set: its link, its old glyphs, its highlight and its strike."""
     source = paragraph.sources[place.id]
     formatting = source.formatting if isinstance(source, Kept) else source
-    frame = frames_of(paragraph)[place.frame]
     angle = paragraph.blocks[place.frame].look.angle
     width = Box(*place.box).transformed(rotation(-angle)).width
 
@@ -71,7 +70,10 @@ def _follow(paragraph: Paragraph, place: Place, scale: float, writer: PageWriter
     if formatting.highlight:
         drawing[0] = band(_HIGHLIGHT, formatting.highlight) + b"\n" + drawing[0]
     if isinstance(source, Kept):
-        drawing[place.part] += writer.moved(source, place.origin, scale, math.hypot(*frame.matrix[:2]))
+        matrix = frames_of(paragraph)[place.frame].matrix
+        across = scale * math.hypot(*matrix[:2])
+        up = scale * math.hypot(*matrix[2:4])
+        drawing[place.part] += writer.moved(source, place.origin, across, up)
     elif formatting.struck:
         drawing.append(band(_STRIKE, formatting.style.colour))
 
