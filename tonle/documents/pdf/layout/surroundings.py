@@ -81,12 +81,28 @@ class Artwork:
         indexes = np.flatnonzero(self._is_area & self.boxes.containing(box))
         return self.shapes[indexes[-1]] if len(indexes) else None
 
+    def picture_under(self, box: Box) -> Shape | None:
+        """A picture that shows under some or all of a box."""
+        for index in np.flatnonzero(self._is_area & self.boxes.meeting(box))[::-1]:
+            shape = self.shapes[int(index)]
+            if shape.kind == "picture" and shape.box.height > box.height:
+                return shape
+            if shape.box.contains(box):
+                break
+        return None
+
     def is_ruled_between(self, upper: Box, lower: Box) -> bool:
         left = max(upper.left, lower.left)
         right = min(upper.right, lower.right)
         middle = (left + right) / 2
         between = Box(middle - 1, lower.centre[1], middle + 1, upper.centre[1])
         return bool((self.is_horizontal & self.boxes.meeting(between)).any())
+
+    def is_in_cell(self, box: Box) -> bool:
+        """Whether there is a rule on each side of a box."""
+        boxes = self.boxes
+        level = self.is_vertical & (boxes.bottom < box.top) & (boxes.top > box.bottom)
+        return bool((level & (boxes.right < box.centre[0])).any() and (level & (boxes.left > box.centre[0])).any())
 
 
 def core(box: Box, size: float) -> Box:
