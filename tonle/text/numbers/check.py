@@ -15,6 +15,7 @@ from tonle.text.numbers.swaps import has_swap
 from tonle.text.numbers.words import is_known, scale_at
 
 _DIGIT = re.compile(r"\d")
+_THREE_PARTS = re.compile(r"(?<!\d)\d{1,4}(?P<first>[./-]{1,2})\d{1,2}(?P<second>[./-]{1,2})\d{1,4}(?!\d)")
 _OFTEN_SPELLED_OUT = range(13)  # A judgement: writers commonly spell out the numbers up to twelve.
 # A translator may convert these, and the source's number before the new unit would be false.
 _UNIT_TO_CONVERT = re.compile(r"[ -]?(?:mile|mph|f[eo]+t|ft|inch|yard|pound|lb|ounce|gallon|acre|°|degree|[ap]\.?m\b)")
@@ -94,7 +95,7 @@ def _has_plain_copy(sides: Sides) -> bool:
 def _repair(sides: Sides) -> list[Edit] | None:
     """The repair of the numbers that are written in digits."""
     comparison = _compare(sides)
-    if comparison is None:
+    if comparison is None or _has_garbled_date(sides):
         return None
     right, wrong = comparison
     if has_swap(right + wrong, sides, on_suspicion=True):
@@ -110,6 +111,16 @@ def _repair(sides: Sides) -> list[Edit] | None:
         text = for_target(number, sides.source, sides.source_language, sides.target_language)
         edits.append(Edit(other.start, other.end, text))
     return edits
+
+
+def _has_garbled_date(sides: Sides) -> bool:
+    """Whether a date has come back with two kinds of separator, as 12./15/2019 for 12/15/2019."""
+    dates = [date[0] for date in _THREE_PARTS.finditer(sides.source) if date["first"] == date["second"]]
+    parts = [sorted(re.findall(r"\d+", date)) for date in dates]
+    return any(
+        date["first"] != date["second"] and sorted(re.findall(r"\d+", date[0])) in parts
+        for date in _THREE_PARTS.finditer(sides.output)
+    )
 
 
 def _with_loose_scales(sides: Sides, edits: list[Edit] | None) -> list[Edit] | None:

@@ -126,3 +126,10 @@ def test_edits_are_in_order_and_a_copy_needs_none(source, translation, language,
     edits = repair_numbers(source, translation, language, target) or []
     positions = [position for edit in edits for position in edit[:2]]
     assert positions == sorted(positions)
+
+
+@pytest.mark.parametrize(
+    ("written", "edits"), [("12./15/2019", None), ("15.12/2019", None), ("15.12.2019", []), ("12/15/2019", [])]
+)
+def test_a_date_has_one_kind_of_separator(written, edits):
+    assert repair_numbers("Due date: 12/15/2019", f"Termin: {written}", "en", "de") == edits
