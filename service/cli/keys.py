@@ -3,16 +3,21 @@
 import sys
 from pathlib import Path
 
-from tonle.storage.data_folder import open_data_folder
-from tonle.storage.keys import Key, Keys
+from tonle.storage.data_folder import names_in, open_data_folder
+from tonle.storage.keys import ANYONE, Key, Keys, owners_for
+
+_STORED = ("jobs", "glossaries", "memories")
 
 
 def add(data: Path, name: str, rate: int | None, characters: int | None, first: bool) -> None:
     """Add a key and print its secret. With `first`, only if there is no key yet."""
-    keys = Keys(open_data_folder(data))
+    data = open_data_folder(data)
+    keys = Keys(data)
     if first and keys.exist():
         return
     key, secret = keys.add(name, rate, characters)
+    if ANYONE.id in owners_for(data, key.id) and any(names_in(data / kind) for kind in _STORED):
+        print("It is the first key, so it has the jobs, glossaries and memories from before it.", file=sys.stderr)
     print(f"Added the key {key.name}. It is shown only this once:", file=sys.stderr)
     print(secret)
 

@@ -16,6 +16,7 @@ from service.http.compatible.deepl.repeats import RepeatHandling
 from service.http.gateway import AnyRequest, Gateway, require_key
 from service.http.middleware import RequestMiddleware
 from service.http.routes import callbacks, catalog, glossaries, health, jobs, memories, segments, translate, xliff
+from service.http.routes.previews import router as previews_router
 from service.http.web.routes import handlers as pages
 
 
@@ -36,6 +37,7 @@ def create_app(
             translate.translate,
             translate.detect,
             jobs.router(document_limits.max_upload_bytes),
+            previews_router(document_limits.max_upload_bytes),
             segments.router,
             xliff.router(document_limits.max_loaded_bytes),
             callbacks.secret,

@@ -75,12 +75,13 @@ class Gateway:
         detached: bool = False,
         by_sentence: bool = False,
         memory_id: str | None = None,
+        prepaid: int = 0,
     ) -> TimedTranslations:
         """Translate for a caller. The work is dropped when the caller hangs up, unless it is `detached`."""
         started = time.perf_counter()
         self._check_count(texts)
         options.check(self.limits)
-        characters = sum(map(len, texts))
+        characters = sum(map(len, texts)) - prepaid
         with self._admitted(request, texts):
             async with self._charged(request.user, characters), self._deadline(request, detached):
                 if isinstance(glossary, str):
@@ -90,7 +91,7 @@ class Gateway:
                 memory = await self.jobs.checked_memory(owner, memory_id, options) if memory_id else None
                 new_pipeline = partial(Pipeline, self.catalog, options, glossary, self._cache, owner, memory=memory)
                 translations, inference = await _translate(new_pipeline, texts, rewrite, by_sentence)
-        if unpaid := characters - sum(map(billed_characters, texts, translations)):
+        if unpaid := characters - min(sum(map(billed_characters, texts, translations)), characters):
             await self._refund(request.user, unpaid)
         queue = max(time.perf_counter() - started - inference, 0)
         timing = f"queue;dur={queue * 1000:.1f}, inference;dur={inference * 1000:.1f}"

@@ -64,6 +64,7 @@ class Document:
     warnings: WarningList = field(default_factory=WarningList)
     chosen_columns: list[str] = field(default_factory=list)  # those that the format translates, to tell the user
     sampled_values: dict[str, int] = field(default_factory=dict)  # how many, for each of a table's columns
+    column_examples: dict[str, list[str]] | None = None  # for a preview: some values of each column, by its name
     confidences: Confidences = field(default_factory=Confidences)
 
     def warn(self, warning: str, code: WarningCode = "part_not_translated") -> None:

@@ -1,6 +1,7 @@
 """Which row of a glossary's table is the header, and which columns hold the terms and their translations."""
 
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from tonle.documents.tables.headings import (
@@ -14,7 +15,8 @@ from tonle.documents.tables.headings import (
     normal_code,
 )
 from tonle.errors import BadRequest
-from tonle.languages import base_code
+from tonle.languages import base_code, language_name
+from tonle.text.language.language_codes import synonyms
 
 GlossaryRow = tuple[int, list[str]]  # the row's number as a spreadsheet shows it, and its cells
 
@@ -22,7 +24,7 @@ GlossaryRow = tuple[int, list[str]]  # the row's number as a spreadsheet shows i
 HEADER_ROWS = 12
 _MOST_TITLE_ROWS = 2
 
-_NAME_THE_COLUMNS = "Name the two to use with `columns`, the terms first."
+_NAME_THE_COLUMNS = "Name the two with `source_column` and `target_column`."
 
 
 class GlossaryHeader(NamedTuple):
@@ -61,12 +63,30 @@ def find_header(
         if header:
             return header
         _, cells = rows[first]
-        raise _unclear(cells, f"Set `columns` to two of these, not {term_heading!r} and {translation_heading!r}.")
+        raise _unclear(cells, f"It has no {term_heading!r} and {translation_heading!r}. {_NAME_THE_COLUMNS}")
 
     header = header or _infer_header(rows, first, terms, translations)
     if has_role(cell_at(header.cells, header.term_column), SOURCE_ROLE):
         return _orient(header, rows, source, target)
     return header
+
+
+def two_languages(rows: list[GlossaryRow]) -> tuple[str, str] | tuple[None, None]:
+    """The languages of a header that has just two, from left to right, unless it says which is the source."""
+    with suppress(BadRequest):
+        if find_header(rows, 0, None, None, None).cells:
+            return None, None
+    for _, cells in rows[: _MOST_TITLE_ROWS + 1]:
+        codes = _languages_in(cells)
+        if len(codes) == 2 and codes[0] not in synonyms(codes[1]):
+            return codes[0], codes[1]
+    return None, None
+
+
+def _languages_in(cells: list[str]) -> list[str]:
+    """The languages that head a row's cells. "No" more likely heads row numbers than Norwegian."""
+    codes = [language_in(cell) for cell in cells if cell.lower() != "no"]
+    return [code for code in codes if code]
 
 
 def _header_naming_both(
@@ -118,10 +138,17 @@ def _infer_header(
     if terms.language is None and len(translation_columns) == 1 and len(others) == 1:
         return GlossaryHeader(number, cells, others.pop(), translation_columns[0])
 
-    wanted = f"{terms.language or 'source'!r} and {translations.language or 'target'!r}"
-    raise _unclear(
-        cells, f"Give the glossary's source and target languages, or head two columns {wanted}. {_NAME_THE_COLUMNS}"
-    )
+    raise _unclear(cells, _advice(_languages_in(cells), terms.language, translations.language))
+
+
+def _advice(headed: list[str], *wanted: str | None) -> str:
+    """What to do about unclear columns. It is never to head one with a language that it is not in."""
+    if len(headed) < 2:
+        return "Head each with its own language. Or name the two with `source_column` and `target_column`."
+    names = ", ".join(map(language_name, headed))
+    lacking = [language_name(base_code(code)) for code in wanted if code and base_code(code) not in headed]
+    cause = f"It has {names}, and no {' or '.join(lacking)}." if lacking else f"It has {names}."
+    return f"{cause} Give `source` and `target` from among those."
 
 
 def _used_columns(rows: list[GlossaryRow]) -> list[int]:

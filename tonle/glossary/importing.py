@@ -1,11 +1,14 @@
-"""A glossary's terms, read from CSV or TSV."""
+"""A glossary's terms, read from the rows of a table."""
 
 import io
+from typing import NamedTuple
 
 from tonle.documents.io.delimited import MAX_COLUMNS, records, sniff
+from tonle.documents.tables.headings import language_in
 from tonle.errors import BadRequest
 from tonle.glossary.entries import EntryCollector, Terms, entry_fault
-from tonle.glossary.header import HEADER_ROWS, GlossaryHeader, GlossaryRow, cell_at, find_header
+from tonle.glossary.header import HEADER_ROWS, GlossaryHeader, GlossaryRow, cell_at, find_header, two_languages
+from tonle.glossary.plausibility import check_is_glossary
 from tonle.glossary.spelling import spell_term
 from tonle.tasks import interruptible
 from tonle.warning_list import WarningList
@@ -14,11 +17,23 @@ from tonle.warning_list import WarningList
 _WARNINGS_IN_REFUSAL = 3
 
 
-def read_terms(text: str, source: str | None, target: str | None, columns: tuple[str, str] | None = None) -> Terms:
-    """Read a table's terms, with a warning for each row that is skipped.
+class TermTable(NamedTuple):
+    """A table's terms, with the languages that were given or that its header names."""
 
-    `columns` are the headers of the terms and of the translations. Without them, the languages choose the columns.
-    """
+    entries: dict[str, str]
+    warnings: list[str]
+    source: str | None
+    target: str | None
+    has_header: bool
+
+
+def read_terms(text: str, source: str | None, target: str | None, columns: tuple[str, str] | None = None) -> Terms:
+    """The terms of a text file, without its languages."""
+    table = read_text(text, source, target, columns)
+    return Terms(table.entries, table.warnings)
+
+
+def read_text(text: str, source: str | None, target: str | None, columns: tuple[str, str] | None) -> TermTable:
     text = text.removeprefix("\ufeff")
     layout = sniff(text)
     rows = _read_rows(text, layout.delimiter)
@@ -27,9 +42,35 @@ def read_terms(text: str, source: str | None, target: str | None, columns: tuple
             "The glossary needs a column of terms and a column of translations, "
             "separated by commas, semicolons, tabs or pipes."
         )
-    header = find_header(rows, layout.preamble, source, target, columns)
-    entries, warnings = _collect_entries(rows, header)
-    return Terms(entries, warnings + _warnings_above_header(rows, header))
+    return read_table(rows, layout.preamble, source, target, columns, is_delimited=True)
+
+
+def read_table(
+    rows: list[GlossaryRow],
+    preamble: int,
+    source: str | None,
+    target: str | None,
+    columns: tuple[str, str] | None,
+    is_delimited: bool,
+) -> TermTable:
+    """Read a table's terms, with a warning for each row that is skipped. The first `preamble` rows are titles.
+
+    `columns` are the headers of the terms and of the translations. Without them, the languages choose the columns.
+    """
+    rows = [(number, list(map(_unwrap, cells))) for number, cells in interruptible(rows)]
+    if not (source or target or columns):
+        source, target = two_languages([row for row in rows[: preamble + HEADER_ROWS] if row[0] > preamble] or rows)
+    header = find_header(rows, preamble, source, target, columns)
+    entries, warnings = _collect_entries(rows, header, is_delimited)
+    if not header.cells:
+        check_is_glossary(entries)
+    return TermTable(
+        entries,
+        warnings + _warnings_above_header(rows, header),
+        source or language_in(cell_at(header.cells, header.term_column)),
+        target or language_in(cell_at(header.cells, header.translation_column)),
+        has_header=bool(header.cells),
+    )
 
 
 def _read_rows(text: str, delimiter: str) -> list[GlossaryRow]:
@@ -38,7 +79,7 @@ def _read_rows(text: str, delimiter: str) -> list[GlossaryRow]:
     for number, record in enumerate(interruptible(records(io.StringIO(text, newline=""), delimiter)), 1):
         if len(record) > MAX_COLUMNS:
             raise BadRequest(f"Row {number} has more than {MAX_COLUMNS} cells. Give each term a row of its own.")
-        cells = [_unwrap(cell) for cell in record]
+        cells = [cell.strip() for cell in record]
         if any(cells) and not cells[0].lower().startswith("sep="):
             rows.append((number, cells))
     return rows
@@ -50,7 +91,7 @@ def _unwrap(cell: str) -> str:
     return " ".join(filter(None, lines))
 
 
-def _collect_entries(rows: list[GlossaryRow], header: GlossaryHeader) -> Terms:
+def _collect_entries(rows: list[GlossaryRow], header: GlossaryHeader, is_delimited: bool) -> Terms:
     """The entries below the header. A faulty row is skipped, and so is a later translation of the same term."""
     collector = EntryCollector(key=spell_term)
     warnings = WarningList(summary="{count} more rows were skipped.")
@@ -60,7 +101,7 @@ def _collect_entries(rows: list[GlossaryRow], header: GlossaryHeader) -> Terms:
         term = cell_at(cells, header.term_column)
         translation = cell_at(cells, header.translation_column)
         cause = entry_fault(term, translation)
-        if header.cells and any(cells[len(header.cells) :]):
+        if is_delimited and header.cells and any(cells[len(header.cells) :]):
             cause = "it has more cells than the header. Put quotation marks around a cell that holds the delimiter"
         if cause:
             warnings.add(f"Row {number} was skipped: {cause}.")

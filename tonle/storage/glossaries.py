@@ -15,6 +15,7 @@ from tonle.glossary.matching import Glossary, forget_deleted, stored_glossary
 from tonle.languages import base_code
 from tonle.settings import MB
 from tonle.storage.data_folder import is_id, write_once
+from tonle.storage.keys import paths_for
 
 # What one owner may store. Judgements: a glossary for each client and language, or sixteen of the largest uploads.
 MOST_GLOSSARIES = 1000
@@ -70,9 +71,10 @@ class Glossaries:
     def all(self) -> list[GlossaryInfo]:
         """Every glossary, the oldest first. A damaged one is listed with a warning, so that it can be deleted."""
         found = []
-        for path in self._folder.glob("*.jsonl"):
-            with suppress(NotFound, FileNotFoundError):
-                found.append(self._listed(path))
+        for folder in paths_for(self._folder):
+            for path in folder.glob("*.jsonl"):
+                with suppress(NotFound, FileNotFoundError):
+                    found.append(self._listed(path))
         return sorted(found, key=lambda info: info.created_at.timestamp())
 
     def info(self, id: str) -> GlossaryInfo:
@@ -136,10 +138,12 @@ class Glossaries:
             ) from error
 
     def _path(self, id: str) -> Path:
-        path = self._folder / f"{id}.jsonl"
-        if not (is_id(id) and path.exists()):
-            raise _not_found(id)
-        return path
+        if is_id(id):
+            for folder in paths_for(self._folder):
+                path = folder / f"{id}.jsonl"
+                if path.exists():
+                    return path
+        raise _not_found(id)
 
 
 def _not_found(id: str) -> NotFound:

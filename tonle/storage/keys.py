@@ -4,6 +4,7 @@ import hashlib
 import os
 import secrets
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,6 +16,7 @@ from tonle.storage.data_folder import private_folder, read_json, sync_folder, wr
 
 # The folder is read again after this long, since its time can be too coarse to show two changes in a row.
 _FRESH_SECONDS = 1.0
+_FIRST = "first"  # the file with the id of the key that has what was stored without one
 
 
 class Key(msgspec.Struct, kw_only=True):
@@ -28,6 +30,24 @@ class Key(msgspec.Struct, kw_only=True):
 
 
 ANYONE = Key(id="anyone", name="anyone", hash="", created_at=datetime.min)  # the caller where there are no keys
+
+
+def owners_for(data: Path, owner: str) -> tuple[str, ...]:
+    """Whose things a caller may use: its own, and for the folder's first key also those stored without a key.
+
+    Nothing is moved, so jobs that are running go on, and a server with --no-auth loses nothing and gains nothing.
+    """
+    with suppress(FileNotFoundError):
+        if (data / "keys" / _FIRST).read_text("latin-1") == owner:
+            return owner, ANYONE.id
+    return (owner,)
+
+
+def paths_for(own: Path) -> Iterator[Path]:
+    """An owner's path, such as glossaries/OWNER, and only if that is not enough, any other that it may use."""
+    yield own
+    for owner in owners_for(own.parents[1], own.name)[1:]:
+        yield own.with_name(owner)
 
 
 class Keys:
@@ -44,6 +64,7 @@ class Keys:
         """Make a key, and return it with its secret, which is not stored."""
         if name and any(key.name == name and not key.revoked for key in self.all()):
             raise BadRequest(f"There is already a key named {name!r}. Choose another name, or revoke that one.")
+        is_first = not self.exist() and not any(self._folder.glob("*.revoked"))
         id = secrets.token_hex(6)
         secret = f"tonle_{id}_{secrets.token_hex(24)}"
         key = Key(
@@ -55,6 +76,8 @@ class Keys:
             characters_a_day=characters_a_day,
         )
         write_once(self._folder / f"{id}.json", msgspec.json.encode(key))
+        if is_first:
+            write_once(self._folder / _FIRST, id.encode())  # of two that are added at once, one gets it
         self._folder_time = 0  # so that it is read again
         return key, secret
 

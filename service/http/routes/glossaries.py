@@ -6,25 +6,23 @@ from litestar import Router, delete, get, post
 from msgspec import Meta, Struct
 from msgspec.structs import asdict
 
-from service.http.bodies import Form, read_form
+from service.http.bodies import Upload, read_form
+from service.http.children import ask_child, table_of_pairs
 from service.http.gateway import AnyRequest, gateway_of
 from service.http.openapi import documented, form_operation
-from tonle.encoding import STATE_ENCODING, decode
-from tonle.errors import BadRequest
-from tonle.glossary.importing import read_terms
+from tonle.errors import BadRequest, Unreadable
+from tonle.glossary.uploads import MOST_BYTES, GlossaryRequest, UploadedGlossary
 from tonle.options import Language
-from tonle.settings import MB
 from tonle.storage.glossaries import Glossaries, GlossaryInfo
 
-_ERRORS = documented(400, 404, 413, 429)
-# A judgement: it bounds a file that is read whole into memory.
-_MAX_UPLOAD_BYTES = 16 * MB
+_ERRORS = documented(400, 404, 413, 429, 503)
 
 
 class NewGlossary(Struct, forbid_unknown_fields=True):
     name: Annotated[str, Meta(max_length=200)] = ""
     source: Language | None = None
     target: Language | None = None
+    prefer_headers: Annotated[bool, Meta(description="Take the file's own languages, if it lacks those given")] = False
     source_column: Annotated[str, Meta(description="The header of the terms, if it is not plain which")] | None = None
     target_column: str | None = None
     encoding: Annotated[str, Meta(description="The file's encoding, such as windows-1250, if it is not UTF-8")] = ""
@@ -41,34 +39,32 @@ class GlossaryDetail(GlossaryInfo):
 
 @post(
     responses=_ERRORS,
-    summary="Store a glossary from CSV, TSV or JSON",
+    summary="Store a glossary from CSV, TSV, a workbook or JSON",
     operation_class=form_operation(NewGlossary, "file", json=True),
-    request_max_body_size=_MAX_UPLOAD_BYTES,
+    request_max_body_size=MOST_BYTES,
 )
 async def add_glossary(request: AnyRequest) -> GlossaryInfo:
     gateway = gateway_of(request)
     await gateway.usage.count_request(request.user)
+    add = gateway.glossaries(request).add
     async with read_form(request) as form:
-        return await gateway.glossary_work(request, _add, gateway.glossaries(request), form)
+        new = await gateway.glossary_work(request, form.parse, NewGlossary)
+        if new.entries is not None:
+            return await gateway.glossary_work(request, add, new.name, new.source, new.target, new.entries, [])
+        file = form.file()
+        read = await _read_file(request, file, new)
+    name = new.name or file.name
+    return await gateway.glossary_work(request, add, name, read.source, read.target, read.entries, read.warnings)
 
 
-def _add(glossaries: Glossaries, form: Form) -> GlossaryInfo:
-    new = form.parse(NewGlossary)
-    if new.entries is not None:
-        return glossaries.add(new.name, new.source, new.target, new.entries, [])
-    columns = _chosen_columns(new)
-    file = form.file()
-    text = decode(file.path.read_bytes(), file.name, new.encoding, STATE_ENCODING)
-    terms = read_terms(text, new.source, new.target, columns)
-    return glossaries.add(new.name or file.name, new.source, new.target, terms.entries, terms.warnings)
-
-
-def _chosen_columns(new: NewGlossary) -> tuple[str, str] | None:
-    if new.source_column and new.target_column:
-        return new.source_column, new.target_column
-    if new.source_column or new.target_column:
-        raise BadRequest("Give both source_column and target_column, or neither.")
-    return None
+async def _read_file(request: AnyRequest, file: Upload, new: NewGlossary) -> UploadedGlossary:
+    document = table_of_pairs(request, file, new.source_column, new.target_column, new.encoding)
+    source = None if new.source == "auto" else new.source
+    asked = GlossaryRequest(document, source, new.target, new.prefer_headers)
+    try:
+        return await ask_child(request, "tonle.memory.files.glossary", asked, UploadedGlossary, file.name)
+    except Unreadable as error:  # a faulty glossary has one status, however it is sent
+        raise BadRequest(str(error)) from None
 
 
 @get(responses=_ERRORS, summary="List the glossaries", sync_to_thread=True)

@@ -10,6 +10,7 @@ from msgspec import UNSET, Meta, Struct
 from service.http.bodies import FORM_OVERHEAD_BYTES, decode_json, read_form
 from service.http.gateway import AnyRequest, gateway_of, owner_of
 from service.http.openapi import documented, form_operation
+from service.http.routes.previews import sent_or_held
 from tonle.charsets import stated_codec
 from tonle.documents.conversions import conversion_for
 from tonle.documents.formats import format_of
@@ -18,9 +19,11 @@ from tonle.glossary.entries import check_lengths
 from tonle.glossary.matching import compile_glossary
 from tonle.options import Options
 from tonle.storage.jobs.records import JobInfo, Record
+from tonle.storage.jobs.store import BY_CONTENT
 from tonle.tasks import lane
 
 _ERRORS = documented(400, 404, 409, 413, 422, 429, 503, 507)
+_BY_CONTENT_KEY = "by-content"  # the Idempotency-Key of a caller who sends the same file twice only by accident
 
 
 class NewJob(Options, kw_only=True):
@@ -41,6 +44,7 @@ class NewJob(Options, kw_only=True):
     output_format: Annotated[str, Meta(description="For a PDF: docx gives an editable Word file instead")] = ""
     format: Annotated[str, Meta(description="The file's type, such as html, if its name does not say")] = ""
     callback_url: Annotated[str, Meta(description="Is sent a signed message when the job ends")] = ""
+    upload: Annotated[str, Meta(description="A preview's `upload`, instead of the file")] = ""
 
 
 class JobList(Struct):
@@ -62,7 +66,7 @@ async def add_job(
         await gateway.jobs.check_room(owner_of(request))
     async with read_form(request) as form:
         new = form.parse(NewJob)
-        file = form.file()
+        file = await sent_or_held(request, form, new.upload)
         new.check(gateway.limits)
         if new.alternatives:
             raise BadRequest("A document has room for one translation. Leave `alternatives` out.")
@@ -87,7 +91,7 @@ async def add_job(
             callback_url=new.callback_url or UNSET,
         )
         previous = form.files["previous"].path if "previous" in form.files else None
-        info = await gateway.jobs.submit(record, file.path, previous, key)
+        info = await gateway.jobs.submit(record, file.path, previous, BY_CONTENT if key == _BY_CONTENT_KEY else key)
     return Response(info, status_code=202, headers={"Location": f"/v1/jobs/{info.id}"})
 
 

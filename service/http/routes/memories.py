@@ -13,25 +13,23 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict
 
 from service.http.bodies import FORM_OVERHEAD_BYTES, Form, Upload, read_form
+from service.http.children import ask_child, table_of_pairs
 from service.http.downloads import download_headers
-from service.http.gateway import AnyRequest, departure, gateway_of, owner_of
+from service.http.gateway import AnyRequest, gateway_of, owner_of
 from service.http.openapi import documented, form_operation
-from tonle.charsets import stated_codec
 from tonle.documents.document import Document
-from tonle.documents.sandbox.parent import Crash, open_sandbox
-from tonle.errors import BadRequest, Unavailable
+from tonle.errors import BadRequest
 from tonle.memory.entry import Entry
 from tonle.memory.files.pairs import Languages, Pair, Side, is_same_language
 from tonle.options import Language
 from tonle.storage.memories.reports import Imported, ImportReport, ImportRequest
 from tonle.storage.memories.room import check_room
 from tonle.storage.memories.store import Memories, Memory, MemoryInfo, make_memory
-from tonle.tasks import first_of, in_thread, lane
+from tonle.tasks import in_thread
 from tonle.text.masking.protection import BLANK
 from tonle.text.units.unit import Unit
 
 _ERRORS = documented(400, 404, 413, 422, 429, 503, 507)
-_IMPORTS_A_KEY = 2  # at once in one process. A judgement: each takes a core, and the others wait their turn
 _UNMARKED_TAGS = {"object": BLANK, "break": "\n"}  # how a listing shows a tag whose markup is not known
 
 
@@ -159,27 +157,11 @@ def _file_of(form: Form, new: NewEntries) -> Upload | None:
 
 
 def _document(request: AnyRequest, file: Upload, new: NewEntries) -> Document:
-    columns = [column for column in (new.source_column, new.target_column) if column]
-    if len(columns) == 1:
-        raise BadRequest("Give both source_column and target_column, or neither.")
-    if new.encoding:
-        stated_codec(new.encoding)  # refuses an unknown one
-    limits = gateway_of(request).jobs.store.limits
-    return Document(file.path, file.name, "", columns=columns, encoding=new.encoding or None, limits=limits)
+    return table_of_pairs(request, file, new.source_column, new.target_column, new.encoding)
 
 
 async def _import_file(request: AnyRequest, asked: ImportRequest) -> Imported:
-    """Have a child import a file. It is killed if the caller hangs up, or the server stops."""
-
-    async def run() -> Imported:
-        async with lane("memory imports", _IMPORTS_A_KEY), open_sandbox(package="tonle.storage.memories") as child:
-            return await child.ask(asked, Imported)
-
-    try:
-        imported: Imported = await first_of(run(), departure(request), gateway_of(request).end_of_grace())
-    except Crash as crash:
-        raise Unavailable(f"{asked.document.name} was not imported: {crash}. Send it again, or split it.") from None
-    return imported
+    return await ask_child(request, "tonle.storage.memories.child", asked, Imported, asked.document.name)
 
 
 async def _import_entries(request: AnyRequest, memory: Memory, new: NewEntries, scratch: Path) -> Imported:

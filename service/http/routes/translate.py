@@ -6,8 +6,9 @@ from litestar import Response, post
 from msgspec import Meta, Raw, Struct
 
 from service.http.bodies import as_list, decode_json, read_json
-from service.http.gateway import AnyRequest, gateway_of
+from service.http.gateway import AnyRequest, billed_characters, gateway_of, owner_of
 from service.http.openapi import documented, form_operation
+from service.http.receipts import Earlier, Receipts
 from tonle.documents.markdown.markdown import rewrite_markdown
 from tonle.documents.markup.html import rewrite_html
 from tonle.documents.markup.xml import rewrite_xml
@@ -34,6 +35,10 @@ class TranslateRequest(Options, kw_only=True):
     glossary: GlossaryField | None = None
     memory: Annotated[str, Meta(description="A translation memory's id")] | None = None
     segments: Annotated[bool, Meta(description="Also list each sentence, with its confidence and warnings")] = False
+    earlier: Annotated[
+        Earlier | None,
+        Meta(description="For one text that is being typed: the last one and its `receipt`, or {} at first"),
+    ] = None
 
 
 class _RawGlossaryRequest(TranslateRequest, kw_only=True):
@@ -42,8 +47,9 @@ class _RawGlossaryRequest(TranslateRequest, kw_only=True):
     glossary: Raw = Raw(_NO_GLOSSARY)  # type: ignore[assignment]
 
 
-class TranslateReply(Struct):
+class TranslateReply(Struct, omit_defaults=True):
     translations: list[Translation]
+    receipt: Annotated[str | None, Meta(description="With `earlier`: has the next request pay only for changes")] = None
 
 
 class DetectRequest(Struct, forbid_unknown_fields=True):
@@ -72,10 +78,20 @@ async def translate(request: AnyRequest) -> Response[TranslateReply]:
     texts = as_list(data.text)
     glossary_json = bytes(data.glossary)
     glossary = await off_loop(len(glossary_json), _read_glossary, glossary_json)
-    translations, headers = await gateway_of(request).translate(
-        request, texts, data, REWRITES[data.format], glossary, by_sentence=data.segments, memory_id=data.memory
+    gateway = gateway_of(request)
+    receipts = None
+    prepaid = 0
+    if data.earlier and len(texts) == 1:
+        receipts = Receipts(gateway.data, owner_of(request), data)
+        prepaid = await off_loop(len(data.earlier.text), receipts.prepaid, texts[0], data.earlier)
+    rewrite = REWRITES[data.format]
+    translations, headers = await gateway.translate(
+        request, texts, data, rewrite, glossary, by_sentence=data.segments, memory_id=data.memory, prepaid=prepaid
     )
-    return Response(TranslateReply(translations), headers=headers)
+    reply = TranslateReply(translations)
+    if receipts and billed_characters(texts[0], translations[0]):
+        reply.receipt = receipts.issue(texts[0])
+    return Response(reply, headers=headers)
 
 
 def _read_glossary(glossary_json: bytes) -> str | Glossary | None:

@@ -8,13 +8,16 @@ from typing import NamedTuple
 
 from litestar import Response, get
 
+import tonle
 from service.http.gateway import AnyRequest
 from tonle.documents.formats import ALL_FORMATS
 from tonle.errors import NotFound
 
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_MEDIA_TYPES[".ttf"] = "font/ttf"
+_FONTS = Path(tonle.__file__).parent / "documents/pdf/typesetting/faces"  # the page shares them with PDFs
 _POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
 
@@ -28,8 +31,12 @@ class Asset(NamedTuple):
 def _assets() -> dict[str, Asset]:
     folder = Path(__file__).parent / "static"
     files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*.*")}
+    files |= {f"fonts/{path.name}": path.read_bytes() for path in _FONTS.glob("NotoSansKhmer-*.ttf")}
     # Made from the registry, so that the page offers exactly the formats that the server reads.
-    formats = {suffix: {"table": kind.table, "messages": kind.may_be_messages} for suffix, kind in ALL_FORMATS.items()}
+    formats = {
+        suffix: {"table": kind.table, "messages": kind.may_be_messages, "pdf": kind.is_pdf}
+        for suffix, kind in ALL_FORMATS.items()
+    }
     files["formats.js"] = f"export default {json.dumps(formats)};".encode()
     return {name: Asset(body, _etag(body)) for name, body in files.items() if Path(name).suffix in _MEDIA_TYPES}
 

@@ -15,6 +15,9 @@ _MOST_NAMES_SHOWN = 100
 _LONGEST_NAME_SHOWN = 60
 _LONGEST_PLACE = 200  # characters. A judgement: enough to tell one question of a survey from another
 _LONGEST_REPORTED_NAME = 300  # characters, as the sandbox cuts the names that a job reports
+# What a preview shows. Judgements: enough to recognize a column.
+_EXAMPLES = 3
+_EXAMPLE_LENGTH = 120
 
 ColumnId = TypeVar("ColumnId")  # an index in CSV and in a sheet, and a path of keys in nested tables
 Row = list[tuple[ColumnId, str]]  # each value after its column. In a nested table, a column may have several
@@ -61,6 +64,21 @@ class Sample(Generic[ColumnId]):
         if self._document.columns:
             return False
         raise Unreadable(f"{self._document.name} has too many columns to choose from. Name some with `columns`.")
+
+
+def note_examples(document: Document, names: Mapping[ColumnId, str], sample: Sample[ColumnId]) -> None:
+    """Give a preview the first values of each column, under the name by which a user would ask for it."""
+    if document.column_examples is None:
+        return
+    first: dict[ColumnId, list[str]] = {}
+    for row in sample.rows:
+        for column, value in row:
+            if value:
+                first.setdefault(column, []).append(value)
+    for column, name in names.items():
+        examples = document.column_examples.setdefault(name, [])
+        values = first.get(column) or sample.of(column)
+        examples += [value[:_EXAMPLE_LENGTH] for value in values[: _EXAMPLES - len(examples)]]
 
 
 def warn_of_no_prose(document: Document, names: Collection[str]) -> None:

@@ -90,15 +90,15 @@ class Table:
             columns.warn_if_empty(document, asked, sample)
             return select(document, names, sample, asked)
 
+        # As a user would ask for them: by name, or by number where two share a name.
+        uses = Counter(names.values())
+        unique_names = {index: name if uses[name] == 1 else str(index + 1) for index, name in names.items()}
+        columns.note_examples(document, unique_names, sample)
         selection = select(document, names, sample, asked=None)
         if not selection.columns:
             has_text = sample.values or self.header
             columns.warn_of_no_prose(document, names.values() if has_text else [])
-        # As a user would ask for them: by name, or by number where two share a name.
-        uses = Counter(names.values())
-        document.chosen_columns = [
-            names[index] if uses[names[index]] == 1 else str(index + 1) for index in selection.columns
-        ]
+        document.chosen_columns = [unique_names[index] for index in selection.columns]
         return selection
 
     def _column_names(self) -> dict[int, str]:

@@ -9,9 +9,9 @@ from tonle.documents.document import Document
 from tonle.documents.tables.csv import Table
 from tonle.documents.tables.headings import language_in
 from tonle.errors import BadRequest, Unreadable
-from tonle.glossary.header import GlossaryHeader, GlossaryRow, cell_at, find_header
+from tonle.glossary.header import GlossaryHeader, GlossaryRow, cell_at, find_header, two_languages
 from tonle.languages import base_code
-from tonle.memory.files.pairs import Languages, Pair, Reading, Side, Skipped, is_same_language
+from tonle.memory.files.pairs import Languages, Pair, Reading, Side, Skipped
 from tonle.text.scripts import has_letters, script_of
 
 _TOP_ROWS = 200  # from which the columns are chosen. A judgement
@@ -103,26 +103,13 @@ def _find_columns(top: list[GlossaryRow], wanted: Languages, named: list[str]) -
     first_number, first_cells = full_rows[0]
     columns = (named[0], named[1]) if named else None
     if not any(wanted) and not named:
-        wanted = _two_languages(full_rows) or wanted
+        wanted = Languages(*two_languages(full_rows))
     with suppress(BadRequest):
         return find_header(top, first_number - 1, wanted.source, wanted.target, columns)
     with suppress(BadRequest):  # A table with no header may also have numbers, titles or a few rows that are too long.
         return find_header(_columns_of_text(full_rows), 0, wanted.source, wanted.target, columns)
     shown = ", ".join(repr(cell[:40]) for cell in first_cells[:20])
     raise _NoColumns(f"it is unclear which columns hold the sources and their translations ({shown})")
-
-
-def _two_languages(rows: list[GlossaryRow]) -> Languages | None:
-    """The languages of a header that has just two, from left to right, unless it says which is the source."""
-    with suppress(BadRequest):
-        if find_header(rows, 0, None, None, None).cells:
-            return None
-    for _, cells in rows[:3]:
-        # "No" more likely heads row numbers than Norwegian.
-        codes = [code for cell in cells if cell.lower() != "no" and (code := language_in(cell))]
-        if len(codes) == 2 and not is_same_language(*codes):
-            return Languages(*codes)
-    return None
 
 
 def _columns_of_text(rows: list[GlossaryRow]) -> list[GlossaryRow]:

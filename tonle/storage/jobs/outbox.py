@@ -28,6 +28,7 @@ from tonle.storage.data_folder import (
 from tonle.storage.jobs.attempts import Attempts
 from tonle.storage.jobs.job import Job
 from tonle.storage.jobs.records import Delivery, Status
+from tonle.storage.keys import paths_for
 
 EventType = Literal["job.done", "job.failed", "job.cancelled"]
 _SECRET_BYTES = 32  # Standard Webhooks asks for 24 to 64
@@ -137,8 +138,9 @@ class Outbox:
         return self.get(job.id).delivery() if job.ended_at() else Delivery(status="waiting")
 
     def secret_of(self, owner: str) -> bytes:
-        """What signs a key's callbacks. It is made on first use."""
-        path = self._secrets / owner
+        """What signs a key's callbacks. It is made on first use. The first key goes on with any from before it."""
+        own = self._secrets / owner
+        path = next(filter(Path.exists, paths_for(own)), own)
         if not path.exists():
             write_once(path, secrets.token_bytes(_SECRET_BYTES))
         return path.read_bytes()

@@ -21,7 +21,7 @@ from tonle.storage.jobs.lasting import link_progress
 from tonle.storage.jobs.outbox import Outbox
 from tonle.storage.jobs.records import Record
 from tonle.storage.jobs.terms import SharedTerms
-from tonle.storage.keys import Keys
+from tonle.storage.keys import ANYONE, Keys, owners_for
 
 BY_CONTENT = "\0"  # an idempotency key that stands for the file and the options, while their job is of use
 # In seconds, by judgement.
@@ -114,11 +114,16 @@ class JobStore:
         """A job that has not expired, and that is the owner's if one is given."""
         job = Job(self.jobs / id, self.limits)
         with suppress(FileNotFoundError, NotADirectoryError):
-            if is_id(id) and owner in (job.summary.owner, None):
+            if is_id(id) and self._may_use(owner, job):
                 expires = job.expires_at()
                 if not expires or expires > time.time():
                     return job
         raise NotFound(f"There is no job {id[:64]!r}. It may have expired or been deleted. GET /v1/jobs lists them.")
+
+    def _may_use(self, owner: str | None, job: Job) -> bool:
+        if job.summary.owner == owner or owner is None:
+            return True
+        return job.summary.owner == ANYONE.id and ANYONE.id in owners_for(self.data, owner)
 
     def newest(self, owner: str, before: str | None = None) -> Iterator[Job]:
         """An owner's jobs, the newest first, from the one after `before`."""

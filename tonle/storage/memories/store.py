@@ -14,6 +14,7 @@ import msgspec
 from tonle.errors import BadRequest, NotFound, Unavailable, Unreadable, disk_space
 from tonle.languages import base_code
 from tonle.storage.data_folder import is_id, names_in, private_folder, read_json, sync_folder, write_once
+from tonle.storage.keys import paths_for
 from tonle.storage.memories.memory import Memory as Memory
 from tonle.storage.memories.room import bytes_of, check_room
 from tonle.storage.memories.tables import create_files, damaged, not_found, transaction
@@ -52,7 +53,7 @@ class Memories:
 
     def open(self, id: str) -> Memory:
         about = self._about(id)
-        return Memory(self.folder / id, id, about.source, about.target)
+        return Memory(self._path(id), id, about.source, about.target)
 
     def info(self, id: str) -> MemoryInfo:
         """Describe a memory. One that cannot be used has a warning, so that it can be found and deleted."""
@@ -76,9 +77,10 @@ class Memories:
     def all(self) -> list[MemoryInfo]:
         """Every memory, the oldest first."""
         found = []
-        for id in names_in(self.folder):
-            with suppress(NotFound, FileNotFoundError):
-                found.append(self.info(id))
+        for folder in paths_for(self.folder):
+            for id in names_in(folder):
+                with suppress(NotFound, FileNotFoundError):
+                    found.append(self.info(id))
         return sorted(found, key=lambda info: info.created_at.timestamp())
 
     def create(self, name: str, source: str, target: str) -> MemoryInfo:
@@ -114,7 +116,7 @@ class Memories:
             yield Path(folder)
 
     def _about(self, id: str) -> _About:
-        about = read_json(self.folder / id / ABOUT, _About) if is_id(id) else None
+        about = read_json(self._path(id) / ABOUT, _About)
         if about is None:
             self._path(id)
             raise damaged(id)
@@ -123,9 +125,11 @@ class Memories:
         return about
 
     def _path(self, id: str) -> Path:
-        if not (is_id(id) and (self.folder / id).is_dir()):
-            raise not_found(id)
-        return self.folder / id
+        if is_id(id):
+            for folder in paths_for(self.folder):
+                if (folder / id).is_dir():
+                    return folder / id
+        raise not_found(id)
 
 
 def make_memory(scratch: Path, name: str, source: str, target: str) -> Memory:

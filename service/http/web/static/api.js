@@ -2,7 +2,7 @@
 import { $, emit, recall, remember, say } from "./dom.js";
 
 const LEADS = { 429: "The server is busy. ", 503: "The server cannot translate now. " };
-const TEMPORARY_STATUSES = [429, 502, 503];
+const TEMPORARY_STATUSES = [408, 429, 502, 503];
 const RETRY_SECONDS = 3; // when the server names no time. A judgement
 let askedForKey = false;
 
@@ -22,16 +22,29 @@ export async function call(path, { json, ...options } = {}, read = (reply) => re
     if (reply.ok) return reply.status === 204 ? null : await read(reply);
   } catch (error) {
     if (options.signal?.aborted) throw error;
+    if (options.body instanceof FormData) await checkFiles(options.body.values());
     throw Object.assign(new Error("The server cannot be reached. Check your connection."), { status: 0, wait: RETRY_SECONDS });
   }
   throw await failureOf(reply, key);
+}
+
+// Throws if a file can no longer be read, which a browser reports as if the network had failed.
+async function checkFiles(values) {
+  for (const file of [...values].filter((value) => value instanceof File)) {
+    try {
+      await (file.size ? file.slice(0, 1) : file).arrayBuffer();
+    } catch {
+      const cause = "It has been changed, moved or deleted since you chose it. Choose it again.";
+      throw Object.assign(new Error(`${file.name} cannot be read. ${cause}`), { isUnreadable: true });
+    }
+  }
 }
 
 // The error for a refusal. If the key that was sent is the cause, this also asks for another.
 async function failureOf(reply, key) {
   const { status } = reply;
   const problem = await reply.json().catch(() => ({}));
-  const detail = problem.detail ?? `The server answered with status ${status}.`;
+  const detail = problem.detail ?? (status === 413 ? "This is too large for the server. Split it." : `The server has a fault (status ${status}). Try again.`);
   let message = (LEADS[status] ?? "") + detail;
   if (status === 401) {
     if (!key) message = "This server needs an API key. Its operator can give you one.";

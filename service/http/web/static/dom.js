@@ -54,6 +54,23 @@ export function fill(select, options, wanted) {
   select.value = wanted.find((value) => values.includes(value)) ?? values[0];
 }
 
+// Shows or hides what a button opens, and returns whether it is shown.
+export function toggle(opener, panel, isShown = panel.hidden) {
+  panel.hidden = !isShown;
+  opener.ariaExpanded = isShown;
+  if (isShown) $("input", panel).focus();
+  return isShown;
+}
+
+// A form's fields, without those that are empty.
+export function filledIn(form) {
+  const body = new FormData();
+  for (const [name, value] of new FormData(form)) {
+    if (value instanceof File ? value.name : value.trim()) body.append(name, value);
+  }
+  return body;
+}
+
 // A browser may forbid storage. What is remembered then lasts until a reload.
 const memory = {};
 export function recall(name) {
@@ -76,7 +93,8 @@ export function remember(name, value, lasting = true) {
 // The events between the page's parts:
 // "refresh": the key is new, or the server is back.
 // "pair", "glossary" and "memory": another is chosen.
-// "memories": the server's memories have been listed.
+// "glossaries" and "memories": the server's have been listed.
+// "jobs": the given jobs have been listed.
 // "segment": the segment with the given id, or its draft, has changed.
 // "saved": corrections have reached the server.
 // "trouble": the server should be checked.

@@ -1,6 +1,7 @@
 // The language pickers, and what the server says of its models.
 import { call } from "./api.js";
 import { $, emit, fill, note, on, recall, remember } from "./dom.js";
+import { reworded } from "./wording.js";
 
 // How soon the server is asked again. Both are judgements.
 const POLL_MS = 60000;
@@ -16,7 +17,16 @@ let troubled = false;
 const languageOf = (code) => languages.find((language) => language.code === code);
 const targetsOf = (code) => languageOf(code)?.targets ?? [];
 export const pair = () => ({ source: source.value, target: target.value });
-export const nameOf = (code) => languageOf(code)?.name ?? code;
+export const nameOf = (code) => languageOf(code)?.name ?? browserNameOf(code);
+
+// For a language that no model has, such as a glossary's.
+function browserNameOf(code) {
+  try {
+    return new Intl.DisplayNames("en", { type: "language" }).of(code);
+  } catch {
+    return code;
+  }
+}
 
 // A picker's options, sorted by name.
 function named(codes) {
@@ -26,15 +36,23 @@ function named(codes) {
 
 export const allLanguages = () => named(languages.map(({ code }) => code));
 
+// Fills the two pickers of a form for a file that may say its own languages.
+export function offerLanguages({ elements }) {
+  for (const select of [elements.source, elements.target]) {
+    fill(select, [["", "As the file says"], ...allLanguages()], [select.value]);
+  }
+}
+
 // The language that a swap would translate into, if a model can.
 export function wayBack(detected) {
   const ways = targetsOf(target.value);
   const from = source.value === "auto" ? detected : source.value;
   if (from && from !== target.value) return ways.find((code) => code === from);
-  return ways.includes("en") ? "en" : ways[0];
+  return [recall("formerTarget"), "en", ...ways].find((code) => ways.includes(code));
 }
 
 export function choose(from, into) {
+  if (into !== target.value) remember("formerTarget", target.value);
   remember("source", from);
   remember("target", into);
   show();
@@ -47,7 +65,7 @@ function show() {
   fill(source, [["auto", "Detect language"], ...named(sources)], [recall("source")]);
   const reachable = source.value === "auto" ? targets : targetsOf(source.value);
   const preferred = [recall("target"), ...browserLanguages, "km", ...targetsOf("en"), ...reachable];
-  fill(target, named(targets), preferred.filter((code) => reachable.includes(code)));
+  fill(target, named(reachable), preferred);
   emit("pair");
 }
 
@@ -73,17 +91,14 @@ function showNotices(models, failure) {
   const broken = models.filter((model) => model.error);
   const notices = broken.map((model) => `The model ${model.name} is unavailable. ${model.error}`);
   if (failure && !broken.some((model) => failure.message.includes(model.error))) notices.push(failure.message);
-  note($("#notices"), notices);
+  note($("#notices"), notices.map(reworded));
 }
 
-// The source to go with a new target: the present one if it reaches the target.
-function sourceFor(into) {
-  if (targetsOf(source.value).includes(into)) return source.value;
-  if (source.value !== into) return "auto";
-  return languages.find(({ targets }) => targets.includes(into))?.code;
-}
-
-source.onchange = () => choose(source.value, target.value);
-target.onchange = () => choose(sourceFor(target.value), target.value);
+// Each picker changes only its own choice, since arrow keys choose every language that they pass.
+source.onchange = () => {
+  remember("source", source.value);
+  show();
+};
+target.onchange = () => choose(source.value, target.value);
 on("refresh", load);
 on("trouble", load);

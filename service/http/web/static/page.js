@@ -1,6 +1,7 @@
 import { emit } from "./dom.js";
+import "./glossaries/list.js";
 import "./memories/list.js";
-import "./text.js";
-import "./uploads.js";
+import "./text/text.js";
+import "./uploads/uploads.js";
 
 emit("refresh");

@@ -21,9 +21,31 @@ const REWORDINGS = [
   [/`source` and `target`/, "the two languages"],
   [/with `source_column` and `target_column`/, "under “Columns and encoding”"],
   ["source_column and target_column", "headings"],
-  ["with the option `encoding` (--encoding)", "under “Columns and encoding”"],
+  ["state its encoding with the option `encoding` (--encoding)", "choose its encoding here"],
+  ["Give `columns` to say", "Send it again, and tick"],
+  [/([Cc]hoose) `columns` from/, "$1 from"],
+  ["Name some with `columns`", "Remove some"],
+  [/(?:give its letters in|give|choose) `columns`/, "send the file again and tick its columns"],
+  ["that `columns` names", "that you ticked"],
+  [/Give the (\S+) file as `previous`/, "Choose the $1 file as the previous translation"],
+  ["`previous`", "A previous translation"],
+  ["Leave `beside` out", "Untick “Keep the originals beside them”"],
+  [/There is no glossary .*/, "The glossary has been deleted, or belongs to another API key."],
+  [/\b([Gg])lossary [0-9a-f]{24}/g, (_, initial) => (initial === "G" ? "This glossary" : "this glossary")],
+  [/(?:\.|:) GET \/v1\/\S+ lists them\./, "."],
+  [" See /v1/languages.", ""],
+  [/Send (?:less at a time|fewer), or send a file to \/v1\/jobs/, "Translate less at a time, or drop it under Documents as a file"],
+  [/(?:send|upload) (?:it|a file|them) (?:as a file )?to \/v1\/jobs/i, "drop it under Documents as a file"],
+  ["Send fewer, or several texts in each.", "Wait a moment."],
+  [/\b(\d{7,}) bytes/g, (_, bytes) => `${Math.round(bytes / 2 ** 20).toLocaleString("en")} MB`],
+  ["No loaded model translates", "This server cannot translate"],
+  [/Start one with `tonle job-worker`.*/, "The server's operator has to start one."],
   [/There is nothing to add\. .*/, "There is nothing to add. Choose a file, or write a sentence and its translation."],
   ["`entries`", "The sentence"],
+  [/`(\w+)`/g, "$1"],
 ];
+
+// Whether a refusal is one that stating the file's encoding may mend.
+export const asksForEncoding = (message) => message.includes("`encoding`");
 
 export const reworded = (message) => REWORDINGS.reduce((text, [from, to]) => text.replace(from, to), message);

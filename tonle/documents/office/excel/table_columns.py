@@ -53,6 +53,19 @@ class TableColumns:
         chosen = [self._name(block, column) for block, selection in self._tables for column in selection.columns]
         document.chosen_columns = list(dict.fromkeys(chosen))
         self._report_what_was_left()
+        if document.column_examples is not None:
+            self._preview([block for blocks in blocks_by_sheet for block in blocks if block.header and block.rows])
+
+    def _preview(self, blocks: list[Block]) -> None:
+        """Note each table's columns. Those of a report count as chosen too, since their text is translated."""
+        for block in blocks:
+            names = {column: self._name(block, column) for column in block.columns}
+            columns.note_examples(self._document, names, self._sample(block))
+            translated = block.sheet.texts.keys() - block.sheet.kept.keys()
+            for column, name in names.items():
+                cells = [row.get(column, "") for number, row in block.rows.items() if (number, column) in translated]
+                if sum(map(has_words, cells)) > sum(column in row for row in block.rows.values()) / 2:
+                    self._document.chosen_columns.append(name)
 
     def _choose_asked(self, blocks: list[Block]) -> None:
         """Take the columns by name, letter or number, in every sheet or in one: comment, C, 3, Sales!C."""

@@ -69,6 +69,7 @@ class NestedTable:
         self._sample = columns.Sample(document, self._noting_names(rows))
         self._names.update({column: column for column in self._sample.values})
         self._chat = Chat(self._names, self._sample)
+        columns.note_examples(document, {column: self._reported(column) for column in self._names}, self._sample)
         self.selection = self._select_asked() if document.columns else self._select_prose(categories, binary)
         for column, reported in self._chat.bodies.items():
             if column != reported:

@@ -1,6 +1,6 @@
 // The memory that texts and documents are translated with.
 import { call } from "../api.js";
-import { $, element, emit, fill, note, on, recall, remember, say } from "../dom.js";
+import { $, emit, fill, note, on, recall, remember } from "../dom.js";
 import { nameOf, pair } from "../languages.js";
 import { counted, reworded } from "../wording.js";
 
@@ -56,29 +56,9 @@ export async function loadMemories() {
 
 // The message for a translation that has failed, perhaps because its memory is gone.
 export function explainedWithMemory(error) {
-  if (!error.message.startsWith("There is no memory")) return error.message;
+  if (!error.message.startsWith("There is no memory")) return reworded(error.message);
   loadMemories();
   return `${reworded(error.message)} Choose another memory, or None.`;
-}
-
-// Shows a translation, with the sentences that came from the memory marked.
-export function showRemembered(output, translation) {
-  const text = translation?.text ?? "";
-  const parts = [];
-  let end = 0;
-  let count = 0;
-  for (const segment of translation?.segments ?? []) {
-    const start = text.indexOf(segment.text, end);
-    if (start < 0) continue;
-    const isRemembered = segment.origin === "memory";
-    parts.push(text.slice(end, start));
-    parts.push(isRemembered ? element("mark", { title: "From the memory" }, segment.text) : segment.text);
-    end = start + segment.text.length;
-    if (isRemembered) count += 1;
-  }
-  if (count || output.children.length) output.replaceChildren(...parts, text.slice(end));
-  else say(output, text);
-  say($("#remembered"), count ? `Marked: ${counted(count, "sentence")} from the memory` : "");
 }
 
 select.onchange = () => chooseMemory(memories().find(({ id }) => id === select.value));

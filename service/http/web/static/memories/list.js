@@ -1,8 +1,8 @@
 // The stored memories: making, extending, exporting and deleting them.
 import { call } from "../api.js";
-import { $, element, emit, fill, fromTemplate, inLanguage, note, on, say } from "../dom.js";
+import { $, element, emit, filledIn, fromTemplate, inLanguage, note, on, say, toggle } from "../dom.js";
 import { download } from "../downloads.js";
-import { allLanguages, nameOf } from "../languages.js";
+import { nameOf, offerLanguages } from "../languages.js";
 import { counted, reworded } from "../wording.js";
 import { chooseMemory, loadMemories, memories, memory, sizeOf, titleOf } from "./choice.js";
 import { entryList } from "./entries.js";
@@ -75,14 +75,6 @@ function changed() {
   return loadMemories();
 }
 
-// Shows or hides what a button opens, and returns whether it is shown.
-function toggle(button, panel, isShown = panel.hidden) {
-  panel.hidden = !isShown;
-  button.ariaExpanded = isShown;
-  if (isShown) $("input", panel).focus();
-  return isShown;
-}
-
 async function remove(info) {
   if (!confirm(`Delete the memory “${titleOf(info)}” with all its entries? This cannot be undone.`)) return;
   await call(`v1/memories/${info.id}`, { method: "DELETE" }).catch((error) => {
@@ -91,15 +83,6 @@ async function remove(info) {
   if (memory() === info.id) chooseMemory(null);
   await loadMemories();
   $("#memories-title").focus();
-}
-
-// A form's fields, without those that are empty.
-function filledIn(form) {
-  const body = new FormData();
-  for (const [name, value] of new FormData(form)) {
-    if (value instanceof File ? value.name : value.trim()) body.append(name, value);
-  }
-  return body;
 }
 
 function extend(form, path) {
@@ -158,8 +141,6 @@ newForm.onsubmit = async (event) => {
 };
 on("memories", show);
 on("pair", () => {
-  for (const select of newForm.querySelectorAll("select")) {
-    fill(select, [["", "As the file says"], ...allLanguages()], [select.value]);
-  }
+  offerLanguages(newForm);
   show();
 });

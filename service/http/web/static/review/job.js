@@ -3,8 +3,6 @@ import { call } from "../api.js";
 import { $, say } from "../dom.js";
 import { Drafts } from "./drafts.js";
 
-export const DOUBTFUL_BELOW = 0.5; // as in tonle/pipeline/confidence.py
-
 export const jobId = new URLSearchParams(location.search).get("job") ?? "";
 export const jobPath = `v1/jobs/${encodeURIComponent(jobId)}`;
 export const drafts = new Drafts(jobId);

@@ -2,7 +2,7 @@
 import { $, note, on, onTypingPause, recall, remember, say } from "../dom.js";
 import { counted, reworded } from "../wording.js";
 import { learn, reload } from "./corrections.js";
-import { announce, DOUBTFUL_BELOW, drafts, jobId, listSegments } from "./job.js";
+import { announce, drafts, jobId, listSegments } from "./job.js";
 import { ORIGINS, WARNINGS } from "./reasons.js";
 import { Row } from "./row.js";
 

@@ -1,5 +1,6 @@
 // Why a segment needs a look, in plain words.
-import { DOUBTFUL_BELOW } from "./job.js";
+
+export const DOUBTFUL_BELOW = 0.5; // as in tonle/pipeline/confidence.py
 
 // The warnings that a sentence can have, for the filter.
 export const WARNINGS = {
@@ -18,7 +19,7 @@ export const ORIGINS = { model: "Machine", memory: "From the memory", edited: "R
 // "Rates fell." (characters 0 to 11) was not translated: the model repeated itself.
 const STRETCH = /^"(?<excerpt>.*)" \((?:line \d+, )?characters \d+ to \d+\) was not translated: (?<cause>.*)$/s;
 
-function plainWarning(warning, { origin }) {
+export function plainWarning(warning, { origin }) {
   const { excerpt, cause } = warning.match(STRETCH)?.groups ?? {};
   if (!cause) return warning;
   const plainCause = cause.replace("a protected span", "a link, code or placeholder");

@@ -2,7 +2,8 @@
 import { $, emit, note, on, say } from "../dom.js";
 import { counted, reworded } from "../wording.js";
 import { showWarnings } from "./files.js";
-import { DOUBTFUL_BELOW, drafts, job, jobId, listSegments, loadJob } from "./job.js";
+import { drafts, job, jobId, listSegments, loadJob } from "./job.js";
+import { DOUBTFUL_BELOW } from "./reasons.js";
 import { loadPage, resume, showUnsaved } from "./list.js";
 import { shortcutList } from "./shortcuts.js";
 
