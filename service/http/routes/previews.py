@@ -29,6 +29,7 @@ class NewPreview(Struct, forbid_unknown_fields=True):
 class TablePreview(Struct):
     upload: Annotated[str, Meta(description="Stands for the file in a job, for up to an hour")]
     columns: list[ColumnPreview]
+    warnings: list[str]
 
 
 @post(
@@ -58,7 +59,7 @@ async def add_preview(request: AnyRequest) -> TablePreview:
             raise Unreadable(f"Only tables have columns, and {file.name} is not one. Send it to /v1/jobs.")
         preview = await ask_child(request, "tonle.documents.sandbox.preview", document, Preview, file.name)
         id = await asyncio.to_thread(_held_uploads(request).hold, file.path, file.name)
-    return TablePreview(id, preview.columns)
+    return TablePreview(id, preview.columns, preview.warnings)
 
 
 async def sent_or_held(request: AnyRequest, form: Form, upload_id: str) -> Upload:

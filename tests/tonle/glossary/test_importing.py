@@ -45,9 +45,35 @@ def test_one_language_is_enough_when_one_other_is_left():
 
 @pytest.mark.parametrize("header", ["a,b,c", "en-US,en-GB,fr", "en,de", "French,Meaning", "Source (de),Target (fr)"])
 def test_unclear_columns_are_refused_with_the_headers_and_the_remedy(header):
-    with pytest.raises(BadRequest, match="`columns`") as refusal:
+    with pytest.raises(BadRequest, match="`source(_column)?`") as refusal:
         read_terms(f"{header}\n{','.join('x' * len(header.split(',')))}\n", "en", "fr")
     assert all(name in str(refusal.value) for name in header.split(","))
+
+
+def test_the_advice_for_another_language_is_not_to_rename_its_column():
+    with pytest.raises(BadRequest, match="It has English, German, and no Khmer"):
+        read_terms("English,German\nbank,Ufer\n", "en", "km")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Name,Email\nSok,sok@example.org",
+        "Sok,012 345 678\nDara,+855 12 345",
+        "First name,Last name\nSok,Dara",
+        "ឈ្មោះ,អាសយដ្ឋាន\nសុខ,ភ្នំពេញ",
+    ],
+)
+def test_a_contact_list_is_refused(text):
+    with pytest.raises(BadRequest, match="looks like a list of"):
+        read_terms(text, "en", "km")
+
+
+@pytest.mark.parametrize(
+    "text", ["Name,Name\nCity,Stadt", "phone,Telefon\nten,10\ncat,Katze", "a@b.org,a@b.org", "117,១១៧"]
+)
+def test_terms_that_resemble_contacts_are_accepted(text):
+    assert len(read_terms(text, "en", "de").entries) == len(text.splitlines())
 
 
 def test_rows_in_other_languages_are_refused():

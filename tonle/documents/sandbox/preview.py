@@ -36,7 +36,8 @@ def preview(document: Document) -> Preview:
         if not examples:  # or else it may only ask that a person choose
             raise
     chosen = set(document.chosen_columns)
-    return Preview([ColumnPreview(name, values, name in chosen) for name, values in examples.items()])
+    columns = [ColumnPreview(name, values, name in chosen) for name, values in examples.items()]
+    return Preview(columns, list(document.warnings))
 
 
 def main() -> None:

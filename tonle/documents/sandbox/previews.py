@@ -13,3 +13,4 @@ class ColumnPreview(Struct):
 
 class Preview(Struct, tag=True):
     columns: list[ColumnPreview]
+    warnings: list[str]

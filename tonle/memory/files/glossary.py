@@ -7,8 +7,8 @@ import msgspec
 
 from tonle.documents import formats
 from tonle.documents.document import Document
+from tonle.documents.io.text_files import open_text
 from tonle.documents.sandbox.capped import answer, capped, read_request
-from tonle.encoding import STATE_ENCODING, decode
 from tonle.errors import BadRequest, TooLarge
 from tonle.glossary.importing import TermTable, read_table, read_text
 from tonle.glossary.plausibility import check_script
@@ -17,6 +17,7 @@ from tonle.glossary.uploads import MOST_BYTES, GlossaryRequest, UploadedGlossary
 from tonle.warning_list import WarningList
 
 _OTHER_TERMBASES = (".tbx", ".tmx", ".xml", ".json", ".sdltb")
+_START_BYTES = 64  # enough for a signature, or a byte order mark and some blank lines
 _BINARY = (b"PK\x03\x04", b"\x1f\x8b", b"%PDF-", b"\xd0\xcf\x11\xe0")  # how zip, gzip, PDF and old Office files start
 
 
@@ -30,7 +31,9 @@ def read_glossary(request: GlossaryRequest) -> UploadedGlossary:
         table = _read(request.document, None, None)
     if request.is_guess and table.target and not table.has_header:
         check_script(table.entries, table.target)
-    glossary = UploadedGlossary(table.entries, list(table.warnings), table.source, table.target)
+    glossary = UploadedGlossary(
+        table.entries, [*request.document.warnings, *table.warnings], table.source, table.target
+    )
     if len(msgspec.json.encode(glossary)) > 2 * MOST_BYTES:  # text can take twice its file's bytes in UTF-8
         raise TooLarge(f"{request.document.name} has too many terms for one glossary. Split it.")
     return glossary
@@ -42,11 +45,14 @@ def _read(document: Document, source: str | None, target: str | None) -> TermTab
     if suffix == ".xlsx":
         formats.check_at_a_glance(document)
         return _read_workbook(document, source, target, columns)
-    content = document.path.read_bytes()
-    is_termbase = suffix in _OTHER_TERMBASES and content.lstrip(b"\xef\xbb\xbf \r\n").startswith((b"<", b"{", b"["))
-    if content.startswith(_BINARY) or is_termbase:
+    with document.path.open("rb") as raw:
+        start = raw.read(_START_BYTES)
+    is_termbase = suffix in _OTHER_TERMBASES and start.lstrip(b"\xef\xbb\xbf \r\n").startswith((b"<", b"{", b"["))
+    if start.startswith(_BINARY) or is_termbase:
         raise BadRequest(f"{document.name} is of a type that cannot be a glossary. Save it as .xlsx, .csv or .tsv.")
-    return read_text(decode(content, document.name, document.encoding, STATE_ENCODING), source, target, columns)
+    with open_text(document) as file:
+        text = file.read()
+    return read_text(text, source, target, columns)
 
 
 def _read_workbook(

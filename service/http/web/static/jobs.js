@@ -4,7 +4,7 @@ import { $, emit, fromTemplate, note, on, say } from "./dom.js";
 import { download } from "./downloads.js";
 import { nameOf } from "./languages.js";
 import { Drafts } from "./review/drafts.js";
-import { counted, reworded } from "./wording.js";
+import { counted, reworded, rewordedAfterwards } from "./wording.js";
 
 const STATES = { queued: "Waiting", running: "Translating", done: "Done", failed: "Failed", cancelled: "Cancelled" };
 // These numbers are judgements.
@@ -117,9 +117,6 @@ function mayLeaveOutDrafts(id) {
   return confirm(`The file will lack ${counted(size, "correction")} that you typed under Review and did not save. Download it anyway?`);
 }
 
-// A job's row has no list of encodings. Its upload's form has, while this browser has the file.
-const plainForJob = (message) => reworded(message).replace("or choose its encoding here", "or send it again and choose its encoding");
-
 function stateOf(job) {
   if (isStale && isActive(job)) return "Progress unknown";
   return job.status === "running" && job.progress.page ? "Reading the scan" : STATES[job.status];
@@ -130,7 +127,7 @@ function update(row, job) {
   const active = isActive(job);
   say($(".state", row), stateOf(job));
   say($(".detail", row), ["", ...details(job)].join(" · "));
-  note($(".warnings", row), [job.error, ...job.warnings].filter(Boolean).map(plainForJob));
+  note($(".warnings", row), [job.error, ...job.warnings].filter(Boolean).map(rewordedAfterwards));
   if (total) $("progress", row).value = done / total;
   else if (page) $("progress", row).value = (page - 1) / pageCount;
   $("progress", row).hidden = !active || isStale;

@@ -49,3 +49,6 @@ const REWORDINGS = [
 export const asksForEncoding = (message) => message.includes("`encoding`");
 
 export const reworded = (message) => REWORDINGS.reduce((text, [from, to]) => text.replace(from, to), message);
+
+// For a file that has been stored, beside which there is no list of encodings.
+export const rewordedAfterwards = (message) => reworded(message).replace(", or choose its encoding here", ", and send it again");

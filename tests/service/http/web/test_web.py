@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 from itertools import cycle, islice
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -27,7 +28,8 @@ def translate(page, text, expected):
 
 def choose(page, name, text, field="#files"):
     expect(page.locator("#target")).to_have_value(re.compile("."))
-    page.set_input_files(field, {"name": name, "mimeType": "text/plain", "buffer": text.encode()})
+    content = text if isinstance(text, bytes) else text.encode()
+    page.set_input_files(field, {"name": name, "mimeType": "text/plain", "buffer": content})
 
 
 def job(page, name):
@@ -71,22 +73,64 @@ def test_typing_copying_and_swapping(visit, server):
     expect(page.locator("#target")).to_have_value("en")
 
 
-def test_a_stale_request_is_aborted_and_composition_is_awaited(visit, server):
-    page, sent = visit(server), []
+def test_a_stale_request_is_aborted_and_a_word_that_is_still_composed_is_translated(visit, server):
+    page = visit(server)
     page.route("**/v1/translate", lambda route: None, times=1)
     with page.expect_request("**/v1/translate"):
         page.fill("#text", LOVE[0])
     with page.expect_event("requestfailed"):
         translate(page, WATER[0], WATER[1])
     translate(page, "", "")
-    page.on("request", lambda request: request.post_data and sent.append(request.post_data_json["text"]))
-    page.clock.install()
+    start, _, last_word = LOVE[0].rpartition(" ")
     keyboard = page.context.new_cdp_session(page)
-    keyboard.send("Input.imeSetComposition", {"text": "I lo", "selectionStart": 4, "selectionEnd": 4})
-    page.clock.run_for(2000)
-    keyboard.send("Input.insertText", {"text": LOVE[0]})
+    keyboard.send("Input.insertText", {"text": f"{start} "})
+    keyboard.send("Input.imeSetComposition", {"text": last_word, "selectionStart": 0, "selectionEnd": 0})
     expect(page.locator("#translation")).to_have_text(LOVE[1])
-    assert sent == [LOVE[0]]
+    keyboard.send("Input.insertText", {"text": last_word})
+    expect(page.locator("#text")).to_have_value(LOVE[0])
+    assert fonts_of(page, "#translation") == {"Noto Sans Khmer"}
+
+
+def fonts_of(page, selector):
+    """The fonts from the server that an element is drawn in."""
+    page.evaluate("document.fonts.ready")
+    tools = page.context.new_cdp_session(page)
+    root = tools.send("DOM.getDocument")["root"]["nodeId"]
+    tools.send("CSS.enable")
+    node = tools.send("DOM.querySelector", {"nodeId": root, "selector": selector})
+    return {
+        font["familyName"] for font in tools.send("CSS.getPlatformFontsForNode", node)["fonts"] if font["isCustomFont"]
+    }
+
+
+def test_a_swap_waits_for_its_translation_and_loses_nothing(visit, server):
+    held = []
+    page = visit(server)
+    typed = f"{WATER[0]} Zebras quarrel oddly."
+    translate(page, *LOVE)
+    page.route("**/v1/translate", lambda route: held.append(route), times=1)
+    with page.expect_request("**/v1/translate") as sent:
+        page.fill("#text", typed)
+    assert sent.value.post_data_json["earlier"]["text"] == LOVE[0]
+    expect(page.locator("#said")).to_have_text("Translating…")
+    page.get_by_label("Swap languages").click()
+    expect(page.locator("#target")).to_have_value("km")
+    held[0].continue_()
+    expect(page.locator("#text")).to_have_value(re.compile(WATER[1]))
+    expect(page.locator("#target")).to_have_value("en")
+    page.get_by_label("Swap languages").click()
+    expect(page.locator("#text")).to_have_value(typed)
+    expect(page.locator("#translation .doubtful")).to_have_count(1)
+    expect(page.locator("#translation .doubtful")).not_to_contain_text(WATER[1])
+    page.get_by_label("Swap languages").click()
+    page.fill("#text", LOVE[1])
+    page.reload()
+    expect(page.locator("#translation")).to_have_text(LOVE[0])
+    page.get_by_role("button", name="Undo swap").click()
+    expect(page.locator("#text")).to_have_value(typed)
+    page.select_option("#source", "en")
+    page.press("#target", "ArrowUp")
+    expect(page.locator("#source")).to_have_value("en")
 
 
 def test_an_alternative_can_be_chosen_and_a_one_way_pair_cannot_be_swapped(visit, german):
@@ -114,15 +158,23 @@ def test_a_job_outlives_a_reload_and_can_be_cancelled_and_deleted(visit, server)
 
 def test_documents_are_dropped_or_chosen_with_their_options(visit, server):
     page = visit(server, failing="422")
-    choose(page, "table.csv", f"a,b\n{LOVE[0]},{WATER[0]}\n")
-    page.get_by_label("Columns to translate").fill("b")
+    choose(page, "table.csv", f'id,text,"b, c"\n7,{LOVE[0]},{WATER[0]}\n')
+    expect(page.locator(".columns label:has(:checked)")).to_contain_text([LOVE[0], WATER[0]])
+    page.get_by_label("text", exact=True).last.uncheck()
     page.get_by_label("Keep the originals").check()
-    page.get_by_role("button", name="Translate", exact=True).click()
-    assert download(page, "table.csv") == ("table.km.csv", f"a,b,b_km\n{LOVE[0]},{WATER[0]},{WATER[1]}\n")
+    page.reload()
+    with page.expect_request(lambda request: request.method == "POST") as sent:
+        page.get_by_role("button", name="Translate", exact=True).click()
+    assert 'name="upload"' in sent.value.post_data
+    expected = f'id,text,"b, c","b, c_km"\n7,{LOVE[0]},{WATER[0]},{WATER[1]}\n'
+    assert download(page, "table.csv") == ("table.km.csv", expected)
     carry = "([text, name]) => { const d = new DataTransfer(); d.items.add(new File([text], name)); return d }"
     page.dispatch_event("#drop", "drop", {"dataTransfer": page.evaluate_handle(carry, [LOVE[0], "សំបុត្រ 1.txt"])})
     assert download(page, "សំបុត្រ") == ("សំបុត្រ 1.km.txt", LOVE[1])
     choose(page, "scan.pdf", "%PDF-")
+    page.get_by_label("Translate it as").select_option("docx")
+    with page.expect_request(lambda request: request.method == "POST"):
+        page.get_by_role("button", name="Translate", exact=True).click()
     expect(page.locator("#uploads")).to_contain_text("scan.pdf is damaged")
     page.get_by_role("button", name="Remove").click()
     choose(page, "app.json", json.dumps({"love": LOVE[0], "water": WATER[0]}))
@@ -131,30 +183,95 @@ def test_documents_are_dropped_or_chosen_with_their_options(visit, server):
     assert json.loads(download(page, "app.json")[1]) == {"love": "ចាស់", "water": WATER[1]}
 
 
-def test_a_glossary_is_uploaded_used_and_deleted(visit, server):
-    page = visit(server)
+def test_a_glossary_is_uploaded_seen_kept_while_its_list_fails_and_deleted(visit, server):
+    page = visit(server, failing="404|ERR_FAILED")
     choose(page, "terms.csv", "en,km\nthe museum,សារមន្ទីរ\nthe museum,ផ្ទះ\n", "#glossary-file")
-    expect(page.locator("#glossary-notes")).to_contain_text("Row 2 was kept")
+    expect(page.locator("#glossaries")).to_contain_text("Row 2 was kept")
+    page.get_by_label("Terms glossary terms.csv").click()
+    expect(page.locator("#glossaries .entries p[lang]")).to_have_text(["the museum", "សារមន្ទីរ"])
+    page.route("**/v1/glossaries", lambda route: route.abort())
     page.reload()
     translate(page, "Where is the museum?", re.compile("សារមន្ទីរ"))
     choose(page, "way.txt", "Where is the museum?")
     assert "សារមន្ទីរ" in download(page, "way.txt")[1]
-    page.get_by_role("button", name="Delete glossary").click()
+    page.unroute_all()
+    server.http.delete(f"/v1/glossaries/{page.input_value('#glossary')}").raise_for_status()
+    translate(page, *WATER)
+    expect(page.locator("#glossary-notes")).to_contain_text("“terms.csv” has been deleted")
+    choose(page, "german.csv", "English,German\nbank,Ufer\n", "#glossary-file")
+    expect(page.locator("#glossaries")).to_contain_text("English to German")
     expect(page.locator("#glossary option")).to_have_text(["None"])
-    expect(page.locator("#translation")).not_to_contain_text("សារមន្ទីរ")
+    page.get_by_label("Delete glossary german.csv").click()
+    expect(page.locator("#glossaries > li")).to_have_count(0)
+
+
+def test_a_lost_reply_a_reload_and_a_repeat_make_one_job(visit, server):
+    page = visit(server, failing="ERR_FAILED")
+
+    def lose_reply(route):
+        server.http.post(route.request.url, content=route.request.post_data_buffer, headers=route.request.headers)
+        route.abort()
+
+    page.route("**/v1/jobs", lose_reply, times=1)
+    choose(page, "once.txt", WATER[0])
+    expect(page.locator("#uploads")).to_contain_text("keeps trying")
+    with page.expect_response("**/v1/jobs"):
+        page.reload()
+    expect(page.locator("#uploads form")).to_have_count(0)
+    choose(page, "once.txt", WATER[0])
+    expect(job(page, "once.txt")).to_contain_text("sent this file already")
+    assert [each["filename"] for each in server.http.get("/v1/jobs").json()["jobs"]].count("once.txt") == 1
+
+
+def test_a_file_gets_its_encoding_without_being_chosen_again_and_a_changed_one_is_named(visit, server, tmp_path):
+    page = visit(server, failing="400|422|ERR_")
+    choose(page, "coded.csv", "id,text\n1,Łódź\n".encode("cp1250"))
+    page.locator("#uploads").get_by_label("Encoding").select_option("windows-1250")
+    expect(page.locator(".columns")).to_contain_text("Łódź")
+    page.get_by_role("button", name="Remove").click()
+    (tmp_path / "gone.json").write_text("{}")
+    page.set_input_files("#files", tmp_path / "gone.json")
+    (tmp_path / "gone.json").unlink()
+    page.get_by_role("button", name="Translate", exact=True).click()
+    expect(page.locator("#uploads")).to_contain_text("changed, moved or deleted")
+
+
+def test_older_jobs_are_reached_and_no_progress_is_claimed_while_the_server_is_away(visit, server):
+    common = {"source": "en", "target": "km", "columns": [], "warnings": [], "status": "running"}
+    progress = {"done": 0, "total": 0, "seconds_left": 71, "page": 3, "pages": 8}
+    jobs = [common | {"id": f"{id:08}", "filename": f"{id}.pdf", "progress": progress} for id in range(30, 0, -1)]
+
+    def page_of_jobs(route):
+        query = dict(parse_qsl(urlsplit(route.request.url).query))
+        older = [each for each in jobs if each["id"] < query.get("before", "z")]
+        route.fulfill(json={"jobs": older[: int(query["limit"])]}) if jobs else route.abort()
+
+    page = visit(server, failing="ERR_FAILED", routes=[(re.compile(r"/v1/jobs\?"), page_of_jobs)])
+    page.get_by_role("button", name="Show older documents").click()
+    expect(page.locator("#jobs > li")).to_have_count(30)
+    last = page.locator("#jobs > li").last
+    expect(last).to_contain_text("Reading the scan · page 3 of 8 · about 71 s left")
+    jobs.clear()
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(last).to_contain_text("Progress unknown · English to Khmer")
 
 
 def test_on_a_phone_markup_stays_text_and_nothing_scrolls_sideways(visit, server):
-    page, arabic = visit(server, viewport={"width": 360, "height": 740}), f"مرحبا بالعالم {MARKUP}"
+    page, arabic = visit(server, viewport={"width": 360, "height": 740}, failing="422"), f"مرحبا بالعالم {MARKUP}"
     name = f"{MARKUP}{'w' * 80}"
     choose(page, f"{name}.csv", f"en,km\na,{MARKUP}\na,ក\n", "#glossary-file")
-    expect(page.locator("#glossary-notes")).to_contain_text(MARKUP)
+    expect(page.locator("#glossaries .notes")).to_contain_text(MARKUP)
     choose(page, f"{name}.txt", LOVE[0])
     expect(job(page, MARKUP)).to_contain_text("Done")
     choose(page, f"{name}.csv", "")
     translate(page, f"{arabic}\nhttps://a.example/{'w' * 200}", re.compile(re.escape(MARKUP)))
     expect(page.locator("#warnings")).to_contain_text("no loaded model translates Arabic")
     expect(page.locator("#translation")).to_have_css("direction", "rtl")
+    page.fill("#text", f"{arabic}\n" + f"{LOVE[0]}\n" * 60)
+    page.evaluate("scrollTo(0, 0)")
+    expect(page.locator("#translation")).to_contain_text(LOVE[1])
+    for selector in ("#warnings", "#copy"):
+        expect(page.locator(selector)).to_be_in_viewport(ratio=1)
     assert page.locator("main img").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 

@@ -2,7 +2,7 @@
 import { call } from "../api.js";
 import { $, element, filledIn, fromTemplate, inLanguage, note, on, onTypingPause, say, toggle } from "../dom.js";
 import { allLanguages, choose, nameOf, offerLanguages, pair } from "../languages.js";
-import { asksForEncoding, reworded } from "../wording.js";
+import { asksForEncoding, reworded, rewordedAfterwards } from "../wording.js";
 import { addGlossary, chooseGlossary, fits, glossaries, glossary, loadGlossaries, sizeOf, titleOf } from "./choice.js";
 
 const PAGE_SIZE = 50; // terms. A judgement
@@ -46,7 +46,7 @@ function create(info) {
     delete: () => remove(info),
   };
   say($(".name", row), titleOf(info));
-  note($(".notes", row), info.warnings.map(reworded));
+  note($(".notes", row), info.warnings.map(rewordedAfterwards));
   for (const [name, action] of Object.entries(actions)) {
     const button = $(`.${name}`, row);
     button.ariaLabel = `${button.textContent} glossary ${titleOf(info)}`;

@@ -3,7 +3,7 @@ import { $, note, on, onTypingPause, recall, remember, say } from "../dom.js";
 import { counted, reworded } from "../wording.js";
 import { learn, reload } from "./corrections.js";
 import { announce, drafts, jobId, listSegments } from "./job.js";
-import { ORIGINS, WARNINGS } from "./reasons.js";
+import { DOUBTFUL_BELOW, ORIGINS, WARNINGS } from "./reasons.js";
 import { Row } from "./row.js";
 
 const PAGE_SIZE = 50; // A judgement: drawn at once, whatever the size of the job

@@ -163,16 +163,17 @@ export class Upload {
       keep(this.state);
       showColumns(this.#form, preview.columns);
       this.#showWork("");
+      const doubt = preview.warnings.find(asksForEncoding);
+      if (doubt) this.#showFailure(new Error(doubt));
     } catch (error) {
       if (error.name !== "AbortError") this.#showFailure(error);
     }
   }
 
   #submit() {
-    const { fields, ticked, preview } = this.state;
-    const hasColumns = preview?.columns.length;
+    const { fields, ticked } = this.state;
     if (ticked && !ticked.length) return this.#showFailure(new Error("Tick at least one column."));
-    const columns = hasColumns && ticked ? JSON.stringify(ticked) : "";
+    const columns = ticked ? JSON.stringify(ticked) : "";
     this.state.request = { ...fields, ...pair(), glossary: glossary(), memory: memory(), columns };
     note($(".notes", this.#form));
     return this.#send();
