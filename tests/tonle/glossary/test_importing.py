@@ -45,7 +45,7 @@ def test_one_language_is_enough_when_one_other_is_left():
 
 @pytest.mark.parametrize("header", ["a,b,c", "en-US,en-GB,fr", "en,de", "French,Meaning", "Source (de),Target (fr)"])
 def test_unclear_columns_are_refused_with_the_headers_and_the_remedy(header):
-    with pytest.raises(BadRequest, match="`source(_column)?`") as refusal:
+    with pytest.raises(BadRequest, match=r"`source(_column)?`") as refusal:
         read_terms(f"{header}\n{','.join('x' * len(header.split(',')))}\n", "en", "fr")
     assert all(name in str(refusal.value) for name in header.split(","))
 

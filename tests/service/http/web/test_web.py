@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.harness.processes import Server, tonle
+from tests.harness.processes import Server, tonle, wait_for
 from tests.standin.pairs import FIXED, pairs
 
 LOVE, WATER = FIXED[:2]
@@ -109,9 +109,9 @@ def test_a_swap_waits_for_its_translation_and_loses_nothing(visit, server):
     typed = f"{WATER[0]} Zebras quarrel oddly."
     translate(page, *LOVE)
     page.route("**/v1/translate", lambda route: held.append(route), times=1)
-    with page.expect_request("**/v1/translate") as sent:
-        page.fill("#text", typed)
-    assert sent.value.post_data_json["earlier"]["text"] == LOVE[0]
+    page.fill("#text", typed)
+    wait_for(lambda: page.title() and held)  # a call to the page lets its routes be handled
+    assert held[0].request.post_data_json["earlier"]["text"] == LOVE[0]
     expect(page.locator("#said")).to_have_text("Translating…")
     page.get_by_label("Swap languages").click()
     expect(page.locator("#target")).to_have_value("km")
@@ -123,6 +123,7 @@ def test_a_swap_waits_for_its_translation_and_loses_nothing(visit, server):
     expect(page.locator("#translation .doubtful")).to_have_count(1)
     expect(page.locator("#translation .doubtful")).not_to_contain_text(WATER[1])
     page.get_by_label("Swap languages").click()
+    expect(page.locator("#target")).to_have_value("en")
     page.fill("#text", LOVE[1])
     page.reload()
     expect(page.locator("#translation")).to_have_text(LOVE[0])
@@ -162,6 +163,7 @@ def test_documents_are_dropped_or_chosen_with_their_options(visit, server):
     expect(page.locator(".columns label:has(:checked)")).to_contain_text([LOVE[0], WATER[0]])
     page.get_by_label("text", exact=True).last.uncheck()
     page.get_by_label("Keep the originals").check()
+    page.evaluate("import('./static/uploads/kept.js').then((kept) => kept.keptUploads())")  # waits for its writes
     page.reload()
     with page.expect_request(lambda request: request.method == "POST") as sent:
         page.get_by_role("button", name="Translate", exact=True).click()
@@ -212,11 +214,14 @@ def test_a_lost_reply_a_reload_and_a_repeat_make_one_job(visit, server):
         server.http.post(route.request.url, content=route.request.post_data_buffer, headers=route.request.headers)
         route.abort()
 
-    page.route("**/v1/jobs", lose_reply, times=1)
+    page.route("**/v1/jobs", lose_reply)
     choose(page, "once.txt", WATER[0])
     expect(page.locator("#uploads")).to_contain_text("keeps trying")
-    with page.expect_response("**/v1/jobs"):
-        page.reload()
+    page.reload()
+    expect(page.locator("#uploads")).to_contain_text("keeps trying")
+    page.unroute_all(behavior="wait")
+    page.reload()
+    expect(job(page, "once.txt")).to_contain_text("Done")
     expect(page.locator("#uploads form")).to_have_count(0)
     choose(page, "once.txt", WATER[0])
     expect(job(page, "once.txt")).to_contain_text("sent this file already")
@@ -280,7 +285,7 @@ def test_it_asks_for_a_key_and_explains_a_broken_model_and_a_lost_connection(vis
     key = tonle("keys", "add", "--data", tmp_path, check=True).stdout.strip()
     models = "--model", standin, "--model", tmp_path / "missing"
     with Server(*models, "--data", tmp_path, "--max-alternatives", 0) as server:
-        page = visit(server, failing="400|401|503|ERR_CONNECTION")
+        page = visit(server, failing="400|401|503|ERR_INTERNET")
         for typed, reason in (("wrong", "operator can give"), (key, "is wrong")):
             expect(page.get_by_role("dialog")).to_contain_text(reason)
             page.fill("#key", typed)
@@ -290,10 +295,10 @@ def test_it_asks_for_a_key_and_explains_a_broken_model_and_a_lost_connection(vis
         choose(page, "a.txt", LOVE[0])
         assert download(page, "a.txt") == ("a.km.txt", LOVE[1])
         translate(page, *LOVE)
-        server.stop()
+        page.context.set_offline(True)
         translate(page, WATER[0], "")
         expect(page.locator("#notices")).to_contain_text("cannot be reached")
-        server.start()
+        page.context.set_offline(False)
         expect(page.locator("#translation")).to_have_text(WATER[1])
         expect(page.locator("#notices")).not_to_contain_text("cannot be reached")
 
