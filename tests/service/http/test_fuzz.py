@@ -82,8 +82,10 @@ def test_a_malformed_form_is_refused(server, route, headers, body):
 def test_odd_fields_and_file_names_are_no_server_error(server, odd):
     fields = b"glossary columns format model source beam_size temperature name source_column".split()
     bodies = [form(name=odd), form(name=odd + b".csv"), *(form(part(b'name="%b"' % name, odd)) for name in fields)]
+    # A glossary's file is read by a new process, so one form has all its odd fields.
+    glossary = form(b"".join(part(b'name="%b"' % name, odd) for name in (b"name", b"source")), name=odd + b".csv")
+    assert status(server, b"POST /v1/glossaries", FORM, glossary) < 500
     for body in bodies:
-        assert status(server, b"POST /v1/glossaries", FORM, body) < 500, body[-200:]
         assert status(server, b"POST /v1/jobs", FORM, body) < 500, body[-200:]
 
 
