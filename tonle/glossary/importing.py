@@ -25,6 +25,7 @@ class TermTable(NamedTuple):
     source: str | None
     target: str | None
     has_header: bool
+    names_target: bool  # whether the header does
 
 
 def read_terms(text: str, source: str | None, target: str | None, columns: tuple[str, str] | None = None) -> Terms:
@@ -64,12 +65,14 @@ def read_table(
     entries, warnings = _collect_entries(rows, header, is_delimited)
     if not header.cells:
         check_is_glossary(entries)
+    headed_target = language_in(cell_at(header.cells, header.translation_column))
     return TermTable(
         entries,
         warnings + _warnings_above_header(rows, header),
         source or language_in(cell_at(header.cells, header.term_column)),
-        target or language_in(cell_at(header.cells, header.translation_column)),
+        target or headed_target,
         has_header=bool(header.cells),
+        names_target=bool(headed_target),
     )
 
 

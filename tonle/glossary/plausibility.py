@@ -37,17 +37,16 @@ def check_is_glossary(entries: Mapping[str, str]) -> None:
 
 def check_script(entries: Mapping[str, str], target: str) -> None:
     """Refuse a table that does not say its languages, if the one that it is taken for has another script."""
-    script = script_of(target)
-    if script == script_of("en"):
-        return
+    wants_latin = script_of(target) == script_of("en")
 
-    def is_in_latin(term: str, translation: str) -> bool:
+    def is_in_other_script(term: str, translation: str) -> bool:
         is_kept_name = term.casefold() == translation.casefold()
-        return not is_kept_name and has_letters(translation) and not _BEYOND_LATIN.search(translation)
+        is_latin = not _BEYOND_LATIN.search(translation)
+        return not is_kept_name and has_letters(translation) and is_latin != wants_latin
 
-    if _mostly(entries, is_in_latin):
+    if _mostly(entries, is_in_other_script):
         raise BadRequest(
-            f"The file does not say its languages, and its second column is not in {language_name(target)}. "
+            f"The file does not say its languages, and its translations are not in {language_name(target)}. "
             "Head its columns with their languages, or give `source` and `target`."
         )
 

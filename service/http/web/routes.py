@@ -34,7 +34,7 @@ def _assets() -> dict[str, Asset]:
     files |= {f"fonts/{path.name}": path.read_bytes() for path in _FONTS.glob("NotoSansKhmer-*.ttf")}
     # Made from the registry, so that the page offers exactly the formats that the server reads.
     formats = {
-        suffix: {"table": kind.table, "messages": kind.may_be_messages, "pdf": kind.is_pdf}
+        suffix: {"table": kind.table, "messages": kind.may_be_messages, "pdf": kind.is_pdf, "archive": kind.archive}
         for suffix, kind in ALL_FORMATS.items()
     }
     files["formats.js"] = f"export default {json.dumps(formats)};".encode()

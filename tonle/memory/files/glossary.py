@@ -29,7 +29,7 @@ def read_glossary(request: GlossaryRequest) -> UploadedGlossary:
         if not request.is_guess:
             raise
         table = _read(request.document, None, None)
-    if request.is_guess and table.target and not table.has_header:
+    if request.is_guess and table.target and not table.names_target:
         check_script(table.entries, table.target)
     glossary = UploadedGlossary(
         table.entries, [*request.document.warnings, *table.warnings], table.source, table.target

@@ -31,6 +31,7 @@ def test_the_headers_overrule_a_guess(tmp_path, text, languages, entries):
     [
         ("a.csv", b"bank,Ufer\ncat,Katze\n", "not in Khmer"),
         ("a.csv", b"English,German,French\nbank,Ufer,rive\n", "It has English, German, French"),
+        ("a.csv", b"Term,Translation\nbank,Ufer\n", "not in Khmer"),
         ("a.xls", b"\xd0\xcf\x11\xe0\0\0", "Save it as .xlsx"),
     ],
 )

@@ -172,7 +172,10 @@ export class Upload {
 
   #submit() {
     const { fields, ticked } = this.state;
-    if (ticked && !ticked.length) return this.#showFailure(new Error("Tick at least one column."));
+    // With Tonle's own choice, a workbook or a ZIP file may have text outside its columns.
+    const mayHaveMore = !ticked && this.#format.archive;
+    const hasNoTick = $(".columns input", this.#form) && !$(".columns :checked", this.#form);
+    if (hasNoTick && !mayHaveMore) return this.#showFailure(new Error("Tick at least one column."));
     const columns = ticked ? JSON.stringify(ticked) : "";
     this.state.request = { ...fields, ...pair(), glossary: glossary(), memory: memory(), columns };
     note($(".notes", this.#form));
