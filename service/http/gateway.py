@@ -85,7 +85,9 @@ class Gateway:
             async with self._charged(request.user, characters), self._deadline(request, detached):
                 if isinstance(glossary, str):
                     glossaries = self.glossaries(request)
-                    glossary = await in_thread("glossaries in use", glossaries.compiled, glossary, options.target)
+                    glossary = await in_thread(
+                        "glossaries in use", glossaries.compiled, glossary, options.target, options.source
+                    )
                 owner = owner_of(request)
                 memory = await self.jobs.checked_memory(owner, memory_id, options) if memory_id else None
                 new_pipeline = partial(Pipeline, self.catalog, options, glossary, self._cache, owner, memory=memory)

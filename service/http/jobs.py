@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 
 from litestar.response import File
 
+from service.http.downloads import download_headers
 from tonle.documents import formats
 from tonle.documents.conversions import converted_name
 from tonle.documents.document import Document
@@ -143,9 +144,8 @@ class Jobs:
         return File(
             job.result,
             file_system=_OpenFile(job.open_result()),
-            filename=result_name(name, info.target),
             media_type=file_format.media_type if file_format else "application/octet-stream",
-            headers={"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox"},
+            headers=download_headers(result_name(name, info.target)),
         )
 
     def _info_with_cause(self, job: Job) -> JobInfo:

@@ -34,8 +34,8 @@ _REFUSAL_PAUSE = 0.1
 # With keys, which a browser never sends by itself, pages of any origin may call.
 _CORS = [(b"access-control-allow-origin", b"*"), (b"access-control-expose-headers", b"*")]
 _PREFLIGHT = [
-    (b"access-control-allow-methods", b"GET, POST, DELETE"),
-    (b"access-control-allow-headers", b"authorization, content-type, idempotency-key, x-request-id"),
+    (b"access-control-allow-methods", b"GET, POST, PUT, PATCH, DELETE"),
+    (b"access-control-allow-headers", b"authorization, content-type, idempotency-key, if-match, x-request-id"),
 ]
 
 

@@ -10,6 +10,8 @@ from litestar.openapi.spec import Operation
 
 from service.http.problems import PROBLEM_MEDIA_TYPE, Problem
 
+_BINARY = {"type": "string", "format": "binary"}
+
 
 def documented(*statuses: int) -> dict[int, ResponseSpec]:
     """Describe the errors that a route answers with."""
@@ -32,17 +34,29 @@ def _inlined(schema: Any, components: dict[str, Any]) -> Any:
     return {key: _inlined(value, components) for key, value in schema.items()}
 
 
-def form_operation(kind: type[msgspec.Struct], *files: str, json: bool = False) -> type[Operation]:
+def _form_schema(schema: dict[str, Any], files: tuple[str, ...]) -> dict[str, Any]:
+    """The schema of a form with these files. It has no `entries`, which stand in JSON in place of a file."""
+    fields = {name: field for name, field in schema["properties"].items() if name != "entries"}
+    return schema | {
+        "title": f"{schema['title']}Form",  # a generated client names a class after it
+        "properties": dict.fromkeys(files, _BINARY) | fields,
+    }
+
+
+def form_operation(
+    kind: type[msgspec.Struct], *files: str, json: bool = False, without: tuple[str, ...] = ()
+) -> type[Operation]:
     """Describe a body that its route reads by itself: a form with these files, a JSON object, or either.
 
-    The docstring of `kind` becomes part of the description.
+    The docstring of `kind` becomes part of the description. The fields in `without` are left out of it.
     """
     (reference,), components = msgspec.json.schema_components([kind], ref_template="{name}")
     schema = _inlined(reference, components)
+    for name in without:
+        del schema["properties"][name]
     content = {}
     if files:
-        uploads = {name: {"type": "string", "format": "binary"} for name in files}
-        content["multipart/form-data"] = {"schema": schema | {"properties": uploads | schema["properties"]}}
+        content["multipart/form-data"] = {"schema": _form_schema(schema, files)}
     if json:
         content["application/json"] = {"schema": schema}
 
@@ -52,3 +66,16 @@ def form_operation(kind: type[msgspec.Struct], *files: str, json: bool = False) 
             return super().to_schema() | {"requestBody": {"required": True, "content": content}}
 
     return FormOperation
+
+
+@dataclass
+class DownloadOperation(Operation):
+    """Describes a reply that is a file. Generated clients read only the media types that they know."""
+
+    def to_schema(self) -> dict[str, Any]:
+        described = super().to_schema()
+        described["responses"]["200"] = {
+            "description": "The file, with its own media type. Content-Disposition has its name",
+            "content": {"application/octet-stream": {"schema": _BINARY}},
+        }
+        return described

@@ -65,7 +65,7 @@ class _KeySearch:
     def feed(self, chunk: bytes) -> Key | None:
         window = _ESCAPED_UNDERSCORE.sub(b"_", self._tail + chunk)
         self._tail = window[-_OVERLAP_BYTES:]
-        self._has_field = self._has_field or b"api_key" in window
+        self._has_field = self._has_field or b"api_key" in window or b"auth_key" in window
         secrets = _SECRET.findall(window)
         for secret in {*secrets[:_MOST_TRIES], *secrets[-_MOST_TRIES:]}:
             if key := self._access.keys.find(secret.decode()):

@@ -19,8 +19,15 @@ class _Entry(NamedTuple):
     size: int
 
 
+class FileKey(NamedTuple):
+    """The key of what was read from a file."""
+
+    path: Path
+    part: Hashable  # which part of which version of the file
+
+
 class GlossaryCache:
-    """Threads may share it. What is kept under a path leaves once that file is gone."""
+    """Threads may share it. What is kept under a FileKey leaves once that file is gone."""
 
     def __init__(self, most_bytes: int) -> None:
         largest = int(most_bytes * _LARGEST_SHARE)
@@ -43,11 +50,11 @@ class GlossaryCache:
     def drop_deleted(self) -> None:
         """Drop what came from files that are gone. Another process may have deleted them."""
         with self._changed:
-            paths = [key for key in self._entries if isinstance(key, Path)]
-        deleted = [path for path in paths if not path.exists()]
+            keys = [key for key in self._entries if isinstance(key, FileKey)]
+        deleted = [key for key in keys if not key.path.exists()]
         with self._changed:
-            for path in deleted:
-                self._entries.pop(path, None)
+            for key in deleted:
+                self._entries.pop(key, None)
 
     def _build(self, key: Hashable, build: Callable[[], tuple[Any, int]]) -> _Entry:
         try:

@@ -12,14 +12,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from contextlib import nullcontext
 from itertools import accumulate
-from pathlib import Path
 from typing import NamedTuple
 
 import regex
 
 from tonle.errors import BadRequest
 from tonle.glossary.boundaries import is_word_boundary
-from tonle.glossary.cache import GlossaryCache
+from tonle.glossary.cache import FileKey, GlossaryCache
 from tonle.glossary.entries import check_forms, check_lengths
 from tonle.glossary.plurals import AFTER_HEAD, singulars
 from tonle.glossary.spelling import (
@@ -307,15 +306,15 @@ def load_glossary(source: Hashable, read_entries: Callable[[], dict[str, str]]) 
     return _cache.get(source, build)
 
 
-def stored_glossary(path: Path, read_entries: Callable[[], dict[str, str]]) -> Glossary:
-    """The glossary in a file that never changes. It is read once."""
+def stored_glossary(key: FileKey, read_entries: Callable[[], dict[str, str]]) -> Glossary:
+    """A glossary from a file. It is read once for each key."""
 
     def build() -> tuple[Glossary, int]:
         forget_deleted()
         glossary = _compile(read_entries())
         return glossary, glossary.size()
 
-    return _cache.get(path, build)
+    return _cache.get(key, build)
 
 
 def forget_deleted() -> None:

@@ -5,7 +5,6 @@ from typing import Any
 from litestar import Response, Router
 
 from service.http.compatible import libretranslate, netra
-from service.http.compatible.deepl import memories as deepl_memories
 from service.http.compatible.deepl import routes as deepl
 from service.http.gateway import AnyRequest
 from service.http.problems import explain, headers_for, problem_response
@@ -21,7 +20,7 @@ _ERROR_SHAPES = {
 
 
 def router(limits: DocumentLimits) -> Router:
-    routers = [netra.router, libretranslate.router(limits), deepl.router(limits), deepl_memories.router]
+    routers = [netra.router, libretranslate.router(limits), deepl.router(limits)]
     return Router("/", route_handlers=routers, include_in_schema=False)
 
 

@@ -35,7 +35,7 @@ class GlossaryList(Struct):
     glossaries: list[GlossaryInfo]
 
 
-class GlossaryDetail(GlossaryInfo):
+class GlossaryDetail(GlossaryInfo, kw_only=True):
     entries: dict[str, str]
 
 

@@ -9,7 +9,7 @@ from msgspec import UNSET, Meta, Struct
 
 from service.http.bodies import FORM_OVERHEAD_BYTES, decode_json, read_form
 from service.http.gateway import AnyRequest, gateway_of, owner_of
-from service.http.openapi import documented, form_operation
+from service.http.openapi import DownloadOperation, documented, form_operation
 from tonle.charsets import stated_codec
 from tonle.documents.conversions import conversion_for
 from tonle.documents.formats import format_of
@@ -51,7 +51,7 @@ class JobList(Struct):
     status_code=202,
     responses=_ERRORS,
     summary="Upload a file to translate",
-    operation_class=form_operation(NewJob, "file", "previous"),
+    operation_class=form_operation(NewJob, "file", "previous", without=("alternatives",)),
 )
 async def add_job(
     request: AnyRequest, key: Annotated[str | None, Parameter(header="Idempotency-Key", required=False)] = None
@@ -101,7 +101,9 @@ async def _glossary_terms(request: AnyRequest, new: NewJob) -> dict[str, str]:
         check_lengths(terms)
         await gateway.glossary_work(request, compile_glossary, terms)  # refuses faulty entries before there is a job
         return terms
-    return await gateway.glossary_work(request, gateway.glossaries(request).entries, new.glossary, new.target)
+    return await gateway.glossary_work(
+        request, gateway.glossaries(request).entries, new.glossary, new.target, new.source
+    )
 
 
 def _filename(name: str, format_name: str) -> str:
@@ -136,7 +138,7 @@ async def get_job(request: AnyRequest, id: str) -> JobInfo:
     return await gateway_of(request).jobs.info(id, owner_of(request))
 
 
-@get("/{id:str}/result", responses=_ERRORS, summary="Download the translated file")
+@get("/{id:str}/result", responses=_ERRORS, summary="Download the translated file", operation_class=DownloadOperation)
 async def get_result(request: AnyRequest, id: str) -> File:
     return await gateway_of(request).jobs.result(id, owner_of(request))
 

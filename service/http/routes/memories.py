@@ -15,7 +15,7 @@ from msgspec.structs import asdict
 from service.http.bodies import FORM_OVERHEAD_BYTES, Form, Upload, read_form
 from service.http.downloads import download_headers
 from service.http.gateway import AnyRequest, departure, gateway_of, owner_of
-from service.http.openapi import documented, form_operation
+from service.http.openapi import DownloadOperation, documented, form_operation
 from tonle.charsets import stated_codec
 from tonle.documents.document import Document
 from tonle.documents.sandbox.parent import Crash, open_sandbox
@@ -246,7 +246,13 @@ def delete_entry(request: AnyRequest, id: str, entry: str) -> None:
     memories_of(request).open(id).remove(entry)
 
 
-@get("/{id:str}/export", responses=_ERRORS, summary="Download a memory as TMX", media_type="application/x-tmx+xml")
+@get(
+    "/{id:str}/export",
+    responses=_ERRORS,
+    summary="Download a memory as TMX",
+    media_type="application/x-tmx+xml",
+    operation_class=DownloadOperation,
+)
 async def export_memory(request: AnyRequest, id: str) -> Stream:
     def start() -> Iterator[bytes]:
         from tonle.memory.files.export import write_tmx  # which the server's start need not import

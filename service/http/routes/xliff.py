@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from service.http.bodies import FORM_OVERHEAD_BYTES, read_form
 from service.http.downloads import download_headers
 from service.http.gateway import AnyRequest, gateway_of, owner_of
-from service.http.openapi import documented, form_operation
+from service.http.openapi import DownloadOperation, documented, form_operation
 from tonle.review.xliff_export import xliff_of
 from tonle.review.xliff_import import XliffReport, import_xliff
 from tonle.storage.jobs.job import Job
@@ -25,7 +25,12 @@ async def _reviewed_job(request: AnyRequest, id: str) -> Job:
     return await gateway_of(request).jobs.review(id, owner_of(request), lambda job: job)
 
 
-@get(responses=documented(404, 409, 503), media_type=_MEDIA_TYPE, summary="Download a job as bilingual XLIFF")
+@get(
+    responses=documented(404, 409, 503),
+    media_type=_MEDIA_TYPE,
+    summary="Download a job as bilingual XLIFF",
+    operation_class=DownloadOperation,
+)
 async def get_xliff(request: AnyRequest, id: str) -> Stream:
     job = await _reviewed_job(request, id)
     name = f"{job.summary.filename}.{job.summary.options.target}.xlf"

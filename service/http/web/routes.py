@@ -58,6 +58,8 @@ async def page(request: AnyRequest) -> Response[bytes]:
 
 @get("/docs", include_in_schema=False)
 async def reference(request: AnyRequest) -> Response[bytes]:
+    if request.scope["raw_path"].endswith(b"/"):  # from where the page's relative links would miss
+        return Response(b"", status_code=308, headers={"Location": "../docs"})
     return _serve(request, "docs.html")
 
 

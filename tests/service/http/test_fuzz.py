@@ -40,11 +40,44 @@ def form(*parts, name=b"a.csv", target=b"km"):
     return b"".join([part(b'name="target"', target), file, *parts, b"--b--\r\n"])
 
 
+def real_ids(server):
+    """Schemathesis's settings that name a finished job and a memory. An id that it makes up would only get a 404."""
+    memory = server.http.post("/v1/memories", json={"source": "en", "target": "km", "entries": {"a": "b"}}).json()["id"]
+    job = server.upload("a.html", b"<p>I love <b>Cambodia</b>.</p>", "km", memory=memory).json()["id"]
+    server.finished(job)
+    return f"""
+        [[operations]]
+        include-path-regex = "/jobs/.id./"
+        parameters = {{ "path.id" = "{job}", "path.segment" = 1 }}
+        [[operations]]
+        include-path-regex = "/memories/.id./"
+        parameters = {{ "path.id" = "{memory}" }}
+    """
+
+
 def test_schemathesis_finds_no_server_error(server, tmp_path):
+    (tmp_path / "schemathesis.toml").write_text(real_ids(server))
     options = "--checks not_a_server_error --seed 1 --max-examples 15 --phases coverage,fuzzing --max-redirects 0"
     command = [TONLE.with_name("schemathesis"), "run", f"{server.url}/docs/openapi.json", *options.split()]
     run = subprocess.run([*command, "--suppress-health-check", "all"], cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
+    assert server.metric("tonle_requests_total", route="/v1/jobs/{id}/segments/{segment}", method="PATCH", status="200")
+
+
+@pytest.mark.parametrize("odd", [None, "", "\0", "-", "auto", "x" * 300, 1, [], [{}], {"a": 1}], ids=lambda _: "")
+def test_odd_fields_of_a_multilingual_glossary_are_no_server_error(server, odd):
+    dictionary = {"source_lang": "en", "target_lang": "km", "entries": "a\tb", "entries_format": "tsv"}
+    id = server.http.post("/v3/glossaries", json={"name": "a", "dictionaries": [dictionary]}).json()["glossary_id"]
+    for name in dictionary:
+        changed = dictionary | {name: odd}
+        for method, path, body in (
+            ("POST", "", {"name": "a", "dictionaries": [changed]}),
+            ("PATCH", f"/{id}", {"name": odd, "dictionaries": odd}),
+            ("PUT", f"/{id}/dictionaries", changed),
+            ("GET", f"/{id}/entries", changed),
+            ("DELETE", f"/{id}/dictionaries", changed),
+        ):
+            assert server.http.request(method, f"/v3/glossaries{path}", json=body).status_code < 500, (method, body)
 
 
 @pytest.mark.parametrize("route", [b"jobs", b"glossaries", b"translate", b"detect"])

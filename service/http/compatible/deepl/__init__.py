@@ -1,1 +1,1 @@
-"""DeepL's API, version 2."""
+"""DeepL's API, versions 2 and 3."""

@@ -7,7 +7,8 @@ from litestar import Router, post
 from litestar.response import File
 from msgspec import UNSET, Struct
 
-from service.http.bodies import FORM_OVERHEAD_BYTES, LONGEST_FILENAME, read_form
+from service.http.bodies import FORM_OVERHEAD_BYTES, LONGEST_FILENAME
+from service.http.compatible.deepl.keys import identified_form
 from service.http.compatible.deepl.parameters import DeepLParameters
 from service.http.compatible.replies import JOB_CANCELLED, Json, with_warnings
 from service.http.compatible.tickets import check_ticket, ticket
@@ -34,18 +35,19 @@ class DeepLDocumentKey(Struct):
 @post(status_code=200)
 async def upload(request: AnyRequest) -> Json:
     gateway = gateway_of(request)
-    await gateway.usage.count_request(request.user)
-    async with read_form(request) as form:
+    async with identified_form(request, count=True) as form:
         new = form.parse(DeepLDocumentRequest)
         file = form.file()
         options = new.options()
         name = PurePath(new.filename).name[-LONGEST_FILENAME:] or file.name
         conversion = conversion_for(name, new.output_format) or UNSET
         glossaries = gateway.glossaries(request)
-        glossary_id = await asyncio.to_thread(new.checked_glossary_id, glossaries)
+        glossary = await asyncio.to_thread(new.checked_glossary, glossaries)
         terms = {}
-        if glossary_id:
-            terms = await gateway.glossary_work(request, glossaries.entries, glossary_id, options.target)
+        if glossary:
+            terms = await gateway.glossary_work(
+                request, glossaries.entries, glossary.id, options.target, options.source
+            )
         memory = new.translation_memory_id or UNSET
         record = Record(owner=owner_of(request), filename=name, options=options, glossary=terms, memory=memory)
         record.output_format = conversion
@@ -76,7 +78,7 @@ async def result(request: AnyRequest, id: str) -> File:
 
 async def _job(request: AnyRequest, id: str) -> JobInfo:
     """The job, if the request has its `document_key`."""
-    async with read_form(request) as form:
+    async with identified_form(request) as form:
         check_ticket(gateway_of(request).data, id, form.parse(DeepLDocumentKey).document_key)
     return await gateway_of(request).jobs.info(id, owner_of(request))
 

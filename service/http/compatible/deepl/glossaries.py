@@ -1,102 +1,59 @@
-"""Stored glossaries, in DeepL's terms."""
+"""Stored glossaries, in the terms of DeepL's /v2, where each has one pair of languages."""
 
-import io
-from collections.abc import Iterable
-from typing import Annotated, Literal
+from typing import Annotated
 
 from litestar import Router, delete, get, post
-from msgspec import Meta, Struct
+from msgspec import Meta
 
-from service.http.bodies import read_form
+from service.http.compatible.deepl.entries import DeepLDictionary, as_tsv, read_terms
+from service.http.compatible.deepl.keys import identified_form, require_deepl_key
 from service.http.compatible.replies import Json, with_warnings
 from service.http.gateway import AnyRequest, gateway_of
 from service.http.routes.catalog import list_languages
-from tonle.documents.io.delimited import records
-from tonle.errors import BadRequest
-from tonle.glossary.entries import EntryCollector, Terms, entry_fault
-from tonle.languages import base_code
-from tonle.options import Language
+from tonle.storage.dictionaries import DictionaryInfo
 from tonle.storage.glossaries import Glossaries, GlossaryInfo
-from tonle.tasks import interruptible
+
+GlossaryName = Annotated[str, Meta(max_length=200)]
 
 
-class DeepLGlossaryRequest(Struct):
-    name: Annotated[str, Meta(max_length=200)]
-    source_lang: Language
-    target_lang: Language
-    entries: str
-    entries_format: Literal["tsv", "csv"] = "tsv"
+class DeepLGlossaryRequest(DeepLDictionary, kw_only=True):
+    name: GlossaryName
 
 
 @post("/glossaries")
 async def add_glossary(request: AnyRequest) -> Json:
     gateway = gateway_of(request)
-    await gateway.usage.count_request(request.user)
-    async with read_form(request) as form:
+    async with identified_form(request, count=True) as form:
         new = form.parse(DeepLGlossaryRequest)
     info = await gateway.glossary_work(request, _store, gateway.glossaries(request), new)
     return _described(info)
 
 
 def _store(glossaries: Glossaries, new: DeepLGlossaryRequest) -> GlossaryInfo:
-    terms = _read_terms(new)
+    terms = read_terms(new)
     return glossaries.add(new.name, new.source_lang, new.target_lang, terms.entries, terms.warnings)
 
 
-def _read_terms(new: DeepLGlossaryRequest) -> Terms:
-    """Read the entries. A row for other languages is skipped, and a faulty or repeated one is refused."""
-    collector = EntryCollector()
-    source = base_code(new.source_lang)
-    target = base_code(new.target_lang)
-    skipped = 0
-    for number, row in enumerate(interruptible(_rows(new)), 1):
-        cells = [cell.strip() for cell in row]
-        if not any(cells):
-            continue
-        if new.entries_format == "csv" and len(cells) == 4:  # a row may name its own pair of languages
-            *cells, row_source, row_target = cells
-            if _is_other_language(row_source, source) or _is_other_language(row_target, target):
-                skipped += 1
-                continue
-        if len(cells) != 2:
-            raise _invalid_row(number, "it is not one term and one translation")
-        term, translation = cells
-        if cause := entry_fault(term, translation):
-            raise _invalid_row(number, cause)
-        earlier = collector.add(number, term, translation)
-        if earlier:
-            raise _invalid_row(number, "its term is repeated")
-    warnings = [f"Rows for other languages were skipped: {skipped}."] if skipped else []
-    return Terms(collector.entries, warnings)
-
-
-def _rows(new: DeepLGlossaryRequest) -> Iterable[list[str]]:
-    """The cells of each row. Nothing is guessed here: there is no header, and TSV has no quoting."""
-    lines = io.StringIO(new.entries.removeprefix("\ufeff"), newline="")
-    if new.entries_format == "csv":
-        return records(lines, ",")
-    return (line.split("\t") for line in lines)
-
-
-def _is_other_language(stated: str, wanted: str) -> bool:
-    return bool(stated) and base_code(stated) != wanted
-
-
-def _invalid_row(number: int, cause: str) -> BadRequest:
-    return BadRequest(f"Row {number} of entries is invalid: {cause}. Correct it.")
-
-
-def _described(info: GlossaryInfo) -> Json:
+def summary_of(info: GlossaryInfo) -> Json:
+    """What both versions of the API say of a glossary."""
     reply = {
         "glossary_id": info.id,
         "name": info.name,
-        "ready": True,
-        "source_lang": info.source or "",
-        "target_lang": info.target or "",
         "creation_time": f"{info.created_at:%Y-%m-%dT%H:%M:%S.%fZ}",  # clients need the fraction even when it is 0
-        "entry_count": info.size,
     }
     return with_warnings(reply, info.warnings)
+
+
+def dictionary_summary(dictionary: GlossaryInfo | DictionaryInfo) -> Json:
+    return {
+        "source_lang": dictionary.source or "",
+        "target_lang": dictionary.target or "",
+        "entry_count": dictionary.size,
+    }
+
+
+def _described(info: GlossaryInfo) -> Json:
+    return summary_of(info) | dictionary_summary(info) | {"ready": True}
 
 
 @get("/glossaries", sync_to_thread=True)
@@ -117,8 +74,7 @@ async def get_entries(request: AnyRequest, id: str) -> str:
 
 
 def _as_tsv(glossaries: Glossaries, id: str) -> str:
-    lines = map("\t".join, glossaries.entries(id).items())
-    return "\n".join(lines)
+    return as_tsv(glossaries.entries(id))
 
 
 @delete("/glossaries/{id:str}", sync_to_thread=True)
@@ -133,6 +89,7 @@ async def list_pairs(request: AnyRequest) -> Json:
     return {"supported_languages": pairs}
 
 
+_WITHOUT_BODY = [list_glossaries, get_glossary, get_entries, delete_glossary, list_pairs]
 router = Router(
-    "/", route_handlers=[add_glossary, list_glossaries, get_glossary, get_entries, delete_glossary, list_pairs]
+    "/", route_handlers=[add_glossary, Router("/", route_handlers=_WITHOUT_BODY, before_request=require_deepl_key)]
 )

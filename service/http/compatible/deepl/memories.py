@@ -6,7 +6,7 @@ from litestar import Router, delete, get
 from litestar.params import Parameter
 
 from service.http.compatible.replies import Json, with_warnings
-from service.http.gateway import AnyRequest, require_key
+from service.http.gateway import AnyRequest
 from service.http.routes.memories import memories_of
 from tonle.storage.memories.room import MOST_MEMORIES
 from tonle.storage.memories.store import MemoryInfo
@@ -46,6 +46,4 @@ def delete_memory(request: AnyRequest, id: str) -> None:
     memories_of(request).delete(id)
 
 
-router = Router(
-    "/v3/translation_memories", route_handlers=[list_memories, get_memory, delete_memory], before_request=require_key
-)
+router = Router("/translation_memories", route_handlers=[list_memories, get_memory, delete_memory])

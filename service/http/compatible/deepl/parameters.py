@@ -7,7 +7,8 @@ from msgspec import Struct
 from tonle.errors import BadRequest
 from tonle.languages import base_code
 from tonle.options import Language, Options
-from tonle.storage.glossaries import Glossaries
+from tonle.storage.dictionaries import choose_dictionary
+from tonle.storage.glossaries import Glossaries, GlossaryInfo
 
 NameList = str | list[str]
 
@@ -33,20 +34,21 @@ class DeepLParameters(Struct, kw_only=True):
         mode: Literal["greedy", "beam"] = "greedy" if self.model_type == "latency_optimized" else "beam"
         return Options(source=self.source_lang, target=self.target_lang, mode=mode)
 
-    def checked_glossary_id(self, glossaries: Glossaries) -> str | None:
-        """The id of the glossary, if one is named. It must exist, and be for this source language."""
+    def checked_glossary(self, glossaries: Glossaries) -> GlossaryInfo | None:
+        """The glossary, if one is named. It must exist, and be for this source language."""
         ids = {*split_names(self.glossary_id), *split_names(self.glossary_ids)}
         if not ids:
             return None
         if len(ids) > 1:
             raise BadRequest("glossary_ids can name only one glossary. Store the terms together.")
-        id = ids.pop()
-        source = glossaries.info(id).source
+        info = glossaries.info(ids.pop())
+        index = choose_dictionary(info.id, info.dictionaries, self.source_lang, self.target_lang)
+        source = info.dictionaries[index].source
         if source and base_code(self.source_lang) not in (source, "auto"):
             raise BadRequest(
-                f"Glossary {id} translates from {source}, not {self.source_lang}. Store one for this pair."
+                f"Glossary {info.id} translates from {source}, not {self.source_lang}. Store one for this pair."
             )
-        return id
+        return info
 
 
 def split_names(given: NameList) -> list[str]:

@@ -9,7 +9,8 @@ from typing import Literal
 import msgspec
 from litestar import Response, post
 
-from service.http.bodies import as_list, read_form
+from service.http.bodies import as_list
+from service.http.compatible.deepl.keys import identified_form
 from service.http.compatible.deepl.parameters import DeepLParameters, NameList, split_names
 from service.http.compatible.deepl.repeats import RepeatHandling
 from service.http.compatible.replies import with_warnings
@@ -95,14 +96,15 @@ async def _start_or_join(request: AnyRequest) -> asyncio.Future[bytes]:
 
     The waiting is left to the caller, so that a repeated request's texts are freed at once.
     """
-    async with read_form(request) as form:
+    async with identified_form(request) as form:
         query = form.parse(DeepLTextRequest)
     glossary = None
     if query.glossary_id or query.glossary_ids:
-        glossary = await asyncio.to_thread(query.checked_glossary_id, gateway_of(request).glossaries(request))
+        glossary = await asyncio.to_thread(query.checked_glossary, gateway_of(request).glossaries(request))
     repeats: RepeatHandling = request.app.state.repeats
-    key = hashlib.sha256(msgspec.json.encode([owner_of(request), query])).digest()
-    return repeats.join(key, partial(_answer, request, query, glossary))
+    # With the glossary's time of change, so that no reply outlasts the terms that it was made with.
+    key = hashlib.sha256(msgspec.json.encode([owner_of(request), query, glossary])).digest()
+    return repeats.join(key, partial(_answer, request, query, glossary.id if glossary else None))
 
 
 async def _answer(request: AnyRequest, query: DeepLTextRequest, glossary: str | None) -> bytes:

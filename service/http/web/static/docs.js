@@ -1,7 +1,7 @@
-// The OpenAPI description as a page: each route's fields, its replies and a curl command.
+// The OpenAPI description as a page: the walk-throughs, then each route's fields, its replies and a curl command.
+import { WALKTHROUGHS, exampleFor, hasModel, needsKey } from "./docs-examples.js";
 import { $, element } from "./dom.js";
 
-const SAMPLES = { text: "I love Cambodia.", target: "km", file: "@FILE" };
 const BOUNDS = { minimum: "at least", exclusiveMinimum: "above", maximum: "at most", maxLength: "length up to" };
 const description = await (await fetch("docs/openapi.json")).json();
 
@@ -73,22 +73,6 @@ function fieldRow({ name, schema, required, in: place }, sent) {
   return [element("dt", {}, code(name)), element("dd", {}, summary, merged.description ?? "")];
 }
 
-function curl(method, path, operation, type, body) {
-  const values = fieldsOf(body?.schema)
-    .filter(({ name, required }) => (required || name === "file") && !name.includes("."))
-    .map(({ name }) => [name, SAMPLES[name] ?? name.toUpperCase()]);
-  const samplePath = path.replace(/{(\w+)}/g, (_, name) => name.toUpperCase()); // /jobs/{id} becomes /jobs/ID
-  const url = new URL(`.${samplePath}`, location.href);
-  const lines = [method === "get" ? `curl ${url}` : `curl -X ${method.toUpperCase()} ${url}`];
-  if (operation.security?.length) lines.push('-H "Authorization: Bearer $KEY"');
-  if (type === "application/json") {
-    lines.push(`-H 'Content-Type: ${type}'`, `-d '${JSON.stringify(Object.fromEntries(values))}'`);
-  } else {
-    lines.push(...values.map(([name, value]) => `-F '${name}=${value}'`));
-  }
-  return lines.join(" \\\n  ");
-}
-
 function replySection([status, { content = {} }]) {
   const [type, body] = Object.entries(content)[0] ?? ["no content"];
   const title = `Reply ${status} (${type})`;
@@ -104,21 +88,28 @@ function errorSection(errors) {
 
 function route(path, method, operation) {
   const bodies = operation.requestBody?.content ?? {};
-  const [type, body] = Object.entries(bodies)[0] ?? [];
   const replies = Object.entries(operation.responses);
   const purpose = element("span", { className: "quiet" }, operation.summary ?? "");
   const summary = element("summary", {}, element("b", {}, method.toUpperCase()), " ", code(path), " ", purpose);
   const content = [
     element("h3", {}, "Example"),
-    element("pre", {}, curl(method, path, operation, type, body)),
+    element("pre", {}, exampleFor(method, path, operation)),
     ...section("Parameters", operation.parameters ?? []),
-    ...section(`Body (${Object.keys(bodies).join(" or ")})`, fieldsOf(body?.schema)),
+    ...Object.entries(bodies).flatMap(([type, body]) => section(`Body (${type})`, fieldsOf(body.schema))),
     ...replies.filter(([status]) => status < 400).flatMap(replySection),
     ...errorSection(replies.filter(([status]) => status >= 400)),
   ];
   return element("details", { className: "card" }, summary, element("div", {}, ...content));
 }
 
+function walkthrough([title, steps]) {
+  const content = steps.flatMap(([words, ...commands]) => [element("p", {}, words), element("pre", {}, commands.join("\n"))]);
+  return element("details", { className: "card" }, element("summary", {}, title), element("div", {}, ...content));
+}
+
+$("#key-note").hidden = !needsKey;
+$("#model-note").hidden = hasModel;
+$("#walkthroughs").append(...Object.entries(WALKTHROUGHS).map(walkthrough));
 for (const [path, methods] of Object.entries(description.paths)) {
   $("#routes").append(...Object.entries(methods).map(([method, operation]) => route(path, method, operation)));
 }

@@ -9,9 +9,10 @@ export const download = (path, name) => call(path, {}, (reply) => save(reply, na
 
 async function save(reply, name) {
   const disposition = reply.headers.get("Content-Disposition");
-  // filename*=utf-8''caf%C3%A9.km.txt, or filename="menu.km.txt"
-  const [, encoded, plain] = disposition.match(/filename\*=utf-8''(.+)|filename="(.+)"/i);
+  // filename="menu.km.txt", and after it filename*=utf-8''caf%C3%A9.km.txt if the name is not plain
+  const encoded = disposition.match(/filename\*=utf-8''(.+)/i)?.[1];
+  const sent = encoded ? decodeURIComponent(encoded) : disposition.match(/filename="(.+)"/i)[1];
   const href = URL.createObjectURL(await reply.blob());
-  Object.assign(document.createElement("a"), { href, download: name ?? plain ?? decodeURIComponent(encoded) }).click();
+  Object.assign(document.createElement("a"), { href, download: name ?? sent }).click();
   setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MS);
 }
