@@ -26,7 +26,7 @@ async def _reviewed_job(request: AnyRequest, id: str) -> Job:
 
 
 @get(
-    responses=documented(404, 409, 503),
+    responses=documented(400, 404, 409, 503),
     media_type=_MEDIA_TYPE,
     summary="Download a job as bilingual XLIFF",
     operation_class=DownloadOperation,
