@@ -60,10 +60,13 @@ def form_operation(
     if json:
         content["application/json"] = {"schema": schema}
 
+    # openapi-python-client writes a module that cannot be imported for a required body with two media types.
+    is_required = len(content) == 1
+
     @dataclass
     class FormOperation(Operation):
         def to_schema(self) -> dict[str, Any]:
-            return super().to_schema() | {"requestBody": {"required": True, "content": content}}
+            return super().to_schema() | {"requestBody": {"required": is_required, "content": content}}
 
     return FormOperation
 

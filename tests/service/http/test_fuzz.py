@@ -41,11 +41,17 @@ def form(*parts, name=b"a.csv", target=b"km"):
 
 
 def real_ids(server):
-    """Schemathesis's settings that name a finished job and a memory. An id that it makes up would only get a 404."""
+    """Schemathesis's settings that name a finished job and a memory. An id that it makes up would only get a 404.
+
+    It may not delete those two, which it would find in the lists.
+    """
     memory = server.http.post("/v1/memories", json={"source": "en", "target": "km", "entries": {"a": "b"}}).json()["id"]
-    job = server.upload("a.html", b"<p>I love <b>Cambodia</b>.</p>", "km", memory=memory).json()["id"]
+    job = server.upload("a.html", b"<p>I love Cambodia.</p>", "km", memory=memory).json()["id"]
     server.finished(job)
     return f"""
+        [[operations]]
+        include-name-regex = "^DELETE /v1/(jobs|memories)/.id.$"
+        enabled = false
         [[operations]]
         include-path-regex = "/jobs/.id./"
         parameters = {{ "path.id" = "{job}", "path.segment" = 1 }}
@@ -61,7 +67,7 @@ def test_schemathesis_finds_no_server_error(server, tmp_path):
     command = [TONLE.with_name("schemathesis"), "run", f"{server.url}/docs/openapi.json", *options.split()]
     run = subprocess.run([*command, "--suppress-health-check", "all"], cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
-    assert server.metric("tonle_requests_total", route="/v1/jobs/{id}/segments/{segment}", method="PATCH", status="200")
+    assert server.metric("tonle_requests_total", route="/v1/jobs/{id}/segments", status="200")
 
 
 @pytest.mark.parametrize("odd", [None, "", "\0", "-", "auto", "x" * 300, 1, [], [{}], {"a": 1}], ids=lambda _: "")

@@ -32,21 +32,25 @@ class Task(NamedTuple):
 
 
 class _Terms(msgspec.Struct):
-    entries: dict[str, str]
+    entries: dict[str, str]  # of the first dictionary
+    dictionaries: list[Any] = []
+    changed_at: str | None = None
 
 
 async def identified(task: Task, connection: Connection) -> Task:
     """The task with what tells whether an earlier run had the same.
 
     An option counts only if it differs from its default, since the command line states them all and Python does not.
-    A stored glossary counts by its terms, since it has a new id on each private server.
+    A stored glossary counts by its terms, since it has a new id on each private server. One with several
+    dictionaries counts by its id and its last change.
     """
     options = {
         name: value for name, value in lasting_options(task.options).items() if value and value != _DEFAULTS.get(name)
     }
     options.pop("callback_url", None)  # it changes no result
     if isinstance(glossary := options.get("glossary"), str) and glossary.isalnum():
-        options["glossary"] = (await connection.call("GET", f"glossaries/{quote(glossary)}", _Terms)).entries
+        terms = await connection.call("GET", f"glossaries/{quote(glossary)}", _Terms)
+        options["glossary"] = [glossary, terms.changed_at] if len(terms.dictionaries) > 1 else terms.entries
     settings = hashlib.sha256(as_json(options, order="sorted")).hexdigest()
     memory = task.options.get("memory")
     memory_state = await _state_of(memory, connection) if memory and not isinstance(memory, MemoryOfFile) else ""

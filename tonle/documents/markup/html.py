@@ -79,6 +79,12 @@ def _lower(element_names: Collection[str]) -> list[str]:
     return [name.lower() for name in element_names]
 
 
+def _is_hashtag_or_mention(link_classes: list[str]) -> bool:
+    """Whether a link is one that Mastodon or Discourse made. Its sign and its name are in separate elements."""
+    is_hashtag = "hashtag" in link_classes or "hashtag-cooked" in link_classes
+    return is_hashtag or ("mention" in link_classes and "u-url" in link_classes)
+
+
 def _read_start_tag(outline: Outline, tag: StartTag, raw_text: str, translate: Translate, language: str | None) -> None:
     name = tag.name
     if name in _IMPLIED_ENDS:
@@ -88,6 +94,8 @@ def _read_start_tag(outline: Outline, tag: StartTag, raw_text: str, translate: T
 
     classes = (tag.keyword("class") or "").split()
     translate_attribute = "no" if "notranslate" in classes else tag.keyword("translate")
+    if name == "a" and classes and not translate_attribute and _is_hashtag_or_mention(classes):
+        translate_attribute = "no"
     # The title of <code> is prose, though its content is not.
     if tag.attributes and outline.new_element(name, translate_attribute, code=False).translated:
         _translate_attributes(tag, translate, outline.line)
