@@ -30,7 +30,7 @@ class Receipts:
     def __init__(self, data: Path, owner: str, options: Options) -> None:
         self._data = data
         self._terms = ["receipt", owner, options.source, options.target, int(time.time()) // DAY]
-        self._is_repeatable = options.mode != "sample"  # each sample is new work
+        self._is_repeatable = options.cache and options.mode != "sample"  # or else each request is all new work
 
     def issue(self, text: str) -> str | None:
         if len(text) > LONGEST_TEXT or not self._is_repeatable:

@@ -15,6 +15,15 @@ from tonle.storage.data_folder import is_id, private_folder
 _MOST_FILES = 20  # of one owner. A judgement: as many tables as a person would set up at once
 
 
+def release(uploads: Path, upload: Path) -> None:
+    """Remove the held file that a job's upload came from, if there is one."""
+    with suppress(OSError):
+        if upload.stat().st_nlink > 1:
+            for held in uploads.glob("held-*/file"):
+                if held.samefile(upload):
+                    shutil.rmtree(held.parent, ignore_errors=True)
+
+
 class HeldUploads:
     """One owner's. The oldest make way when there are too many, or when together they exceed `most_bytes`."""
 

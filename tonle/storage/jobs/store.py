@@ -14,6 +14,7 @@ import msgspec
 from tonle.documents import formats
 from tonle.errors import Conflict, DiskFull, NotFound, disk_space
 from tonle.settings import DocumentLimits
+from tonle.storage import held_uploads
 from tonle.storage.data_folder import age, is_id, names_in, private_folder, sync_folder, write_once
 from tonle.storage.jobs.backlogs import Backlogs
 from tonle.storage.jobs.job import Job
@@ -149,6 +150,7 @@ class JobStore:
             if job.summary.callback_url:
                 job.cancel()
                 self.outbox.post(job)
+        held_uploads.release(self.uploads, job.upload)
         self._remove(job)
 
     def _remove(self, job: Job) -> None:
