@@ -139,7 +139,7 @@ def kill_rows(server: Server, model: Path, scratch: Path, rows: int) -> Iterator
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("docs"), help="the folder of benchmarks.md")
-    parser.add_argument("--rounds", type=int, default=3, help=f"of {len(ENGLISH)} sentences, for the speed")
+    parser.add_argument("--rounds", type=int, default=10, help=f"of {len(ENGLISH)} sentences, for the speed")
     parser.add_argument("--small-rows", type=int, default=50, help="in each of the small shards")
     parser.add_argument("--memory-rows", type=int, default=_MEMORY_ROWS)
     parser.add_argument("--kill-rows", type=int, default=1500)

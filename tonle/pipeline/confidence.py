@@ -64,9 +64,12 @@ def _sentence(passage: Passage, span: SentenceSpan | KeptSpan, target: str) -> S
         elif text == source and (stretches or not has_letters(blank(source, span.sentence.protected))):
             origin = "kept"
     warnings = [worded(stretch, source, span.start) for stretch in stretches]
+    if passage.has_objects:
+        source = _OBJECT.sub(_OBJECT_REPLACEMENT, source)
+        text = _OBJECT.sub(_OBJECT_REPLACEMENT, text)
     return SentenceTranslation(
-        source=_OBJECT.sub(_OBJECT_REPLACEMENT, source),
-        text=_OBJECT.sub(_OBJECT_REPLACEMENT, text),
+        source=source,
+        text=text,
         confidence=confidence,
         origin=origin,
         warnings=[warning.message for warning in warnings],

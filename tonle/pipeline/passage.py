@@ -81,6 +81,10 @@ class Passage:
             self._protected = overlay(self._protected, self._find_terms(glossary))
             self._blanked_with_terms = blank(self.text, self._protected)
 
+    @property
+    def has_objects(self) -> bool:
+        return bool(self._objects)
+
     def sentences(self, language: str) -> Iterator[Span]:
         """Find the sentences, less any emoji at their edges, which so need no mask."""
         for line_start, line_end in self.lines:

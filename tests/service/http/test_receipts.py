@@ -24,6 +24,7 @@ def test_a_receipt_is_for_one_key_text_and_direction(tmp_path):
         paid_for(tmp_path, TEXT, owner="b"),
         paid_for(tmp_path, TEXT, target="de"),
         paid_for(tmp_path, TEXT, mode="sample"),
+        paid_for(tmp_path, TEXT, cache=False),
         Earlier(TEXT, paid_for(tmp_path, "The").receipt),
     ]
-    assert [receipts.prepaid(TEXT, earlier) for earlier in others] == [0] * 4
+    assert [receipts.prepaid(TEXT, earlier) for earlier in others] == [0] * 5
