@@ -1,4 +1,4 @@
-"""Finds the lines of a plain text that are code, fenced or not, or a displayed formula."""
+"""Finds the lines of a plain text that are code, fenced or not, settings, a patch or a displayed formula."""
 
 import re
 from bisect import bisect
@@ -8,10 +8,13 @@ from tonle.tasks import checkpoint, interruptible
 from tonle.text.edits import Span
 from tonle.text.markup.code_lines import LineKind, kind_of_line
 from tonle.text.markup.formulas import DISPLAYED, is_formula
+from tonle.text.markup.settings import ENTRY, are_settings, opens_block
 
 _LINE = re.compile(r"(?P<indent>[ \t]*+)(?P<text>[^\r\n]*+)(?:\r\n?|\n|\Z)")
 _FENCE = re.compile(r"```++|^~~~(?=\w*$)")  # a longer row of tildes is more often a rule between paragraphs
 _STARTS_DISPLAY = ("$$", "\\[", "\\begin{")
+_STARTS_PATCH = re.compile(r"@@ -\d[\d,]*+ \+\d[\d,]*+ @@|diff --git a/|--- (?:a/|/dev/null)")
+_IN_PATCH = re.compile(r"[-+]|@@ |\\ No newline|diff --git |index \w++\.\.|(?:new|deleted) file mode ")
 _LIST_ITEM = re.compile(r"(?:[-*•]|\d\d?[.)]) ")
 _UNFINISHED_ENDS = (":", "{", "(", "[", ",", "\\", "=", "do", "then")
 _ONLY_WORDS = re.compile(r"[A-Za-z'’-]++(?:,? [A-Za-z'’-]++){3,}+[.!?]?")  # four or more
@@ -33,6 +36,7 @@ def find_blocks(text: str) -> list[Span]:
     """The stretches that must stay as they are. They are whole lines, but for an indent or the words beside a fence."""
     lines = _lines_with_text(text)
     kinds = _kinds_of(text, lines)
+    ends_of_settings = _find_settings(lines) if len(lines) > 1 else {}
     blocks: list[Span] = []
     index = 0
     first_free = 0  # the line after the last block
@@ -40,7 +44,7 @@ def find_blocks(text: str) -> list[Span]:
         checkpoint()
         if stop := _end_of_fence(lines, index):
             blocks.append(_between_fences(text, lines[index], lines[stop - 1]))
-        elif stop := _end_of_display(text, lines, index):
+        elif stop := _end_of_display(text, lines, index) or _end_of_patch(lines, index) or ends_of_settings.get(index):
             blocks.append((lines[index].start, lines[stop - 1].end))
         elif _starts_code(lines, kinds, index):
             first = _start_of_code(lines, kinds, index, first_free)
@@ -111,6 +115,50 @@ def _end_of_display(text: str, lines: list[_Line], index: int) -> int | None:
         index += 1
     has_words_after = any(map(str.isalpha, text[formula.end() : lines[index].end]))
     return None if has_words_after else index + 1
+
+
+def _end_of_patch(lines: list[_Line], index: int) -> int | None:
+    """The line after the unified diff that starts here. Its unchanged lines are indented."""
+    first = lines[index]
+    if not _STARTS_PATCH.match(first.text):
+        return None
+    for stop in interruptible(range(index + 1, len(lines))):
+        if lines[stop].indent <= first.indent and not _IN_PATCH.match(lines[stop].text):
+            return stop
+    return len(lines)
+
+
+def _find_settings(lines: list[_Line]) -> dict[int, int]:
+    """For the first line of each stretch of YAML, the line after its last."""
+    found = {}
+    first = 0
+    while first < len(lines):
+        checkpoint()
+        stop = first + 1
+        if ENTRY.match(lines[first].text) and not _LIST_ITEM.match(lines[first].text):
+            stop = _end_of_entries(lines, first)
+            if are_settings((line.indent, line.text) for line in lines[first:stop]):
+                found[first] = stop
+        first = stop
+    return found
+
+
+def _end_of_entries(lines: list[_Line], first: int) -> int:
+    """The line after the keys, items and values that start here, with the comments between them."""
+    stop = first
+    block_indent = None  # of the key whose value is being read
+    for index in interruptible(range(first, len(lines))):
+        line = lines[index]
+        if block_indent is not None and line.indent > block_indent:
+            stop = index + 1
+            continue
+        is_item = line.text.startswith("- ") and not (line.after_blank and line.indent <= lines[first].indent)
+        if is_item or ENTRY.match(line.text) or line.text in ("]", "}"):
+            stop = index + 1
+        elif not line.text.startswith(("#", "---")):
+            break
+        block_indent = line.indent if opens_block(line.text) else None
+    return stop
 
 
 def _starts_code(lines: list[_Line], kinds: list[LineKind], index: int) -> bool:

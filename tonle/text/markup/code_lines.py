@@ -95,6 +95,8 @@ _UNMISTAKABLE = re.compile(
     | at\ (?:new\ |async\ )?[\w$.<>/]++\ ?\( (?:[^()\ ]+:\d+|Native\ Method|Unknown\ Source) \)$
     | at\ \S+:\d+:\d+$
     | Exception\ in\ thread\ "
+    | (?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\ \S++\ HTTP/\d[\d.]*+$ | HTTP/\d[\d.]*+\ \d{3}(?:\ [A-Z]\w++)*+$
+    | Content-Type:\ [a-z]++/[\w.+-]++(?:;|$) | Authorization:\ (?:Bearer|Basic)\ \S{8,}+$
     | (?:Caused\ by:\ )? (?:[a-z]\w*+\.){2,}+ \w+(?:Exception|Error)\b
     """,
     re.VERBOSE,
@@ -157,13 +159,15 @@ _SIGN_OF_QUERY = re.compile(
 )
 # SELECT name, age
 _SELECTION = re.compile(r"SELECT(?: DISTINCT)? (?:\*|[A-Z_]++\(|[A-Z]?[a-z][\w.]*+(?:,|$| AS ))")
-# A closing bracket, a decorator, a chained call, a clause of SQL, or any other assignment or call.
+# A closing bracket, a decorator, a chained call, a clause of SQL, an HTTP header, or any other assignment or call.
 _DOUBTFUL = re.compile(
     r"""
       [\]\[(){}]++[;,]?$ | [)}\]]\ ?(?:else|catch|finally|while|from)\b | ""[,;]?$
     | @[\w.]++(?:\(|$) | \.[a-z]\w++\( | \.\.\.\ \d++\ more$
     | (?:SELECT|FROM|WHERE|AND|OR|ON|SET|VALUES|HAVING|LIMIT|UNION|BEGIN|END|(?:[A-Z]++\ )*?JOIN|[A-Z]++\ BY)\b
     | End\ (?:Sub|Function|If|Module)$
+    | (?:Host|Accept|Connection|Cookie|Origin|Server|[A-Z]\w*+(?:-[A-Z]\w++)++):\ \S
+    | [a-z]++(?:-[a-z]++)++\ =\ \S
     | [\w.$\[\]]++(?:\ ?[-+*/]?=\ ?\S|\(.*\)$) | .*;$
     """,
     re.VERBOSE,
@@ -184,7 +188,7 @@ def may_be_code(line: str) -> bool:
         return True
     if line.endswith(_SENTENCE_ENDS):  # the sentence may be a comment, or an error's message
         return "#" in line or "//" in line or first_word.endswith(("Error:", "Exception:"))
-    if first_word.isupper() and first_word.lower() in _KEYWORDS:
+    if first_word.isupper() and (first_word.lower() in _KEYWORDS or "HTTP/" in line):
         return True
     return _SIGN_OF_CODE.search(line) is not None or line.startswith('"')
 

@@ -32,6 +32,13 @@ CODE = [
     "java.io.IOException: the door is shut\n\tat org.app.Door.open(Door.java:3)",
     "~~~\nopen the door\n~~~",
     "\\[\nwide = long\n\\]",
+    'services:\n  web:\n    image: nginx:latest\n    ports:\n      - "80:80"\n\n    # on failure\n    restart: always',
+    "steps:\n- uses: actions/checkout@v4\n- name: Run the tests\n  run: |\n    make all\n    test it",
+    "apiVersion: v1\nkind: Service\nmetadata:\n  name: shop",
+    "max_size: 10\ncolor: green\ndebug: false",
+    'line-length = 120\nselect = ["E"]',
+    "GET /doors HTTP/1.1\nHost: shop\nContent-Type: text/plain\nCache-Control: private",
+    "--- a/notes\n+++ b/notes\n@@ -1,2 +1,2 @@\n The same line.\n-the old line\n+the new line",
 ]
 PROSE = [
     "import duties on cars",
@@ -54,6 +61,13 @@ PROSE = [
     "# A heading",
     "    An indented remark",
     "open() failed with error (5)",
+    "name: Dara\nage: 30\ncity: the old town",
+    "pros:\n  - cheap\n  - fast\ncons:\n  - loud",
+    "monday:\n  morning: gym\n  evening: dinner",
+    "answer: true\nreason: rain",
+    "- rice: cooked\n- beans:\n  - red: soaked",
+    "Name: Dara\nAddress:\n  Home:\n    Street: main road",
+    "Host: a good friend\nFollow-Up: tomorrow",
 ]
 
 
@@ -69,6 +83,13 @@ def test_code_is_kept_and_the_prose_around_it_is_translated(tmp_path, code):
 @pytest.mark.parametrize("prose", PROSE)
 def test_prose_that_looks_like_code_is_translated(tmp_path, prose):
     assert rewritten(tmp_path, "a.txt", prose)[0] == prose.upper()
+
+
+def test_messages_with_keys_are_no_settings():
+    text = "save_label: Save\nlost_file: The file is gone."
+    assert Fake(lambda text: text.replace("Save", "Sichern").replace("gone", "weg"))(text).text == (
+        "save_label: Sichern\nlost_file: The file is weg."
+    )
 
 
 def test_a_heading_beside_code_is_no_comment():
