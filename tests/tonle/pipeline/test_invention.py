@@ -68,6 +68,21 @@ def test_a_repair_is_not_a_copy_of_the_source():
     assert Fake(lambda text: next(answers))("Lovely Inn").text == "Reizendes Gasthaus"
 
 
+@pytest.mark.parametrize("label", ["Page 1 of 10", "Save as", "Couldn't paste.", "Sent to {name}"])
+def test_a_copied_label_with_english_grammar_is_not_passed_silently(label):
+    assert Fake(str)(label).warning_codes == ["copied"]
+
+
+def test_a_copied_label_gives_way_to_another_hypothesis():
+    copy = Hypothesis("Save as", alternatives=[Hypothesis("Speichern unter")])
+    assert Fake(lambda text: copy)("Save as").text == "Speichern unter"
+
+
+@pytest.mark.parametrize("label", ["Hotel", "Bank of America", "Made in Germany"])
+def test_a_copied_name_or_loan_word_has_no_warning(label):
+    assert Fake(str)(label).warnings == []
+
+
 def test_a_long_sentence_is_tried_in_parts():
     text = "The bed was far too hard for us, but the street outside was quiet."
     translation = Fake(lambda segment: INVENTED if segment == text else segment.upper())(text)

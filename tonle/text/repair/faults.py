@@ -20,6 +20,11 @@ Fault = Literal[
 
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _ORDINARY_WORD = re.compile(r"[a-z](?<!\w.)[a-z]{2,}\b")  # \b[a-z]{3,}\b, but quick to pass over other scripts
+_WORD = re.compile(r"[A-Za-z]++")
+# A word of English grammar, unless it joins the parts of a name, as in "Bank of America".
+_ENGLISH_GRAMMAR = re.compile(
+    r" (?:of|to|as|the|and|or|for|with|from|by|at|your|not|is|are)\b(?! (?:the )?[A-Z])|n['’]t\b"
+)
 _NOT_TEXT = re.compile(
     r"[⁇\ufffd\ufffc"  # signs for the unknown
     r"{}\u2028\u2029"  # what a format would read as syntax, or as a line's end
@@ -37,6 +42,7 @@ _SHORTEST_MARGIN = 15
 _SOUND_REPEATS = 2  # as in "very very"
 _FEWEST_COPIED_WORDS = 4
 _COPIED_SHARE = 0.8
+_LONGEST_LABEL = 40  # characters: a longer text has ordinary words enough to count
 _PROBE_LENGTH = 8  # characters: few stretches this long come three times in a sound sentence
 _SHORTEST_PROBED = 48  # characters: a shorter text is quick to search, and its loop may be too short for the probes
 
@@ -61,6 +67,8 @@ def find_fault(source: str, translation: str) -> Fault | None:
 
 def copied_share(source: str, translation: str) -> float:
     """How much of the source's ordinary words, names aside, has come through untranslated."""
+    if _is_copied_label(source, translation):
+        return 1
     translated_words = set(_ORDINARY_WORD.findall(translation))
     if not translated_words:
         return 0
@@ -75,6 +83,13 @@ def is_copy(source: str, translation: str) -> bool:
     """Whether so many words have come through that they cannot all be the same in both languages."""
     is_long = len(_ORDINARY_WORD.findall(source)) >= _FEWEST_COPIED_WORDS
     return is_long and copied_share(source, translation) >= _COPIED_SHARE
+
+
+def _is_copied_label(source: str, translation: str) -> bool:
+    """Whether a short text such as "Save as" has come through whole. Unlike "Hotel", it is no other language's."""
+    if len(source) > _LONGEST_LABEL or not _ENGLISH_GRAMMAR.search(source):
+        return False
+    return set(_WORD.findall(source)) <= set(_WORD.findall(translation))
 
 
 def _length_fault(source_length: int, translation_length: int) -> Fault | None:
