@@ -30,6 +30,7 @@ class Sample(Generic[ColumnId]):
         self._document = document
         self.rows: list[Row[ColumnId]] = []
         self.values: dict[ColumnId, list[str]] = {}  # of the columns that are not blank throughout
+        self.last_lines: dict[ColumnId, list[str]] = {}  # of each column's first values, whose ends may be cut off
         self._counts: dict[ColumnId, int] = {}
         for row in rows:
             if len(self.rows) < _SAMPLE_SIZE:
@@ -50,6 +51,8 @@ class Sample(Generic[ColumnId]):
             counts[column] = seen + 1
             if seen < _SAMPLE_SIZE:
                 self.values.setdefault(column, []).append(value[:JUDGED_LENGTH].strip())
+                _, _, last_line = value[-JUDGED_LENGTH:].rstrip().rpartition("\n")
+                self.last_lines.setdefault(column, []).append(last_line.strip())
             else:
                 # Reservoir sampling, with a hash for chance so that a file always gives the same choice. An integer's
                 # hash is itself, so it is put in a tuple.

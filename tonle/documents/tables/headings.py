@@ -35,6 +35,7 @@ class Heading(NamedTuple):
     subject: str
     language: str | None  # a base code
     written_language: str = ""  # such as pt-BR
+    has_language_twice: bool = False  # by its name and its code, as Khmer (km) has
 
 
 def split_heading(heading: str, expected: tuple[str, ...]) -> Heading:
@@ -47,7 +48,7 @@ def split_heading(heading: str, expected: tuple[str, ...]) -> Heading:
     if brackets := _BRACKETS_AT_END.fullmatch(heading):
         before = split_heading(brackets["before"], expected)
         if language := _language_named(brackets["inside"], expected):
-            return Heading(before.subject, language, brackets["inside"])
+            return Heading(before.subject, language, brackets["inside"], before.language == language)
         if before.language and not before.subject:  # Portuguese (Brazil)
             return before
     cuts = [(heading[: gap.start()], heading[gap.end() :]) for gap in _SEPARATOR.finditer(heading)]

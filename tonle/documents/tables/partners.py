@@ -1,7 +1,7 @@
 """Finds columns that say the same in several languages, as English and German do, or text and text_de."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Generic
 
 from tonle.documents.document import Document
@@ -16,12 +16,11 @@ from tonle.documents.tables.headings import (
     normal_code,
     split_heading,
 )
+from tonle.documents.tables.lookalikes import Lookalikes
 from tonle.documents.tables.prose import are_mostly_codes, header_words, is_prose
 from tonle.languages import base_code
 from tonle.text.language import detection
 
-# Languages' codes that more often end a heading as English words: reply_to, question_no. A judgement.
-_ENGLISH_WORDS = ("an", "as", "be", "is", "my", "no", "or", "so", "to")
 _SOURCE = re.compile("(source|src|original).*")
 _TARGET = re.compile("(target|tgt|trg).*")
 # Beside one of these, a "Target" is a goal, and a "Source" is where its figures come from. A judgement.
@@ -34,15 +33,19 @@ class LanguageColumns(Generic[ColumnId]):
     A column's *partner* is the one that holds its translations into the target, or has blanks for them.
     """
 
-    def __init__(self, document: Document, names: Mapping[ColumnId, str], sample: Sample[ColumnId]) -> None:
+    def __init__(
+        self, document: Document, names: Mapping[ColumnId, str], sample: Sample[ColumnId], asked: Collection[ColumnId]
+    ) -> None:
         self.partners: dict[ColumnId, ColumnId] = {}  # of each column that has one
         self.sources: dict[ColumnId, ColumnId] = {}  # for each partner, the column that it is best filled from
         self.other_languages: set[ColumnId] = set()  # columns that translate another one
+        self.unsure: dict[ColumnId, ColumnId] = {}  # for a column such as route, a blank one such as route_km
         self._document = document
         self._target = base_code(document.target)
         self._names = names
         self._sample = sample
         self._headings = dict(self._read_headings())
+        self._drop_lookalikes(asked)
 
         groups: dict[str, list[ColumnId]] = {}
         for column, heading in self._headings.items():
@@ -60,10 +63,21 @@ class LanguageColumns(Generic[ColumnId]):
             original = name.removesuffix(f"_{self._document.target}")
             if original != name and original in all_names:  # as `beside` names it, even after a long question
                 yield column, Heading(split_heading(original, expected).subject, self._target, self._document.target)
+            else:
+                yield column, split_heading(name, expected)
+
+    def _drop_lookalikes(self, asked: Collection[ColumnId]) -> None:
+        """Take no unit or word for a language. To ask for a blank column is to say that it is for translations."""
+        headings = dict(self._headings)
+        lookalikes = Lookalikes(headings, self._sample, self._document.source or "en")
+        by_name = {fold(name): column for column, name in self._names.items()}
+        for column, heading in headings.items():
+            is_blank_target = self._is_target(column) and not self._sample.of(column)
+            if (is_blank_target and column in asked) or not lookalikes.is_no_language(column):
                 continue
-            heading = split_heading(name, expected)
-            is_word = heading.language != self._target and heading.written_language.lower() in _ENGLISH_WORDS
-            yield column, Heading(name, None) if is_word else heading
+            self._headings[column] = Heading(self._names[column], None)
+            if is_blank_target and fold(heading.subject) in by_name:
+                self.unsure[by_name[fold(heading.subject)]] = column
 
     def _pair_by_language(self, group: list[ColumnId]) -> None:
         """Pair the columns of one subject, such as title, title_fr and title_de."""
@@ -92,9 +106,10 @@ class LanguageColumns(Generic[ColumnId]):
             if column != partner and not self._is_target(column) and self._holds_text(column)
         ]
         sources = [column for column in prose if has_role(self._headings[column].subject, SOURCE_ROLE)]
-        if has_role(self._headings[partner].subject, _TARGET) and not self._language(partner):
-            if any(_PLAN_WORDS.intersection(header_words(name)) for name in self._names.values()):
-                return
+        is_called_target = has_role(self._headings[partner].subject, _TARGET)
+        if is_called_target and self._is_goal(partner):
+            return
+        if is_called_target and not self._language(partner):
             sources = [column for column in sources if has_role(self._headings[column].subject, _SOURCE)]
             prose = sources  # beside a "text", a "target" is what a classifier should say of it
         sources = sources or [column for column in prose if self._language(column)]
@@ -108,6 +123,11 @@ class LanguageColumns(Generic[ColumnId]):
             self.sources[partner] = sources[0]
         elif language != self._detect(sources[0]):
             self.other_languages.add(partner)
+
+    def _is_goal(self, target: ColumnId) -> bool:
+        """Whether a "Target" stands in a plan, or is blank and has a unit, as "Target (USD)" has."""
+        has_unit = "(" in self._headings[target].subject and not self._sample.of(target)
+        return has_unit or any(_PLAN_WORDS.intersection(header_words(name)) for name in self._names.values())
 
     def _may_be_translations(self, column: ColumnId) -> bool:
         subject = self._headings[column].subject

@@ -11,9 +11,6 @@ import regex
 
 from tonle.documents.markup.html import names
 from tonle.documents.tables.cells import is_formula
-from tonle.text.edits import Edit, splice
-from tonle.text.markup.blocks import find_blocks
-from tonle.text.markup.code_lines import kind_of_line
 
 # Numbers, dates, ids and URLs are codes. A word or a name may be either prose or not.
 ValueKind = Literal["code", "word", "name", "phrase", "sentence"]
@@ -38,7 +35,6 @@ _MOST_LABELS = 9  # distinct single words that may be a fixed set of labels, und
 _PHRASES_SHARE = 0.3  # of the values, to be passed where the header says nothing
 _USES_OF_A_LABEL = 4  # on average. Short values that are repeated so often are a fixed set, such as "in progress"
 _MOST_LABEL_SPACES = 2
-_MOST_PROSE_AMONG_PROGRAMS = 0.05  # of the values. A line of a long string or comment may pass for prose
 
 _PROSE_HEADER_WORDS = names(
     "text description desc comment note message title subject summary body content question answer review feedback "
@@ -95,7 +91,6 @@ _NOT_WORDS = regex.compile(
     r"<[^<>]*>"  # a tag: <b>
     r"|(?<!\S)\S*(?:[@_]|://)\S*"  # an address or an identifier: a@b.org, user_id, https://b.org
 )
-_SIGN_OF_PROGRAM = re.compile(r"[=#{}\[\]<>_*/]|\w\(")
 _CASELESS_LETTER = regex.compile(r"[\p{Lo}\p{M}]")
 _DENSE_LETTER = regex.compile(r"[\p{Hani}\p{Hira}\p{Hang}]")
 _SENTENCE_END = regex.compile(
@@ -200,25 +195,6 @@ def are_mostly_sentences(values: list[str]) -> bool:
     """Whether the values are prose even under a header of data."""
     sentences = sum(1 for value in values if len(value) > _LONGEST_ABBREVIATED_NAME and kind_of(value) == "sentence")
     return sentences > len(values) / 2
-
-
-def are_programs(values: list[str]) -> bool:
-    """Whether most of the values are source code, and hardly any has prose beside or in place of it."""
-    if any("```" in value for value in values):  # Markdown, whose prose may come after what is sampled
-        return False
-    outside_code = [splice(value, [Edit(*block, "") for block in find_blocks(value)]) for value in values]
-    with_code = sum(1 for value, rest in zip(values, outside_code, strict=True) if rest != value)
-    if with_code <= len(values) / 2:
-        return False
-    with_prose = sum(1 for rest in outside_code if any(map(_is_line_of_prose, rest.splitlines())))
-    return with_prose <= _MOST_PROSE_AMONG_PROGRAMS * len(values)
-
-
-def _is_line_of_prose(line: str) -> bool:
-    if line[:1].isspace() or kind_of_line(line.rstrip()) != "prose":  # a part of a docstring, or a comment
-        return False
-    kind = kind_of(line)
-    return kind == "sentence" or (kind == "phrase" and not _SIGN_OF_PROGRAM.search(line))
 
 
 def _may_be_prose(values: list[str]) -> bool:

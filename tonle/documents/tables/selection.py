@@ -10,7 +10,8 @@ from tonle.documents.tables.cells import translate_cell
 from tonle.documents.tables.choices import RowChoices
 from tonle.documents.tables.columns import ColumnId, Sample, list_names
 from tonle.documents.tables.partners import LanguageColumns
-from tonle.documents.tables.prose import are_programs, is_prose
+from tonle.documents.tables.programs import are_programs
+from tonle.documents.tables.prose import is_prose
 from tonle.documents.tables.questions import Dataset, is_answer_key
 from tonle.errors import Unreadable
 from tonle.text.units.unit import Translate
@@ -62,7 +63,7 @@ def select(
     `header_of` gives what counts of a name. `texts` and `labels` are what the format knows to be prose, and not to be.
     """
     document.sampled_values.update({name: len(sample.of(column)) for column, name in names.items()})
-    languages = LanguageColumns(document, names, sample)
+    languages = LanguageColumns(document, names, sample, asked or ())
     dataset = Dataset(names, sample)
     if asked is not None:
         # To name a partner is to ask for its blanks to be filled, from its usual source unless another is named.
@@ -79,7 +80,8 @@ def select(
         prose = {column for column, name in names.items() if is_prose(header_of(name), sample.of(column))}
         by_name = dataset.texts | dataset.choices | dataset.free_answers
         prose = ((prose | by_name) - dataset.labels).union(texts).difference(labels)
-        programs = {column for column in prose.difference(by_name, texts) if are_programs(sample.of(column))}
+        unnamed = prose.difference(by_name, texts)
+        programs = {column for column in unnamed if are_programs(sample.of(column), sample.last_lines.get(column, []))}
         warn_of_left(document, names, programs, "they hold source code")
         wanted = _without_translations(document, names, prose - programs, languages)
 
@@ -88,6 +90,12 @@ def select(
     sources = {languages.partners[column]: column for column in reversed(columns) if column in languages.partners}
     partners = {source: partner for partner, source in sources.items()}
     columns = [column for column in columns if column in partners or column not in languages.partners]
+    if unsure := [names[languages.unsure[column]] for column in columns if column in languages.unsure]:
+        document.warn(
+            f"Columns left blank, as their {document.target} may be a unit or a word: {list_names(unsure)}. "
+            "If they are for translations, name them in `columns`.",
+            "check_file",
+        )
     # To ask for the answers without their questions is to ask for all of them, even a yes.
     is_whole_dataset = asked is None or document.optional_columns or dataset.texts <= set(asked)
     free_answers = dataset.free_answers if is_whole_dataset else set()

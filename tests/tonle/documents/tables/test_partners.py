@@ -94,3 +94,51 @@ def test_json_lines_are_filled_where_blank_null_or_missing(tmp_path, line, expec
 
 def test_asked_columns_that_are_empty_are_reported(tmp_path):
     assert translated(tmp_path / "a.csv", "id,text\n", columns=["text"])[1].warnings.codes == ["nothing_translated"]
+
+
+@pytest.mark.parametrize(
+    ("names", "target"),
+    [
+        ("Distance,Distance (km)", "km"),
+        ("Activity,Target (km)", "km"),
+        ("Source,Target (USD)", "de"),
+        ("comment,km", "km"),
+        ("rain,rain_ml", "ml"),
+        ("question,question_id", "id"),
+        ("response,response_ms", "ms"),
+        ("text,no", "no"),
+        ("comment,tel", "te"),
+    ],
+)
+def test_a_unit_or_a_word_is_no_language(tmp_path, names, target):
+    result, _ = translated(tmp_path / "a.csv", f"{names}\nIt is far from here.,\n", target)
+    assert result.decode() == f"{names}\nIT IS FAR FROM HERE.,\n"
+
+
+@pytest.mark.parametrize(
+    ("names", "target", "other"),
+    [
+        ("comment,comment_km", "km", ""),
+        ("text,km", "km", ""),
+        ("comment,Khmer (km)", "km", ""),
+        ("Source,Target (km)", "km", ""),
+        ("route_en,route_km", "km", ""),
+        ("en,no", "no", ""),
+        ("route,route_km", "km", "វានៅឆ្ងាយ។"),
+        ("text,text_id", "id", "Kami berjalan ke sana setiap hari."),
+    ],
+)
+def test_the_table_may_show_such_a_code_to_be_a_language(tmp_path, names, target, other):
+    result, _ = translated(tmp_path / "a.csv", f"{names}\nWe walk there every day.,{other}\nIt is far.,\n", target)
+    assert result.decode().endswith("\nIt is far.,IT IS FAR.\n")
+
+
+def test_a_blank_column_that_may_be_either_is_named_and_can_be_asked_for(tmp_path):
+    _, document = translated(tmp_path / "a.csv", "route,route_km\nGo along the river.,\n", "km")
+    assert "'route_km'" in document.warnings[0]
+    assert translated(tmp_path / "a.csv", None, "km", columns=["route_km"])[0].endswith(b".,GO ALONG THE RIVER.\n")
+
+
+def test_a_translation_under_such_a_code_is_not_overwritten(tmp_path):
+    table = "text,text_no\nWe walk there every day.,Vi går dit hver eneste dag sammen med barna.\n"
+    assert translated(tmp_path / "a.csv", table)[1].chosen_columns == ["text"]
