@@ -19,6 +19,7 @@ from tonle.text.units.unit import Translate
 # What stands in a sheet's `rows` for a cell that holds no text.
 NUMBER = "0"
 FORMULA = "="
+Rows = dict[int, dict[int, str]]  # the values that are not blank, by row and then column
 NOT_CHOSEN = "their column was not chosen"  # a reason for keeping cells, which is reported by column
 
 

@@ -7,6 +7,7 @@ import re
 
 from tonle.documents.markup.html import names
 from tonle.documents.office.excel.cells import FORMULA, NUMBER
+from tonle.documents.office.excel.records import THINGS, are_records
 from tonle.documents.office.excel.sheet_tables import Block
 from tonle.documents.tables.columns import Sample
 from tonle.documents.tables.prose import are_mostly_codes, header_says, header_words, names_an_identity
@@ -15,11 +16,6 @@ _TOTAL = re.compile(r"(?:grand |sub-?)?totals?\b|សរុប", re.IGNORECASE)
 _FIELD_NAME = re.compile(r"[a-z_]\S*|\S+[_./]\w+")  # village, hhSize or Sepal.Length
 _FIELD_NAMES_SHARE = 0.8  # of a header that is written for programs
 _ID_WORDS = names("id uuid")
-# What has a name that is only its label, as in "Task name".
-_THINGS = names(
-    "account activity course deliverable dish expense field indicator item material milestone outcome output product "
-    "project service session task ទំនិញ ផលិតផល សកម្មភាព សម្ភារៈ សេវា គម្រោង សូចនាករ"
-)
 _NAME_WORDS = re.compile(r"\b(?:names?|titles?|of|the)\b|ឈ្មោះ|មុខ")  # what "Name of the task" has besides its thing
 _PRICE = re.compile(r"(?:unit )?price\b|តម្លៃ", re.IGNORECASE)
 
@@ -29,6 +25,8 @@ def is_data(table: Block, sample: Sample[int]) -> bool:
 
     A list of things, such as a price list or a work plan, is no such table unless its header is for programs.
     """
+    if not table.header:  # only its values can tell, and a total does not make names into labels
+        return are_records(table.rows)
     if _has_totals(table):
         return False
     if has_field_names(table):
@@ -67,7 +65,7 @@ def _holds_things(table: Block, column: int) -> bool:
     if not words:
         return bool(name) and any(map(_PRICE.match, table.header.values()))
     singular = re.sub("ies$", "y", words[-1]).removesuffix("s")
-    return singular in _THINGS
+    return singular in THINGS
 
 
 def _is_id(name: str) -> bool:

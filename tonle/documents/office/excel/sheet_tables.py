@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from itertools import islice, pairwise
 
 from tonle.documents.document import Document
-from tonle.documents.office.excel.cells import FORMULA, NUMBER, Sheet
+from tonle.documents.office.excel.cells import FORMULA, NUMBER, Rows, Sheet
+from tonle.documents.office.excel.records import starts_with_record
 from tonle.documents.tables.csv_header import TOP_ROWS, TableRow, find_header, has_known_names
 from tonle.documents.tables.headings import TRANSLATION_ROLE, has_role, language_in, names_a_side, split_heading
 from tonle.documents.tables.prose import is_known_name
@@ -17,8 +18,6 @@ from tonle.tasks import interruptible
 
 _MOST_TITLES = 10  # rows right above a header
 _FORM_LABELS_SHARE = 0.4  # of a first column. If so many are such as "Village" or "Age:", the block is a form
-
-Rows = dict[int, dict[int, str]]  # the values that are not blank, by row and then column
 
 
 @dataclass
@@ -157,6 +156,9 @@ def _header_row(document: Document, sheet: Sheet, columns: list[int], rows: Rows
         return second_row
     number, names = find_header(candidates, document.columns)
     if not any(_is_text(name) for name in names if name):
+        return None
+    is_asked = bool(document.columns)  # perhaps by a name in that row
+    if not is_asked and starts_with_record({at: row for at, row in top.items() if at >= number}):
         return None
     first_column = [row.values[0] for row in candidates if row.number > number and row.values[0]]
     if _are_form_labels(first_column) and not any(_names_translations(document, name) for name in names):

@@ -7,6 +7,7 @@ from tonle.documents.document import Document
 from tonle.documents.office.excel.cells import NOT_CHOSEN, Sheet
 from tonle.documents.office.excel.data_tables import has_field_names, identity_columns, is_data, is_total
 from tonle.documents.office.excel.formulas import address
+from tonle.documents.office.excel.records import are_records
 from tonle.documents.office.excel.sheet_tables import Block, find_blocks
 from tonle.documents.tables import columns
 from tonle.documents.tables.prose import are_mostly_codes, kind_of, look_like_prose
@@ -44,17 +45,14 @@ class TableColumns:
         blocks_by_sheet = [find_blocks(document, sheet) for sheet in self._sheets]
         if document.columns:
             self._choose_asked([block for blocks in blocks_by_sheet for block in blocks])
-            if self._tables:
-                return
-            # It has none of the optional columns, so it is a report among tables, and is translated whole.
-            self.exclusive = document.beside = False
+            return
         for sheet, blocks in zip(self._sheets, blocks_by_sheet, strict=True):
             self._choose_in_sheet(sheet, blocks)
         chosen = [self._name(block, column) for block, selection in self._tables for column in selection.columns]
         document.chosen_columns = list(dict.fromkeys(chosen))
         self._report_what_was_left()
         if document.column_examples is not None:
-            self._preview([block for blocks in blocks_by_sheet for block in blocks if block.header and block.rows])
+            self._preview([block for blocks in blocks_by_sheet for block in blocks if _is_table(block)])
 
     def _preview(self, blocks: list[Block]) -> None:
         """Note each table's columns. Those of a report count as chosen too, since their text is translated."""
@@ -81,8 +79,8 @@ class TableColumns:
                     names[key] = block.header[column]
                     names_in_sheet[key] = f"{block.sheet.name}!{names[key]}"
         asked = columns.resolve(self._document, names, letters, numbers, letters_in_sheet, names_in_sheet)
-        if not asked:
-            return
+        if not asked:  # they are optional
+            columns.warn_if_empty(self._document, asked, columns.Sample(self._document, []))
         for index, block in interruptible(enumerate(blocks)):
             if own := [column for column in block.columns if (index, column) in asked]:
                 self._tables.append(_Table(block, self._select(block, self._sample(block), own)))
@@ -90,7 +88,7 @@ class TableColumns:
             self._keep_all_but_chosen(sheet)
 
     def _choose_in_sheet(self, sheet: Sheet, blocks: list[Block]) -> None:
-        candidates = [block for block in blocks if block.header and block.rows]
+        candidates = [block for block in blocks if _is_table(block)]
         if self._document.beside and not candidates:
             candidates = blocks
         judged = []
@@ -123,8 +121,8 @@ class TableColumns:
         sheet = block.sheet
         if selection.choices or is_data(block, sample):
             self._tables.append(_Table(block, selection))
-            # A column with no name holds notes, unless it is the first.
-            left = {block.columns[0], *block.header}.difference(selection.columns)
+            # Under a header, a column with no name holds notes, unless it is the first.
+            left = {block.columns[0], *(block.header or block.columns)}.difference(selection.columns)
             if has_field_names(block):
                 self._left_headers.append(sheet.where((block.header_row, block.columns[0])))
                 header = [(block.header_row, column) for column in block.header]
@@ -238,6 +236,10 @@ class TableColumns:
                 "Text outside the tables was left as it was, since their originals are kept too: "
                 f"{columns.list_names(self._left_cells)}. To translate it, give its letters in `columns`."
             )
+
+
+def _is_table(block: Block) -> bool:
+    return bool(block.rows) and (bool(block.header) or are_records(block.rows))
 
 
 def _label_columns(block: Block, sample: columns.Sample[int], selection: Selection[int]) -> list[int]:

@@ -161,3 +161,24 @@ def test_new_cells_get_the_khmer_font_whatever_stands_among_the_fonts(tmp_path):
     package(tmp_path / "a.xlsx", parts)
     result, _ = translated(tmp_path / "a.xlsx", target="km", beside=True)
     assert b"Khmer UI" in ZipFile(io.BytesIO(result)).read("xl/styles.xml")
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        (HOUSEHOLDS[1:2] * 2, "E1 E2"),
+        ([[1, "Anna", "The well is dry."], [2, "Hope", "It leaks."]], "C1 C2"),
+        ([["Rose Brown", "Prek Thom", "Farmer"], ["Will Smith", "Green Hill", "Cook"]], ""),
+        ([["Rose Brown", 5], ["Will Smith", 2], ["Grace Young", 2], ["Total", 9]], "A4"),
+        ([["Rent", 5], ["Office Supplies", 2], ["Travel Costs", 2]], "A1 A2 A3"),
+        ([["Project Goal", "We build wells."], ["Start Date", "It is not known."]], "A1 B1 A2 B2"),
+    ],
+)
+def test_rows_with_no_header_keep_their_names_but_not_their_labels(run, rows, expected):
+    assert " ".join(run({"S": rows})[0]) == expected
+
+
+@pytest.mark.parametrize("beside", [False, True])
+def test_a_workbook_with_none_of_the_optional_columns_stays_as_it_is(run, beside):
+    changed, document = run({"S": HOUSEHOLDS}, columns=["remarks"], optional_columns=True, beside=beside)
+    assert (changed, document.warnings.codes) == ({}, ["nothing_translated"])
