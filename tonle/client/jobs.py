@@ -87,14 +87,17 @@ class Jobs:
         """Wait for a job, and write its result. Cancelling this cancels the job, unless a later run will take it up."""
         if upload.key and upload.is_of_dataset and not self._is_private:
             self._ids[upload.key] = job.id
+        memory = upload.options.get("memory")
+        using_memory = memory.jobs_going_on if isinstance(memory, MemoryOfFile) else set()
+        using_memory.discard(job.id)
         try:
             job = await self._wait(job, report)
             if job.status != "done":
                 raise TonleError(job.error or f"The job was {job.status}.")
             await self._download(job.id, out)
         except asyncio.CancelledError:
-            loses_memory = isinstance(upload.options.get("memory"), MemoryOfFile)  # which is deleted with this run
-            if upload.key in self._ids and not loses_memory:
+            if upload.key in self._ids:
+                using_memory.add(job.id)
                 log.warning("%s: its job goes on, and the next run takes it up. Its id is %s.", upload.name, job.id)
             else:
                 await self._tell("POST", f"jobs/{job.id}/cancel")

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import httpx
@@ -15,7 +15,8 @@ from msgspec import Struct
 from tonle.client.connection import Connection, as_json
 from tonle.client.files.receipts import digest_of
 from tonle.client.files.writing import writing
-from tonle.errors import BadRequest, TonleError
+from tonle.client.memory_notes import Note, Notes
+from tonle.errors import BadRequest, NotFound, TonleError
 from tonle.storage.data_folder import is_id
 from tonle.tasks import lane
 
@@ -107,6 +108,7 @@ class MemoryOfFile(str):
     """The id of a memory that was made from a file. It differs from run to run, and `digest` does not."""
 
     digest: str
+    jobs_going_on: set[str]  # that a later run will take up, and for which the memory must stay
 
 
 def lasting_options(options: dict[str, Any]) -> dict[str, Any]:
@@ -115,12 +117,18 @@ def lasting_options(options: dict[str, Any]) -> dict[str, Any]:
     return options | {"memory": memory.digest} if isinstance(memory, MemoryOfFile) else options
 
 
+class _Own(NamedTuple):
+    process: int  # that has stored the memory or taken it over, and so must delete it
+    memory_id: MemoryOfFile
+    note: Note | None
+
+
 class MemoryFiles:
     """The files that one translator has been given as `memory`. Each is stored once, until the translator closes."""
 
     def __init__(self) -> None:
         self._ids: dict[tuple[object, ...], MemoryOfFile] = {}  # by the file, its version and the languages
-        self._own: list[tuple[int, str]] = []  # each id after the process that stored it, and so must delete it
+        self._own: list[_Own] = []
 
     async def resolve(self, connection: Connection, target: str, options: dict[str, Any]) -> dict[str, Any]:
         """A call's options, with an id as `memory`."""
@@ -141,22 +149,47 @@ class MemoryFiles:
         return options | {"memory": self._ids[key]}
 
     async def _store(self, connection: Connection, path: Path, languages: dict[str, str]) -> MemoryOfFile:
-        digest = await asyncio.to_thread(digest_of, path)
-        stored = await Memories(connection).add(path, languages)
-        self._own.append((os.getpid(), stored.id))
-        for warning in stored.warnings:
-            log.warning("%s: %s", path.name, warning)
-        memory_id = MemoryOfFile(stored.id)
-        memory_id.digest = digest or ""
+        digest = await asyncio.to_thread(digest_of, path) or ""
+        notes = Notes(connection.address, digest, languages)
+        note = await _left_by_earlier_run(connection, notes)
+        if note:
+            memory_id = MemoryOfFile(note.memory_id)
+        else:
+            stored = await Memories(connection).add(path, languages)
+            memory_id = MemoryOfFile(stored.id)
+            note = None if connection.address.is_private else notes.add(stored.id, stored.size)
+            for warning in stored.warnings:
+                log.warning("%s: %s", path.name, warning)
+        memory_id.digest = digest
+        memory_id.jobs_going_on = set()
+        self._own.append(_Own(os.getpid(), memory_id, note))
         return memory_id
 
     async def delete_all(self, connection: Connection) -> None:
-        own_ids = [memory_id for process, memory_id in self._own if process == os.getpid()]
+        own = [each for each in self._own if each.process == os.getpid()]
         self._own.clear()
-        for memory_id in own_ids:
+        for _, memory_id, note in own:
+            if note and memory_id.jobs_going_on:
+                log.warning("Memory %s stays on the server for those jobs. The next run deletes it.", memory_id)
+                note.release()
+                continue
             with suppress(TonleError):
                 await connection.send("DELETE", _path_of(memory_id), timeout=_CLEARING_SECONDS)
+            if note:
+                note.remove()
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy uses the same memories, and leaves them stored."""
         return {"_ids": dict(self._ids), "_own": []}
+
+
+async def _left_by_earlier_run(connection: Connection, notes: Notes) -> Note | None:
+    """The note of a memory that a stopped run has left on the server, unless someone has deleted or extended it."""
+    note = notes.take_abandoned()
+    if not note:
+        return None
+    with suppress(NotFound):
+        if (await connection.call("GET", _path_of(note.memory_id), Memory)).size == note.size:
+            return note
+    note.remove()
+    return None

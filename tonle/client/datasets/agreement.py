@@ -92,6 +92,7 @@ class Agreement:
             for kind in (*_kinds_of(shard, by_language=False), *_kinds_of(shard, by_language=True)):
                 self._by_kind[kind].append(shard)
         self._datasets: list[_Dataset] = []
+        self._searched: dict[Path, Survey | None] = {}  # without their texts, since a search may go through all shards
         self._deciding = asyncio.Lock()
 
     def recall(self, file: Path, choices: Choices) -> None:
@@ -116,7 +117,11 @@ class Agreement:
             return Agreed({"optional_columns": True} if asked_columns(self._options) else {})
         async with self._deciding:
             dataset = await self._dataset_for(shard, survey)
-            late = [column for column in _vote(dataset, [survey]) if column in dataset.blank]
+            if self._options.get("beside") and not asked_columns(self._options):
+                await self._decide_blank_columns(survey, dataset)
+            _vote(dataset, [survey])
+            late = [column for column in sorted(dataset.blank) if dataset.is_translated.get(column)]
+            dataset.blank.difference_update(late)
             source = await self._source_for(shard, survey, dataset)
             columns = {column: dataset.is_translated.get(column) for column in (*survey.values, *survey.chosen)}
             dataset.blank.update(column for column, is_translated in columns.items() if is_translated is None)
@@ -156,6 +161,19 @@ class Agreement:
         voters = self._voters(shard, dataset, lambda voter: any(voter.values.values()), by_language=False)
         _vote(dataset, [voter async for voter in voters])
         return dataset
+
+    async def _decide_blank_columns(self, survey: Survey, dataset: _Dataset) -> None:
+        """Search the other shards for text in this one's open columns, as it must get the same new columns as they."""
+        blank = {column for column, count in survey.values.items() if not count} - dataset.blank
+        for file, other in self._shards.items():
+            if blank <= dataset.is_translated.keys():
+                return
+            if file not in self._searched:
+                whole = await self._surveyor.survey(other.planned)
+                self._searched[file] = Survey(whole.values, whole.chosen) if whole else None
+            found = self._searched[file]
+            if found and dataset.takes(other, frozenset(found.values)):
+                _vote(dataset, [found])
 
     async def _source_for(self, shard: _Shard, survey: Survey, dataset: _Dataset) -> str | None:
         """The dataset's language, unless the user has stated one."""
@@ -210,8 +228,8 @@ class Agreement:
         return self._datasets[-1]
 
 
-def _vote(dataset: _Dataset, surveys: list[Survey]) -> list[str]:
-    """Decide the open columns that these shards have text in, and give those to translate. A tie translates."""
+def _vote(dataset: _Dataset, surveys: list[Survey]) -> None:
+    """Decide the open columns that these shards have text in. A tie translates."""
     votes: Counter[str] = Counter()
     for survey in surveys:
         for column in survey.chosen:
@@ -219,9 +237,8 @@ def _vote(dataset: _Dataset, surveys: list[Survey]) -> list[str]:
         for column, count in survey.values.items():
             if count and column not in survey.chosen:
                 votes[column] -= min(count, _FULL_VOTE)
-    decided = {column: vote >= 0 for column, vote in votes.items() if column not in dataset.is_translated}
-    dataset.is_translated |= decided
-    return [column for column, is_translated in decided.items() if is_translated]
+    for column, vote in votes.items():
+        dataset.is_translated.setdefault(column, vote >= 0)
 
 
 def _shard_of(planned: PlannedFile) -> _Shard:

@@ -1,24 +1,18 @@
-"""The files that Spark, Hive, Dask and Hugging Face keep beside a dataset's shards, so that its translation loads."""
+"""What a dataset's folder holds besides its shards, and what its translation must hold to load."""
 
 import logging
-import re
 from collections import Counter
 from pathlib import Path
 
 from tonle.client.datasets.names import series_of
 from tonle.client.datasets.stores import Stores
 from tonle.client.files.planning import PlannedFile
+from tonle.documents.folders.beside_shards import BesideShards
+from tonle.documents.folders.table_logs import LOG_FOLDERS, refuse_logged_tables
+from tonle.documents.folders.tree import on_disk
 from tonle.documents.formats import format_of
 
 log = logging.getLogger(__name__)
-
-_CARD_BYTES = 65536  # of a README, in which its front matter is looked for. A judgement
-_CARD_FIELD = re.compile(rb"\A\s*---.*?^(?:dataset_info|configs):", re.DOTALL | re.MULTILINE)
-_INFO = ("dataset_info.json", "dataset_infos.json", "dataset_dict.json")
-_SUMMARIES = ("_metadata", "_common_metadata")  # of Parquet files: their schema, and where each row group lies
-_TABLE_LOGS = {"_delta_log", "_spark_metadata", ".hoodie"}  # which have each file's size
-_UNFINISHED = "_temporary"  # what tasks of Hadoop and Spark were still writing
-_CACHED_MAP = re.compile(r"cache-[0-9a-f]{16}(?:_\d+_of_\d+)?\.arrow")  # what `Dataset.map` has left
 
 
 def is_shard(planned: PlannedFile) -> bool:
@@ -35,24 +29,41 @@ def is_success_marker(planned: PlannedFile) -> bool:
 def arrange(planned: list[PlannedFile]) -> list[PlannedFile]:
     """Leave out what would be stale beside translated shards, and copy what describes them."""
     shards = {each.file for each in planned if each.root and is_shard(each)}
-    with_shards = {folder for shard in shards for folder in shard.parents}
+    beside = BesideShards(shards, Path.exists, on_disk(Path(), []).start_of)
     arranged = []
     left_out: Counter[str] = Counter()
     for each in planned:
         if not (each.root and each.destination):
             arranged.append(each)
-        elif stale := _stale_kind(each.file, each.destination.relative_to(each.root), with_shards):
+        elif stale := beside.stale_kind(each.file, each.destination.relative_to(each.root)):
             left_out[stale] += 1
-        elif each.file.parent in with_shards and _is_description(each.file):
+        elif beside.is_description(each.file):
             arranged.append(each._replace(is_copied=True, describes_shards=True))
         else:
             arranged.append(each)
     if left_out:
         listed = ", ".join(f"{kind} ({count})" for kind, count in left_out.items())
         log.warning("Left out, as they would not match the translated shards: %s", listed)
-    if _TABLE_LOGS & left_out.keys():
-        log.warning("Without its log, a table may show rows that were deleted or replaced. Export it as plain Parquet.")
     return arranged
+
+
+def refuse_parts_of_logged_tables(planned: list[PlannedFile]) -> None:
+    """Look for a table's log above its shards, as a partition may be named by itself, or its files one by one."""
+    if len(planned) == 1 and not planned[0].root:
+        return  # a lone file is asked for as it is
+    shards = [each.file.absolute() for each in planned if is_shard(each)]
+    by_folder = {shard.parent: shard for shard in shards}
+    tables = {table: shard for folder, shard in by_folder.items() for table in _possible_tables(folder)}
+    for table, shard in tables.items():
+        logs = (file.relative_to(table) for name in LOG_FOLDERS for file in (table / name).glob("*"))
+        refuse_logged_tables(logs, [shard.relative_to(table)], table)
+
+
+def _possible_tables(folder: Path) -> list[Path]:
+    """t/year=2024 is a part of t, and so is Iceberg's t/data."""
+    while "=" in folder.name:
+        folder = folder.parent
+    return [folder, folder.parent] if folder.name == "data" else [folder]
 
 
 def warn_of_orphans(planned: list[PlannedFile], stores: Stores) -> None:
@@ -69,31 +80,3 @@ def warn_of_orphans(planned: list[PlannedFile], stores: Stores) -> None:
             len(orphans),
             stores.name_of(min(orphans)),
         )
-
-
-def _stale_kind(file: Path, place: Path, with_shards: set[Path]) -> str | None:
-    """What a file is, if it would be wrong for the translation. `place` is its path within the folder."""
-    for depth, folder in enumerate(reversed(place.parent.parts), 1):
-        if folder in (*_TABLE_LOGS, _UNFINISHED) and file.parents[depth] in with_shards:
-            return folder
-    if file.parent not in with_shards:
-        return None
-    if file.name in _SUMMARIES:
-        return file.name
-    if file.name.startswith(".") and file.suffix == ".crc":
-        return "checksums"
-    if _CACHED_MAP.fullmatch(file.name) and file.with_name("state.json").exists():
-        return "caches"
-    return None
-
-
-def _is_description(file: Path) -> bool:
-    if file.name == "state.json":
-        return file.with_name("dataset_info.json").exists()
-    if file.name == "README.md":
-        try:
-            with file.open("rb") as readme:
-                return bool(_CARD_FIELD.match(readme.read(_CARD_BYTES)))
-        except OSError:
-            return False  # the error is given when it is translated
-    return file.name in _INFO

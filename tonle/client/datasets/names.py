@@ -8,7 +8,6 @@ from babel import Locale
 
 from tonle.documents.folders.locales import language_of
 
-SPARK_PART = re.compile(r"part-\d{5}-[0-9a-f-]{36}[-.]c\d{3}\.\w+")  # part-00000-<UUID>-c000.json
 _PARTITION = re.compile(r"(?P<key>[^/=]+)=[^/]*(?=/)")  # year=2024
 _SERIAL = re.compile(r"\b(?=[a-f]*\d)[0-9a-f-]{8,}\b|\d+")  # a UUID, a hash or a number
 _SPLIT = re.compile(r"(?<![a-z])(?:train|test|validation|valid|val|dev|eval)(?![a-z])")

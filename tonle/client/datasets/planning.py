@@ -6,14 +6,16 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
-from tonle.client.datasets.layouts import arrange
-from tonle.client.datasets.names import SPARK_PART, series_of
+from tonle.client.datasets.layouts import arrange, refuse_parts_of_logged_tables
+from tonle.client.datasets.names import series_of
 from tonle.client.datasets.stores import Stores
 from tonle.client.files.planning import PlannedFile, plan
+from tonle.client.files.result_names import check_result_name
+from tonle.documents.folders.beside_shards import SPARK_PART
 from tonle.documents.folders.tree import Tree, on_disk
 from tonle.documents.formats import MARKDOWN
 from tonle.documents.io.json_rows import START_BYTES, count_rows
-from tonle.errors import BadRequest, TonleError
+from tonle.errors import BadRequest, TonleError, Unreadable
 from tonle.tasks import all_of
 
 _LOOKED_INTO = 12  # files of a series, as each may be a call to a store. A judgement
@@ -40,12 +42,16 @@ async def plan_in_stores(
             raise BadRequest(f"{stores.name_of(path)} has no place beside it. Say where the results go, with -o.")
     try:
         planned = await asyncio.to_thread(plan, paths, output, target, source, prints_text, tree_of)
-    except BadRequest as error:
-        raise BadRequest(stores.with_names(str(error))) from None
+        planned = await asyncio.to_thread(_mark_json_lines, planned, stores)
+        await asyncio.to_thread(refuse_parts_of_logged_tables, planned)
+    except (BadRequest, Unreadable) as error:
+        raise type(error)(stores.with_names(str(error))) from None
+    for each in planned:
+        if each.destination and not each.root:
+            check_result_name(each.name, each.destination)
     # Pages link to each other's headings, so all are needed at once. A dataset's card is one too.
     pages = {each.file for each in planned if each.file.suffix.lower() in MARKDOWN and stores.is_remote(each.file)}
     await all_of([stores.download_for_good(page) for page in pages])
-    planned = await asyncio.to_thread(_mark_json_lines, planned, stores)
     planned = await asyncio.to_thread(arrange, planned)
     needed = {path for each in planned for path in (each.file, each.previous)}
     await asyncio.to_thread(stores.keep_sources, needed)

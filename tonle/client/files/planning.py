@@ -2,14 +2,18 @@
 
 import logging
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from tonle.client.files.receipts import Receipt
+from tonle.client.files.result_names import check_folder_name
 from tonle.client.files.walking import walk
 from tonle.documents.conversions import DOCX, conversion_for, converted_name, is_pdf
 from tonle.documents.folders.locales import localized, localized_folder
 from tonle.documents.folders.plan import Report, plan_folder
+from tonle.documents.folders.table_logs import refuse_logged_tables
 from tonle.documents.folders.tree import Tree, on_disk
 from tonle.errors import BadRequest
 from tonle.languages import base_code
@@ -20,6 +24,7 @@ log = logging.getLogger(__name__)
 STDIN = Path("/dev/stdin")
 # Files that their projects find by the language in their paths, and would miss or trip over under another name.
 _NAMED_BY_CONVENTION = (".xml", ".strings", ".stringsdict", ".arb", ".properties", ".resx", ".yml", ".yaml")
+_TARGET_IN_NAME = re.compile(r"\.[a-z]{2,3}(?:-[A-Z][a-z]{3})?(?=[./])")  # the .de of report.de.docx
 
 TreeOf = Callable[[Path, list[Path]], Tree]
 
@@ -35,6 +40,7 @@ class PlannedFile(NamedTuple):
     describes_shards: bool = False  # and is copied with what must change for their translations
     output_format: str | None = None  # if it is not the file's own
     is_json_lines: bool = False  # though it is named .json
+    folder: Path | None = None  # the input that `root` is the translation of
 
     @property
     def name(self) -> str:
@@ -58,6 +64,8 @@ def plan(
     """
     planned = []
     several = len(paths) > 1
+    if output and not output.endswith(os.sep) and (several or any(path.is_dir() for path in paths)):
+        check_folder_name(Path(output))
     known_source = base_code(source) if source and source != "auto" else None
     for path in paths:
         if path.is_dir():
@@ -129,13 +137,25 @@ def _plan_folder(
     """Plan a whole copy of a folder in `destination`, and log what is not translated."""
     report = Report()
     tree = tree_of(folder, walk(folder, destination.resolve(), report))
+    origins = plan_folder(tree, source, target, report)
+    refuse_logged_tables(tree.files, [origin.file for origin in origins.values() if not origin.is_copied], folder)
     planned = []
-    for place, origin in sorted(plan_folder(tree, source, target, report).items()):
-        previous = folder / origin.previous if origin.previous else None
-        planned.append(PlannedFile(folder / origin.file, destination / place, origin.is_copied, destination, previous))
+    for place, (file, is_copied, previous) in sorted(origins.items()):
+        if not is_copied and place == file and _is_result_beside_original(folder, file):
+            is_copied = True
+            report.add_copied(file, "an earlier run wrote them as translations")
+        own = folder / previous if previous else None
+        planned.append(PlannedFile(folder / file, destination / place, is_copied, destination, own, folder=folder))
     for line in report.lines():
         log.warning("%s: %s", folder.name, line)
     return planned
+
+
+def _is_result_beside_original(folder: Path, file: Path) -> bool:
+    """Whether a run has written it, as report.de.docx beside report.docx, or in site.de/ beside site/."""
+    path = file.as_posix()
+    originals = (path[: tag.start()] + path[tag.end() :] for tag in _TARGET_IN_NAME.finditer(path))
+    return any((folder / original).is_file() for original in originals) and Receipt(folder / file).path.exists()
 
 
 def _check_destinations(planned: list[PlannedFile]) -> None:

@@ -88,6 +88,12 @@ class Receipt:
         return draft if draft and draft.result == result and not is_recorded else last
 
 
+def mark_of_results(results: Path, source: Path, is_remote: bool = False) -> Path:
+    """The file which says that a folder holds the translation of `source`, a folder above it. Both are resolved."""
+    depth = len(results.relative_to(source).parts)
+    return Receipt(results / f"{FOLDER} from {depth} above", results, is_remote).path
+
+
 def write_digests(path: Path, digests: Digests, syncs: bool) -> None:
     with writing(path, syncs) as file:
         file.write(msgspec.json.encode(digests))

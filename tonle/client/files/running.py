@@ -20,7 +20,7 @@ from tonle.client.files.earlier import finished_receipt
 from tonle.client.files.making import Maker, unchanged
 from tonle.client.files.message_files import Comparer
 from tonle.client.files.planning import PlannedFile
-from tonle.client.files.receipts import FOLDER, Digests, Receipt
+from tonle.client.files.receipts import FOLDER, Digests, Receipt, mark_of_results
 from tonle.client.files.task import Task, identified
 from tonle.client.files.writing import remove_partial_files, writing
 from tonle.client.jobs import Jobs
@@ -218,6 +218,17 @@ async def _prepare_destinations(planned: list[PlannedFile], stores: Stores) -> N
             with writing(probe, syncs=False) as file:
                 file.write(b"Tonle's record of the results in this folder. It lets a run resume, and keeps edits.\n")
             await stores.upload(probe)
+    await _mark_results_in_sources(planned, stores)
+
+
+async def _mark_results_in_sources(planned: list[PlannedFile], stores: Stores) -> None:
+    """Mark a folder of results inside its own source, so that a run for another language does not translate it."""
+    for root, source in {(each.root, each.folder) for each in planned}:
+        if root and source and root.resolve().is_relative_to(source):
+            mark = mark_of_results(root.resolve(), source, stores.is_remote(root))
+            with writing(mark) as file:
+                file.write(b"A folder of results is inside its source, and is left out of that one's translations.\n")
+            await stores.upload(mark)
 
 
 async def _pages_with_anchors(planned: list[PlannedFile], stores: Stores) -> dict[Path, Path]:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from tonle.client.files.receipts import mark_of_results
 from tonle.documents.folders.clutter import is_litter, why_clutter
 from tonle.documents.folders.plan import Report
 
@@ -22,6 +23,8 @@ def walk(folder: Path, results: Path, report: Report) -> list[Path]:
             reason = why_clutter(path, os.path.exists)
             if path.is_symlink() and not reason:
                 reason = _why_not_followed(path, folder, is_through_link)
+            if not reason and path.is_dir() and mark_of_results(path, folder).exists():
+                reason = "an earlier run wrote this folder's translation there"
             if reason:
                 report.add(relative, f"Left out, as {reason}")
             elif path.is_file():

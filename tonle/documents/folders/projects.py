@@ -45,9 +45,9 @@ _DOWNLOAD_FOLDER = re.compile(r"_?downloads?")
 _TEMPLATE = re.compile(rb"\A(?:\xef\xbb\xbf)?(?:---|\+\+\+)|\{[{%]|<%|<\?php|\s(?:th:|\*ng)\w+=")
 _SENTENCE = re.compile(r"(?m)^(?![#/;-])(?:[^\W\d_]+,? ){3}|[\u0e00-\u0eff\u1780-\u17ff\u3040-\u9fff]{8}")
 _DATA = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xml", ".yml", ".yaml", ".properties")
-_OTHER_DOCUMENTS = {".doc", ".rtf", ".pages", ".xls", ".ods", ".ppt", ".odp", ".rst", ".adoc", ".tex", ".ipynb"}
-_OTHER_DOCUMENTS |= {".qmd", ".rmd", ".org", ".xhtml", ".docm", ".xlsm", ".pptm", ".ass", ".ftl", ".storyboard", ".xib"}
-_OTHER_ARCHIVES = {".gz", ".zst", ".tgz", ".tar", ".bz2", ".xz", ".7z", ".rar"}
+OTHER_DOCUMENTS = {".doc", ".rtf", ".pages", ".xls", ".ods", ".ppt", ".odp", ".rst", ".adoc", ".tex", ".ipynb"}
+OTHER_DOCUMENTS |= {".qmd", ".rmd", ".org", ".xhtml", ".docm", ".xlsm", ".pptm", ".ass", ".ftl", ".storyboard", ".xib"}
+OTHER_ARCHIVES = {".gz", ".zst", ".tgz", ".tar", ".bz2", ".xz", ".7z", ".rar"}
 
 _AS_CONFIGURATION = "configuration or data"
 
@@ -90,7 +90,7 @@ class Folder:
             return "hidden files" if suffix in MARKDOWN else ""
         found = format_of(file.name)
         if not found:
-            is_document = suffix in _OTHER_DOCUMENTS or suffix in _OTHER_ARCHIVES
+            is_document = suffix in OTHER_DOCUMENTS or suffix in OTHER_ARCHIVES
             return "their types cannot be translated" if is_document else ""
         if found.wrapper:
             return self._why_wrapper_is_copied(file, is_zip=found.archive)

@@ -1,6 +1,7 @@
 """A ZIP's entries as the files of a folder. A path here is for rules to look at, and is never opened."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ from tonle.documents import formats
 from tonle.documents.document import Document
 from tonle.documents.folders.clutter import is_litter, why_clutter
 from tonle.documents.folders.plan import Report
+from tonle.documents.tables.descriptions import mended
 from tonle.documents.wrappers.unpacking import inner_document, unpack_once
 from tonle.documents.wrappers.zip_checks import parts_of
 from tonle.documents.wrappers.zip_entries import Entry
@@ -84,6 +86,18 @@ class Contents:
     def substitute(self, file: Path, text: str) -> None:
         """Have this text translated in place of a file's own, which has not been unpacked yet."""
         unpack_once([text.encode()], self.folder / str(self._numbers[file][-1]))
+
+    def mend(self, file: Path) -> None:
+        """Write a dataset's description as its translation needs it. A damaged one is copied as it is."""
+        number = self._numbers[file][-1]
+        if self.entries[number].info.file_size > self.document.limits.max_loaded_bytes:
+            return
+        with suppress(Unreadable):
+            if content := mended(inner_document(self.document, self._unpacked(number), file.name)):
+                self.mended_path(number).write_bytes(content)
+
+    def mended_path(self, number: int) -> Path:
+        return self.folder / f"mended-{number}"
 
     def document_for(self, task: Task) -> Document:
         """A task's file, with the options that suit it, and no warnings yet."""

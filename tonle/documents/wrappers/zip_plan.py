@@ -11,7 +11,9 @@ from msgspec import Struct
 
 from tonle.documents import formats
 from tonle.documents.document import Confidences, Document
+from tonle.documents.folders.beside_shards import SPARK_PART, BesideShards
 from tonle.documents.folders.plan import Origin, Report, plan_folder
+from tonle.documents.folders.table_logs import refuse_logged_tables
 from tonle.documents.folders.tree import Tree
 from tonle.documents.io.archive import METHODS, open_zip
 from tonle.documents.io.nowhere import Nowhere
@@ -30,6 +32,7 @@ _LONGEST_WARNING = 2000  # characters. A judgement: a dozen long names
 class Plan(Struct):
     tasks: list[Task]
     warnings: list[str]
+    left_out: set[int]  # entries that would not match the translated shards
 
 
 def make_plan(contents: Contents) -> Plan:
@@ -39,7 +42,10 @@ def make_plan(contents: Contents) -> Plan:
     allowance.spend(sum(entry.info.file_size for entry in contents.entries))
     tasks = []
     failures: dict[int, str] = {}  # the cause, by the entry's number
-    for task in _wanted_tasks(contents, report):
+    numbers = contents.own_files(report)
+    planned = _plan_files(contents, numbers, report)
+    left_out = _arrange_datasets(contents, planned, numbers, report)
+    for task in _wanted_tasks(contents, planned, numbers):
         try:
             inner = contents.document_for(task)
             _spend_on_nested(inner, allowance)
@@ -64,13 +70,41 @@ def make_plan(contents: Contents) -> Plan:
             warnings.append(f"{shown(contents.entries[number].name)} was copied untranslated. {cause}")
         else:
             report.add_copied(contents.paths[number], "they cannot be read either")
-    return Plan(tasks, [printable(warning[:_LONGEST_WARNING]) for warning in (*warnings, *report.lines())])
+    return Plan(tasks, [printable(warning[:_LONGEST_WARNING]) for warning in (*warnings, *report.lines())], left_out)
 
 
-def _wanted_tasks(contents: Contents, report: Report) -> list[Task]:
-    numbers = contents.own_files(report)
+def _plan_files(contents: Contents, numbers: dict[Path, list[int]], report: Report) -> dict[Path, Origin]:
     document = contents.document
     planned = plan_folder(Tree(list(numbers), contents.start_of), document.source, document.target, report)
+    translated = [origin.file for origin in planned.values() if not origin.is_copied]
+    refuse_logged_tables(numbers, translated, Path(document.name))
+    return planned
+
+
+def _arrange_datasets(
+    contents: Contents, planned: dict[Path, Origin], numbers: dict[Path, list[int]], report: Report
+) -> set[int]:
+    """Take what describes shards out of the plan and mend it, and give the entries that would be stale beside them."""
+    shards = [origin.file for origin in planned.values() if not origin.is_copied and _is_shard(origin.file)]
+    beside = BesideShards(shards, numbers.__contains__, contents.start_of)
+    left_out: set[int] = set()
+    for file in numbers:
+        if beside.stale_kind(file, file):
+            report.add(file, "Left out, as they would not match the translated shards")
+            left_out.update(numbers[file])
+            del planned[file]
+        elif beside.is_description(file):
+            contents.mend(file)
+            del planned[file]
+    return left_out
+
+
+def _is_shard(file: Path) -> bool:
+    found = formats.format_of(file.name)
+    return bool(found and found.is_shard) or bool(SPARK_PART.fullmatch(file.name))
+
+
+def _wanted_tasks(contents: Contents, planned: dict[Path, Origin], numbers: dict[Path, list[int]]) -> list[Task]:
     _add_anchors(contents, planned)
     tasks = []
     for place, origin in planned.items():

@@ -41,7 +41,9 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
             tasks[task.place].append(task)
         with new_zip(out, like=file) as result:
             for number, entry in enumerate(contents.entries):
-                if all(task.new_name for task in tasks[number]):
+                if contents.mended_path(number).exists():
+                    entry.write_to(result, contents.mended_path(number))
+                elif number not in plan.left_out and all(task.new_name for task in tasks[number]):
                     entry.copy_to(result)
                 for task in tasks[number]:
                     entry.write_to(result, _translated(contents, task, translate), task.new_name)

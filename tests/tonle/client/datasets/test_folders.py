@@ -20,9 +20,10 @@ from tests.harness.processes import tonle
 from tests.standin.pairs import pairs
 from tonle import AsyncTranslator, TonleError, Translator
 from tonle.client.datasets.stores import Stores
+from tonle.client.files.planning import plan
 from tonle.client.jobs import Jobs
 from tonle.client.models import Models
-from tonle.errors import BadRequest
+from tonle.errors import BadRequest, Unreadable
 
 ENGLISH, KHMER = zip(*pairs(), strict=True)
 
@@ -170,18 +171,14 @@ def test_only_a_datasets_jobs_are_deleted_also_under_another_run(translator, ser
     assert [job["status"] for job in jobs_named(server, "kept.jsonl")] == ["done", "done"]
 
 
-@pytest.mark.parametrize(
-    ("path", "memory", "is_cancelled"), [("in/a.jsonl", None, True), ("in", None, False), ("in", "ours.csv", True)]
-)
-async def test_a_job_outlasts_ctrl_c_only_if_it_can_be_resumed(
-    server, tmp_path, monkeypatch, path, memory, is_cancelled
-):
-    write(tmp_path / "in/a.jsonl", prose(0))
-    (tmp_path / "ours.csv").write_text(f"English,Khmer\nGood day.,{KHMER[0]}\n")
-    told = []
+async def interrupted(*_):
+    raise asyncio.CancelledError
 
-    async def interrupted(*_):
-        raise asyncio.CancelledError
+
+@pytest.mark.parametrize(("path", "is_cancelled"), [("in/a.jsonl", True), ("in", False)])
+async def test_a_job_outlasts_ctrl_c_only_if_it_can_be_resumed(server, tmp_path, monkeypatch, path, is_cancelled):
+    write(tmp_path / "in/a.jsonl", prose(0))
+    told = []
 
     async def tell(self, method, path):
         told.append(path)
@@ -190,8 +187,70 @@ async def test_a_job_outlasts_ctrl_c_only_if_it_can_be_resumed(
     monkeypatch.setattr(Jobs, "_tell", tell)
     async with AsyncTranslator(url=server.url) as translator:
         with suppress(asyncio.CancelledError):
-            await translator.translate_files(tmp_path / path, "km", memory=memory and tmp_path / memory)
+            await translator.translate_files(tmp_path / path, "km")
     assert any(path.endswith("/cancel") for path in told) == is_cancelled
+
+
+async def test_the_next_run_takes_over_a_files_memory_and_its_job(server, tmp_path, monkeypatch):
+    write(tmp_path / "in/stopped.jsonl", prose(0))
+    (tmp_path / "stopped.csv").write_text(f"English,Khmer\n{ENGLISH[0]},{KHMER[5]}\n")
+
+    async def run():
+        async with AsyncTranslator(url=server.url) as translator:
+            await translator.translate_files(tmp_path / "in", "km", memory=tmp_path / "stopped.csv")
+
+    with monkeypatch.context() as patch, suppress(asyncio.CancelledError):
+        patch.setattr(Jobs, "_wait", interrupted)
+        await run()
+    assert len(jobs_named(server, "stopped.jsonl")) == 1
+    await run()
+    assert read(tmp_path / "in.km/stopped.jsonl")[0]["text"] == KHMER[5]
+    assert not jobs_named(server, "stopped.jsonl")  # only a job that was taken up is deleted
+    assert "stopped.csv" not in server.http.get("/v1/memories").text
+
+
+def test_a_column_that_no_voter_has_text_in_is_added_to_all_shards(translator, tmp_path, monkeypatch):
+    monkeypatch.setattr("tonle.client.datasets.agreement._VOTERS", 0)
+    (tmp_path / "in").mkdir()
+    for number, comment in enumerate(["", ENGLISH[1]]):
+        (tmp_path / f"in/{number}.csv").write_text(f"text,comment,note\n{ENGLISH[0]},{comment},\n")
+    results = translator.translate_files(tmp_path / "in", "km", beside=True)
+    assert {each.path.read_text().splitlines()[0] for each in results} == {"text,text_km,comment,comment_km,note"}
+
+
+def test_earlier_results_are_not_translated_again(translator, tmp_path):
+    write(tmp_path / "in/a.jsonl", prose(0))
+    write(tmp_path / "in/b.km.jsonl", prose(0))
+    translator.translate_files(tmp_path / "in", "km", tmp_path / "in/first")
+    translator.translate_file(tmp_path / "in/a.jsonl", "km")
+    planned = plan([tmp_path / "in"], str(tmp_path / "in/second"), "de")
+    names = {str(each.file.relative_to(tmp_path / "in")): each.is_copied for each in planned}
+    assert names == {"a.jsonl": False, "a.km.jsonl": True, "b.km.jsonl": False}
+    assert not any(each.is_copied for each in plan([tmp_path / "in/first"], None, "de"))
+
+
+@pytest.mark.parametrize(
+    ("log", "given"),
+    [
+        ("_delta_log/00000000000000000000.json", ""),
+        ("_delta_log/00000000000000000000.json", "t/data/day=1"),
+        (".hoodie/hoodie.properties", "t"),
+        ("_spark_metadata/0", "t"),
+        ("metadata/v2.metadata.json", "t/data"),
+    ],
+)
+def test_a_table_with_a_log_is_refused(translator, tmp_path, log, given):
+    for name in (log, "data/day=1/a.parquet"):
+        write(tmp_path / "t" / name, [])
+    with pytest.raises(Unreadable, match=f"{tmp_path}/t is a table of .* plain Parquet"):
+        translator.translate_files(tmp_path / given, "km")
+
+
+def test_a_result_is_not_written_under_another_formats_name(translator, tmp_path):
+    write(tmp_path / "in/a.jsonl", prose(0))
+    for source, out in [("in/a.jsonl", "a.csv"), ("in", "all.zip")]:
+        with pytest.raises(BadRequest, match=f"{out} would"):
+            translator.translate_files(tmp_path / source, "km", tmp_path / out)
 
 
 def test_layouts_come_out_loadable(translator, tmp_path):
@@ -247,7 +306,8 @@ def test_a_prefix_goes_in_and_another_comes_out(translator, store, bucket, monke
 def test_a_run_resumes_into_a_prefix_inside_its_input(translator, store, bucket):
     put(store, bucket / "in/a.jsonl", prose(0))
     runs = [translator.translate_files(f"s3://{bucket.name}/in", "km", f"s3://{bucket.name}/in/km") for _ in range(2)]
-    assert list(map(statuses, runs)) == [["translated"], ["unchanged"]]
+    runs.append(translator.translate_files(f"s3://{bucket.name}/in", "km", f"s3://{bucket.name}/in/again"))
+    assert list(map(statuses, runs)) == [["translated"], ["unchanged"], ["translated"]]
 
 
 @pytest.mark.parametrize("failing", ["a.km.jsonl", "the last receipt"])

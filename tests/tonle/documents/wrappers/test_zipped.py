@@ -1,5 +1,6 @@
 import gzip
 import io
+import json
 import stat
 import struct
 import zlib
@@ -141,7 +142,7 @@ def test_table_options_reach_only_tables(tmp_path):
         expected,
         TEXT.upper(),
     )
-    assert b"THE BOAT" in b"".join(unzipped(found["d.xlsx"]).values())
+    assert b"The boat" in b"".join(unzipped(found["d.xlsx"]).values())  # it has no such column
     assert result.document.chosen_columns == ["note"]
 
 
@@ -237,3 +238,17 @@ def test_in_a_folder_shards_are_translated_and_downloads_stay(tmp_path):
         (tmp_path / name).touch()
     planned = [each.file for each in plan([tmp_path], None, "de") if not each.is_copied]
     assert planned == [tmp_path / name for name in (*shards, "site/index.html")]
+
+
+def test_a_table_with_a_log_is_refused(tmp_path):
+    with pytest.raises(Unreadable, match=r"a\.zip/t is a table of Delta Lake"):
+        translated(tmp_path, "a.zip", zipped({"t/_delta_log/0.json": b"{}", "t/a.jsonl": ROW}))
+
+
+def test_a_dataset_comes_out_loadable(tmp_path):
+    stale = {"t/.a.jsonl.crc": b"crc", "t/_metadata": b"", "t/_temporary/0/a.jsonl": ROW}
+    info = b'{"description": "The dog is old.", "features": {}}'
+    files = {"t/a.jsonl": ROW, "t/dataset_info.json": info, **stale}
+    found = unzipped(translated(tmp_path, "a.zip", zipped(files), beside=True).content)
+    assert list(found) == ["t/a.jsonl", "t/dataset_info.json"]
+    assert json.loads(found["t/dataset_info.json"]) == {"description": "The dog is old."}
