@@ -13,10 +13,9 @@ from tqdm import tqdm
 
 from tonle.client.datasets.planning import plan_in_stores
 from tonle.client.datasets.stores import open_stores
-from tonle.client.files.planning import STDIN, is_stream
+from tonle.client.files.planning import STDIN, is_stream, name_of_stream
 from tonle.client.results import FileResult
 from tonle.client.translator import AsyncTranslator
-from tonle.documents.formats import format_of
 from tonle.errors import TonleError
 
 
@@ -77,8 +76,7 @@ def _as_regular_file(path: Path, scratch: Path) -> Path:
     """The file itself, or a copy of a stream. A job reads its file twice, which a pipe does not allow."""
     if not is_stream(path):
         return path
-    name = path.name if format_of(path.name) else "input.txt"
-    copy = Path(tempfile.mkdtemp(dir=scratch), name)
+    copy = Path(tempfile.mkdtemp(dir=scratch), name_of_stream(path))
     # The event loop's handlers cannot end a read that blocks.
     handlers = {}
     for number in signal.SIGINT, signal.SIGTERM:

@@ -9,7 +9,7 @@ from pathlib import Path
 from tonle.client.datasets.layouts import arrange, refuse_parts_of_logged_tables
 from tonle.client.datasets.names import series_of
 from tonle.client.datasets.stores import Stores
-from tonle.client.files.planning import PlannedFile, plan
+from tonle.client.files.planning import PlannedFile, is_stream, name_of_stream, plan
 from tonle.client.files.result_names import check_result_name
 from tonle.documents.folders.beside_shards import SPARK_PART
 from tonle.documents.folders.tree import Tree, on_disk
@@ -48,7 +48,7 @@ async def plan_in_stores(
         raise type(error)(stores.with_names(str(error))) from None
     for each in planned:
         if each.destination and not each.root:
-            check_result_name(each.name, each.destination)
+            check_result_name(name_of_stream(each.file) if is_stream(each.file) else each.name, each.destination)
     # Pages link to each other's headings, so all are needed at once. A dataset's card is one too.
     pages = {each.file for each in planned if each.file.suffix.lower() in MARKDOWN and stores.is_remote(each.file)}
     await all_of([stores.download_for_good(page) for page in pages])

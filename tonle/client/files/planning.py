@@ -15,6 +15,7 @@ from tonle.documents.folders.locales import localized, localized_folder
 from tonle.documents.folders.plan import Report, plan_folder
 from tonle.documents.folders.table_logs import refuse_logged_tables
 from tonle.documents.folders.tree import Tree, on_disk
+from tonle.documents.formats import format_of
 from tonle.errors import BadRequest
 from tonle.languages import base_code
 from tonle.storage.jobs.job import result_name
@@ -178,6 +179,11 @@ def _identity(path: Path) -> object:
         return path.resolve()
     status = path.stat()
     return status.st_dev, status.st_ino
+
+
+def name_of_stream(path: Path) -> str:
+    """A stream is text, unless its name says otherwise."""
+    return path.name if format_of(path.name) else "input.txt"
 
 
 def is_stream(path: Path) -> bool:

@@ -9,17 +9,15 @@ from tonle.errors import BadRequest
 
 _JSON = (".json", ".arb", ".xcstrings")
 _XML = (".xml", ".resx", ".resw", ".stringsdict", ".xliff", ".xlf", ".sdlxliff", ".mqxliff", ".mxliff")
-# Besides those of one format, the suffixes of which each is true of a file that has another.
-_ALIKE = (MARKDOWN, _JSON, _XML, (".html", ".htm", ".xhtml", ".xml"), (".arrow", ".feather", ".ipc", ".arrows"))
+_ARROW = (".arrow", ".feather", ".ipc", ".arrows")
+# A file with one suffix of such a group may be given any other.
+_ALIKE = (MARKDOWN, _JSON, _XML, (".html", ".htm", ".xhtml", ".xml"), _ARROW)
 _JSON_LINES = (".jsonl", ".ndjson")
 _ARCHIVES = OTHER_ARCHIVES | {".zip"}
-# Of the types that users may ask for and Tonle does not write, those that are no plain text.
+# Types that are no plain text: Tonle's own, and by judgement those that users may ask for.
 _BINARY = _ARCHIVES | {".doc", ".docm", ".rtf", ".pages", ".xls", ".xlsm", ".ods", ".ppt", ".pptm", ".odp"}
-_BINARY |= {".orc", ".avro", ".sqlite", ".mo", ".mobi", ".png", ".jpg", ".jpeg"}
-_BINARY |= {
-    suffix for suffix, found in FORMATS.items() if found.archive or found.is_pdf or found.module.endswith("ipc")
-}
-_BINARY |= {".parquet"}
+_BINARY |= {".parquet", *_ARROW, ".orc", ".avro", ".sqlite", ".mo", ".mobi", ".png", ".jpg", ".jpeg"}
+_BINARY |= {suffix for suffix, found in FORMATS.items() if found.archive or found.is_pdf}
 _KNOWN = _BINARY | OTHER_DOCUMENTS | FORMATS.keys() | {".tmx", ".toml"}
 
 

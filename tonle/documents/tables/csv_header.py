@@ -14,6 +14,7 @@ _HEADER_CANDIDATES = 4  # the top rows, any of which may be the header
 _JUDGED_COLUMNS = 1000  # more would take long to judge, and tell no more
 _MOST_WORDS_IN_KNOWN_NAME = 2  # in a longer cell, a word such as "text" may be there by chance
 _MOST_WORDS_IN_NAME = 3  # a longer cell reads as data, unless it has a known word
+_UNIT = re.compile(r" \(\S+\)$")  # which makes no phrase of "Area (ha)"
 
 # Each column's vote on whether the first row is a header.
 _SURELY_HEADER = 3
@@ -84,7 +85,7 @@ def _vote(top: str, below: list[str]) -> int:
         return _LIKELY_DATA if is_like_them else _SURELY_HEADER
 
     is_known_name = header_says(top) is not None
-    is_wordy = kind == "phrase" or len(top.split()) > _MOST_WORDS_IN_NAME
+    is_wordy = kind_of(_UNIT.sub("", top)) == "phrase" or len(top.split()) > _MOST_WORDS_IN_NAME
     if top in below or kind == "sentence" or (is_wordy and not is_known_name):
         return _LIKELY_DATA
     if kind == "code" or is_known_name:  # a code above words, as in user_id

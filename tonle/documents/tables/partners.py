@@ -75,7 +75,11 @@ class LanguageColumns(Generic[ColumnId]):
             is_blank_target = self._is_target(column) and not self._sample.of(column)
             if (is_blank_target and column in asked) or not lookalikes.is_no_language(column):
                 continue
-            self._headings[column] = Heading(self._names[column], None)
+            name = self._names[column]
+            self._headings[column] = Heading(name, None)
+            beside = by_name.get(fold(f"{name}_{self._document.target}"))
+            if beside is not None:  # the subject of reply_to_de is then reply_to
+                self._headings[beside] = self._headings[beside]._replace(subject=name)
             if is_blank_target and fold(heading.subject) in by_name:
                 self.unsure[by_name[fold(heading.subject)]] = column
 

@@ -161,7 +161,7 @@ def _header_row(document: Document, sheet: Sheet, columns: list[int], rows: Rows
     if not is_asked and starts_with_record({at: row for at, row in top.items() if at >= number}):
         return None
     first_column = [row.values[0] for row in candidates if row.number > number and row.values[0]]
-    if _are_form_labels(first_column) and not any(_names_translations(document, name) for name in names):
+    if are_form_labels(first_column) and not any(_names_translations(document, name) for name in names):
         return None
     return number
 
@@ -192,7 +192,7 @@ def _dense(row: dict[int, str], columns: list[int]) -> list[str]:
     return [row.get(column, "") for column in columns if column <= last]
 
 
-def _are_form_labels(values: list[str]) -> bool:
+def are_form_labels(values: list[str]) -> bool:
     """Whether a column has a name in each row, as a form does, and not one at its top."""
     labels = sum(1 for value in values if value.rstrip().endswith(":") or is_known_name(value))
     return labels > _FORM_LABELS_SHARE * len(values)

@@ -8,7 +8,7 @@ from tonle.documents.office.excel.cells import NOT_CHOSEN, Sheet
 from tonle.documents.office.excel.data_tables import has_field_names, identity_columns, is_data, is_total
 from tonle.documents.office.excel.formulas import address
 from tonle.documents.office.excel.records import are_records
-from tonle.documents.office.excel.sheet_tables import Block, find_blocks
+from tonle.documents.office.excel.sheet_tables import Block, are_form_labels, find_blocks
 from tonle.documents.tables import columns
 from tonle.documents.tables.prose import are_mostly_codes, kind_of, look_like_prose
 from tonle.documents.tables.selection import RowTranslator, Selection, select, warn_of_no_blanks
@@ -123,6 +123,8 @@ class TableColumns:
             self._tables.append(_Table(block, selection))
             # Under a header, a column with no name holds notes, unless it is the first.
             left = {block.columns[0], *(block.header or block.columns)}.difference(selection.columns)
+            if not block.header and are_form_labels(sample.of(block.columns[0])):
+                left.discard(block.columns[0])
             if has_field_names(block):
                 self._left_headers.append(sheet.where((block.header_row, block.columns[0])))
                 header = [(block.header_row, column) for column in block.header]
@@ -131,7 +133,7 @@ class TableColumns:
             left = identity_columns(block).difference(_label_columns(block, sample, selection))
         kept_columns: set[int] = set()
         for number, row in interruptible(block.rows.items()):
-            if not is_total(row) and not _is_note(row):
+            if not (is_total(row) or _is_note(row) or _is_title(block, number)):
                 cells = [(number, column) for column in left.intersection(row) if (number, column) in sheet.texts]
                 sheet.kept.update(dict.fromkeys(cells, NOT_CHOSEN))
                 kept_columns.update(column for _, column in cells)
@@ -256,6 +258,11 @@ def _label_columns(block: Block, sample: columns.Sample[int], selection: Selecti
 def _is_note(row: dict[int, str]) -> bool:
     """Whether a row is only a remark or the title of a section."""
     return len(row) == 1 and kind_of(*row.values()) in ("phrase", "sentence")
+
+
+def _is_title(block: Block, number: int) -> bool:
+    """Whether a row is a lone cell above rows that have no header. Above a header, a title is a block of its own."""
+    return not block.header and number == next(iter(block.rows)) and len(block.rows[number]) == 1
 
 
 def _cells_with_words(block: Block) -> Iterator[str]:

@@ -170,6 +170,8 @@ def test_new_cells_get_the_khmer_font_whatever_stands_among_the_fonts(tmp_path):
         ([[1, "Anna", "The well is dry."], [2, "Hope", "It leaks."]], "C1 C2"),
         ([["Rose Brown", "Prek Thom", "Farmer"], ["Will Smith", "Green Hill", "Cook"]], ""),
         ([["Rose Brown", 5], ["Will Smith", 2], ["Grace Young", 2], ["Total", 9]], "A4"),
+        ([["Our Wells"], [1, "Prek Thom", "It is dry."], [2, "New Hope", "It leaks."]], "A1 C2 C3"),
+        ([["Name:", "Rose Brown"], ["Village:", "Prek Thom"]], "A1 A2"),
         ([["Rent", 5], ["Office Supplies", 2], ["Travel Costs", 2]], "A1 A2 A3"),
         ([["Project Goal", "We build wells."], ["Start Date", "It is not known."]], "A1 B1 A2 B2"),
     ],
