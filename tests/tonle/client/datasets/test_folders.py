@@ -210,7 +210,7 @@ async def test_the_next_run_takes_over_a_files_memory_and_its_job(server, tmp_pa
 
 
 def test_a_column_that_no_voter_has_text_in_is_added_to_all_shards(translator, tmp_path, monkeypatch):
-    monkeypatch.setattr("tonle.client.datasets.agreement._VOTERS", 0)
+    monkeypatch.setattr("tonle.client.datasets.agreement._CANDIDATES", 0)  # so two shards are enough
     (tmp_path / "in").mkdir()
     for number, comment in enumerate(["", ENGLISH[1]]):
         (tmp_path / f"in/{number}.csv").write_text(f"text,comment,note\n{ENGLISH[0]},{comment},\n")
