@@ -7,7 +7,8 @@ from tonle.documents.document import Document
 from tonle.documents.office.excel.cells import NOT_CHOSEN, Sheet
 from tonle.documents.office.excel.data_tables import has_field_names, identity_columns, is_data, is_total
 from tonle.documents.office.excel.formulas import address
-from tonle.documents.office.excel.sheet_tables import Block, find_blocks
+from tonle.documents.office.excel.records import are_records
+from tonle.documents.office.excel.sheet_tables import Block, are_form_labels, find_blocks
 from tonle.documents.tables import columns
 from tonle.documents.tables.prose import are_mostly_codes, kind_of, look_like_prose
 from tonle.documents.tables.selection import RowTranslator, Selection, select, warn_of_no_blanks
@@ -44,17 +45,14 @@ class TableColumns:
         blocks_by_sheet = [find_blocks(document, sheet) for sheet in self._sheets]
         if document.columns:
             self._choose_asked([block for blocks in blocks_by_sheet for block in blocks])
-            if self._tables:
-                return
-            # It has none of the optional columns, so it is a report among tables, and is translated whole.
-            self.exclusive = document.beside = False
+            return
         for sheet, blocks in zip(self._sheets, blocks_by_sheet, strict=True):
             self._choose_in_sheet(sheet, blocks)
         chosen = [self._name(block, column) for block, selection in self._tables for column in selection.columns]
         document.chosen_columns = list(dict.fromkeys(chosen))
         self._report_what_was_left()
         if document.column_examples is not None:
-            self._preview([block for blocks in blocks_by_sheet for block in blocks if block.header and block.rows])
+            self._preview([block for blocks in blocks_by_sheet for block in blocks if _is_table(block)])
 
     def _preview(self, blocks: list[Block]) -> None:
         """Note each table's columns. Those of a report count as chosen too, since their text is translated."""
@@ -81,8 +79,8 @@ class TableColumns:
                     names[key] = block.header[column]
                     names_in_sheet[key] = f"{block.sheet.name}!{names[key]}"
         asked = columns.resolve(self._document, names, letters, numbers, letters_in_sheet, names_in_sheet)
-        if not asked:
-            return
+        if not asked:  # they are optional
+            columns.warn_if_empty(self._document, asked, columns.Sample(self._document, []))
         for index, block in interruptible(enumerate(blocks)):
             if own := [column for column in block.columns if (index, column) in asked]:
                 self._tables.append(_Table(block, self._select(block, self._sample(block), own)))
@@ -90,7 +88,7 @@ class TableColumns:
             self._keep_all_but_chosen(sheet)
 
     def _choose_in_sheet(self, sheet: Sheet, blocks: list[Block]) -> None:
-        candidates = [block for block in blocks if block.header and block.rows]
+        candidates = [block for block in blocks if _is_table(block)]
         if self._document.beside and not candidates:
             candidates = blocks
         judged = []
@@ -123,8 +121,10 @@ class TableColumns:
         sheet = block.sheet
         if selection.choices or is_data(block, sample):
             self._tables.append(_Table(block, selection))
-            # A column with no name holds notes, unless it is the first.
-            left = {block.columns[0], *block.header}.difference(selection.columns)
+            # Under a header, a column with no name holds notes, unless it is the first.
+            left = {block.columns[0], *(block.header or block.columns)}.difference(selection.columns)
+            if not block.header and are_form_labels(sample.of(block.columns[0])):
+                left.discard(block.columns[0])
             if has_field_names(block):
                 self._left_headers.append(sheet.where((block.header_row, block.columns[0])))
                 header = [(block.header_row, column) for column in block.header]
@@ -133,7 +133,7 @@ class TableColumns:
             left = identity_columns(block).difference(_label_columns(block, sample, selection))
         kept_columns: set[int] = set()
         for number, row in interruptible(block.rows.items()):
-            if not is_total(row) and not _is_note(row):
+            if not (is_total(row) or _is_note(row) or _is_title(block, number)):
                 cells = [(number, column) for column in left.intersection(row) if (number, column) in sheet.texts]
                 sheet.kept.update(dict.fromkeys(cells, NOT_CHOSEN))
                 kept_columns.update(column for _, column in cells)
@@ -240,6 +240,10 @@ class TableColumns:
             )
 
 
+def _is_table(block: Block) -> bool:
+    return bool(block.rows) and (bool(block.header) or are_records(block.rows))
+
+
 def _label_columns(block: Block, sample: columns.Sample[int], selection: Selection[int]) -> list[int]:
     """The columns of a report's table that are translated: all that have words, but for ids and names."""
     identities = identity_columns(block).difference(selection.columns)
@@ -254,6 +258,11 @@ def _label_columns(block: Block, sample: columns.Sample[int], selection: Selecti
 def _is_note(row: dict[int, str]) -> bool:
     """Whether a row is only a remark or the title of a section."""
     return len(row) == 1 and kind_of(*row.values()) in ("phrase", "sentence")
+
+
+def _is_title(block: Block, number: int) -> bool:
+    """Whether a row is a lone cell above rows that have no header. Above a header, a title is a block of its own."""
+    return not block.header and number == next(iter(block.rows)) and len(block.rows[number]) == 1
 
 
 def _cells_with_words(block: Block) -> Iterator[str]:
