@@ -1,5 +1,6 @@
 """Stored glossaries, in the terms of DeepL's /v3: each has a dictionary for each pair of languages, and can change."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Annotated, TypeVar
@@ -7,7 +8,7 @@ from typing import Annotated, TypeVar
 from litestar import Router, delete, get, patch, post, put
 from msgspec import Meta, Struct
 
-from service.http.bodies import read_fields
+from service.http.bodies import Form, read_fields
 from service.http.compatible.deepl.entries import DeepLDictionary, as_tsv, read_terms
 from service.http.compatible.deepl.glossaries import GlossaryName, delete_glossary, dictionary_summary, summary_of
 from service.http.compatible.replies import Json, with_warnings
@@ -18,6 +19,8 @@ from tonle.storage.dictionaries import Dictionaries, DictionaryInfo, LanguagePai
 from tonle.storage.glossaries import Glossaries, GlossaryInfo, check_entries
 
 T = TypeVar("T")
+
+_DICTIONARY_FIELD = re.compile(r"dictionaries\[(?P<index>\d+)\]\.(?P<name>\w+)")  # dictionaries[0].source_lang
 
 
 class DeepLNewGlossary(Struct):
@@ -40,7 +43,18 @@ async def _answer(request: AnyRequest, kind: type[T], work: Callable[[Glossaries
     gateway = gateway_of(request)
     await gateway.usage.count_request(request.user)
     form = await read_fields(request)
+    _gather_dictionaries(form)
     return await gateway.glossary_work(request, work, gateway.glossaries(request), form.parse(kind))
+
+
+def _gather_dictionaries(form: Form) -> None:
+    """Make a list of the dictionaries that DeepL's Node, Java and .NET clients spread over a form's fields."""
+    by_index: dict[str, Json] = {}
+    for name, value in form.fields.items():
+        if field := _DICTIONARY_FIELD.fullmatch(name):
+            by_index.setdefault(field["index"], {})[field["name"]] = value
+    if by_index:
+        form.fields["dictionaries"] = list(by_index.values())
 
 
 def _read_dictionaries(sent: list[DeepLDictionary]) -> tuple[Dictionaries, list[str]]:

@@ -81,6 +81,18 @@ def test_both_versions_see_the_same_glossaries(client):
     assert client.get_glossary_entries(old) == {"Cambodia": "Kampuchea", "tea": "Tae"}
 
 
+def test_dictionaries_may_come_as_a_form_as_the_node_client_sends_them(keyed, new_key):
+    def fields(index, source, target, entries):
+        dictionary = {"source_lang": source, "target_lang": target, "entries": entries, "entries_format": "tsv"}
+        return {f"dictionaries[{index}].{name}": value for name, value in dictionary.items()}
+
+    headers = {"Authorization": f"DeepL-Auth-Key {new_key()}"}
+    new = {"name": "Drinks"} | fields(0, "en", "km", "tea\tតែ") | fields(1, "km", "en", "តែ\ttea")
+    id = keyed.http.post("/v3/glossaries", data=new, headers=headers).raise_for_status().json()["glossary_id"]
+    changed = keyed.http.patch(f"/v3/glossaries/{id}", data=fields(0, "km", "en", "ទឹក\twater"), headers=headers)
+    assert [each["entry_count"] for each in changed.json()["dictionaries"]] == [1, 2]
+
+
 @pytest.mark.parametrize(
     "dictionaries",
     [
