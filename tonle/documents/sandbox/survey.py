@@ -1,17 +1,13 @@
 """The process that looks into a dataset's shards for the client, and mends the files that describe them."""
 
-import io
-from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from tonle.documents import formats
 from tonle.documents.document import Document
-from tonle.documents.io.nowhere import Nowhere
 from tonle.documents.sandbox.capped import Accepted, answer, capped, read_next_request, read_request
+from tonle.documents.sandbox.glance import read_until
 from tonle.documents.sandbox.surveys import MendRequest, Survey, SurveyRequest
 from tonle.documents.tables.descriptions import mended
-from tonle.text.units.passes import recording
 from tonle.text.units.unit import Unit, text_of
 
 _Request: Any = SurveyRequest | MendRequest
@@ -21,23 +17,16 @@ _TEXTS = 64
 _TEXT_LENGTH = 400
 
 
-class _Enough(BaseException):
-    """Ends a pass early. It passes by a format's handlers of errors."""
-
-
 def _survey(document: Document) -> Survey:
-    """Run a table's first pass as far as its first units. By then it has sampled all its rows, and chosen columns."""
+    """Run a table's first pass as far as its first units."""
     texts: list[str] = []
 
-    def note(unit: Unit, where: str) -> None:
+    def has_enough_texts(unit: Unit) -> bool:
         texts.append(text_of(unit)[:_TEXT_LENGTH])
-        if len(texts) == _TEXTS:
-            raise _Enough
+        return len(texts) == _TEXTS
 
     formats.check_at_a_glance(document)
-    document = replace(document, collecting=True)
-    with suppress(_Enough):
-        formats.rewrite(document, io.BufferedWriter(Nowhere()), recording(note))
+    read_until(document, has_enough_texts)
     return Survey(document.sampled_values, document.chosen_columns, texts)
 
 
