@@ -235,7 +235,7 @@ def convert(**values: Any) -> None:
 @option("--digits", type=click.Choice(["source", "latin", "native"]), default="source")
 @option("--word-breaks", is_flag=True, help="Put U+200B between Khmer words, so that lines can wrap.")
 @option("--no-cache", is_flag=True, help="Translate repeated sentences afresh.")
-@option("--glossary", type=_FILE, help="A CSV or TSV file of terms.")
+@option("--glossary", type=_FILE, help="A CSV, TSV or Excel file of terms.")
 @option("--memory", metavar="FILE_OR_ID", help="People's translations to reuse: TMX, XLIFF, PO, a table, or an id.")
 @option("--columns", multiple=True, type=_List(), help="For tables: the columns to translate, by name or number.")
 @option("--beside", is_flag=True, help="For tables: keep the originals, and add columns for the translations.")

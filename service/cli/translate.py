@@ -33,6 +33,8 @@ async def translate(
         is_alone = len(planned) == 1 and not stores.unusable
         async with new_translator() as translator:
             planned = [each._replace(file=_as_regular_file(each.file, stores.scratch)) for each in planned]
+            if options["glossary"]:
+                options["glossary"] = _as_regular_file(options["glossary"], stores.scratch)
             report = partial(_report, is_alone=is_alone)
             results = await translator.translate_planned(
                 planned, stores=stores, progress=sys.stderr.isatty(), on_result=report, **options

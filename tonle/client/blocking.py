@@ -85,7 +85,7 @@ class Translator:
         return _run(self._async.translate_files(paths, target, out, **options))
 
     def add_glossary(self, terms: Mapping[str, str] | AnyPath, **fields: str) -> Glossary:
-        """Store terms, or a CSV or TSV file of them, on the server."""
+        """Store terms, or a CSV, TSV or Excel file of them, on the server."""
         return _run(self._async.add_glossary(terms, **fields))
 
     def glossaries(self) -> list[Glossary]:

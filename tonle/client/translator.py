@@ -22,7 +22,9 @@ from tonle.client.memories import Memories, Memory, MemoryFiles, Translations
 from tonle.client.private_server import PrivateServer
 from tonle.client.results import FileResult, FileResults, Glossary, Translation
 from tonle.client.texts import TextStream
-from tonle.errors import BadRequest
+from tonle.documents.document import Document
+from tonle.errors import BadRequest, Unreadable
+from tonle.glossary.uploads import GlossaryRequest
 from tonle.settings import Hardware
 
 log = logging.getLogger(__name__)
@@ -167,7 +169,7 @@ class AsyncTranslator:
             return await make_results(planned, task, await self.connect(), opened, on_result)
 
     async def add_glossary(self, terms: Mapping[str, str] | AnyPath, **fields: str) -> Glossary:
-        """Store terms, or a CSV or TSV file of them, on the server."""
+        """Store terms, or a CSV, TSV or Excel file of them, on the server."""
         connection = await self.connect()
         if isinstance(terms, Mapping):
             return await connection.call("POST", "glossaries", Glossary, json={**fields, "entries": dict(terms)})
@@ -213,7 +215,7 @@ class AsyncTranslator:
         elif isinstance(glossary, Mapping):
             fields["glossary"] = dict(glossary)
         elif isinstance(glossary, os.PathLike) or (isinstance(glossary, str) and "." in glossary):  # no id has a dot
-            fields["glossary"] = _read_glossary(Path(glossary), fields.get("source"), target)
+            fields["glossary"] = _read_glossary(Path(glossary), fields.get("source"), target, fields.get("encoding"))
         return {name: value for name, value in fields.items() if value is not None}
 
     async def close(self) -> None:
@@ -273,11 +275,17 @@ async def _as_async(texts: Iterable[str] | AsyncIterable[str]) -> AsyncIterator[
             yield text
 
 
-def _read_glossary(path: Path, source: str | None, target: str) -> dict[str, str]:
-    from tonle.encoding import decode  # these two are slow to import
-    from tonle.glossary.importing import read_terms
+def _read_glossary(path: Path, source: str | None, target: str, encoding: str | None) -> dict[str, str]:
+    """A file's terms, read as the server reads an uploaded one."""
+    from tonle.memory.files.glossary import read_glossary  # which is slow to import
 
-    terms = read_terms(decode(path.read_bytes(), path.name), None if source == "auto" else source, target)
+    if not path.is_file():
+        raise BadRequest(f"There is no file {path}. Check the name of the glossary.")
+    document = Document(path, path.name, "", encoding=encoding)
+    try:
+        terms = read_glossary(GlossaryRequest(document, source, target))
+    except Unreadable as error:  # a faulty glossary has one type, however it is given
+        raise BadRequest(str(error)) from None
     for warning in terms.warnings:
         log.warning("%s: %s", path.name, warning)
     return terms.entries

@@ -15,6 +15,7 @@ from tonle.documents.tables.headings import (
     normal_code,
 )
 from tonle.errors import BadRequest
+from tonle.glossary.header_row import column_languages, columns_with_role
 from tonle.languages import base_code, language_name
 from tonle.text.language.language_codes import synonyms
 
@@ -24,6 +25,7 @@ GlossaryRow = tuple[int, list[str]]  # the row's number as a spreadsheet shows i
 HEADER_ROWS = 12
 _MOST_TITLE_ROWS = 2
 
+_MEANING = re.compile("(meaning|equivalent)s?")  # which heads translations only where no other column could
 _NAME_THE_COLUMNS = "Name the two with `source_column` and `target_column`."
 
 
@@ -84,9 +86,23 @@ def two_languages(rows: list[GlossaryRow]) -> tuple[str, str] | tuple[None, None
 
 
 def _languages_in(cells: list[str]) -> list[str]:
-    """The languages that head a row's cells. "No" more likely heads row numbers than Norwegian."""
-    codes = [language_in(cell) for cell in cells if cell.lower() != "no"]
-    return [code for code in codes if code]
+    return [code for code in column_languages(cells) if code]
+
+
+def named_languages(header: GlossaryHeader, rows: list[GlossaryRow]) -> tuple[str | None, str | None]:
+    """The languages of the terms and of the translations, as their headings or columns such as sourceLang say."""
+    if not header.cells:
+        return None, None
+    headed = column_languages(header.cells)
+
+    def language_of(column: int) -> str | None:
+        if headed[column]:
+            return headed[column]
+        is_source = has_role(header.cells[column], SOURCE_ROLE)
+        stated = _stated_languages(header, rows, SOURCE_LANGUAGE_ROLE if is_source else TARGET_LANGUAGE_ROLE)
+        return stated.pop() if len(stated) == 1 else None
+
+    return language_of(header.term_column), language_of(header.translation_column)
 
 
 def _header_naming_both(
@@ -122,15 +138,20 @@ def _infer_header(
     number, cells = rows[first]
     term_columns = _matching_columns(cells, terms)
     translation_columns = _matching_columns(cells, translations)
-    headings = [index for index, cell in enumerate(cells) if language_in(cell) or names_a_side(cell)]
+    languages = column_languages(cells)
+    headings = [
+        index for index, cell in enumerate(cells) if languages[index] or language_in(cell) or names_a_side(cell)
+    ]
 
     # One word that looks like a heading may be a term, unless it says that the translations come first.
     used = _used_columns(rows)
     if len(headings) < 2 and len(used) == 2 and used[0] not in translation_columns:
+        if used[0] in headings and has_role(cell_at(cells, used[1]), _MEANING):
+            return GlossaryHeader(number, cells, used[0], used[1])
         return GlossaryHeader(0, [], used[0], used[1])
 
-    # With one language given, the other is the only one left. "No" more likely heads row numbers than Norwegian.
-    language_columns = {index for index in headings if language_in(cells[index]) and cells[index].lower() != "no"}
+    # With one language given, the other is the only one left.
+    language_columns = {index for index in headings if languages[index]}
     others = language_columns.difference(term_columns)
     if translations.language is None and len(term_columns) == 1 and len(others) == 1:
         return GlossaryHeader(number, cells, term_columns[0], others.pop())
@@ -203,11 +224,12 @@ def _matching_columns(cells: list[str], wanted: _WantedColumn) -> list[int]:
         heading = wanted.heading.strip()
         exact = [index for index, cell in columns if cell == heading]
         return exact or [index for index, cell in columns if cell.casefold() == heading.casefold()]
-    by_role = [index for index, cell in columns if has_role(cell, wanted.role)]
+    by_role = columns_with_role(cells, wanted.role)
     if not wanted.language:
         return by_role
+    languages = column_languages(cells)
     return (
         [index for index, cell in columns if normal_code(cell) == normal_code(wanted.language)]
-        or [index for index, cell in columns if language_in(cell) == base_code(wanted.language)]
-        or [index for index in by_role if not language_in(cells[index])]
+        or [index for index, code in enumerate(languages) if code == base_code(wanted.language)]
+        or [index for index in by_role if not languages[index]]
     )

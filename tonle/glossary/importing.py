@@ -7,7 +7,15 @@ from tonle.documents.io.delimited import MAX_COLUMNS, records, sniff
 from tonle.documents.tables.headings import language_in
 from tonle.errors import BadRequest
 from tonle.glossary.entries import EntryCollector, Terms, entry_fault
-from tonle.glossary.header import HEADER_ROWS, GlossaryHeader, GlossaryRow, cell_at, find_header, two_languages
+from tonle.glossary.header import (
+    HEADER_ROWS,
+    GlossaryHeader,
+    GlossaryRow,
+    cell_at,
+    find_header,
+    named_languages,
+    two_languages,
+)
 from tonle.glossary.plausibility import check_is_glossary
 from tonle.glossary.spelling import spell_term
 from tonle.tasks import interruptible
@@ -15,6 +23,7 @@ from tonle.warning_list import WarningList
 
 # A judgement: enough to show what is wrong with a file that has no usable row.
 _WARNINGS_IN_REFUSAL = 3
+_DEEPL_HEADER = ["source", "target", "source language", "target language"]
 
 
 class TermTable(NamedTuple):
@@ -25,7 +34,7 @@ class TermTable(NamedTuple):
     source: str | None
     target: str | None
     has_header: bool
-    names_target: bool  # whether the header does
+    names_target: bool  # whether the table does
 
 
 def read_terms(text: str, source: str | None, target: str | None, columns: tuple[str, str] | None = None) -> Terms:
@@ -59,21 +68,29 @@ def read_table(
     `columns` are the headers of the terms and of the translations. Without them, the languages choose the columns.
     """
     rows = [(number, list(map(_unwrap, cells))) for number, cells in interruptible(rows)]
-    if not (source or target or columns):
+    if not columns and _is_deepl_layout(rows):
+        rows = [(0, _DEEPL_HEADER), *rows]
+    elif not (source or target or columns):
         source, target = two_languages([row for row in rows[: preamble + HEADER_ROWS] if row[0] > preamble] or rows)
     header = find_header(rows, preamble, source, target, columns)
     entries, warnings = _collect_entries(rows, header, is_delimited)
     if not header.cells:
         check_is_glossary(entries)
-    headed_target = language_in(cell_at(header.cells, header.translation_column))
+    named_source, named_target = named_languages(header, rows)
     return TermTable(
         entries,
         warnings + _warnings_above_header(rows, header),
-        source or language_in(cell_at(header.cells, header.term_column)),
-        target or headed_target,
+        source or named_source,
+        target or named_target,
         has_header=bool(header.cells),
-        names_target=bool(headed_target),
+        names_target=bool(named_target),
     )
+
+
+def _is_deepl_layout(rows: list[GlossaryRow]) -> bool:
+    """Whether it has no header, and its rows name their own languages, as DeepL's files do: cat,Katze,EN,DE."""
+    row_ends = [list(filter(None, cells[2:])) for _, cells in rows[:HEADER_ROWS] if any(cells[2:])]
+    return bool(row_ends) and all(len(end) == 2 and all(map(language_in, end)) for end in row_ends)
 
 
 def _read_rows(text: str, delimiter: str) -> list[GlossaryRow]:

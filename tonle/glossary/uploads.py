@@ -10,9 +10,9 @@ MOST_BYTES = 16 * MB  # of an upload. A judgement: it bounds a file that is read
 
 class GlossaryRequest(Struct):
     document: Document
-    source: str | None
+    source: str | None  # or "auto"
     target: str | None
-    is_guess: bool  # whether the languages give way to others that the file's headers name
+    is_guess: bool = False  # whether the languages give way to others that the file's headers name
 
 
 class UploadedGlossary(Struct, tag=True):

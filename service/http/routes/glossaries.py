@@ -59,8 +59,7 @@ async def add_glossary(request: AnyRequest) -> GlossaryInfo:
 
 async def _read_file(request: AnyRequest, file: Upload, new: NewGlossary) -> UploadedGlossary:
     document = table_of_pairs(request, file, new.source_column, new.target_column, new.encoding)
-    source = None if new.source == "auto" else new.source
-    asked = GlossaryRequest(document, source, new.target, new.prefer_headers)
+    asked = GlossaryRequest(document, new.source, new.target, new.prefer_headers)
     try:
         return await ask_child(request, "tonle.memory.files.glossary", asked, UploadedGlossary, file.name)
     except Unreadable as error:  # a faulty glossary has one status, however it is sent

@@ -35,7 +35,7 @@ def test_one_file_with_a_glossary(translate, tmp_path):
     (tmp_path / "a.html").write_text("rice")
     (tmp_path / "terms.csv").write_text("en,km\nrice,បាយ\n")
     assert translate("a.txt", "--glossary", "terms.csv").stdout == "បាយ"
-    translate("a.html", "--glossary", "terms.csv")
+    translate("a.html", "--glossary", "/dev/stdin", input="en,km\nrice,បាយ\n")
     assert (tmp_path / "a.km.html").read_text().endswith("បាយ")
     assert (tmp_path / "a.html").read_text() == "rice"
 

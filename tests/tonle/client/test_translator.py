@@ -6,6 +6,7 @@ import time
 from contextlib import asynccontextmanager
 
 import numpy
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -122,6 +123,18 @@ def test_a_glossary_is_terms_a_file_or_a_stored_one(translator, tmp_path):
     for glossary in stored:
         translator.delete_glossary(glossary)
     assert stored[0].id not in [each.id for each in translator.glossaries()]
+
+
+def test_a_glossary_may_be_a_workbook_and_a_faulty_one_is_named(translator, tmp_path):
+    book = openpyxl.Workbook()
+    for row in ["Our terms"], ["Khmer", "English"], ["បាយ", "rice"]:
+        book.active.append(row)
+    book.save(tmp_path / "terms.xlsx")
+    assert translator.translate("rice", target="km", glossary=tmp_path / "terms.xlsx").text == "បាយ"
+    (tmp_path / "cut.xlsx").write_bytes(b"PK")
+    for name in "cut.xlsx", "missing.csv":
+        with pytest.raises(BadRequest, match=name):
+            translator.translate("rice", target="km", glossary=tmp_path / name)
 
 
 def test_files(translator, tmp_path):

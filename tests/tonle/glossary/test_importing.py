@@ -24,6 +24,18 @@ from tonle.warning_list import MOST_WARNINGS
         "French term,English term\nchat,cat\n",
         "id,sourceLang,targetLang,sourceString,targetString\n1,en,fr_FR,cat,chat\n",
         "id,sourceLang,targetLang,sourceString,targetString\n1,fr,en,chat,cat\n",
+        "English,French,Source\ncat,chat,Larousse\n",
+        "Term,Translation,Source\ncat,chat,Larousse\n",
+        "term,definition,source,ES,FR\ncat,a pet,Larousse,gato,chat\n",
+        "French,Source\nchat,cat\n",
+        "name_fr,name_en\nchat,cat\n",
+        "French Name,English Name\nchat,cat\n",
+        "Term [en],Description [en],Term [fr],Description [fr]\ncat,a pet,chat,un animal\n",
+        "FRA,ENG\nchat,cat\n",
+        "Word,Meaning\ncat,chat\n",
+        "cat,chat,EN,FR\n",
+        "chat,cat,FR,EN\n",
+        "id,note,en,fr\n1,a pet,cat,chat\n",
         "sep=;\nAnimals;\n;\nen;fr\n\ncat;chat\nen;fr\ncat;chat\n",
     ],
 )
@@ -60,11 +72,12 @@ def test_the_advice_for_another_language_is_not_to_rename_its_column():
     [
         "Name,Email\nSok,sok@example.org",
         "Sok,012 345 678\nDara,+855 12 345",
+        "Term,Definition\ncat,A small animal that purrs",
         "First name,Last name\nSok,Dara",
         "ឈ្មោះ,អាសយដ្ឋាន\nសុខ,ភ្នំពេញ",
     ],
 )
-def test_a_contact_list_is_refused(text):
+def test_a_list_of_contacts_or_definitions_is_refused(text):
     with pytest.raises(BadRequest, match="looks like a list of"):
         read_terms(text, "en", "km")
 

@@ -1,4 +1,4 @@
-"""Reads an uploaded glossary, which is a text file or a workbook. It runs as a child with a memory cap."""
+"""Reads a glossary's file, which is a text file or a workbook. A server runs it as a child with a memory cap."""
 
 from collections.abc import Iterator
 from pathlib import PurePath
@@ -11,7 +11,7 @@ from tonle.documents.io.text_files import open_text
 from tonle.documents.sandbox.capped import answer, capped, read_request
 from tonle.errors import BadRequest, TooLarge
 from tonle.glossary.importing import TermTable, read_table, read_text
-from tonle.glossary.plausibility import check_script
+from tonle.glossary.plausibility import check_language
 from tonle.glossary.spelling import spell_term
 from tonle.glossary.uploads import MOST_BYTES, GlossaryRequest, UploadedGlossary
 from tonle.warning_list import WarningList
@@ -23,14 +23,17 @@ _BINARY = (b"PK\x03\x04", b"\x1f\x8b", b"%PDF-", b"\xd0\xcf\x11\xe0")  # how zip
 
 def read_glossary(request: GlossaryRequest) -> UploadedGlossary:
     """Read it for the languages that are given. If those are a guess, the file's own win."""
+    source = None if request.source == "auto" else request.source
     try:
-        table = _read(request.document, request.source, request.target)
+        table = _read(request.document, source, request.target)
     except BadRequest:
         if not request.is_guess:
             raise
         table = _read(request.document, None, None)
+        if not table.target:  # or it would be used for every language
+            raise
     if request.is_guess and table.target and not table.names_target:
-        check_script(table.entries, table.target)
+        check_language(table.entries, table.target)
     glossary = UploadedGlossary(
         table.entries, [*request.document.warnings, *table.warnings], table.source, table.target
     )
