@@ -1,5 +1,6 @@
 // Calls to the server, the key that goes with them, and errors in words that a person can act on.
 import { $, emit, recall, remember, say } from "./dom.js";
+import { SIGNS } from "./wording.js";
 
 const LEADS = { 429: "The server is busy. ", 503: "The server cannot translate now. " };
 const TEMPORARY_STATUSES = [408, 429, 502, 503];
@@ -45,7 +46,7 @@ async function failureOf(reply, key) {
   const { status } = reply;
   const problem = await reply.json().catch(() => ({}));
   const detail = problem.detail ?? (status === 413 ? "This is too large for the server. Split it." : `The server has a fault (status ${status}). Try again.`);
-  let message = (LEADS[status] ?? "") + detail;
+  let message = SIGNS.keyAtLimit.test(detail) ? detail : (LEADS[status] ?? "") + detail;
   if (status === 401) {
     if (!key) message = "This server needs an API key. Its operator can give you one.";
     const keyIsUnchanged = key === recall("key");

@@ -71,11 +71,18 @@ export function filledIn(form) {
   return body;
 }
 
+// Each setting is read from storage once, so that a choice in another tab changes nothing in this one.
 // A browser may forbid storage. What is remembered then lasts until a reload.
 const memory = {};
 export function recall(name) {
+  if (name === "key") return memory.key ?? stored(name); // which another tab may have entered or forgotten
+  if (!(name in memory)) memory[name] = stored(name);
+  return memory[name];
+}
+
+function stored(name) {
   try {
-    return memory[name] ?? sessionStorage[`tonle.${name}`] ?? localStorage[`tonle.${name}`];
+    return sessionStorage[`tonle.${name}`] ?? localStorage[`tonle.${name}`];
   } catch {
     return undefined;
   }

@@ -1,8 +1,21 @@
 // Counts, and the server's messages for someone who sees a page and no API.
 export const counted = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 
+// The server's messages that the page acts on. A test checks that these, and the rewordings, fit what it says.
+export const SIGNS = {
+  noGlossary: /^There is no glossary /,
+  noMemory: /^There is no memory /,
+  noUpload: /^There is no upload /,
+  tooManyAlternatives: /^alternatives is \w+, and the limit is/,
+  keyAtLimit: /^This key\b/,
+  asksForColumns: /`source_column`/,
+  asksForEncoding: /`encoding`/,
+  // "Rates fell." (characters 0 to 11) was not translated: the model repeated itself.
+  leftUntranslated: /^"(?<excerpt>.*)" \([^()]*\) was not translated: (?<cause>.*)$/s,
+};
+
 // What the server says to programs, and what that means here.
-const REWORDINGS = [
+export const REWORDINGS = [
   [/There is no memory .*/, "The memory has been deleted, or belongs to another API key."],
   [/There is no job .*/, "This document is not on the server. It has been deleted, has expired, or belongs to another API key."],
   [/\bJob [0-9a-f]{32}/g, "This document"],
@@ -46,7 +59,7 @@ const REWORDINGS = [
 ];
 
 // Whether a refusal is one that stating the file's encoding may mend.
-export const asksForEncoding = (message) => message.includes("`encoding`");
+export const asksForEncoding = (message) => SIGNS.asksForEncoding.test(message);
 
 export const reworded = (message) => REWORDINGS.reduce((text, [from, to]) => text.replace(from, to), message);
 

@@ -185,6 +185,18 @@ def test_documents_are_dropped_or_chosen_with_their_options(visit, server):
     assert json.loads(download(page, "app.json")[1]) == {"love": "ចាស់", "water": WATER[1]}
 
 
+def test_a_preview_follows_the_server_and_the_languages_but_not_another_tab(visit, server):
+    page = visit(server, failing="503")
+    page.route("**/v1/previews", lambda route: route.fulfill(status=503, headers={"Retry-After": "0.01"}), times=1)
+    choose(page, "both.csv", f"English,Khmer\n{LOVE[0]},\n,{WATER[1]}\n")
+    expect(page.locator(".columns :checked")).to_have_value("English")
+    page.evaluate("localStorage['tonle.target'] = 'en'")  # as another tab would
+    page.select_option("#source", "auto")
+    expect(page.locator("#target")).to_have_value("km")
+    page.select_option("#target", "en")
+    expect(page.locator(".columns :checked")).to_have_value("Khmer")
+
+
 def test_a_glossary_is_uploaded_seen_kept_while_its_list_fails_and_deleted(visit, server):
     page = visit(server, failing="404|ERR_FAILED")
     choose(page, "terms.csv", "en,km\nthe museum,សារមន្ទីរ\nthe museum,ផ្ទះ\n", "#glossary-file")
@@ -286,13 +298,16 @@ def test_it_asks_for_a_key_and_explains_a_broken_model_and_a_lost_connection(vis
     models = "--model", standin, "--model", tmp_path / "missing"
     with Server(*models, "--data", tmp_path, "--max-alternatives", 0) as server:
         page = visit(server, failing="400|401|503|ERR_INTERNET")
-        for typed, reason in (("wrong", "operator can give"), (key, "is wrong")):
+        page.get_by_role("button", name="Not now").click()
+        page.set_input_files("#files", {"name": "a.txt", "mimeType": "text/plain", "buffer": LOVE[0].encode()})
+        page.get_by_role("button", name="API key").click()
+        for typed, reason in (("wrong", "Enter a key"), (key, "is wrong")):
             expect(page.get_by_role("dialog")).to_contain_text(reason)
             page.fill("#key", typed)
             page.keyboard.press("Enter")
         expect(page.locator("#notices")).to_contain_text(re.compile("missing is unavailable.*not a path that exists"))
+        expect(job(page, "a.txt")).to_contain_text("Done")
         page.reload()
-        choose(page, "a.txt", LOVE[0])
         assert download(page, "a.txt") == ("a.km.txt", LOVE[1])
         translate(page, *LOVE)
         page.context.set_offline(True)

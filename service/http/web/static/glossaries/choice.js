@@ -2,7 +2,7 @@
 import { call } from "../api.js";
 import { $, emit, fill, note, on, recall, remember } from "../dom.js";
 import { pair } from "../languages.js";
-import { counted } from "../wording.js";
+import { SIGNS, counted } from "../wording.js";
 
 const RETRY_MS = 3000; // A judgement
 
@@ -72,7 +72,8 @@ export function addGlossary(info) {
 
 // If a translation has failed because its glossary is gone, this drops the glossary and says so.
 export function isWithoutGlossaryNow(error) {
-  if (!glossary() || !error.message.startsWith(`There is no glossary '${glossary()}'`)) return false;
+  const namesIt = glossary() && error.message.includes(glossary());
+  if (!namesIt || !SIGNS.noGlossary.test(error.message)) return false;
   drop();
   show();
   loadGlossaries();

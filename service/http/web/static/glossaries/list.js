@@ -2,7 +2,7 @@
 import { call } from "../api.js";
 import { $, element, filledIn, fromTemplate, inLanguage, note, on, onTypingPause, say, toggle } from "../dom.js";
 import { allLanguages, choose, nameOf, offerLanguages, pair } from "../languages.js";
-import { asksForEncoding, reworded, rewordedAfterwards } from "../wording.js";
+import { SIGNS, asksForEncoding, reworded, rewordedAfterwards } from "../wording.js";
 import { addGlossary, chooseGlossary, fits, glossaries, glossary, loadGlossaries, sizeOf, titleOf } from "./choice.js";
 
 const PAGE_SIZE = 50; // terms. A judgement
@@ -26,6 +26,7 @@ function show() {
     const isInUse = info.id === glossary();
     const isReachable = fits(info) || allLanguages().some(([code]) => code === info.target);
     const use = isInUse ? "in use" : !isReachable && "this server cannot translate into that";
+    say($(".name", row), titleOf(info));
     say($(".detail", row), [directionOf(info), sizeOf(info), use].filter(Boolean).join(" · "));
     $(".use", row).hidden = isInUse || !isReachable;
   }
@@ -45,7 +46,6 @@ function create(info) {
     browse: () => toggle($(".browse", row), panel) && loadTerms(),
     delete: () => remove(info),
   };
-  say($(".name", row), titleOf(info));
   note($(".notes", row), info.warnings.map(rewordedAfterwards));
   for (const [name, action] of Object.entries(actions)) {
     const button = $(`.${name}`, row);
@@ -96,7 +96,7 @@ function termList(panel, info) {
 
   onTypingPause(search, () => showTerms(PAGE_SIZE));
   return async () => {
-    if (!entries.length) entries = Object.entries((await call(`v1/glossaries/${info.id}`)).entries);
+    entries = Object.entries((await call(`v1/glossaries/${info.id}`)).entries);
     showTerms(PAGE_SIZE);
   };
 }
@@ -119,7 +119,7 @@ async function send() {
     if (sent !== file) return;
     showSending(false);
     note($(".notes", form), [reworded(error.message)]);
-    if (asksForEncoding(error.message) || error.message.includes("`source_column`")) $("details", form).open = true;
+    if (asksForEncoding(error.message) || SIGNS.asksForColumns.test(error.message)) $("details", form).open = true;
   }
 }
 

@@ -2,7 +2,7 @@
 import { call } from "../api.js";
 import { $, emit, fill, note, on, recall, remember } from "../dom.js";
 import { nameOf, pair } from "../languages.js";
-import { counted, reworded } from "../wording.js";
+import { SIGNS, counted, reworded } from "../wording.js";
 
 const select = $("#memory");
 let stored; // undefined until the server has listed them
@@ -56,7 +56,7 @@ export async function loadMemories() {
 
 // The message for a translation that has failed, perhaps because its memory is gone.
 export function explainedWithMemory(error) {
-  if (!error.message.startsWith("There is no memory")) return reworded(error.message);
+  if (!SIGNS.noMemory.test(error.message)) return reworded(error.message);
   loadMemories();
   return `${reworded(error.message)} Choose another memory, or None.`;
 }

@@ -1,4 +1,5 @@
 // Why a segment needs a look, in plain words.
+import { SIGNS } from "../wording.js";
 
 export const DOUBTFUL_BELOW = 0.5; // as in tonle/pipeline/confidence.py
 
@@ -16,11 +17,8 @@ export const WARNINGS = {
 };
 export const ORIGINS = { model: "Machine", memory: "From the memory", edited: "Reviewed", kept: "Not translated" };
 
-// "Rates fell." (characters 0 to 11) was not translated: the model repeated itself.
-const STRETCH = /^"(?<excerpt>.*)" \((?:line \d+, )?characters \d+ to \d+\) was not translated: (?<cause>.*)$/s;
-
 export function plainWarning(warning, { origin }) {
-  const { excerpt, cause } = warning.match(STRETCH)?.groups ?? {};
+  const { excerpt, cause } = warning.match(SIGNS.leftUntranslated)?.groups ?? {};
   if (!cause) return warning;
   const plainCause = cause.replace("a protected span", "a link, code or placeholder");
   return origin === "kept" ? `Left as in the original, because ${plainCause}` : `“${excerpt}” was left, because ${plainCause}`;

@@ -5,7 +5,7 @@ import { glossary, isWithoutGlossaryNow } from "../glossaries/choice.js";
 import { choose, nameOf, pair, wayBack } from "../languages.js";
 import { explainedWithMemory, memory } from "../memories/choice.js";
 import { plainWarning } from "../review/reasons.js";
-import { reworded } from "../wording.js";
+import { SIGNS, reworded } from "../wording.js";
 import { showMarked } from "./marks.js";
 
 // These numbers are judgements.
@@ -58,7 +58,7 @@ async function translate() {
   const { signal } = running;
   const direction = JSON.stringify(pair());
   const json = {
-    text: text.value,
+    text: text.value.toWellFormed(), // half an emoji, as cut text may have, is not valid JSON
     ...pair(),
     glossary: glossary() || null,
     memory: memory() || null,
@@ -79,7 +79,7 @@ async function translate() {
 }
 
 function handleFailure(error, sent, direction) {
-  if (error.status === 400 && sent.alternatives && error.message.startsWith("alternatives")) {
+  if (error.status === 400 && sent.alternatives && SIGNS.tooManyAlternatives.test(error.message)) {
     alternatives -= 1; // the operator allows fewer
     return translate();
   }

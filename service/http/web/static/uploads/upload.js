@@ -3,7 +3,7 @@
 // Its `state` outlasts a reload, and has:
 // - `id`, `name` and `file`
 // - `fields`, the form's options, and `ticked`, the columns if the user has changed them
-// - `preview`, with the server's id for the file that it holds
+// - `preview`, with the server's id for the file that it holds, and `previewedFor`, its languages
 // - `request`, the fields of a job that is being sent, and `sentAt`
 // - `job`, the id of the job that it has become
 import { call } from "../api.js";
@@ -13,7 +13,7 @@ import { glossary, isWithoutGlossaryNow } from "../glossaries/choice.js";
 import { isListed, loadJobs, remark } from "../jobs.js";
 import { pair } from "../languages.js";
 import { explainedWithMemory, memory } from "../memories/choice.js";
-import { asksForEncoding } from "../wording.js";
+import { SIGNS, asksForEncoding } from "../wording.js";
 import { showColumns, tickedColumns } from "./columns.js";
 import { canBeKept, forget, keep } from "./kept.js";
 
@@ -27,6 +27,7 @@ export class Upload {
   #format;
   #running; // aborts the request in progress
   #timer;
+  #waitsForServer = false; // its job lacked only a key, or the server's languages
 
   constructor(state) {
     this.state = state;
@@ -63,13 +64,21 @@ export class Upload {
 
   // Goes on after a reload.
   resume() {
-    const { file, job, request, sentAt, preview } = this.state;
+    const { file, job, request, sentAt } = this.state;
     if (job) return;
     $("#uploads").append(this.#form);
     if (!file) this.refuse("This upload was interrupted. Unless it is listed below, choose the file again.");
     else if (request && Date.now() - sentAt < SAFE_TO_REPEAT_MS) this.#send();
     else if (request) this.#showFailure(new Error("This upload was interrupted. Unless it is listed below, press Translate."));
-    else if (this.#format.table && !preview) this.#preview();
+    else this.update();
+  }
+
+  // Goes on with a new key or other languages, for which Tonle may choose other columns.
+  update() {
+    const { file, request, ticked, previewedFor } = this.state;
+    if (!this.#form.isConnected || !file || request) return;
+    if (this.#waitsForServer) this.#submit();
+    else if (this.#format.table && !ticked && previewedFor !== JSON.stringify(pair())) this.#preview();
   }
 
   // Says why it cannot be sent at all.
@@ -77,6 +86,7 @@ export class Upload {
     $("#uploads").append(this.#form);
     this.#showFailure(new Error(message));
     $("fieldset", this.#form).hidden = true;
+    this.state.file = undefined;
     forget(this.state.id);
   }
 
@@ -155,18 +165,22 @@ export class Upload {
 
   async #preview() {
     const { file, fields } = this.state;
+    const languages = pair();
+    this.state.previewedFor = undefined;
     note($(".notes", this.#form));
     this.#showWork("Reading its columns…");
     try {
-      const preview = await this.#post("v1/previews", { ...pair(), encoding: fields?.encoding, file });
-      Object.assign(this.state, { preview, ticked: undefined });
+      const preview = await this.#post("v1/previews", { ...languages, encoding: fields?.encoding, file });
+      Object.assign(this.state, { preview, previewedFor: JSON.stringify(languages), ticked: undefined });
       keep(this.state);
       showColumns(this.#form, preview.columns);
       this.#showWork("");
       const doubt = preview.warnings.find(asksForEncoding);
       if (doubt) this.#showFailure(new Error(doubt));
     } catch (error) {
-      if (error.name !== "AbortError") this.#showFailure(error);
+      if (error.name === "AbortError") return;
+      this.#showFailure(error);
+      if (error.wait <= LONGEST_RETRY_SECONDS) this.#timer = setTimeout(() => this.#preview(), error.wait * 1000);
     }
   }
 
@@ -187,6 +201,7 @@ export class Upload {
     const { state } = this;
     const content = state.preview?.upload ? { upload: state.preview.upload } : { file: state.file };
     state.sentAt = Date.now();
+    this.#waitsForServer = false;
     this.#showWork("Uploading…");
     const kept = keep(state);
     try {
@@ -195,13 +210,14 @@ export class Upload {
       await this.#became(job, isFirstTry && isListed(job.id));
     } catch (error) {
       if (error.name === "AbortError") return;
-      if (content.upload && error.message.startsWith("There is no upload")) {
+      if (content.upload && SIGNS.noUpload.test(error.message)) {
         state.preview.upload = undefined;
         this.#send();
       } else if (error.wait <= LONGEST_RETRY_SECONDS) {
         note($(".notes", this.#form), [`${explainedWithMemory(error)} This page keeps trying.`]);
         this.#timer = setTimeout(() => this.#send(false), error.wait * 1000);
       } else {
+        this.#waitsForServer = error.status === 401 || !pair().target;
         this.#showFailure(error);
       }
     }

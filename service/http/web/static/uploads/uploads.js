@@ -21,6 +21,7 @@ function add(file, isFolder) {
 
 async function resume() {
   if (!pair().target) return;
+  for (const upload of uploads.values()) upload.update();
   for (const state of await keptUploads()) {
     if (uploads.has(state.id)) continue;
     const upload = create(state);
