@@ -32,15 +32,16 @@ def _alike_but_for_language(cells: list[str]) -> dict[int, str]:
 
 
 def columns_with_role(cells: list[str], role: re.Pattern[str]) -> list[int]:
-    return [index for index, cell in enumerate(cells) if has_role(cell, role) and not _is_citation(cells, index)]
+    citations = _citation_columns(cells)
+    return [index for index, cell in enumerate(cells) if has_role(cell, role) and index not in citations]
 
 
-def _is_citation(cells: list[str], column: int) -> bool:
-    """Whether a column is a "Source" that says where each term was found, as in English, Khmer, Source."""
-    if not has_role(cells[column], _BARE_SOURCE) or language_in(cells[column]):
-        return False
-    if any(has_role(cell, _TARGET) for cell in cells):
-        return False
+def _citation_columns(cells: list[str]) -> set[int]:
+    """Columns whose "Source" says where each term was found, as in English, Khmer, Source. It has no "Target"."""
+    sources = {index for index, cell in enumerate(cells) if has_role(cell, _BARE_SOURCE) and not language_in(cell)}
+    if not sources or any(has_role(cell, _TARGET) and names_a_side(cell) for cell in cells):
+        return set()
     languages = column_languages(cells)
-    others = [index for index, cell in enumerate(cells) if index != column and (languages[index] or names_a_side(cell))]
-    return len(others) > 1 and others[0] < column
+    sides = {index for index, cell in enumerate(cells) if languages[index] or names_a_side(cell)}
+    others = sorted(sides - sources)
+    return {index for index in sources if len(others) > 1 and others[0] < index}

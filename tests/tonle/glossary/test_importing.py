@@ -25,7 +25,7 @@ from tonle.warning_list import MOST_WARNINGS
         "id,sourceLang,targetLang,sourceString,targetString\n1,en,fr_FR,cat,chat\n",
         "id,sourceLang,targetLang,sourceString,targetString\n1,fr,en,chat,cat\n",
         "English,French,Source\ncat,chat,Larousse\n",
-        "Term,Translation,Source\ncat,chat,Larousse\n",
+        "Term,Translation,Source,Target audience\ncat,chat,Larousse,all\n",
         "term,definition,source,ES,FR\ncat,a pet,Larousse,gato,chat\n",
         "French,Source\nchat,cat\n",
         "name_fr,name_en\nchat,cat\n",

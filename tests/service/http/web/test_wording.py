@@ -4,7 +4,7 @@ import ast
 from pathlib import Path
 
 ROOT = Path(__file__).parents[4]
-# What a message's placeholders may hold: the ids of a job and of a glossary or memory, a size, a unit's id, and an option.
+# What a message's placeholders may hold: a job's id, a glossary's or memory's, a size, a unit's id, or an option.
 VALUES = "a" * 32, "a" * 24, "12345678", "1-aaaaaaaa", "alternatives"
 
 # Each pattern is tried on what those before it have made of a message, as on the page.
