@@ -1,11 +1,16 @@
 """What every keyed format does alike."""
 
+import json
+from xml.etree import ElementTree
+
 import pytest
+import yaml
 
 from tests.tonle.documents.catalogues.rewriting import translated
 from tonle.documents import formats
 from tonle.documents.catalogues.keyed.changes import Changes
 from tonle.documents.document import Document
+from tonle.errors import Unreadable
 
 # Each has two messages, a and b, with room for a comment before the second.
 FILES = {
@@ -43,6 +48,8 @@ def translated_again(folder, name, old_source, old_result, edited, source, warni
     changes = Changes(current, origins)
     previous = current.previous()
     changes.empty_outdated(previous)
+    if warnings is not None:
+        warnings += current.document.warnings
     return translated(folder, name, source, previous=previous.encode().decode(), warnings=warnings)
 
 
@@ -82,14 +89,77 @@ def test_each_of_a_repeated_key_keeps_its_own_translation(tmp_path, name):
     assert translated(tmp_path, name, with_one_key("Open it", "Open all"), previous=previous) == previous
 
 
-@pytest.mark.parametrize("name", ["en.json", "en.yml"])
-def test_an_item_that_leaves_a_list_leaves_its_translation(tmp_path, name):
-    old, result, new = '{"a": ["Go", "Open it"]}', '{"a": ["Los", "Auf"]}', '{"a": ["Open it"]}'
+def array_of(items):
+    written = "".join(f"\n    <item>{item}</item>" for item in items)
+    return f'<resources>\n  <string-array name="a">{written}\n  </string-array>\n</resources>'
+
+
+# How to write a file with the list "a", and how to read that list.
+LISTS = {
+    "en.json": (lambda items: json.dumps({"a": items}, indent=2), lambda text: json.loads(text)["a"]),
+    "en.yml": (lambda items: yaml.dump({"a": items}), lambda text: yaml.safe_load(text)["a"]),
+    "en.yaml": (lambda items: json.dumps({"a": items}), lambda text: yaml.safe_load(text)["a"]),
+    "en.xml": (array_of, lambda text: [item.text for item in ElementTree.fromstring(text).iter("item")]),
+}
+
+
+@pytest.mark.parametrize("name", LISTS)
+@pytest.mark.parametrize(
+    ("edited", "source", "expected", "set_aside"),
+    [
+        ("Los Meins", "Open Go Stop", "OPEN Los Meins", ""),
+        ("Los Meins", "Stop Go", "Meins Los", ""),
+        ("Los Meins", "Stop", "Meins", ""),  # the model's translation goes with its source
+        ("Los Meins", "Stop Open", "Meins OPEN", ""),
+        ("Los Meins", "Go", "Los", "Meins"),
+        ("Los Meins", "Go Open", "Los OPEN", "Meins"),
+        ("Meins Los Halt", "Open Go Stop", "Meins Los Halt", ""),  # a person has added it to both files
+        ("Meins Los Halt", "Go Stop", "Meins Los Halt", ""),  # or only to the translation
+        ("Meins", "Go Stop", "Meins", ""),
+        ("Halt", "Go Stop", "Go Halt", ""),
+    ],
+)
+def test_a_translation_follows_its_item_in_a_list(tmp_path, name, edited, source, expected, set_aside):
+    write, read = LISTS[name]
+    versions = [write(items.split()) for items in ("Go Stop", "Los Halt", edited, source)]
     warnings = []
-    assert translated_again(tmp_path, name, old, result, result, new, warnings) == '{"a": ["OPEN it"]}'
-    assert not warnings
-    assert translated(tmp_path, name, new, previous=result, warnings=warnings) == result
-    assert "another number of items" in warnings[0]
+    result = translated_again(tmp_path, name, *versions, warnings)
+    assert read(result) == expected.split()
+    assert set_aside in result
+    assert len(warnings) == bool(set_aside)
+
+
+@pytest.mark.parametrize("name", ["en.json", "en.yml"])
+def test_an_item_with_several_fields_is_followed_when_one_changes(tmp_path, name):
+    write, read = LISTS[name]
+    source = [{"q": "Why is it so?", "a": ["It is old.", "It is so."]}]
+    result = [{"q": "Warum?", "a": ["Alt.", "So."]}]
+    edited = [{"q": "Wieso?", "a": ["Alt.", "Meins."]}]
+    new = [{"q": "Is it open?", "a": []}, {"q": "Why is it so?", "a": ["It is open.", "It is so."]}]
+    again = translated_again(tmp_path, name, *map(write, (source, result, edited, new)))
+    assert read(again) == [{"q": "Is it OPEN?", "a": []}, {"q": "Wieso?", "a": ["It is OPEN.", "Meins."]}]
+
+
+@pytest.mark.parametrize("name", LISTS)
+@pytest.mark.parametrize("source", [["Open"], ["Open", "Go", "Stop"]])
+def test_with_no_record_a_list_of_another_length_is_set_aside(tmp_path, name, source):
+    write, read = LISTS[name]
+    warnings = []
+    result = translated(tmp_path, name, write(source), previous=write(["Los", "Halt"]), warnings=warnings)
+    assert read(result) == ["OPEN", *source[1:]]
+    assert result.count("Los") == result.count("Halt") == 1
+    assert "has other items" in warnings[0]
+    assert translated(tmp_path, name, write(source), previous=result) == result
+
+
+def test_a_file_that_is_a_list_is_matched_by_its_ids_or_else_refused(tmp_path):
+    source = '[{"id": "c", "text": "Open it"}, {"id": "a", "text": "Go"}]'
+    result = translated(
+        tmp_path, "en.json", source, previous='[{"id": "a", "text": "Los"}, {"id": "b", "text": "Weg"}]'
+    )
+    assert [item["text"] for item in json.loads(result)] == ["OPEN it", "Los", "Weg"]
+    with pytest.raises(Unreadable, match='put "" for each new item'):
+        translated(tmp_path, "en.json", '["Open it", "Go"]', previous='["Los"]')
 
 
 def test_an_edit_in_an_android_array_outlasts_a_new_item_and_a_changed_string(tmp_path):

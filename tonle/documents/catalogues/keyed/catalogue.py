@@ -3,14 +3,17 @@
 import re
 from abc import ABC, abstractmethod
 from functools import cached_property
+from itertools import count
 from typing import BinaryIO, ClassVar, Self
 
 from tonle.documents.catalogues import messages
 from tonle.documents.catalogues.accelerators import marks_in_use
 from tonle.documents.catalogues.arguments import may_have_been_left
 from tonle.documents.catalogues.keyed.lines import LINE_END, line_end_of
+from tonle.documents.catalogues.keyed.lists import Lists
 from tonle.documents.catalogues.keyed.tree import Node, by_unique_key
 from tonle.documents.document import Document
+from tonle.documents.io.json_strings import literal
 from tonle.text.units.unit import Translate
 
 _LONGEST_PATH = 200  # characters of a key's parents that a warning shows. A judgement: enough to find the place
@@ -76,6 +79,30 @@ class KeyedCatalogue(ABC):
         """Take a text out, so that it counts as not translated."""
         node.written = '""'
 
+    def new_item(self, text: str) -> Node:
+        """An item for a list. Here and in `add_list`, the syntax is JSON's."""
+        return Node(0, "text", "", literal(text), text)
+
+    def set_items(self, node: Node, items: list[Node]) -> None:
+        """Give a list other items, or another order."""
+        node.children = items
+        for position, item in enumerate(items):
+            item.key = position
+
+    def set_aside(self, node: Node, items: list[Node], name: str) -> str:
+        """Keep some of a list's items where no program shows them, and say where that is."""
+        keys = (f"{name} (previous{f' {number}' if number > 1 else ''})" for number in count(1))
+        taken = self.root.by_key()
+        key = next(key for key in keys if key not in taken)
+        self.add_list(key, items, like=node)
+        return f'under the key "{key}"'
+
+    def add_list(self, key: str, items: list[Node], like: Node) -> None:
+        """Add a list at the end of the file."""
+        indent, _, _ = self.root.children[-1].lead.partition('"')
+        lead = f"{indent}{literal(key)}: "
+        self.root.children.append(Node(key, "list", lead, "[", children=items, separator=",", closing=like.closing))
+
     def encode(self) -> bytes:
         return str(self.root).encode()
 
@@ -86,6 +113,7 @@ class KeyedCatalogue(ABC):
     def write(self, out: BinaryIO, translate: Translate) -> None:
         previous = self.previous()
         if previous:
+            Lists(self.document, previous, origins={}).line_up(self.root, self.translatable)
             self.prepare_for(previous)
         self._visit(self.root, previous.root if previous else None, "", translate)
         self.declare_target()
@@ -118,18 +146,16 @@ class KeyedCatalogue(ABC):
 
     def _visit_children(self, node: Node, old: Node | None, path: str, translate: Translate) -> None:
         node.children = self.with_target_plurals(node)
-        old_by_child, old_only = self._pair_children(node, old, path) if old else ({}, [])
+        old_by_child, old_only = self._pair_children(node, old) if old else ({}, [])
         for child in self.translatable(node):
             child_path = f"{path[-_LONGEST_PATH:]}.{child.key}" if path else f"key {child.key}"
             self._visit(child, old_by_child.get(id(child)), child_path, translate)
         node.children += old_only
 
-    def _pair_children(self, node: Node, old: Node, path: str) -> tuple[dict[int, Node], list[Node]]:
+    def _pair_children(self, node: Node, old: Node) -> tuple[dict[int, Node], list[Node]]:
         """The previous children by the id of the source's, and those that the source lacks."""
         if self.comment:
             self._keep_comments(node, old, self.comment)
-        if node.shape == "list":
-            self._check_length(node, old, path)
         keys = node.by_key()
         children = by_unique_key(node.children)
         old_by_child = {}
@@ -141,18 +167,6 @@ class KeyedCatalogue(ABC):
                 old_child.key = key
                 old_by_child[id(children[key])] = self.fit(old_child, node)
         return old_by_child, old_only
-
-    def _check_length(self, node: Node, old: Node, path: str) -> None:
-        """Drop the emptied items that a list no longer has, and warn if the others may have moved."""
-        while len(old.children) > len(node.children) and old.children[-1].is_blank:
-            old.children.pop()
-        are_positions = isinstance(old.children[0].key, int) if old.children else False
-        if are_positions and len(old.children) != len(node.children) and not old.children[-1].is_blank:
-            self.document.warn(
-                f"{path or 'The list'} has another number of items in the previous file. They were kept by position, "
-                "so check that none has moved.",
-                "check_file",
-            )
 
     def _keep_comments(self, node: Node, old: Node, comment: re.Pattern[str]) -> None:
         """Put before each child the comments that only the previous translation has there: a person's notes."""

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+_LONGEST_NAME = 200  # characters of a message's keys that a warning shows. A judgement
+
 Key = str | int
 Shape = Literal["text", "mapping", "list", "other"]  # other: a number, a colour, a null and so on
 
@@ -64,3 +66,8 @@ def by_unique_key(nodes: list[Node]) -> dict[Key, Node]:
         later[node.key] -= 1
         unique[f"{node.key} (repeat {later[node.key]})" if later[node.key] else node.key] = node
     return unique
+
+
+def name_of(keys: tuple[Key, ...]) -> str:
+    """What a warning calls the node that these keys lead to."""
+    return ".".join(map(str, keys))[-_LONGEST_NAME:]

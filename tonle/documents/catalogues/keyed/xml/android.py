@@ -18,6 +18,7 @@ from tonle.documents.catalogues.keyed.xml.tree import (
     container_entry,
     entries_in,
     fixed_entry,
+    parse_xml,
     text_entry,
 )
 from tonle.documents.document import Document
@@ -72,27 +73,27 @@ class Catalogue(XmlCatalogue):
             messages.check_language(previous.document, old_locale)
 
     def prepare_for(self, previous: Self) -> None:
-        self._set_aside_misaligned_arrays(previous.root)
+        # An array that only one of the files marks as untranslatable is made afresh.
+        arrays = {entry.key: entry for entry in entries_in(self.root) if str(entry.key).startswith("array/")}
+        for old in entries_in(previous.root):
+            array = arrays.get(old.key)
+            if array and not old.is_blank and array.shape != old.shape:
+                place = previous.set_aside(old, [replace(old, lead="")], str(old.key))
+                old.shape = "list"
+                old.children = []
+                self.document.warn(f"key {old.key} was made afresh. Its previous items are {place}.", "check_file")
         super().prepare_for(previous)
 
-    def _set_aside_misaligned_arrays(self, old_root: Entry) -> None:
-        """Make a comment of each previous array of another length, since only its position says what an item is."""
-        arrays = {entry.key: entry for entry in entries_in(self.root) if str(entry.key).startswith("array/")}
-        for old in entries_in(old_root):
-            array = arrays.get(old.key)
-            if not array or old.is_blank:
-                continue
-            if len(old.children) == len(array.children):
-                continue
-            indent = array.lead.removeprefix(array.lead.rstrip()) or self.line_end
-            array.lead += f"{_SET_ASIDE} {_HYPHEN_BEFORE_HYPHEN.sub('- ', str(replace(old, lead='')))} -->{indent}"
-            old.shape = "list"
-            old.children = []
-            self.document.warn(
-                f"key {array.key} has other items than in the previous file, so it was made afresh. "
-                "The previous items are in a comment above it.",
-                "check_file",
-            )
+    def new_item(self, text: str) -> Node:
+        element = parse_xml(f"<item>{text}</item>", self.document.name)
+        assert element
+        return text_entry(0, element)
+
+    def set_aside(self, node: Node, items: list[Node], name: str) -> str:
+        indent = node.lead.removeprefix(node.lead.rstrip()) or self.line_end
+        written = _HYPHEN_BEFORE_HYPHEN.sub("- ", "".join(map(str, items)))
+        node.lead += f"{_SET_ASIDE} {written} -->{indent}"
+        return "in a comment above it"
 
     def with_target_plurals(self, node: Node) -> list[Node]:
         if not str(node.key).startswith("plurals/"):

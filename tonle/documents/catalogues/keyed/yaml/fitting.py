@@ -1,6 +1,7 @@
 """Laying out a previous translation's nodes as the source is laid out, since in YAML the layout has meaning."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from tonle.documents.catalogues.keyed.tree import Key, Node, by_unique_key
@@ -14,9 +15,10 @@ _STEP = 2  # of indentation, in a section that the source lacks
 
 
 class Fitter:
-    def __init__(self, root: Node, line_end: str) -> None:
+    def __init__(self, nodes: Iterable[Node], line_end: str) -> None:
+        """`nodes` are those that the result has anyway, whose anchors must not be given again."""
         self._line_end = line_end
-        self._anchors = {None} | {as_yaml(node).anchor for node in root.walk()}
+        self._anchors = {None} | {as_yaml(node).anchor for node in nodes}
         self._children: dict[int, dict[Key, Node]] = {}  # by the id of their parent
 
     def fit(self, old: YamlNode, parent: YamlNode) -> Node:
@@ -25,13 +27,13 @@ class Fitter:
             self._children[id(parent)] = by_unique_key(parent.children)
         counterpart = self._children[id(parent)].get(old.key)
         if counterpart is None:
-            return self._as_child(old, parent)
+            return self.as_child(old, parent)
         node = as_yaml(counterpart)
         if old.is_empty or old.written in ("~", "Null", "NULL"):
             return replace(old, shape="other", written="")
         self._make_room(node, old)
         if old.is_container:
-            return old if old.shape == node.shape else self._as_child(old, parent)
+            return old if old.shape == node.shape else self.as_child(old, parent)
         moved = move_block(old.written, node.written) if is_block(old.written) else None
         tag = "" if node.is_tagged else _tag_of(old)
         return replace(old, written=(f"{tag} " if tag else "") + (moved or _one_line(old, node.in_flow)))
@@ -45,7 +47,7 @@ class Fitter:
         elif node.lead.endswith((":", "-")) or (node.anchor and not node.lead.endswith(" ")):
             node.lead += space
 
-    def _as_child(self, old: YamlNode, parent: YamlNode) -> YamlNode:
+    def as_child(self, old: YamlNode, parent: YamlNode) -> YamlNode:
         in_flow = parent.column is None
         is_flow = in_flow or not old.children
         column = None if is_flow else (parent.column or 0) + _STEP
@@ -63,7 +65,7 @@ class Fitter:
         else:
             new.written = old.trail if old.column is None else old.written  # its comment
             new.separator = new.closing = new.trail = ""
-        new.children = [self._as_child(as_yaml(child), new) for child in old.children]
+        new.children = [self.as_child(as_yaml(child), new) for child in old.children]
         return new
 
     def _lead(self, old: YamlNode, parent: YamlNode) -> str:

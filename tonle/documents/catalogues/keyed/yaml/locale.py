@@ -95,10 +95,24 @@ class Catalogue(MayBeConfiguration):
 
     @cached_property
     def _fitter(self) -> Fitter:
-        return Fitter(self._file, self.line_end)
+        return Fitter(self._file.walk(), self.line_end)
 
     def fit(self, old: Node, parent: Node) -> Node:
         return self._fitter.fit(as_yaml(old), as_yaml(parent))
+
+    def new_item(self, text: str) -> Node:
+        return YamlNode(0, "text", "", double_quoted(text), text)
+
+    def set_items(self, node: Node, items: list[Node]) -> None:
+        super().set_items(node, [self._moved(item, node) for item in items])
+
+    def add_list(self, key: str, items: list[Node], like: Node) -> None:
+        node = YamlNode(key, "list", "", "", children=items, written_key=double_quoted(key))
+        self.root.children.append(self._moved(node, self.root))
+
+    def _moved(self, node: Node, parent: Node) -> Node:
+        """One of this file's own nodes, laid out for another place. It takes its anchors with it."""
+        return Fitter([], self.line_end).as_child(as_yaml(node), as_yaml(parent))
 
     def may_have_comment(self, node: Node) -> bool:
         """Not on the line of a list's dash, or inside brackets."""
