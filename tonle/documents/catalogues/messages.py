@@ -10,10 +10,10 @@ from babel import Locale, UnknownLocaleError
 
 from tonle.documents.catalogues.accelerators import keep_accelerator
 from tonle.documents.catalogues.arguments import DOT_NET, PRINTF, Formatter, keep_arguments, keep_specifiers
-from tonle.documents.catalogues.literals import is_literal, keep_literals
 from tonle.documents.catalogues.message_markup import has_markup, translate_markup
 from tonle.documents.catalogues.stand_ins import VARIABLE, keep_placeholders
 from tonle.documents.document import Document
+from tonle.documents.io.literals import is_literal, keep_literals
 from tonle.documents.io.text_files import open_text
 from tonle.errors import Unreadable
 from tonle.languages import base_code

@@ -12,10 +12,10 @@ from tonle.documents.io.elements import XML_LANG, Element, translate_value
 from tonle.documents.io.embedded import kind_of, warn_of_embedded
 from tonle.documents.markup.errors import as_unreadable
 from tonle.documents.markup.html import rewrite_html
-from tonle.documents.markup.legacy_fonts import warn_of_legacy_fonts
+from tonle.documents.markup.html_file import rewrite_page
 from tonle.documents.markup.xml_file import declare_utf8
 from tonle.encoding import STATE_ENCODING, decode
-from tonle.text.units.unit import Translate
+from tonle.text.units.unit import Translate, Unit
 
 _DC = "{http://purl.org/dc/elements/1.1/}"
 _CHAPTER_TYPES = ("application/xhtml+xml", "text/html")
@@ -24,6 +24,7 @@ _LONGEST_QUOTED_NAME = 100  # A judgement: enough to recognize a part by, in a m
 
 _BODY_TAG = re.compile(r"<body\s[^<>]*>")
 _LANG_ATTRIBUTE = re.compile(r"""(\s(?:xml:)?lang=["'])[\w-]*""")
+_SHEET_ADDRESS = re.compile(r"""["'(]([^"'()<>]{1,500}\.css)["')]""")
 _LOOKS_LIKE_HTML = re.compile(r"</\w+>|<br\b")
 
 
@@ -34,6 +35,11 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
         media_types = _media_types(archive, packages)
         if not any(media_types.get(part) in _CHAPTER_TYPES for part in archive.names):
             raise unreadable(document, "it has no chapters of text")
+        sheets = {
+            part: b"".join(archive.blocks(part)).decode(errors="replace")
+            for part in archive.names
+            if media_types.get(part) == "text/css"
+        }
 
         def replacement(part: str) -> bytes | None:
             with as_unreadable(f"{document.name}, in {part[:_LONGEST_QUOTED_NAME]}"):
@@ -42,7 +48,7 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
                 if media_types.get(part) == _CONTENTS_TYPE:
                     return archive.edited(part, partial(_translate_contents, translate, language))
                 if media_types.get(part) in _CHAPTER_TYPES:
-                    return _translate_chapter(archive, part, translate, language)
+                    return _translate_chapter(archive, part, sheets, translate, language)
                 return None
 
         archive.rewrite(out, replacement)
@@ -69,13 +75,31 @@ def _media_types(archive: Archive, packages: set[str]) -> dict[str, str]:
     return media_types
 
 
-def _translate_chapter(archive: Archive, part: str, translate: Translate, language: str) -> bytes:
+def _translate_chapter(
+    archive: Archive, part: str, sheets: dict[str, str], translate: Translate, language: str
+) -> bytes:
     file_name = posixpath.basename(part)
     text = decode(b"".join(archive.blocks(part)), part, archive.document.encoding, STATE_ENCODING)
-    warn_of_legacy_fonts(archive.document, text)
-    text = rewrite_html(text, lambda unit, where: translate(unit, f"{file_name}, {where}"), language)
+
+    def translate_unit(unit: Unit, where: str) -> Unit:
+        return translate(unit, f"{file_name}, {where}")
+
+    text = rewrite_page(archive.document, text, translate_unit, language, _sheets_for(text, sheets))
     text = _BODY_TAG.sub(lambda body: _LANG_ATTRIBUTE.sub(rf"\g<1>{language}", body[0]), text, count=1)
     return declare_utf8(text).encode()
+
+
+def _sheets_for(chapter: str, sheets: dict[str, str]) -> list[str]:
+    """The style sheets that a chapter links to, after those that they import."""
+
+    def named_in(text: str) -> list[str]:
+        files = [posixpath.basename(unquote(address)) for address in _SHEET_ADDRESS.findall(text)]
+        return [
+            sheet for file in dict.fromkeys(files) for part, sheet in sheets.items() if posixpath.basename(part) == file
+        ]
+
+    linked = named_in(chapter)
+    return named_in("".join(linked)) + linked
 
 
 def _translate_package(translate: Translate, language: str, root: Element) -> None:

@@ -7,6 +7,7 @@ from babel import Locale, UnknownLocaleError
 
 from tonle.documents.markup.html_tokens import RAW, StartTag, tokens
 from tonle.documents.markup.inline import Fragment, FragmentKind, rewrite_unit, shows_letters
+from tonle.documents.markup.legacy_fonts import LegacyFonts
 from tonle.documents.markup.outline import OpenElement, Outline
 from tonle.tasks import interruptible
 from tonle.text.markup.html_names import BLOCKS, CODE, ENDS_PARAGRAPH, HEADINGS, LIKE_CODE
@@ -39,6 +40,7 @@ _IMPLIED_ENDS = {
     for start in starts.split()
 }
 _PARAGRAPH_SCOPE = names("button object table template svg")
+_PROSE_METADATA = names("description og:title og:description twitter:title twitter:description")
 
 
 def rewrite_html(
@@ -49,16 +51,19 @@ def rewrite_html(
     ignore: Collection[str] = (),
     splitting: Collection[str] = (),
     non_splitting: Collection[str] = (),
+    legacy_fonts: LegacyFonts | None = None,
 ) -> str:
     """Translate HTML's text, and the attributes that a reader sees.
 
-    `language` is declared on the <html> element. The other options are those of `rewrite_xml`.
+    `language` is declared on the <html> element, and text in `legacy_fonts` stays. The other options are those of
+    `rewrite_xml`.
     """
     outline = Outline(_lower(ignore), _lower(splitting), _lower(non_splitting))
     for token, raw_text in interruptible(tokens(text)):
         source = token[0]
         if token["text"]:
-            outline.add("text", source)
+            is_kept = legacy_fonts and legacy_fonts.keeps(source, outline.stack[-1])
+            outline.add("object" if is_kept else "text", source)
         elif token["close"] == "":  # with no ">" after it, "a<b" is text, and "<a href=" is a tag that was cut short
             outline.add("boundary" if "=" in source else "text", source)
         elif token["doctype"]:
@@ -66,7 +71,10 @@ def rewrite_html(
         elif token["end"]:
             _read_end_tag(outline, token["name"].lower(), source)
         elif token["name"]:
-            _read_start_tag(outline, StartTag(token), raw_text, translate, language)
+            tag = StartTag(token)
+            element = _read_start_tag(outline, tag, raw_text, translate, language)
+            if legacy_fonts and element is outline.stack[-1]:
+                legacy_fonts.give_font(element, tag, outline.stack[:-1])
         elif source.startswith(("<?php", "<?=")):  # which may print a word
             outline.add("object", source)
         else:
@@ -85,7 +93,9 @@ def _is_hashtag_or_mention(link_classes: list[str]) -> bool:
     return is_hashtag or ("mention" in link_classes and "u-url" in link_classes)
 
 
-def _read_start_tag(outline: Outline, tag: StartTag, raw_text: str, translate: Translate, language: str | None) -> None:
+def _read_start_tag(
+    outline: Outline, tag: StartTag, raw_text: str, translate: Translate, language: str | None
+) -> OpenElement:
     name = tag.name
     if name in _IMPLIED_ENDS:
         _close_implied(outline, *_IMPLIED_ENDS[name])
@@ -113,6 +123,7 @@ def _read_start_tag(outline: Outline, tag: StartTag, raw_text: str, translate: T
         outline.open(element, tag.source())
         if raw_text:
             outline.add("text", raw_text)
+    return element
 
 
 def _kind_of_empty(element: OpenElement) -> FragmentKind:
@@ -128,7 +139,9 @@ def _translate_attributes(tag: StartTag, translate: Translate, line: int) -> Non
     prose_attributes = ["alt", "title", "placeholder", "aria-label"]
     if tag.name == "input" and tag.keyword("type") in ("button", "submit", "reset"):
         prose_attributes.append("value")
-    if tag.name == "meta" and tag.keyword("name") == "description":
+    if tag.name in ("option", "optgroup", "track"):
+        prose_attributes.append("label")
+    if tag.name == "meta" and (tag.keyword("name") or tag.keyword("property")) in _PROSE_METADATA:
         prose_attributes.append("content")
     for name in prose_attributes:
         if name not in tag.attributes:

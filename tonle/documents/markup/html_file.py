@@ -1,5 +1,7 @@
 """Whole HTML files."""
 
+from collections.abc import Sequence
+from html import unescape
 from typing import BinaryIO
 
 import regex
@@ -9,22 +11,34 @@ from tonle.documents.io.text_files import open_text, write_text
 from tonle.documents.markup.errors import as_unreadable
 from tonle.documents.markup.html import rewrite_html
 from tonle.documents.markup.html_tokens import StartTag, tokens
-from tonle.documents.markup.legacy_fonts import warn_of_legacy_fonts
+from tonle.documents.markup.legacy_fonts import LegacyFonts
+from tonle.text.scripts import has_words
 from tonle.text.units.unit import Translate
 
 _BYTE_ORDER_MARK = "\ufeff"
 # As in content="text/html; charset=latin1", and in <?xml version="1.0" encoding="latin1"?>.
 _ENCODING = regex.compile(r"""(?i)(?P<key>\b(?:charset|encoding)\s*+=\s*+["']?)(?P<value>[\w.:-]++)""")
+_SHOWS_KEPT_TEXT = regex.compile(r"(?i)<(?:(?P<field>textarea)|text|tspan)(?:\s[^<>]*+)?>(?P<text>[^<]++)")
 
 
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     with open_text(document) as source, write_text(document, out) as target:
         with as_unreadable(document.name):
             markup = source.read()
-            warn_of_legacy_fonts(document, markup)
-            text = rewrite_html(markup, translate, document.target)
+            text = rewrite_page(document, markup, translate, document.target)
         if not document.collecting:
             target.write(declare_utf8(text))
+
+
+def rewrite_page(
+    document: Document, markup: str, translate: Translate, language: str, sheets: Sequence[str] = ()
+) -> str:
+    """Translate a page, and name the text that stays. `sheets` are the style sheets that it links to."""
+    for element in _SHOWS_KEPT_TEXT.finditer(markup):
+        if has_words(unescape(element["text"])):
+            place = "fields (<textarea>)" if element["field"] else "drawings (<svg>)"
+            document.warn(f"The text in {place} was not translated.")
+    return rewrite_html(markup, translate, language, legacy_fonts=LegacyFonts(document, markup, sheets))
 
 
 def declare_utf8(text: str) -> str:

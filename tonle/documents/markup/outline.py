@@ -45,6 +45,8 @@ class OpenElement:
     collapses_to: FragmentKind = "object"  # what it is to the sentence around it, if it is not translated
     ended_early: bool = False  # its end tag came inside a block that is still open
     start: int = 0  # the index of its first fragment
+    marks: frozenset[str] = frozenset()  # what a CSS selector can ask of it
+    font: str = ""  # these two are known only where legacy fonts are looked for
 
 
 class Outline:

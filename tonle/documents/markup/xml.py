@@ -38,10 +38,12 @@ def rewrite_xml(
     splitting: Collection[str] = (),
     non_splitting: Collection[str] = (),
     prose_attributes: Collection[str] = PROSE_ATTRIBUTES,
+    data: Collection[int] = (),
 ) -> str:
     """Translate the text of well-formed XML, which need not have a single root, and the attributes that a reader sees.
 
     The first three options name elements that are never translated, that always end a unit, and that never end one.
+    `data` has the places of the start tags of other elements whose content stays.
     """
     outline = Outline(ignore, splitting, non_splitting)
     for token in well_formed_tokens(text):
@@ -51,7 +53,7 @@ def rewrite_xml(
         elif token["end"]:
             outline.close(source, as_block=_is_list(outline, outline.stack[-1]))
         elif token["name"]:
-            _read_start_tag(outline, token, translate, prose_attributes)
+            _read_start_tag(outline, token, translate, prose_attributes, is_data=token.start() in data)
         elif token["cdata"] is not None:
             _read_cdata(outline, token["cdata"])
         else:
@@ -92,7 +94,7 @@ def attributes_of(tag: regex.Match[str]) -> dict[str, str]:
 
 
 def _read_start_tag(
-    outline: Outline, token: regex.Match[str], translate: Translate, prose_attributes: Collection[str]
+    outline: Outline, token: regex.Match[str], translate: Translate, prose_attributes: Collection[str], is_data: bool
 ) -> None:
     name = token["name"]
     source = token[0]
@@ -106,7 +108,7 @@ def _read_start_tag(
         source = _translate_attributes(source, prose_attributes, translate, outline.line)
 
     _, _, local_name = name.rpartition(":")
-    element = outline.new_element(name, translate_attribute, code=local_name in CODE)
+    element = outline.new_element(name, translate_attribute, code=is_data or local_name in CODE)
     if space := attributes.get("xml:space"):
         element.keeps_space = space == "preserve"
     if token["empty"]:  # a placeholder or a line break, for all we know, so the words beside it must stay apart

@@ -4,10 +4,9 @@ import re
 from typing import BinaryIO, NamedTuple
 
 from tonle.documents.document import Document
-from tonle.documents.io.text_files import open_text, write_text
-from tonle.documents.markup.errors import as_unreadable
-from tonle.documents.markup.xml import rewrite_xml, tags
-from tonle.documents.markup.xml_file import declare_utf8
+from tonle.documents.io.text_files import open_text
+from tonle.documents.markup import xml_file
+from tonle.documents.markup.xml import tags
 from tonle.text.markup.html_names import names
 from tonle.text.units.unit import Translate
 
@@ -60,8 +59,7 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
         document.warn(f"{warning} {vocabulary.advice}".strip())
         out.write(document.path.read_bytes())
         return
-    with write_text(document, out) as target, as_unreadable(document.name):
-        target.write(declare_utf8(rewrite_xml(text, translate, ignore=vocabulary.data)))
+    xml_file.rewrite(document, out, translate, ignore=vocabulary.data)
 
 
 def _vocabulary_of(text: str) -> _Vocabulary | None:

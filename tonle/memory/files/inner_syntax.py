@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from tonle.documents.catalogues.accelerators import keep_accelerator
-from tonle.documents.catalogues.literals import keep_literals
 from tonle.documents.catalogues.message_markup import has_markup
+from tonle.documents.io.literals import keep_literals
 from tonle.memory.files.matching_tags import Mismatch
 from tonle.memory.files.pairs import Side
 from tonle.text.markup.reading import read_markup

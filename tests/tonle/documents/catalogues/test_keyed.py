@@ -77,7 +77,9 @@ def test_only_the_models_outdated_and_untranslated_strings_are_translated_again(
 def test_a_name_that_a_program_reads_stays_among_messages(tmp_path):
     source = '{"icon": "open", "type": "Open file", "label": "open", "title": "Open the file"}'
     expected = '{"icon": "open", "type": "OPEN FILE", "label": "OPEN", "title": "OPEN the FILE"}'
-    assert translated(tmp_path, "en.json", source) == expected
+    warnings = []
+    assert translated(tmp_path, "en.json", source, warnings=warnings) == expected
+    assert warnings == ["These seem to be names that a program reads, and were not translated: icon."]
 
 
 @pytest.mark.parametrize("name", FILES)

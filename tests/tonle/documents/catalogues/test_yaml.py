@@ -100,7 +100,8 @@ def test_go_lists_are_matched_by_id(tmp_path):
 
 @pytest.mark.parametrize("layout", [{"indent": 6, "width": 10}, {"default_flow_style": True}, {"default_style": "|"}])
 def test_a_previous_file_may_have_any_layout(tmp_path, layout):
-    source = "en:\n  a: Open # note\n  b: [Open, Go]\n  c:\n    d: |-\n      Open\n  e:\n  f: {g: Open}\n  new: A file\n  n: 2"
+    source = "en:\n  a: Open # note\n  b: [Open, Go]\n  c:\n    d: |-\n      Open\n"
+    source += "  e:\n  f: {g: Open}\n  new: A file\n  n: 2"
     shared = {"k": ["eins", {"l": "zwei"}]}
     old = {"a": "Auf\nund zu", "b": ["x, y", "z"], "c": {"d": "Eine lange\nZeile", "more": shared}, "e": "E", "f": "F"}
     old |= {"n": 0, "zz": shared}

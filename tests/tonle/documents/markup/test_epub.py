@@ -34,3 +34,17 @@ def test_drm_is_refused_but_masked_fonts_are_not(tmp_path):
     check_archive(encrypted(tmp_path / "a.epub", "http://www.idpf.org/2008/embedding", "book/font.dat"))
     with pytest.raises(Unreadable, match=r"a\.epub is protected by DRM"):
         check_archive(encrypted(tmp_path / "a.epub", "http://www.w3.org/2001/04/xmlenc#aes128-cbc", "book/1.xhtml"))
+
+
+def test_text_that_a_style_sheet_sets_in_a_legacy_font_stays(tmp_path):
+    make(tmp_path / "a.epub", ["First part", "ksikr"])
+    with zipfile.ZipFile(tmp_path / "a.epub") as old, zipfile.ZipFile(tmp_path / "b.epub", "w") as new:
+        for name in old.namelist():
+            content = old.read(name).replace(b"</head>", b'<link rel="stylesheet" href="k.css"/></head>')
+            new.writestr(
+                name, content.replace(b"</manifest>", b'<item href="k.css" media-type="text/css"/></manifest>')
+            )
+        new.writestr("book/k.css", 'p { font-family: "Limon S1" }')
+    parts, _ = translated(tmp_path / "b.epub")
+    assert "ksikr" in parts["book/1.xhtml"]
+    assert "FIRST PART" in parts["book/1.xhtml"]

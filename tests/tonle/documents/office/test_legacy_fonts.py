@@ -14,8 +14,6 @@ from tests.tonle.documents.office.odt.test_odt import translated
 from tests.tonle.documents.office.rewriting import Result
 from tests.tonle.documents.office.word.test_docx import Result as WordResult
 from tests.tonle.documents.office.word.test_docx import W, p, run
-from tonle.documents.document import Document
-from tonle.documents.markup.legacy_fonts import warn_of_legacy_fonts
 from tonle.text.units.unit import text_of
 
 TYPED = "eQµaH"
@@ -219,10 +217,3 @@ def test_opendocument_text_in_another_legacy_font_stays(tmp_path):
     odt.save(tmp_path / "a.odt", body, odt_style("text", "ABC-TEXT-05"))
     parts, _ = translated(tmp_path / "a.odt")
     assert body.replace("It says", "IT SAYS") in parts["content.xml"]
-
-
-def test_a_web_page_is_told_which_legacy_fonts_it_names(tmp_path):
-    document = Document(tmp_path / "a.html", "a.html", "en")
-    page = """<FONT FACE="Khek Mool"><p style='font-family: "Limon S1"'><p style="font-family:Khmer OS, Limon R1">"""
-    warn_of_legacy_fonts(document, page)
-    assert [re.search("font (.*) was", warning)[1] for warning in document.warnings] == ["Khek Mool", "Limon S1"]

@@ -59,6 +59,10 @@ class KeyedCatalogue(ABC):
         """Make the file declare the target language, if it declares one."""
         return
 
+    def warn_of_left(self) -> None:
+        """Name the words that stay only because they seem to be for the program."""
+        return
+
     def check_kind(self, previous: Self) -> None:
         """Refuse a previous translation that is of another kind."""
         return
@@ -111,6 +115,7 @@ class KeyedCatalogue(ABC):
         cls(document).write(out, translate)
 
     def write(self, out: BinaryIO, translate: Translate) -> None:
+        self.warn_of_left()
         previous = self.previous()
         if previous:
             Lists(self.document, previous, origins={}).line_up(self.root, self.translatable)

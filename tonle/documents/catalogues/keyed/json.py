@@ -9,18 +9,19 @@ from tonle.documents.catalogues import messages
 from tonle.documents.catalogues.keyed.configuration import MayBeConfiguration, is_json_configuration
 from tonle.documents.catalogues.keyed.icu_plurals import with_target_branches
 from tonle.documents.catalogues.keyed.json_tree import parse_json, space_at
+from tonle.documents.catalogues.keyed.origins import nodes
 from tonle.documents.catalogues.keyed.plurals import CATEGORIES, target_forms
-from tonle.documents.catalogues.keyed.tree import Key, Node
+from tonle.documents.catalogues.keyed.tree import Key, Node, name_of
 from tonle.documents.catalogues.piped_forms import translate_forms
 from tonle.documents.io.json_strings import literal
+from tonle.documents.io.listing import listed
+from tonle.documents.io.literals import SETTING_NAMES
 from tonle.errors import Unreadable
 from tonle.text.units.unit import Translate
 
 _METADATA_KEY = re.compile(r"@\S+|\$schema")  # as in Flutter's ARB files: @greeting, @@locale
 _LOCALE_KEY = "@@locale"
-# Keys that stand among the messages of menus and pages. A judgement, from the props of common interface components.
-_SETTING_KEYS = {"id", "slug", "icon", "color", "variant", "align", "position", "size", "layout", "theme"}
-_SETTING_KEYS |= {"type", "class", "className", "component", "href", "route", "target"}
+_NEVER_LABELS = ("id", "slug", "href", "className")  # of the settings, so they need no warning
 _IDENTIFIER = re.compile(r"[a-z][A-Za-z0-9_-]*")
 
 # In a Chrome extension's messages.json, each message is an object with some of these keys.
@@ -75,6 +76,18 @@ class Catalogue(MayBeConfiguration):
             return default_messages
         return [child for child in node.children if not _is_metadata(child) and not _is_setting(child)]
 
+    def warn_of_left(self) -> None:
+        settings = [
+            name_of((*keys, child.key))
+            for keys, node in nodes(self.root, self.translatable)
+            for child in node.children
+            if _is_setting(child) and child.key not in _NEVER_LABELS and "defaultMessage" not in node.by_key()
+        ]
+        if settings:
+            self.document.warn(
+                f"These seem to be names that a program reads, and were not translated: {listed(settings)}."
+            )
+
     def with_target_plurals(self, node: Node) -> list[Node]:
         """The children, with each set of i18next plurals (file_one, file_other) in the target's categories."""
         forms_by_stem: dict[str, dict[str, Node]] = {}
@@ -123,7 +136,7 @@ def _is_metadata(node: Node) -> bool:
 
 def _is_setting(node: Node) -> bool:
     """Whether it is a name that a program reads, as in "icon": "home". But "icon": "icon" is a label."""
-    return node.key in _SETTING_KEYS and node.text != node.key and bool(_IDENTIFIER.fullmatch(node.text))
+    return node.key in SETTING_NAMES and node.text != node.key and bool(_IDENTIFIER.fullmatch(node.text))
 
 
 def _are_plurals(forms: dict[str, Node]) -> bool:

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from tonle.documents.document import Document
 from tonle.documents.io.elements import Element
+from tonle.documents.io.legacy_spelling import is_unicode_khmer
 from tonle.documents.office.fonts import office_language
 from tonle.text.khmer import limon
 from tonle.text.khmer.legacy_fonts import legacy_family
@@ -20,7 +21,6 @@ LATIN_FONT = "Arial"  # for the translation. Every system has it, or a font of t
 _LIMON_SCALE = 0.5
 _SMALLEST_POINTS = 10  # a judgement: the smallest usual body text. Nothing is shrunk below it
 
-_KHMER_LETTER = re.compile("[\u1780-\u17d3]")
 _LATIN_LETTER = re.compile("[A-Za-z]")
 _HIDDEN = "Hidden"  # added to an element's name
 
@@ -52,7 +52,7 @@ def read_runs(document: Document, runs: Iterable[FontText]) -> list[Reading]:
         text = "".join(pieces)
         if family is None:
             readings += [Reading("ordinary", piece) for piece in pieces]
-        elif _is_unicode_khmer(text):
+        elif is_unicode_khmer(text):
             readings += [Reading("mislabelled", piece) for piece in pieces]
         elif family == "limon" and not limon.is_limon(text):
             readings += [Reading("mislabelled", piece) for piece in pieces]
@@ -106,11 +106,6 @@ def _with_mu_in_limon(runs: Iterable[FontText]) -> Iterator[FontText]:
         if run.text != "μ" or legacy_family(font) != "limon":
             font = run.font
         yield FontText(font, run.text)
-
-
-def _is_unicode_khmer(text: str) -> bool:
-    """Whether there is more real Khmer than Latin. Some legacy fonts were issued again for Unicode, under one name."""
-    return len(_KHMER_LETTER.findall(text)) > len(_LATIN_LETTER.findall(text))
 
 
 def _warn_of_conversion(document: Document) -> None:

@@ -7,14 +7,13 @@ from itertools import groupby, pairwise
 
 import regex
 
+from tonle.documents.io.legacy_spelling import INNER_CAPITAL, is_spelled_like_legacy, least_inner_capitals
 from tonle.documents.pdf.model import UNKNOWN, Glyph, Page
 from tonle.text.khmer import limon
 from tonle.text.khmer.legacy_fonts import legacy_family
 
 _MOST_KHMER_FAULTS = 0.005  # of the Khmer characters. Measured: sound layers have fewer, and broken ones far more
-_LEAST_INNER_CAPITALS = 0.1  # of Latin letters. Measured: laws in Limon have 0.14 to 0.27
 # These are judgements.
-_FEWEST_INNER_CAPITALS = 6
 _SPACE = 0.15  # sizes
 _FEWEST_FAULTS = 3  # fewer may be slips of the typist's
 _SURE_KHMER_FAULTS = 0.04  # of the characters of a short text
@@ -38,7 +37,6 @@ _KHMER_FAULT = regex.compile(
     regex.VERBOSE,
 )
 _LATIN = regex.compile(r"[A-Za-z]")
-_INNER_CAPITAL = regex.compile(r"\p{Ll}\p{Lu}")
 _VOWEL = regex.compile(r"[AEIOUYaeiouy]")
 _RARE_LETTER = regex.compile(r"[JKQVWXZjkqvwxz]")
 _ODD_SIGN = regex.compile(r"""[!"#&'@\\^`~]""")  # the first codes, which a subset gives its glyphs in turn
@@ -102,12 +100,12 @@ def _is_scrambled(text: str) -> bool:
 
 
 def _is_unnamed_legacy(text: str, glyphs: list[Glyph]) -> bool:
-    """Whether a font such as "CIDFont+F1" is a legacy one, as in "RbeTskm<úCa". Its words have capitals all through."""
-    least = max(_FEWEST_INNER_CAPITALS, _LEAST_INNER_CAPITALS * len(_LATIN.findall(text)))
-    if text.isascii() or len(_INNER_CAPITAL.findall(text)) < least:
+    """Whether a font such as "CIDFont+F1" is a legacy one. Its capitals must touch the letters before them."""
+    if not is_spelled_like_legacy(text):
         return False
-    pairs = (pair for pair in pairwise(glyphs) if _INNER_CAPITAL.fullmatch(pair[0].text + pair[1].text))
-    return sum(abs(second.left - first.right) < _SPACE * first.look.size for first, second in pairs) >= least
+    pairs = (pair for pair in pairwise(glyphs) if INNER_CAPITAL.fullmatch(pair[0].text + pair[1].text))
+    touching = sum(abs(second.left - first.right) < _SPACE * first.look.size for first, second in pairs)
+    return touching >= least_inner_capitals(text)
 
 
 def _with_limon_read(glyphs: list[Glyph]) -> list[Glyph]:

@@ -11,7 +11,7 @@ from tonle.documents.catalogues.arguments import PRINTF
 from tonle.documents.catalogues.keyed.tree import Key, Node
 from tonle.documents.catalogues.keyed.xml import android_values
 from tonle.documents.catalogues.keyed.xml.android_text import AndroidText
-from tonle.documents.catalogues.keyed.xml.catalogue import XmlCatalogue, listed, with_attribute
+from tonle.documents.catalogues.keyed.xml.catalogue import XmlCatalogue, with_attribute
 from tonle.documents.catalogues.keyed.xml.tree import (
     Element,
     Entry,
@@ -22,6 +22,7 @@ from tonle.documents.catalogues.keyed.xml.tree import (
     text_entry,
 )
 from tonle.documents.document import Document
+from tonle.documents.io.listing import listed
 from tonle.documents.markup.xml import attributes_of, tags
 from tonle.languages import base_code
 from tonle.text.markup.html_names import names
@@ -100,15 +101,12 @@ class Catalogue(XmlCatalogue):
             return node.children
         return self.in_target_categories(node, _set_quantity, any_zero=False)
 
-    def translatable(self, node: Node) -> list[Node]:
-        if node is not self.root:
-            return node.children
-        if keys := [str(entry.key) for entry in entries_in(node) if _is_left_on_a_guess(entry)]:
+    def warn_of_left(self) -> None:
+        if keys := [str(entry.key) for entry in entries_in(self.root) if _is_left_on_a_guess(entry)]:
             self.document.warn(
                 f"These seem to be values that the app reads, and were not translated: {listed(keys)}. "
                 'Mark them translatable="false", or end the name in _label if people see one.'
             )
-        return node.children
 
     def translate_entry(self, entry: Entry, translate: Translate, where: str) -> str:
         content = AndroidText(entry.text)

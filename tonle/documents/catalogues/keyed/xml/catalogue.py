@@ -11,15 +11,12 @@ from tonle.documents.catalogues.keyed.catalogue import KeyedCatalogue
 from tonle.documents.catalogues.keyed.plurals import CATEGORIES, target_forms
 from tonle.documents.catalogues.keyed.tree import Node
 from tonle.documents.catalogues.keyed.xml.tree import Element, Entry, entries_in, parse_xml
+from tonle.documents.io.listing import listed
 from tonle.documents.io.text_files import write_text
 from tonle.documents.markup.xml import TOKEN
 from tonle.documents.markup.xml_file import declare_utf8
 from tonle.errors import Unreadable
 from tonle.text.units.unit import Translate
-
-# Judgements: a warning stays a few lines long.
-_MOST_KEYS_SHOWN = 10
-_LONGEST_KEY_SHOWN = 80
 
 _COMMENT = re.compile(r"\s*+<!--.*?(?:-->|\Z)|\s++", re.DOTALL)  # with the white space before it, or else white space
 _ENTITY_DECLARATION = re.compile(r"""<!ENTITY\s++(?P<name>[^\s%<]++)(?:"[^"]*+"|'[^']*+'|[^<>"'])*+>""")
@@ -131,13 +128,6 @@ def with_attribute(start_tag: str, name: str, value: str) -> str:
     quote = "'" if '"' in value else '"'
     end = "/>" if start_tag.endswith("/>") else ">"
     return f"{start_tag.removesuffix(end)} {name}={quote}{value}{quote}{end}"
-
-
-def listed(keys: list[str]) -> str:
-    """The first few keys, for a warning."""
-    shown = ", ".join(key[:_LONGEST_KEY_SHOWN] for key in keys[:_MOST_KEYS_SHOWN])
-    more = len(keys) - _MOST_KEYS_SHOWN
-    return f"{shown} and {more} more" if more > 0 else shown
 
 
 def _comments_in(lead: str) -> str:

@@ -1,4 +1,4 @@
-"""What a program reads in its messages, and so must stay: date patterns, key chords, file filters and the like.
+"""What a program reads among its messages or in XML, and so must stay: date patterns, key chords and the like.
 
 Patterns are in the verbose syntax. Their bounds are judgements, meant to be longer than real messages need.
 """
@@ -6,10 +6,16 @@ Patterns are in the verbose syntax. Their bounds are judgements, meant to be lon
 import re
 from collections.abc import Callable
 
+from tonle.text.markup.html_names import names
 from tonle.text.masking.placeholders import PRINTF_CONVERSION
 from tonle.text.scripts import has_letters
 from tonle.text.units.builder import HiddenText
 from tonle.text.units.unit import TagKind, Unit, text_of
+
+# Keys that stand among the messages of menus and pages. A judgement, from the props of common interface components.
+SETTING_NAMES = names(
+    "id slug icon color variant align position size layout theme type class className component href route target"
+)
 
 _LONGEST_LITERAL = 500  # characters
 # A quick test that most sentences pass: three words in lower case, the first with a vowel that no date has.
