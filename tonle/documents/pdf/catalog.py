@@ -8,7 +8,7 @@ from typing import Any
 import pikepdf
 
 from tonle.documents.document import Document
-from tonle.documents.pdf.reading.content import dictionary_at
+from tonle.documents.pdf.reading.content import dictionary_at, text_of_string
 from tonle.documents.pdf.reading.interpreter import BAD_OBJECT
 from tonle.text.scripts import has_words
 from tonle.text.units.unit import Translate, translate_text
@@ -35,7 +35,7 @@ def translate_title(pdf: pikepdf.Pdf, translate: Translate) -> None:
         return translations[title]
 
     info = dictionary_at(pdf.trailer, "/Info")
-    if isinstance(info.get("/Title"), pikepdf.String) and (title := _text_of(info.Title)):
+    if title := text_of_string(info.get("/Title")):
         info.Title = translated(title)
     if not isinstance(pdf.Root.get("/Metadata"), pikepdf.Stream):
         return
@@ -65,8 +65,7 @@ def translate_descriptions(pdf: pikepdf.Pdf, translate: Translate) -> None:
 
 
 def _translate_entry(dictionary: Any, key: str, translate: Translate, where: str) -> None:
-    string = dictionary.get(key)
-    source = _text_of(string) if isinstance(string, pikepdf.String) else ""
+    source = text_of_string(dictionary.get(key))
     translation = _translated(source, translate, where)
     if translation != source:
         dictionary[key] = translation
@@ -78,10 +77,10 @@ def _translated(text: str, translate: Translate, where: str) -> str:
     return text if translation == source else translation.encode(errors="replace").decode()
 
 
-def _text_of(string: Any) -> str:
-    with suppress(UnicodeError):
-        return str(string).replace("\0", "")
-    return ""
+def warn_of_attachments(pdf: pikepdf.Pdf, document: Document) -> None:
+    names = dictionary_at(pdf.Root, "/Names")
+    if any(node.get("/Names") for node in _walk([names.get("/EmbeddedFiles")], ("/Kids",))):
+        document.warn("Attached files were not translated. Translate each as a file of its own.")
 
 
 def set_language(pdf: pikepdf.Pdf, language: str) -> None:
@@ -96,7 +95,7 @@ def void_signatures(pdf: pikepdf.Pdf, document: Document) -> None:
     for field in _walk([form], ("/Fields", "/Kids")):
         signature = field.get("/V")
         if isinstance(signature, pikepdf.Dictionary) and "/ByteRange" in signature:
-            signer = _text_of(signature.get("/Name") or field.get("/T") or "")[:100]
+            signer = text_of_string(signature.get("/Name") or field.get("/T"))[:100]
             document.warn(
                 f'The digital signature "{signer}" does not hold for the translation, and was removed.', "check_file"
             )

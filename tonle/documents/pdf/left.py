@@ -6,11 +6,12 @@ from itertools import groupby
 import pikepdf
 
 from tonle.documents.document import Document
-from tonle.documents.pdf.model import Block, Glyph, Page
+from tonle.documents.pdf.model import Block, Page, spell_words
+from tonle.documents.pdf.reading.content import dictionary_at, text_of_string
 from tonle.documents.pdf.reading.pages import annotations_of
 from tonle.text.scripts import has_words
 
-_LARGE_PICTURE = 0.25  # of a page's area. A judgement
+_LEAST_PICTURES = 0.02  # of a page's area. A judgement: more than a logo takes
 _LETTER_WIDTHS = 9  # different ones in a line of text, where the marks of a chart have few. A judgement
 _MOST_RANGES = 40  # of pages in one warning. A judgement
 
@@ -18,10 +19,10 @@ _DAMAGED = "The content is damaged or too complex. What could not be read was no
 _UNREADABLE = "Some text is in a font that does not say which letters it draws, and was not translated"
 _FIXED = "Text that is mirrored, written downwards or used as a mask was not translated"
 _HIDDEN = "Text that is invisible, or hidden behind something, was not translated"
-_PICTURES = "There is no text, only pictures. Any words in them were not translated"
+_PICTURES = "Any words in pictures were not translated"
 _OUTLINES = "Some text seems to be drawn as curves, and was not translated"
 _CODE = "Text in a typewriter font was taken for code, and was not translated"
-_COMMENTS = "Comments, and the contents of form fields, were not translated"
+_COMMENTS = "Comments, stamps, and the contents of form fields were not translated"
 
 
 class Left:
@@ -34,9 +35,9 @@ class Left:
             _DAMAGED: page.is_damaged,
             _UNREADABLE: "unreadable" in kinds,
             _CODE: "code" in kinds,
-            _FIXED: _has_words(page.fixed),
-            _HIDDEN: _has_words(page.hidden),
-            _PICTURES: "prose" not in kinds and _is_mostly_artwork(page),
+            _FIXED: spell_words(page.fixed),
+            _HIDDEN: spell_words(page.hidden),
+            _PICTURES: _has_pictures(page),
             _OUTLINES: _has_outlined_text(page),
             _COMMENTS: any(map(_has_own_text, annotations_of(source))),
         }
@@ -59,13 +60,10 @@ def name_pages(numbers: list[int]) -> str:
     return f"{'Pages' if len(numbers) > 1 else 'Page'} {', '.join(ranges[:_MOST_RANGES])}{more}"
 
 
-def _has_words(glyphs: list[Glyph]) -> bool:
-    return has_words("".join(glyph.text for glyph in glyphs))
-
-
-def _is_mostly_artwork(page: Page) -> bool:
+def _has_pictures(page: Page) -> bool:
+    """Whether it has pictures that are large enough to hold words, other than a scan that was read."""
     area = sum(shape.box.width * shape.box.height for shape in page.shapes if shape.kind == "picture")
-    return area > _LARGE_PICTURE * page.box.width * page.box.height
+    return not page.scan and area > _LEAST_PICTURES * page.box.width * page.box.height
 
 
 def _has_outlined_text(page: Page) -> bool:
@@ -80,10 +78,19 @@ def _has_outlined_text(page: Page) -> bool:
 
 
 def _has_own_text(annotation: pikepdf.Object) -> bool:
-    if annotation.get("/Subtype") in ("/Link", "/Popup"):
+    """Whether it shows words: a comment, a stamp, or a field's value, caption or choices, which its parent may hold."""
+    subtype = annotation.get("/Subtype")
+    if subtype in ("/Link", "/Popup"):
         return False
-    texts = (annotation.get("/Contents"), annotation.get("/V"))
-    return any(
-        isinstance(text, pikepdf.String) and has_words(bytes(text).decode("latin-1").replace("\0", ""))
-        for text in texts
-    )
+    if subtype in ("/Stamp", "/Watermark"):
+        return True
+    owners = (annotation, dictionary_at(annotation, "/Parent"))
+    texts = [owner.get(key) for owner in owners for key in ("/Contents", "/RC", "/V", "/Opt")]
+    return any(map(_holds_words, [*texts, dictionary_at(annotation, "/MK").get("/CA")]))
+
+
+def _holds_words(value: object) -> bool:
+    if isinstance(value, pikepdf.Array):  # of choices, each of which may be a pair of its value and its label
+        labels = (choice[-1] if isinstance(choice, pikepdf.Array) and len(choice) else choice for choice in value)
+        return any(has_words(text_of_string(label)) for label in labels)
+    return isinstance(value, pikepdf.Stream) or has_words(text_of_string(value))

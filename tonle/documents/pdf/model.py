@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from tonle.documents.pdf.geometry import Box
 from tonle.documents.pdf.reading.content import Content, Drawn, Subpath
 from tonle.documents.pdf.typesetting.model import Alignment, Colour, Frame
+from tonle.text.scripts import has_words
 
 if TYPE_CHECKING:
     from tonle.documents.pdf.ocr.scan import Scan
@@ -62,6 +63,10 @@ class Glyph:
     def box(self) -> Box:
         size = self.look.size
         return Box(self.left, self.baseline - DESCENT * size, self.right, self.baseline + ASCENT * size)
+
+
+def spell_words(glyphs: list[Glyph]) -> bool:
+    return has_words("".join(glyph.text for glyph in glyphs))
 
 
 class Shape(NamedTuple):

@@ -11,6 +11,7 @@ from tonle.documents.pdf.layout.order import join_pages
 from tonle.documents.pdf.layout.page import lay_out
 from tonle.documents.pdf.model import Block, Page
 from tonle.documents.pdf.ocr.pages import Pages
+from tonle.documents.pdf.rendering import Renderer
 from tonle.documents.pdf.units import Paragraph, paragraph_of
 
 
@@ -26,9 +27,9 @@ class Step(NamedTuple):
     paragraphs: list[Paragraph]  # of prose, that start on the current page
 
 
-def steps(pdf: pikepdf.Pdf, document: Document) -> Iterator[Step]:
+def steps(pdf: pikepdf.Pdf, document: Document, renderer: Renderer) -> Iterator[Step]:
     vocabulary = Vocabulary()
-    pages = _laid_out(pdf, document, vocabulary)
+    pages = _laid_out(Pages(pdf, document, renderer), vocabulary)
     current = next(pages, None)
     while current:
         following = next(pages, None)
@@ -39,8 +40,8 @@ def steps(pdf: pikepdf.Pdf, document: Document) -> Iterator[Step]:
         current = following
 
 
-def _laid_out(pdf: pikepdf.Pdf, document: Document, vocabulary: Vocabulary) -> Iterator[LaidOut]:
-    for source, page in Pages(pdf, document):
+def _laid_out(pages: Pages, vocabulary: Vocabulary) -> Iterator[LaidOut]:
+    for source, page in pages:
         blocks = lay_out(page)
         if page.scan:
             page.scan.tilt(blocks)

@@ -2,6 +2,8 @@
 
 import gc
 import warnings
+from collections.abc import Iterable
+from contextlib import closing
 from typing import BinaryIO
 
 import pikepdf
@@ -12,7 +14,8 @@ from tonle.documents.pdf.file import damaged, open_pdf
 from tonle.documents.pdf.left import Left
 from tonle.documents.pdf.model import Page
 from tonle.documents.pdf.ocr.pages import reading_confidence
-from tonle.documents.pdf.pages import steps
+from tonle.documents.pdf.pages import Step, steps
+from tonle.documents.pdf.rendering import Renderer
 from tonle.documents.pdf.typesetting.fonts import check_script
 from tonle.documents.pdf.typesetting.typesetter import Typesetter
 from tonle.documents.pdf.units import Paragraph
@@ -28,15 +31,16 @@ _COLLECTION_THRESHOLD = 50_000
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     gc.set_threshold(_COLLECTION_THRESHOLD)
     check_script(document)
-    with open_pdf(document) as pdf:
+    with open_pdf(document) as pdf, closing(Renderer(document)) as renderer:
         output = Output(pdf, Typesetter(pdf, document))
-        _translate_pages(output, document, translate)
+        _translate_pages(output, steps(pdf, document, renderer), document, translate)
         catalog.translate_title(pdf, translate)
         catalog.translate_bookmarks(pdf, translate)
         catalog.translate_descriptions(pdf, translate)
         if document.collecting:
             return
         catalog.set_language(pdf, document.target)
+        catalog.warn_of_attachments(pdf, document)
         catalog.void_signatures(pdf, document)
         output.typesetter.finish()
         try:
@@ -45,10 +49,10 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
             raise damaged(document) from None
 
 
-def _translate_pages(output: Output, document: Document, translate: Translate) -> None:
+def _translate_pages(output: Output, pages: Iterable[Step], document: Document, translate: Translate) -> None:
     left = Left()
     writers: dict[Page, PageWriter] = {}
-    for current, following, paragraphs in steps(output.pdf, document):
+    for current, following, paragraphs in pages:
         changed = [paragraph for paragraph in paragraphs if translate_paragraph(paragraph, document, translate)]
         if document.collecting:
             continue

@@ -4,19 +4,25 @@ import shutil
 import zipfile
 from dataclasses import replace
 from difflib import SequenceMatcher
+from types import SimpleNamespace
 
 import numpy as np
 import pikepdf
 import pytest
+from lxml import etree
 from PIL import Image, ImageDraw, ImageFont
 
 from tests.tonle.documents.pdf import drawing
 from tests.tonle.documents.pdf.pages import ENGLISH, KHMER, copied, picture_of, saved, scan_of, typeset
 from tonle.documents.document import Document
 from tonle.documents.formats import check, rewrite
+from tonle.documents.pdf.geometry import Box
 from tonle.documents.pdf.model import Glyph, Look, Page
 from tonle.documents.pdf.ocr import pages, tesseract
+from tonle.documents.pdf.ocr.ink import Area
 from tonle.documents.pdf.ocr.layers import Layers
+from tonle.documents.pdf.ocr.reading import Reading, ReadLine
+from tonle.documents.pdf.ocr.words import Placement, glyphs_of
 from tonle.documents.pdf.typesetting.fonts import FACES
 from tonle.errors import TooLarge, Unreadable
 from tonle.settings import DocumentLimits
@@ -190,6 +196,49 @@ def test_a_picture_under_a_long_notice_needs_ocr_only_if_it_has_letters(tmp_path
         pdf.pages[0].contents_add(drawing.text(5, 20, ENGLISH, ENGLISH, ENGLISH, size=5).encode())
         run = Run(tmp_path, saved(pdf))
     assert any("apt install" in warning for warning in run.document.warnings) == is_scan
+
+
+@pytest.mark.parametrize(
+    ("paper", "place", "size", "is_scan"),
+    [
+        ((960, 540), "800 0 0 420 80 20", 28, False),  # a slide with a screenshot under its title
+        ((960, 540), "960 0 0 540 0 0", 28, False),  # or behind it
+        ((612, 792), "560 0 0 420 26 40", 10, False),
+        ((612, 792), "360 0 0 480 0 0", 10, True),  # an upright sheet
+        ((792, 612), "792 0 0 612 0 0", 10, True),  # a wide one, with a notice on it
+    ],
+)
+def test_a_picture_that_goes_with_real_text_is_a_figure(tmp_path, no_tesseract, paper, place, size, is_scan):
+    pdf = drawing.pdf_of(f"q {place} cm /P Do Q " + drawing.text(80, 490, "Our new site", size=size))
+    with pikepdf.open(io.BytesIO(scan_of(picture_of(typeset(ENGLISH)[0], 1)))) as scan:
+        (picture,) = scan.pages[0].Resources.XObject.values()
+        pdf.pages[0].Resources.XObject = pikepdf.Dictionary(P=pdf.copy_foreign(picture))
+        pdf.pages[0].MediaBox = [0, 0, *paper]
+        file = saved(pdf)
+    if is_scan:
+        with pytest.raises(Unreadable, match="needs OCR"):
+            Run(tmp_path, file)
+    else:
+        run = Run(tmp_path, file)
+        assert run.texts == ["Our new site"]
+        assert run.document.warnings == ["Page 1: Any words in pictures were not translated."]
+
+
+def test_one_doubtful_digit_lowers_a_long_paragraphs_confidence():
+    def confidence(text, certainties):
+        signs = "".join(
+            f'<b class="ocrx_cinfo" title="x_conf {certainty}">{sign}</b>'
+            for sign, certainty in zip(text, certainties, strict=True)
+        )
+        word = tesseract._word(etree.fromstring(f'<a title="bbox 0 0 9 9">{signs}</a>'))
+        area = Area(0, 0, 9, 9)
+        page = Page(1, Box(0, 0, 99, 99))
+        ((glyph, _),) = glyphs_of(ReadLine([word], area, area, 9), Placement(Reading((99, 99)), page))
+        line = SimpleNamespace(glyphs=[*page_in("Arial", ENGLISH).glyphs, glyph])
+        return pages.reading_confidence([SimpleNamespace(lines=[line])])
+
+    assert confidence("1,580", [99.5, 99.5, 99.5, 96.8, 99.5]) == 0.5
+    assert confidence("river", [99.5, 99.5, 99.5, 96.8, 99.5]) > 0.99
 
 
 def test_without_tesseract_a_scan_is_refused_with_what_to_install(tmp_path, no_tesseract):

@@ -173,7 +173,7 @@ def test_bookmarks_are_translated_fields_and_attachments_stay_and_a_signature_is
     signature = Dictionary(FT=Name.Sig, T="s", V=Dictionary(ByteRange=[0, 1, 2, 3], Name="Dara"))
     pdf.Root.AcroForm = Dictionary(Fields=[Dictionary(FT=Name.Tx, T="name", V="Old owner"), signature])
     result = translated(tmp_path, pdf)
-    assert ['"Dara"' in warning for warning in result.warnings] == [True]
+    assert ['"Dara"' in warning for warning in result.warnings] == [False, True]
     with pikepdf.open(result.path) as saved:
         assert saved.Root.Outlines.First.Title == "RIVERS"
         assert saved.Root.AcroForm.Fields[0].V == "Old owner"
@@ -201,3 +201,23 @@ def test_a_password_damage_and_too_many_pages_are_refused(tmp_path):
         path.write_bytes(content)
         with pytest.raises(Unreadable, match="damaged"):
             check(document)
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [
+        {"/Parent": {"/V": "Rice farmer"}},
+        {"/V": "កសិករ"},
+        {"/MK": {"/CA": "Send"}},
+        {"/Opt": [["1", "Married"]]},
+        {"/Subtype": Name.Stamp},
+    ],
+)
+def test_the_words_of_fields_stamps_and_attachments_are_named(tmp_path, entries):
+    pdf = pdf_of(text(72, 700, "The farmers plant rice."))
+    pdf.pages[0].Annots = [pdf.make_indirect(Dictionary({"/Subtype": Name.Widget, "/Rect": [9, 9, 50, 20]} | entries))]
+    pdf.Root.AcroForm = Dictionary(Fields=pdf.pages[0].Annots)
+    pdf.attachments["a.txt"] = b"The annex"
+    fields, attachments = translated(tmp_path, pdf).warnings
+    assert fields.startswith("Page 1: Comments, stamps, and the contents of form fields")
+    assert attachments.startswith("Attached files")

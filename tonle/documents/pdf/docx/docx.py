@@ -1,10 +1,12 @@
 """A PDF comes back as a Word file. It is read as for a PDF, and its paragraphs then follow one another."""
 
 import zipfile
+from contextlib import closing
 from typing import BinaryIO
 
 from tonle.documents.document import Document
 from tonle.documents.office.fonts import office_language
+from tonle.documents.pdf.catalog import warn_of_attachments
 from tonle.documents.pdf.docx.body import Body
 from tonle.documents.pdf.docx.package import Package
 from tonle.documents.pdf.docx.runs import Runs
@@ -21,10 +23,10 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     language = office_language(document.target)
     left = Left()
     incomplete = []
-    with open_pdf(document) as pdf, zipfile.ZipFile(out, "w") as archive:
+    with open_pdf(document) as pdf, closing(Renderer(document)) as renderer, zipfile.ZipFile(out, "w") as archive:
         package = Package(archive, language)
-        body = Body(Runs(package, language, Renderer(document)), language.right_to_left)
-        for (source, page, blocks), _, paragraphs in steps(pdf, document):
+        body = Body(Runs(package, language, renderer), language.right_to_left)
+        for (source, page, blocks), _, paragraphs in steps(pdf, document, renderer):
             check_pixels(source, page.number, document)
             for paragraph in paragraphs:
                 if not translate_paragraph(paragraph, document, translate):
@@ -39,6 +41,7 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
                 incomplete.append(page.number)
         if not document.collecting:
             package.finish(body.xml(), body.size)
+            warn_of_attachments(pdf, document)
     left.warn(document)
     if incomplete:
         missing = "Form fields, comments, signatures and text that could not be read are not in the Word file"

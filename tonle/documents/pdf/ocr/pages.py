@@ -13,7 +13,7 @@ from tonle.documents.document import Document
 from tonle.documents.pdf.left import name_pages
 from tonle.documents.pdf.model import Block, Glyph, Page
 from tonle.documents.pdf.ocr.layers import Layers
-from tonle.documents.pdf.ocr.likelihood import GLANCE_SIDE, LEAST_IN_PICTURE, STAMPED, least_letters, may_have_letters
+from tonle.documents.pdf.ocr.likelihood import GLANCE_SIDE, STAMPED, least_letters, may_have_letters
 from tonle.documents.pdf.ocr.reading import Reading, SavedReadings
 from tonle.documents.pdf.ocr.recognition import recognize
 from tonle.documents.pdf.ocr.scan import Scan, is_on_page_itself
@@ -44,15 +44,14 @@ class _Waiting:
 
 
 class Pages:
-    def __init__(self, pdf: pikepdf.Pdf, document: Document) -> None:
+    def __init__(self, pdf: pikepdf.Pdf, document: Document, renderer: Renderer) -> None:
         self._pdf = pdf
         self._saved = SavedReadings(document, len(pdf.pages))
         self._document = document
-        self._renderer = Renderer(document)
+        self._renderer = renderer
         self._layers = Layers()
         self._read: list[int] = []
         self._illegible: list[int] = []
-        self._with_words_in_pictures: list[int] = []
         self._unread: defaultdict[str, list[int]] = defaultdict(list)  # by what to install
         self._with_text = 0
         self._without_text = 0  # of the pages that needed OCR, and did not get it
@@ -110,8 +109,7 @@ class Pages:
         reading = recognize(picture, languages)
         letters = _letters_in(reading)
         if not item.broken and letters < item.least_letters:
-            is_wordy = item.keeps_text and letters >= LEAST_IN_PICTURE
-            reading = Reading(illegible=reading.illegible, has_unread_letters=is_wordy)
+            reading = Reading(illegible=reading.illegible)
         return self._save(item.page, reading)
 
     def _save(self, page: Page, reading: Reading) -> Reading:
@@ -134,8 +132,6 @@ class Pages:
         may_be_scan = item.least_letters and (reading.lines or item.letters < STAMPED)
         if may_be_scan and (reading.illegible or reading.has_unread_letters):
             self._illegible.append(page.number)
-        elif reading.has_unread_letters and not item.broken:
-            self._with_words_in_pictures.append(page.number)
         if item.least_letters and _letters_in(reading) >= item.least_letters:
             page.scan = Scan(page, reading, self._renderer, item.keeps_text)
         else:
@@ -152,8 +148,6 @@ class Pages:
             document.warn(
                 f"{name_pages(self._read)}: The text was read by OCR. Check names and numbers.", "read_by_ocr"
             )
-        if self._with_words_in_pictures:
-            document.warn(f"{name_pages(self._with_words_in_pictures)}: The words in pictures were not translated.")
         if self._illegible:
             is_language_likely = document.source or set(self._illegible) <= set(self._read)
             advice = "" if is_language_likely else " If its language is neither English nor Khmer, state `source`."
@@ -161,14 +155,19 @@ class Pages:
 
 
 def reading_confidence(blocks: list[Block]) -> float:
-    """How surely a paragraph was read: the mean over its letters."""
+    """How surely a paragraph was read: the mean over its letters, or that of its least sure number."""
     glyphs = [glyph for block in blocks for line in block.lines for glyph in line.glyphs if glyph.text != " "]
-    doubt = sum((1 - glyph.confidence) * len(glyph.text) for glyph in glyphs)
-    return round(1 - doubt / sum(len(glyph.text) for glyph in glyphs), 3) if doubt else 1.0
+    doubtful = [glyph for glyph in glyphs if glyph.confidence < 1]
+    if not doubtful:
+        return 1.0
+    doubt = sum((1 - glyph.confidence) * len(glyph.text) for glyph in doubtful)
+    mean = 1 - doubt / sum(len(glyph.text) for glyph in glyphs)
+    numbers = [glyph.confidence for glyph in doubtful if any(map(str.isdigit, glyph.text))]
+    return round(min([mean, *numbers]), 3)
 
 
 def _letters_of(glyphs: list[Glyph]) -> int:
-    return sum(len(glyph.text.strip()) for glyph in glyphs)
+    return len("".join([glyph.text for glyph in glyphs]).replace(" ", ""))
 
 
 def _letters_in(reading: Reading) -> int:

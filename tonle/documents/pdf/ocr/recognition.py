@@ -121,8 +121,12 @@ def _read(view: _View, lines: list[InkLine], languages: list[str]) -> list[list[
         scale = 1 / _enlargement(line)
         start = line.area.left - _MARGIN * scale
         moved = [
-            Word(khmer.mended(text), round(start + left * scale), round(start + right * scale), confidence)
-            for text, left, right, confidence, _ in words
+            word._replace(
+                text=khmer.mended(word.text),
+                left=round(start + word.left * scale),
+                right=round(start + word.right * scale),
+            )
+            for word in words
         ]
         if "eng" in languages:
             moved = _with_pronouns(moved)

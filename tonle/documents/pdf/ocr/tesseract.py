@@ -31,6 +31,7 @@ class Word(NamedTuple):
     right: int
     confidence: float  # from 0 to 1
     colour: tuple[int, int, int] = (0, 0, 0)
+    number_confidence: float = 1.0  # that of the least sure digit or separator, if it has a number
 
 
 class NotInstalled(Exception):
@@ -77,11 +78,23 @@ def read_lines(lines: list[Image.Image], languages: list[str]) -> list[list[Word
 def _word(element: etree._Element) -> Word:
     """A word of the hOCR report. Its own confidence is its worst letter's, which says little of a long Khmer phrase."""
     letters = element.findall(".//*[@class='ocrx_cinfo']")
-    text = "".join((letter.text or "").strip() for letter in letters)
+    signs = [((letter.text or "").strip(), _numbers(letter, "x_conf")[0]) for letter in letters]
+    text = "".join(sign for sign, _ in signs)
     left, _, right, _ = _numbers(element, "bbox")
-    certainty = statistics.fmean([_numbers(letter, "x_conf")[0] for letter in letters] or [0])
-    confidence = (certainty - _GUESSED) / (_CERTAIN - _GUESSED)
-    return Word(text, int(left), int(right), min(max(confidence, 0.0), 1.0))
+    mean = statistics.fmean([certainty for _, certainty in signs] or [0])
+    word = Word(text, int(left), int(right), _confidence(mean))
+    if not _has_digit(text):
+        return word
+    weakest = min(certainty for sign, certainty in signs if sign in (".", ",") or _has_digit(sign))
+    return word._replace(number_confidence=_confidence(weakest))
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
+
+
+def _confidence(certainty: float) -> float:
+    return min(max((certainty - _GUESSED) / (_CERTAIN - _GUESSED), 0.0), 1.0)
 
 
 def _numbers(element: etree._Element, name: str) -> list[float]:

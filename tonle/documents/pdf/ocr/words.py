@@ -48,7 +48,8 @@ def glyphs_of(line: ReadLine, placement: Placement) -> list[tuple[Glyph, Area]]:
         box = placement.upright(line.core._replace(left=word.left, right=word.right))
         colour = tuple(level / 255 for level in word.colour)
         look = Look(size, placement.angle, bold=line.bold, serif=True, colour=colour)
-        glyph = Glyph(word.text, box.left, box.right, box.bottom, look, confidence=word.confidence)
+        confidence = min(word.confidence, word.number_confidence)
+        glyph = Glyph(word.text, box.left, box.right, box.bottom, look, confidence=confidence)
         glyphs.append((glyph, line.area._replace(left=start, right=max(start, end))))
     return glyphs
 

@@ -1,5 +1,6 @@
 """Content streams as they were read, so that what they draw can be found again and taken out."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -13,6 +14,13 @@ def dictionary_at(owner: Any, key: str) -> Any:
     """The dictionary under a key, or an empty one if there is none or something else."""
     value = owner.get(key)
     return value if isinstance(value, pikepdf.Dictionary) else pikepdf.Dictionary()
+
+
+def text_of_string(value: Any) -> str:
+    """What a string says. Anything else, or a damaged one, says nothing."""
+    with suppress(UnicodeError):
+        return str(value).replace("\0", "") if isinstance(value, pikepdf.String) else ""
+    return ""
 
 
 @dataclass(slots=True, eq=False)
