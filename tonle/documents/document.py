@@ -7,6 +7,7 @@ unit passed through `translate`. It is called twice: first to collect the units,
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from tonle.settings import DocumentLimits
 from tonle.warning_list import WarningCode, WarningList
@@ -66,6 +67,7 @@ class Document:
     sampled_values: dict[str, int] = field(default_factory=dict)  # how many, for each of a table's columns
     column_examples: dict[str, list[str]] | None = None  # for a preview: some values of each column, by its name
     confidences: Confidences = field(default_factory=Confidences)
+    carried: list[Any] = field(default_factory=list)  # what a format leaves in the first call, to spare the second
 
     def warn(self, warning: str, code: WarningCode = "part_not_translated") -> None:
         """Tell the user something, such as text that was left. A warning that is repeated is given once."""

@@ -1,4 +1,4 @@
-"""Goes through a file's pages, and gives each with its paragraphs. Only two pages are in memory at a time."""
+"""Goes through a file's pages, and gives each with its paragraphs. It holds only two pages at a time."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -3,19 +3,18 @@
 import gc
 import warnings
 from collections.abc import Iterable
-from contextlib import closing
 from typing import BinaryIO
 
 import pikepdf
 
 from tonle.documents.document import Document
 from tonle.documents.pdf import catalog
-from tonle.documents.pdf.file import damaged, open_pdf
+from tonle.documents.pdf.file import damaged
 from tonle.documents.pdf.left import Left
 from tonle.documents.pdf.model import Page
 from tonle.documents.pdf.ocr.pages import reading_confidence
-from tonle.documents.pdf.pages import Step, steps
-from tonle.documents.pdf.rendering import Renderer
+from tonle.documents.pdf.pages import Step
+from tonle.documents.pdf.passes import open_for_pass
 from tonle.documents.pdf.typesetting.fonts import check_script
 from tonle.documents.pdf.typesetting.typesetter import Typesetter
 from tonle.documents.pdf.units import Paragraph
@@ -31,9 +30,10 @@ _COLLECTION_THRESHOLD = 50_000
 def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     gc.set_threshold(_COLLECTION_THRESHOLD)
     check_script(document)
-    with open_pdf(document) as pdf, closing(Renderer(document)) as renderer:
+    with open_for_pass(document) as opened:
+        pdf = opened.pdf
         output = Output(pdf, Typesetter(pdf, document))
-        _translate_pages(output, steps(pdf, document, renderer), document, translate)
+        _translate_pages(output, opened.steps(), document, translate)
         catalog.translate_title(pdf, translate)
         catalog.translate_bookmarks(pdf, translate)
         catalog.translate_descriptions(pdf, translate)

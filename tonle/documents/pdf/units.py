@@ -89,6 +89,8 @@ class Paragraph:
 
     def take(self, translation: Unit) -> None:
         """Make the spans for a translation."""
+        self.spans = []
+        self.sources = []
         formattings = [self.formatting]
         for part in translation:
             markup = formattings[-1] if isinstance(part, str) else self.markup[part]

@@ -1,12 +1,17 @@
 """What a translated PDF holds, as PDFium and pikepdf read it."""
 
+import io
+import zipfile
+from dataclasses import replace
+
 import pikepdf
 import pytest
 from pikepdf import Dictionary, Name
 
 from tests.tonle.documents.pdf.drawing import box_of, pdf_of, shout, text, translated
 from tonle.documents.document import Document
-from tonle.documents.formats import check
+from tonle.documents.formats import check, rewrite
+from tonle.documents.pdf import passes
 from tonle.documents.pdf.typesetting.lines import SMALLEST_SIZE
 from tonle.errors import TooLarge, Unreadable
 from tonle.settings import DocumentLimits
@@ -221,3 +226,19 @@ def test_the_words_of_fields_stamps_and_attachments_are_named(tmp_path, entries)
     fields, attachments = translated(tmp_path, pdf).warnings
     assert fields.startswith("Page 1: Comments, stamps, and the contents of form fields")
     assert attachments.startswith("Attached files")
+
+
+@pytest.mark.parametrize("output_format", [None, "docx"])
+def test_a_short_file_is_read_once_with_the_result_of_reading_it_twice(tmp_path, monkeypatch, output_format):
+    pdf_of(text(72, 700, "The farmers plant rice."), text(72, 700, "1234", "Old dogs")).save(tmp_path / "a.pdf")
+    results = []
+    for most_kept, is_kept in ((1000, True), (30, False)):
+        monkeypatch.setattr(passes, "_MOST_KEPT", most_kept)
+        document = Document(tmp_path / "a.pdf", "a.pdf", "de", output_format=output_format)
+        rewrite(replace(document, collecting=True), io.BytesIO(), lambda unit, where: unit)
+        assert bool(document.carried) == is_kept
+        out = io.BytesIO()
+        rewrite(document, out, lambda unit, where: shout(unit))
+        assert not document.carried
+        results.append(zipfile.ZipFile(out).read("word/document.xml") if output_format else out.getvalue())
+    assert results[0] == results[1]

@@ -1,7 +1,6 @@
 """A PDF comes back as a Word file. It is read as for a PDF, and its paragraphs then follow one another."""
 
 import zipfile
-from contextlib import closing
 from typing import BinaryIO
 
 from tonle.documents.document import Document
@@ -10,12 +9,11 @@ from tonle.documents.pdf.catalog import warn_of_attachments
 from tonle.documents.pdf.docx.body import Body
 from tonle.documents.pdf.docx.package import Package
 from tonle.documents.pdf.docx.runs import Runs
-from tonle.documents.pdf.file import open_pdf
 from tonle.documents.pdf.left import Left, name_pages
-from tonle.documents.pdf.pages import steps
+from tonle.documents.pdf.passes import open_for_pass
 from tonle.documents.pdf.pdf import translate_paragraph
 from tonle.documents.pdf.reading.pages import annotations_of
-from tonle.documents.pdf.rendering import Renderer, check_pixels
+from tonle.documents.pdf.rendering import check_pixels
 from tonle.text.units.unit import Translate
 
 
@@ -23,10 +21,10 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     language = office_language(document.target)
     left = Left()
     incomplete = []
-    with open_pdf(document) as pdf, closing(Renderer(document)) as renderer, zipfile.ZipFile(out, "w") as archive:
+    with open_for_pass(document) as opened, zipfile.ZipFile(out, "w") as archive:
         package = Package(archive, language)
-        body = Body(Runs(package, language, renderer), language.right_to_left)
-        for (source, page, blocks), _, paragraphs in steps(pdf, document, renderer):
+        body = Body(Runs(package, language, opened.renderer), language.right_to_left)
+        for (source, page, blocks), _, paragraphs in opened.steps():
             check_pixels(source, page.number, document)
             for paragraph in paragraphs:
                 if not translate_paragraph(paragraph, document, translate):
@@ -41,7 +39,7 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
                 incomplete.append(page.number)
         if not document.collecting:
             package.finish(body.xml(), body.size)
-            warn_of_attachments(pdf, document)
+            warn_of_attachments(opened.pdf, document)
     left.warn(document)
     if incomplete:
         missing = "Form fields, comments, signatures and text that could not be read are not in the Word file"

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise, takewhile
+from itertools import groupby, pairwise, takewhile
 
 import regex
 
@@ -218,7 +218,7 @@ def _changes_style(upper: Line, line: Line) -> bool:
     upper_styles, styles = [
         {
             (look.bold, look.italic, look.monospaced, look.colour)
-            for look in {glyph.look for glyph in each.glyphs if glyph.text[:1].isalnum()}
+            for look, _ in groupby([glyph.look for glyph in each.glyphs if glyph.text[:1].isalnum()])
         }
         for each in (upper, line)
     ]

@@ -39,6 +39,11 @@ def _in_drawing_order(glyphs: list[Glyph]) -> list[Run]:
                 run.glyphs.append(glyph)
             continue
         place += 1
+        if run and _is_plainly_next(run, glyph):
+            run.glyphs.append(glyph)
+            run.right = glyph.right
+            run.last = place
+            continue
         if not run or not _goes_on(run, glyph):
             run = Run([glyph], glyph.left, glyph.right, glyph.baseline, glyph.look.size, place, place)
             runs.append(run)
@@ -52,6 +57,13 @@ def _in_drawing_order(glyphs: list[Glyph]) -> list[Run]:
             run.size = glyph.look.size
             run.baseline = glyph.baseline
     return runs
+
+
+def _is_plainly_next(run: Run, glyph: Glyph) -> bool:
+    """A quick test that nearly all glyphs pass: of the run's size, on its baseline, and at most a space after it."""
+    size = run.size
+    is_level = glyph.baseline == run.baseline and glyph.look.size == size
+    return is_level and -_SAME_PLACE * size < glyph.left - run.right < _WIDE_GAP * size and glyph.right > run.right
 
 
 def _goes_on(run: Run, glyph: Glyph) -> bool:

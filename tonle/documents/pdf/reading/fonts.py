@@ -1,5 +1,6 @@
 """A font of the file: how its strings are cut into codes, and each code's text and width."""
 
+import atexit
 import ctypes
 import re
 import statistics
@@ -175,6 +176,7 @@ def _standard_font(name: str) -> tuple[Any, Any]:
     import pypdfium2  # which most files never need
 
     owner = pypdfium2.PdfDocument.new()
+    atexit.register(owner.close)  # before pypdfium2 closes its library, and complains of what is still open
     font = pypdfium2.raw.FPDFText_LoadStandardFont(owner, name.encode("latin-1"))
     return font or pypdfium2.raw.FPDFText_LoadStandardFont(owner, b"Helvetica"), owner
 

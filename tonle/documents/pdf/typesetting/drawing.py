@@ -136,7 +136,7 @@ class FrameDrawing:
             cluster = Cluster(run.face, cluster.text, (), round(cluster.width * size / run.size))
             colour, size, baseline = run.colour, run.size, run.baseline
         font, code = self._fonts.code_of(cluster)
-        if not run or (font, colour, size, baseline) != (run.font, run.colour, run.size, run.baseline):
+        if not run or font != run.font or colour != run.colour or size != run.size or baseline != run.baseline:
             self._end_run()
             run = self._run = _Run(cluster.face, font, colour, size, baseline, start=x, end=x)
         back = round((run.end - x) * EM / size)

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -66,11 +67,15 @@ def find_words(spans: Sequence[Span], language: str, operators_fonts: str) -> li
     text = "".join(texts)
     starts = [_cluster_start(text, start) for start in accumulate(map(len, texts), initial=0)]
 
+    @cache  # half of a paragraph's pieces are spaces, and many words come again
+    def piece(part: str, index: int) -> Piece:
+        return _piece(part, spans[index], language, operators_fonts)
+
     def pieces(start: int, end: int) -> Iterator[Piece]:
         for index in range(bisect_right(starts, start) - 1, bisect_left(starts, end)):
             part = text[max(start, starts[index]) : min(end, starts[index + 1])].replace("\n", "")
             if part:
-                yield _piece(part, spans[index], language, operators_fonts)
+                yield piece(part, index)
 
     words = []
     for start, end in pairwise(sorted({0, len(text), *_breaks(text)})):
