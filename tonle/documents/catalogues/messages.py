@@ -82,6 +82,11 @@ def locale_of(document: Document) -> Locale:
         return Locale("en")
 
 
+def whole_number_forms(document: Document) -> set[str]:
+    """The plural categories that the target has for whole numbers."""
+    return set(map(locale_of(document).plural_form, COUNTS))
+
+
 def warn_of_order(document: Document, where: str) -> None:
     """Warn that a message was left empty because its arguments would have been given the wrong values."""
     document.warn(f"{where} was left empty: its translation reorders unnumbered placeholders. Name or number them.")

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 
+from tonle.documents.catalogues.messages import whole_number_forms
+from tonle.documents.document import Document
 from tonle.text.units.icu import is_icu_message
 
 _COUNT = r"\ ?-?(?:[0-9]{1,20}|Inf|\*)\ ?"
@@ -20,7 +22,7 @@ def shows_plural(text: str) -> bool:
     return "|" in text and _SIGN_OF_PLURAL.search(text) is not None
 
 
-def translate_forms(text: str, translate: Callable[[str], str]) -> str:
+def translate_forms(document: Document, text: str, translate: Callable[[str], str]) -> str:
     """Translate each form by itself, or else the whole text. "Home | Shop" cannot be told from "car | cars"."""
     may_have_forms = "|" in text and (shows_plural(text) or not _SPANS_BARS.search(text))
     if not may_have_forms or is_icu_message(text):
@@ -35,6 +37,9 @@ def translate_forms(text: str, translate: Callable[[str], str]) -> str:
     pieces.append(text[position:])
 
     forms = pieces[::2]
+    is_by_position = shows_plural(text) and len(forms) > 1 and all(not start.strip(" |") for start in pieces[1::2])
+    if is_by_position and len(forms) < len(whole_number_forms(document)):
+        document.warn(f"Plurals between bars have fewer forms than {document.target} needs. Add them.", "check_file")
     translations = [translate(form) for form in forms]
     if translations.count("") > forms.count(""):  # one was left empty, and so is the message
         return ""

@@ -10,7 +10,8 @@ import msgspec
 
 from tonle.documents import formats
 from tonle.documents.catalogues.keyed.catalogue import KeyedCatalogue
-from tonle.documents.catalogues.keyed.changes import Changes, Origins
+from tonle.documents.catalogues.keyed.changes import Changes
+from tonle.documents.catalogues.keyed.origins import Origins
 from tonle.documents.sandbox.capped import Accepted, answer, capped, read_next_request, read_request
 from tonle.documents.sandbox.comparison import Compared, CompareRequest, RecordRequest
 from tonle.errors import Unreadable
@@ -42,7 +43,7 @@ def _compare(request: CompareRequest) -> tuple[KeyedCatalogue, Changes] | None:
     changes = Changes(source, _read_origins(request))
     previous = source.previous()
     outdated = changes.empty_outdated(previous) if previous else 0
-    if previous and changes.has_emptied:
+    if previous and changes.has_changed_previous:
         request.updated.write_bytes(previous.encode())
     answer(Compared(is_messages=True, is_keyed=True, outdated=outdated, warnings=list(source.document.warnings)))
     return source, changes

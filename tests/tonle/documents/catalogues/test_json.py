@@ -100,3 +100,10 @@ def test_markup_that_hides_the_end_of_a_message_is_reported(tmp_path, rest, brok
     warnings = []
     assert run(tmp_path, {"a": f"<b>Open</b> {rest}"}, warnings=warnings) == {"a": f"<b>OPEN</b> {rest}"}
     assert ["key a has a tag" in warning for warning in warnings] == [True] * broken
+
+
+@pytest.mark.parametrize(("target", "lacks_forms"), [("de", False), ("ru", True)])
+def test_too_few_forms_between_bars_are_named(tmp_path, target, lacks_forms):
+    warnings = []
+    translated(tmp_path, "en.json", '{"a": "{n} file | {n} files", "b": "Home | Shop"}', target, warnings=warnings)
+    assert bool(warnings) == lacks_forms

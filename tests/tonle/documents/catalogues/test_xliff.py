@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.tonle.documents.catalogues.rewriting import mark, translated
@@ -93,3 +95,16 @@ def test_the_wrong_previous_file_is_refused(tmp_path, previous, cause):
 def test_entities_are_refused(tmp_path):
     with pytest.raises(Unreadable, match="entities"):
         translated(tmp_path, "a.xlf", '<!DOCTYPE xliff [<!ENTITY a "b">]>' + one("<source>&a;</source>"))
+
+
+@pytest.mark.parametrize("id", ["a|==|plural.{}", "/a:dict/n:dict/{}:dict/:string"])
+@pytest.mark.parametrize(("target", "one", "lacks_forms"), [("de", "One FILE", False), ("ru", "%d FILES", True)])
+def test_xcodes_form_for_one_shows_the_count_where_it_is_also_for_21(tmp_path, id, target, one, lacks_forms):
+    forms = {"one": "One file", "other": "%d files"}
+    body = "".join(f'<trans-unit id="{id.format(key)}"><source>{forms[key]}</source></trans-unit>' for key in forms)
+    header = '<header><tool tool-id="com.apple.dt.xcode"/></header>'
+    file = f'<xliff version="1.2"><file source-language="en">{header}<body>{body}</body></file></xliff>'
+    warnings = []
+    result = translated(tmp_path, "a.xliff", file, target, warnings=warnings)
+    assert re.findall(">([^<]*)</target>", result) == [one, "%d FILES"]
+    assert bool(warnings) == lacks_forms

@@ -33,13 +33,13 @@ class Changes:
         self._recorded = origins
         self._origins = dict(origins)  # those of messages that have left the source stay, as their translations do
         self._kept: dict[Keys, str] = {}  # the digest of each translation that is kept
-        self.has_emptied = False  # or has otherwise changed the previous translation
+        self.has_changed_previous = False
 
     def empty_outdated(self, previous: KeyedCatalogue) -> int:
         """Empty the model's translations whose source has changed, and give their number. A person's get a warning."""
         lists = Lists(self._source.document, previous, self._recorded)
         lists.line_up(self._source.root, self._source.translatable)
-        self.has_emptied = lists.has_changed or bool(lists.with_own_length)
+        self.has_changed_previous = lists.has_changed or bool(lists.with_own_length)
         outdated = 0
         for keys, node in self._translations(previous):
             source = self._sources[keys]
@@ -50,7 +50,7 @@ class Changes:
             was_left = before.by_model == before.source  # untranslated, which must be tried and told again
             if is_by_model and (before.source != source or was_left):
                 previous.empty(node)
-                self.has_emptied = True
+                self.has_changed_previous = True
                 if before.source != source:
                     outdated += 1
                 continue

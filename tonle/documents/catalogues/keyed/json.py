@@ -121,9 +121,9 @@ class Catalogue(MayBeConfiguration):
             return change(text)
         text = with_target_branches(self.document, text)
         if "@" not in text:
-            return translate_forms(text, change)
+            return translate_forms(self.document, text, change)
         # A link's key runs up to a space, so each takes one with it, wherever the translation puts it.
-        translation = translate_forms(_LINK.sub(r"\g<0> ", text), change)
+        translation = translate_forms(self.document, _LINK.sub(r"\g<0> ", text), change)
         return _SPARE_SPACE.sub(r"\1", translation)
 
 

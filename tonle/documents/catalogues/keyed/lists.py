@@ -54,10 +54,9 @@ class Lists:
             moved = self._line_up_list(node, old, keys, recorded_keys) if _has_positions(old) else {}
             old_children = by_unique_key(old.children)
             for key, child in by_unique_key(translatable(node)).items():
+                recorded_key = moved.get(key, key) if isinstance(key, int) else key
+                child_keys = None if recorded_keys is None or recorded_key is None else (*recorded_keys, recorded_key)
                 if key in old_children:
-                    recorded_key = moved.get(key, key) if isinstance(key, int) else key
-                    is_known = recorded_keys is not None and recorded_key is not None
-                    child_keys = (*(recorded_keys or ()), recorded_key) if is_known else None
                     visit(child, old_children[key], (*keys, key), child_keys)
 
         visit(source, self._previous.root, (), ())

@@ -27,6 +27,7 @@ from tonle.documents.catalogues.xliff.segments import (
 )
 from tonle.documents.catalogues.xliff.text_codes import PLURAL_CODES
 from tonle.documents.catalogues.xliff.tools import TRADOS, tool_of
+from tonle.documents.catalogues.xliff.xcode_plurals import plural_wordings
 from tonle.documents.document import Document
 from tonle.documents.io.elements import XML_LANG, Element, child, name_of, qualified
 from tonle.documents.office.fonts import office_language
@@ -64,13 +65,15 @@ def _language_tag(document: Document) -> str:
 
 
 def _fill(document: Document, root: Element, old_root: Element | None, translate: Translate) -> None:
-    syntax = _XCODE_SYNTAX if root.find(_XCODE) is not None else Syntax(PLURAL_CODES)
+    is_xcode = root.find(_XCODE) is not None
+    syntax = _XCODE_SYNTAX if is_xcode else Syntax(PLURAL_CODES)
     units = units_of(root)
     old_units = {}
     if old_root is not None:
         _mark_exported_copies(old_root)
         old_units = units_of(old_root)
-    wordings = _take_wordings(document, root)
+    wordings = plural_wordings(document, units.values()) if is_xcode else {}
+    wordings |= _take_wordings(document, root)
     _mark_exported_copies(root)
     for key, unit in interruptible(units.items()):
         _remove_foreign_targets(document, unit)

@@ -175,7 +175,7 @@ class Catalogue(MayBeConfiguration):
         def change(message: str) -> str:
             return translate_printf(self.document, message, translate, where, self.accelerators)
 
-        translation = translate_forms(with_target_branches(self.document, text), translate_form)
+        translation = translate_forms(self.document, with_target_branches(self.document, text), translate_form)
         if "<" in translation and _HTML_KEY.search(where):  # Rails does not escape these
             tags = set(_TAG_START.findall(text))
             return _TAG_START.sub(lambda tag: tag[0] if tag[0] in tags else "&lt;" + tag[0][1:], translation)
