@@ -10,6 +10,7 @@ import regex
 import yaml
 
 from tonle.documents.io.json_strings import MAX_DEPTH, find_strings, literal
+from tonle.documents.io.listing import listed
 from tonle.documents.io.yaml_scalars import double_quoted, is_block, write_block, write_scalar
 from tonle.errors import Unreadable
 from tonle.tasks import interruptible
@@ -43,6 +44,7 @@ _NOT_PROSE_INSIDE = {"author", "authors", "references", "tags", "categories", "h
 _ADDRESS = regex.compile(
     r"(?:[^\s/]*+/){2}\S*+|[./#]\S*|\S+\.(?:md|html|png|jpe?g|svg)|true|false|null", regex.IGNORECASE
 )
+_SENTENCE = regex.compile(r"\A\W*+\p{Lu}\p{Ll}*+(?:,? \p{L}++){1,6}? \p{Ll}{2}")  # Join us today
 _WRAPPED_LINE_END = regex.compile(r"(?<=\S)\n(?=\p{Ll})")
 _STRETCH = regex.compile(r"(?:(?!:title\b)[^\n])+|:title")  # a line, or its parts around VitePress's placeholder
 
@@ -105,8 +107,11 @@ def rewrite_front_matter(front_matter: str, translate: Translate, warn: Callable
     values = list(interruptible(read(front_matter)))
     paths = {_path(value.keys) for value in values}
     edits = []
+    left = []
     for value in interruptible(values):
         if not _is_prose(value, paths):
+            if _SENTENCE.search(value.text) and _NOT_PROSE_INSIDE.isdisjoint(value.keys):
+                left.append(".".join(value.keys))
             continue
         if value.problem:
             warn(value.problem.format(f"`{'.'.join(value.keys)}`"))
@@ -115,6 +120,8 @@ def rewrite_front_matter(front_matter: str, translate: Translate, warn: Callable
         translation = _STRETCH.sub(lambda stretch: _translate_stretch(stretch[0], translate), text)
         if translation != text:
             edits.append(Edit(value.start, value.end, value.write(translation)))
+    if left:
+        warn(f"These keys of the front matter seem to hold text, and were left: {listed(list(dict.fromkeys(left)))}.")
     return splice(front_matter, edits)
 
 

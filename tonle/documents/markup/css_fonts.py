@@ -12,7 +12,13 @@ _UP_TO_SIZE = re.compile(
     r"""[^"']*(?:[0-9.](?:[a-z]{1,4}|%)|small(?:er)?|medium|larger?)(?:\s*+/\s*+\S++)?\s""", re.IGNORECASE
 )
 _SOURCE = re.compile(r"""(?:url|local)\(["'\s]*+(?:[^()"']*/)?([^()"'./]++)""")  # the name of a font, or of its file
-_CONDITION = re.compile(r"\[[^\[\]]*+\]|::?[\w-]++(?:\([^()]*+\))?|[^\s+~>]*+\s*+[+~]")  # [lang], :hover and h1 +
+_CONDITION = re.compile(
+    r"""\[[^\[\]]*+\]                          # [lang]
+      | ::?[\w-]++ (?:\([^()]*+\))?            # :hover
+      | (?<![^\s+~>]) [^\s+~>]++ \s*+ [+~]     # h1 +
+    """,
+    re.VERBOSE,
+)
 _COMBINATOR = re.compile(r"[\s>]++")
 _MARK = re.compile(r"[.#]?[\w-]++")
 _INHERITED = ("", "inherit", "unset")

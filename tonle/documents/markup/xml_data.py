@@ -5,7 +5,7 @@ The lists of words are judgements.
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tonle.documents.io.literals import SETTING_NAMES, is_literal
@@ -32,7 +32,7 @@ _FLAG_NAME = re.compile(r"(?:is|has|can|use|allow|show|enable)[A-Z_-]")
 _ONE_WORD = re.compile(r"[!-~]++")
 _CONSTANT = re.compile(r"[A-Z][A-Z0-9]++")
 _CODE_NAME = re.compile(
-    r"""\w*?[A-Za-z0-9]_\w++                     # IN_PROGRESS
+    r"""(?=\w*?[A-Za-z0-9]_\w) \w++             # IN_PROGRESS
       | [a-z]{2,}+ (?:[A-Z][a-z0-9]++)++         # camelCase
       | [A-Za-z]\w++ (?:\.[A-Za-z]\w++){2,}+     # com.example.Main
     """,
@@ -57,7 +57,7 @@ class _Open:
     name: str
     attributes: dict[str, str]
     values: list[_Value]  # of its children that hold only text
-    text: str = ""
+    texts: list[str] = field(default_factory=list)
     has_children: bool = False
 
 
@@ -87,17 +87,18 @@ def _values(text: str) -> Iterator[_Value]:
         if token["end"]:
             element = stack.pop()
             attributes = element.attributes
-            if not shows_letters(element.text):
+            content = "".join(element.texts).strip()
+            if not shows_letters(content):
                 yield from element.values
             elif not element.has_children and attributes.keys().isdisjoint(("translate", "its:translate")):
                 name = attributes.get("name") or attributes.get("key") or element.name
-                stack[-1].values.append(_Value(element.start, element.name, name, element.text.strip()))
+                stack[-1].values.append(_Value(element.start, element.name, name, content))
         elif token["name"]:
             stack[-1].has_children = True
             if not token["empty"]:
                 stack.append(_Open(token.start(), token["name"], attributes_of(token), []))
         else:
-            stack[-1].text += token["text"] or token["cdata"] or ""
+            stack[-1].texts.append(token["text"] or token["cdata"] or "")
     yield from stack[0].values
 
 

@@ -160,6 +160,8 @@ def test_a_file_that_is_a_list_is_matched_by_its_ids_or_else_refused(tmp_path):
         tmp_path, "en.json", source, previous='[{"id": "a", "text": "Los"}, {"id": "b", "text": "Weg"}]'
     )
     assert [item["text"] for item in json.loads(result)] == ["OPEN it", "Los", "Weg"]
+    previous = '[{"id": "a", "text": "Los"}, {"id": "b", "text": "Weg"}]'
+    assert json.loads(translated_again(tmp_path, "en.json", "[]", "[]", previous, source)) == json.loads(result)
     with pytest.raises(Unreadable, match='put "" for each new item'):
         translated(tmp_path, "en.json", '["Open it", "Go"]', previous='["Los"]')
 

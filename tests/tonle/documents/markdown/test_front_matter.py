@@ -120,3 +120,9 @@ def test_a_page_of_nothing_but_front_matter_needs_no_end_to_it(tmp_path):
     source = "---\nlayout: home\n\nhero:\n  text: A cat\n"
     assert rewritten(tmp_path, "a.md", source)[0] == source.replace("A cat", "A CAT")
     assert rewritten(tmp_path, "a.md", "---\nnote: a\n\nA cat.\n")[0] == "---\nNOTE: A\n\nA CAT.\n"
+
+
+def test_a_sentence_under_an_unknown_key_is_named(tmp_path):
+    warnings = []
+    rewritten(tmp_path, "a.md", "---\nlayout: home page\ncta: Join us today.\n---\n", warnings=warnings)
+    assert warnings == ["These keys of the front matter seem to hold text, and were left: cta."]

@@ -103,7 +103,7 @@ class Lists:
         record = self._origins.get(id_of(list_keys))
         if position is None or not isinstance(record, ListOrigin):
             return any(texts(item))
-        source_fields = record.sources[position].split()
+        source_fields = set(record.sources[position].split())
         for keys, node in texts(item):
             origin = self._origins.get(id_of((*list_keys, position, *keys)))
             is_by_model = isinstance(origin, Origin) and origin.by_model == digest(node.text)

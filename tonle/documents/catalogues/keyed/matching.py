@@ -23,16 +23,16 @@ def places_by_id(old_items: list[Node], items: list[Node]) -> Places | None:
     for key in _ID_KEYS:
         ids = _ids(items, key)
         old_ids = _ids(old_items, key)
-        if not set(ids).isdisjoint(old_ids) and not _count_up(ids):
+        if any(set(ids) & set(old_ids)) and not _count_up(ids):
             return places_of(old_ids, ids)
     return None
 
 
 def _ids(items: list[Node], key: str) -> list[str]:
-    """Each item's value for a key, or nothing unless each has its own."""
-    values = (item.by_key().get(key) for item in items)
-    ids = [value.text or value.written for value in values if value and not value.is_container]
-    return ids if len(set(ids)) == len(items) else []
+    """Each item's value for a key, or nothing unless each has its own. An empty item needs none."""
+    values = [item.by_key().get(key) for item in items]
+    ids = [value.text or value.written if value and not value.is_container else "" for value in values]
+    return ids if len(set(ids) - {""}) == sum(not item.is_empty for item in items) else []
 
 
 def _count_up(ids: list[str]) -> bool:
@@ -70,10 +70,12 @@ def _follow_edits(moves: Places, old_sources: list[str], sources: list[str]) -> 
             holders[field].append(position)
     taken = set(moves)
     for old_position, old_source in enumerate(old_sources):
+        if moves[old_position] is not None:
+            continue
         fields = old_source.split()
-        candidates = [holders[field][0] for field in fields if len(holders[field]) == 1]
-        for position in candidates:
+        for position in dict.fromkeys(holders[field][0] for field in fields if len(holders[field]) == 1):
             unchanged = set(fields).intersection(sources[position].split())
-            if moves[old_position] is None and position not in taken and 2 * len(unchanged) >= len(fields):
+            if position not in taken and 2 * len(unchanged) >= len(fields):
                 moves[old_position] = position
                 taken.add(position)
+                break

@@ -107,6 +107,8 @@ class _WordPart:
         self._translate_labels(labelled)
         if translate_chart_labels(root, self._translate, self._name):
             self._document.warn(CHART_DATA_WARNING, "check_file")
+        if next(root.iter("{*}listItem", "{*}listEntry"), None) is not None:
+            self._document.warn("The choices of drop-down lists were not translated.")
 
     def _translate_paragraphs(self, root: Element) -> None:
         language = office_language(self._document.target)

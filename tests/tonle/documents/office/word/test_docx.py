@@ -224,3 +224,9 @@ def test_the_words_of_a_lists_labels_are_translated_around_their_numbers(word):
     levels = "".join(f'<w:lvl><w:lvlText w:val="{label}"/></w:lvl>' for label in labels)
     result = word(p(), lambda unit: ["%3 ", *upper(unit)], numbering=f"<w:abstractNum>{levels}</w:abstractNum>")
     assert re.findall('lvlText w:val="(.*?)"', result.after[1]) == ["% 3 ARTICLE %1.%2", *labels[1:]]
+
+
+def test_the_choices_of_a_drop_down_list_are_named(tmp_path):
+    choices = '<w:sdtPr><w:dropDownList><w:listItem w:displayText="Married"/></w:dropDownList></w:sdtPr>'
+    result = Result(tmp_path / "a.docx", p(f"<w:sdt>{choices}<w:sdtContent>{run('Married')}</w:sdtContent></w:sdt>"))
+    assert "The choices of drop-down lists were not translated." in result.warnings
