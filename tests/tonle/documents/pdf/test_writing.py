@@ -1,12 +1,17 @@
 """What a translated PDF holds, as PDFium and pikepdf read it."""
 
+import io
+import zipfile
+from dataclasses import replace
+
 import pikepdf
 import pytest
 from pikepdf import Dictionary, Name
 
 from tests.tonle.documents.pdf.drawing import box_of, pdf_of, shout, text, translated
 from tonle.documents.document import Document
-from tonle.documents.formats import check
+from tonle.documents.formats import check, rewrite
+from tonle.documents.pdf import passes
 from tonle.documents.pdf.typesetting.lines import SMALLEST_SIZE
 from tonle.errors import TooLarge, Unreadable
 from tonle.settings import DocumentLimits
@@ -173,7 +178,7 @@ def test_bookmarks_are_translated_fields_and_attachments_stay_and_a_signature_is
     signature = Dictionary(FT=Name.Sig, T="s", V=Dictionary(ByteRange=[0, 1, 2, 3], Name="Dara"))
     pdf.Root.AcroForm = Dictionary(Fields=[Dictionary(FT=Name.Tx, T="name", V="Old owner"), signature])
     result = translated(tmp_path, pdf)
-    assert ['"Dara"' in warning for warning in result.warnings] == [True]
+    assert ['"Dara"' in warning for warning in result.warnings] == [False, True]
     with pikepdf.open(result.path) as saved:
         assert saved.Root.Outlines.First.Title == "RIVERS"
         assert saved.Root.AcroForm.Fields[0].V == "Old owner"
@@ -201,3 +206,39 @@ def test_a_password_damage_and_too_many_pages_are_refused(tmp_path):
         path.write_bytes(content)
         with pytest.raises(Unreadable, match="damaged"):
             check(document)
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [
+        {"/Parent": {"/V": "Rice farmer"}},
+        {"/V": "កសិករ"},
+        {"/MK": {"/CA": "Send"}},
+        {"/Opt": [["1", "Married"]]},
+        {"/Subtype": Name.Stamp},
+    ],
+)
+def test_the_words_of_fields_stamps_and_attachments_are_named(tmp_path, entries):
+    pdf = pdf_of(text(72, 700, "The farmers plant rice."))
+    pdf.pages[0].Annots = [pdf.make_indirect(Dictionary({"/Subtype": Name.Widget, "/Rect": [9, 9, 50, 20]} | entries))]
+    pdf.Root.AcroForm = Dictionary(Fields=pdf.pages[0].Annots)
+    pdf.attachments["a.txt"] = b"The annex"
+    fields, attachments = translated(tmp_path, pdf).warnings
+    assert fields.startswith("Page 1: Comments, stamps, and the contents of form fields")
+    assert attachments.startswith("Attached files")
+
+
+@pytest.mark.parametrize("output_format", [None, "docx"])
+def test_a_short_file_is_read_once_with_the_result_of_reading_it_twice(tmp_path, monkeypatch, output_format):
+    pdf_of(text(72, 700, "The farmers plant rice."), text(72, 700, "1234", "Old dogs")).save(tmp_path / "a.pdf")
+    results = []
+    for most_kept, is_kept in ((1000, True), (30, False)):
+        monkeypatch.setattr(passes, "_MOST_KEPT", most_kept)
+        document = Document(tmp_path / "a.pdf", "a.pdf", "de", output_format=output_format)
+        rewrite(replace(document, collecting=True), io.BytesIO(), lambda unit, where: unit)
+        assert bool(document.carried) == is_kept
+        out = io.BytesIO()
+        rewrite(document, out, lambda unit, where: shout(unit))
+        assert not document.carried
+        results.append(zipfile.ZipFile(out).read("word/document.xml") if output_format else out.getvalue())
+    assert results[0] == results[1]

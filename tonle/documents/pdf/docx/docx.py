@@ -5,15 +5,15 @@ from typing import BinaryIO
 
 from tonle.documents.document import Document
 from tonle.documents.office.fonts import office_language
+from tonle.documents.pdf.catalog import warn_of_attachments
 from tonle.documents.pdf.docx.body import Body
 from tonle.documents.pdf.docx.package import Package
 from tonle.documents.pdf.docx.runs import Runs
-from tonle.documents.pdf.file import open_pdf
 from tonle.documents.pdf.left import Left, name_pages
-from tonle.documents.pdf.pages import steps
+from tonle.documents.pdf.passes import open_for_pass
 from tonle.documents.pdf.pdf import translate_paragraph
 from tonle.documents.pdf.reading.pages import annotations_of
-from tonle.documents.pdf.rendering import Renderer, check_pixels
+from tonle.documents.pdf.rendering import check_pixels
 from tonle.text.units.unit import Translate
 
 
@@ -21,10 +21,10 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     language = office_language(document.target)
     left = Left()
     incomplete = []
-    with open_pdf(document) as pdf, zipfile.ZipFile(out, "w") as archive:
+    with open_for_pass(document) as opened, zipfile.ZipFile(out, "w") as archive:
         package = Package(archive, language)
-        body = Body(Runs(package, language, Renderer(document)), language.right_to_left)
-        for (source, page, blocks), _, paragraphs in steps(pdf, document):
+        body = Body(Runs(package, language, opened.renderer), language.right_to_left)
+        for (source, page, blocks), _, paragraphs in opened.steps():
             check_pixels(source, page.number, document)
             for paragraph in paragraphs:
                 if not translate_paragraph(paragraph, document, translate):
@@ -39,6 +39,7 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
                 incomplete.append(page.number)
         if not document.collecting:
             package.finish(body.xml(), body.size)
+            warn_of_attachments(opened.pdf, document)
     left.warn(document)
     if incomplete:
         missing = "Form fields, comments, signatures and text that could not be read are not in the Word file"
