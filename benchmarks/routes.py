@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from benchmarks import samples
 from benchmarks.report import machine, publish, table
 from tests.harness.processes import Server, tonle
 from tests.standin import RELEASE
@@ -17,6 +18,10 @@ from tests.standin.pairs import pairs
 from tests.standin.widen import widen
 
 TEXTS = [english for english, _ in pairs() if "X1" not in english]
+_LISTINGS = (
+    *("/v1/jobs", "/v1/glossaries", "/v3/glossaries", "/v1/memories", "/v1/models", "/v1/languages"),
+    *("/health/ready", "/metrics", "/"),
+)
 
 
 def medians(calls: dict[str, Callable[[int], object]], rounds: int) -> dict[str, float]:
@@ -29,7 +34,7 @@ def medians(calls: dict[str, Callable[[int], object]], rounds: int) -> dict[str,
     return {name: statistics.median(times) * 1000 for name, times in seconds.items()}
 
 
-def routes(server: Server, threaded: Server) -> list[tuple[str, str, str]]:
+def routes(server: Server, threaded: Server, pdf: bytes) -> list[tuple[str, str, str]]:
     def post(path: str, **request: object) -> dict:
         return server.http.post(path, **request).raise_for_status().json()
 
@@ -38,6 +43,7 @@ def routes(server: Server, threaded: Server) -> list[tuple[str, str, str]]:
     # Each begins with a word of the sentences, so the search has work to do, but none changes a translation.
     terms = {f"{chance.choice(words)} term{number}": "ពាក្យ" for number in range(10_000)}
     stored, inline = post("/v1/glossaries", json={"entries": terms})["id"], json.dumps(terms)
+    memory = post("/v1/memories", json={"entries": terms, "source": "en", "target": "km"})["id"]
     own = {"target": "km", "cache": False}
 
     def translating(texts: Callable[[int], list[str]]) -> dict[str, Callable[[int], object]]:
@@ -57,6 +63,11 @@ def routes(server: Server, threaded: Server) -> list[tuple[str, str, str]]:
                 "/v1/translate", json=own | {"text": texts(n), "glossary": stored}
             ),
             "with those terms inline": with_inline,
+            "with a memory of 10,000 entries": lambda n: post(
+                "/v1/translate", json=own | {"text": texts(n), "memory": memory}
+            ),
+            "with `segments`": lambda n: post("/v1/translate", json=own | {"text": texts(n), "segments": True}),
+            "as Markdown": lambda n: post("/v1/translate", json=own | {"text": texts(n), "format": "markdown"}),
             "as HTML, with a tag in each sentence": lambda n: post(
                 "/v1/translate", json=own | {"text": tagged(n), "format": "html"}
             ),
@@ -76,16 +87,17 @@ def routes(server: Server, threaded: Server) -> list[tuple[str, str, str]]:
         "A job of one sentence, from upload to result": lambda n: server.result(
             server.upload("a.txt", TEXTS[n].encode(), "km").json()["id"]
         ),
+        "The same as a PDF": lambda _: server.result(server.upload("a.pdf", pdf, "km").json()["id"]),
+        "A preview of a table of 10,000 rows": lambda n: post(
+            "/v1/previews", files={"file": ("a.csv", f"{table_of_terms}a{n},b")}, data={"target": "km"}
+        ),
         "Storing a glossary of 10,000 terms from CSV": lambda n: post(
             "/v1/glossaries",
             files={"file": ("a.csv", f"{table_of_terms}a{n},b")},
             data={"source": "en", "target": "km"},
         ),
     }
-    others |= {
-        f"GET {path}": lambda _, path=path: server.http.get(path).raise_for_status()
-        for path in ("/v1/jobs", "/v1/glossaries", "/v1/models", "/v1/languages", "/health/ready", "/metrics", "/")
-    }
+    others |= {f"GET {path}": lambda _, path=path: server.http.get(path).raise_for_status() for path in _LISTINGS}
     rows = [(name, f"{ms:.1f}", f"{many[name]:.0f}" if name in many else "") for name, ms in one.items()]
     return rows + [(name, f"{ms:.1f}", "") for name, ms in medians(others, 9).items()]
 
@@ -103,7 +115,7 @@ def main() -> None:
             Server("--model", model, "--cache-bytes", 0) as server,
             Server("--model", model, "--threads", 2) as threaded,
         ):
-            rows = routes(server, threaded)
+            rows = routes(server, threaded, samples.write("pdf", Path(folder), TEXTS[:1]).read_bytes())
             calls = {
                 "`tonle --help`": ["--help"],
                 "`tonle keys list`": ["keys", "list", "--data", folder],

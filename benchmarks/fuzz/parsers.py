@@ -18,7 +18,7 @@ from tonle.documents.markup.html import rewrite_html
 from tonle.documents.markup.xml import rewrite_xml
 from tonle.encoding import decode
 from tonle.errors import TonleError
-from tonle.glossary.importing import read_terms
+from tonle.glossary.importing import read_text
 from tonle.glossary.matching import Glossary
 from tonle.pipeline.rewriting import rewrite_plain, rewritten, units_of
 from tonle.text.units.passes import recording, replaying
@@ -87,7 +87,7 @@ def _request(case: Case, chance: random.Random) -> None:
 def _glossary(case: Case, chance: random.Random) -> None:
     source, target = chance.choice([("en", "km"), ("en", "de"), (None, None), (None, None)])
     columns = chance.choice([None, None, None, ("en", "km")])
-    terms = read_terms(decode(case.content, case.name), source, target, columns)
+    terms = read_text(decode(case.content, case.name), source, target, columns)
     _send(terms)
     Glossary(terms.entries)
 

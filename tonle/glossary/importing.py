@@ -37,13 +37,7 @@ class TermTable(NamedTuple):
     names_target: bool  # whether the table does
 
 
-def read_terms(text: str, source: str | None, target: str | None, columns: tuple[str, str] | None = None) -> Terms:
-    """The terms of a text file, without its languages."""
-    table = read_text(text, source, target, columns)
-    return Terms(table.entries, table.warnings)
-
-
-def read_text(text: str, source: str | None, target: str | None, columns: tuple[str, str] | None) -> TermTable:
+def read_text(text: str, source: str | None, target: str | None, columns: tuple[str, str] | None = None) -> TermTable:
     text = text.removeprefix("\ufeff")
     layout = sniff(text)
     rows = _read_rows(text, layout.delimiter)

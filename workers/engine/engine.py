@@ -175,9 +175,11 @@ class Engine:
     def _first_attention_rows(self, batch: list[list[str]], frame: Frame, decoding: DecodingOptions) -> list[Any]:
         """Each sentence's attention at its first step, or None where the search's own is right or not needed.
 
-        Batched beam search gives each sentence another one's first row, so that step is run again.
+        On a CPU, batched beam search takes its first step with one beam, and then gives each sentence another one's row
+        (CTranslate2's decoding.cc). So that step is run again.
         """
-        if not decoding.align or decoding.width == 1 or len(batch) == 1 or frame.forced:
+        is_mixed_up = self.placement.device == "cpu" and decoding.width > 1 and len(batch) > 1
+        if not decoding.align or not is_mixed_up or frame.forced:
             return [None] * len(batch)
         results = self._translator.translate_batch(batch, beam_size=1, max_decoding_length=1, return_attention=True)
         return [result.attention[0][0] for result in results]

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tonle.errors import BadRequest
-from tonle.glossary.importing import read_terms
+from tonle.glossary.importing import read_text
 from tonle.glossary.matching import Glossary
 from tonle.warning_list import MOST_WARNINGS
 
@@ -40,31 +40,31 @@ from tonle.warning_list import MOST_WARNINGS
     ],
 )
 def test_columns_are_chosen_by_header(text):
-    assert read_terms(text, "en", "fr") == ({"cat": "chat"}, [])
+    assert read_text(text, "en", "fr")[:2] == ({"cat": "chat"}, [])
 
 
 def test_columns_can_be_named_outright():
-    assert read_terms("A,B,C\n1,chat,cat\n", None, None, ("c", "b")).entries == {"cat": "chat"}
+    assert read_text("A,B,C\n1,chat,cat\n", None, None, ("c", "b")).entries == {"cat": "chat"}
 
 
 def test_a_region_chooses_between_columns():
-    assert read_terms("en-US,en_GB,fr\ncolor,colour,couleur\n", "en-GB", "fr").entries == {"colour": "couleur"}
+    assert read_text("en-US,en_GB,fr\ncolor,colour,couleur\n", "en-GB", "fr").entries == {"colour": "couleur"}
 
 
 def test_one_language_is_enough_when_one_other_is_left():
-    assert read_terms("No,km,en\n1,ឆ្មា,cat\n", None, "km").entries == {"cat": "ឆ្មា"}
+    assert read_text("No,km,en\n1,ឆ្មា,cat\n", None, "km").entries == {"cat": "ឆ្មា"}
 
 
 @pytest.mark.parametrize("header", ["a,b,c", "en-US,en-GB,fr", "en,de", "French,Meaning", "Source (de),Target (fr)"])
 def test_unclear_columns_are_refused_with_the_headers_and_the_remedy(header):
     with pytest.raises(BadRequest, match=r"`source(_column)?`") as refusal:
-        read_terms(f"{header}\n{','.join('x' * len(header.split(',')))}\n", "en", "fr")
+        read_text(f"{header}\n{','.join('x' * len(header.split(',')))}\n", "en", "fr")
     assert all(name in str(refusal.value) for name in header.split(","))
 
 
 def test_the_advice_for_another_language_is_not_to_rename_its_column():
     with pytest.raises(BadRequest, match="It has English, German, and no Khmer"):
-        read_terms("English,German\nbank,Ufer\n", "en", "km")
+        read_text("English,German\nbank,Ufer\n", "en", "km")
 
 
 @pytest.mark.parametrize(
@@ -79,23 +79,24 @@ def test_the_advice_for_another_language_is_not_to_rename_its_column():
 )
 def test_a_list_of_contacts_or_definitions_is_refused(text):
     with pytest.raises(BadRequest, match="looks like a list of"):
-        read_terms(text, "en", "km")
+        read_text(text, "en", "km")
 
 
 @pytest.mark.parametrize(
     "text", ["Name,Name\nCity,Stadt", "phone,Telefon\nten,10\ncat,Katze", "a@b.org,a@b.org", "117,១១៧"]
 )
 def test_terms_that_resemble_contacts_are_accepted(text):
-    assert len(read_terms(text, "en", "de").entries) == len(text.splitlines())
+    assert len(read_text(text, "en", "de").entries) == len(text.splitlines())
 
 
-def test_rows_in_other_languages_are_refused():
+@pytest.mark.parametrize("languages", ["sourceLang,targetLang", "src_lng,tgt_lng"])
+def test_rows_in_other_languages_are_refused(languages):
     with pytest.raises(BadRequest, match="from en to de, fr"):
-        read_terms("sourceLang,targetLang,source,target\nen,fr,cat,chat\nen,de,dog,Hund\n", "en", "fr")
+        read_text(f"{languages},source,target\nen,fr,cat,chat\nen,de,dog,Hund\n", "en", "fr")
 
 
 def test_conflicts_and_broken_rows_are_reported():
-    entries, warnings = read_terms("en,fr\nit's,a\n\nit’s,b\ndog,\nred, ripe,mûr\nWHO,OMS\nwho,qui\n", "en", "fr")
+    entries, warnings, *_ = read_text("en,fr\nit's,a\n\nit’s,b\ndog,\nred, ripe,mûr\nWHO,OMS\nwho,qui\n", "en", "fr")
     assert entries == {"it's": "a", "WHO": "OMS", "who": "qui"}
     assert warnings[:2] == [
         "Row 4 translates 'it’s' as 'b', but row 2 has 'a'. Row 2 was kept.",
@@ -105,7 +106,7 @@ def test_conflicts_and_broken_rows_are_reported():
 
 
 def test_warnings_are_bounded():
-    warnings = read_terms("a,b\n" + "a,c\n" * (MOST_WARNINGS + 7), None, None).warnings
+    warnings = read_text("a,b\n" + "a,c\n" * (MOST_WARNINGS + 7), None, None).warnings
     assert warnings[MOST_WARNINGS:] == ["7 more rows were skipped."]
 
 
@@ -113,5 +114,5 @@ def test_warnings_are_bounded():
 def test_any_text_gives_a_usable_glossary_or_a_refusal(header, text):
     entries = {}
     with suppress(BadRequest):
-        entries = read_terms(header + text, "en", "fr").entries
+        entries = read_text(header + text, "en", "fr").entries
     Glossary(entries)

@@ -9,7 +9,7 @@ import pytest
 from tonle.errors import BadRequest, NotFound, TooLarge, Unreadable
 from tonle.glossary.cache import GlossaryCache
 from tonle.glossary.entries import MAX_TRANSLATION_LENGTH
-from tonle.glossary.importing import read_terms
+from tonle.glossary.importing import read_text
 from tonle.glossary.matching import Glossary, load_glossary
 from tonle.glossary.search import GlossarySearch
 from tonle.storage import glossaries
@@ -36,7 +36,7 @@ def test_a_translation_that_is_too_long_is_not_taken(store):
         add(store, {"dog": TOO_LONG})
     with pytest.raises(BadRequest, match="longer than 10,000"):
         load_glossary(b"a request", lambda: {"dog": TOO_LONG})
-    terms = read_terms(f"en,de\ndog,{TOO_LONG}\ncat,Katze\n", "en", "de")
+    terms = read_text(f"en,de\ndog,{TOO_LONG}\ncat,Katze\n", "en", "de")
     assert terms.entries == {"cat": "Katze"}
     assert "longer than 10,000" in terms.warnings[0]
 

@@ -69,8 +69,18 @@ def test_a_marker_in_the_text_is_not_a_marker(engine):
 
 
 def test_alignment_points_at_copied_names_in_a_beam_batch(t5_engine):
+    check_alignment_of_names(t5_engine)
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not ctranslate2.get_cuda_device_count(), reason="needs CUDA")
+def test_a_gpu_aligns_the_first_word_with_no_second_pass(t5):
+    check_alignment_of_names(Engine(t5, place(Hardware("cuda"))))
+
+
+def check_alignment_of_names(engine):
     texts = ["Yesterday the old teacher met Marta.", "Boris  sells fish.", "Kenya is a large country."]
-    hypotheses = t5_engine.translate(texts, DecodingOptions("en", "de", 4, align=True))
+    hypotheses = engine.translate(texts, DecodingOptions("en", "de", 4, align=True))
     for text, name, hypothesis in zip(texts, ["Marta", "Boris", "Ken"], hypotheses, strict=True):
         weights = np.frombuffer(hypothesis.alignment.weights, np.uint8).reshape(len(hypothesis.alignment.target), -1)
         row = next(i for i, (_, end) in enumerate(hypothesis.alignment.target) if end > hypothesis.text.index(name))

@@ -40,6 +40,7 @@ _IMPLIED_ENDS = {
     for start in starts.split()
 }
 _PARAGRAPH_SCOPE = names("button object table template svg")
+_ARIA_TEXTS = ("aria-label", "aria-description", "aria-placeholder", "aria-roledescription", "aria-valuetext")
 _PROSE_METADATA = names("description og:title og:description twitter:title twitter:description")
 
 
@@ -136,7 +137,7 @@ def _kind_of_empty(element: OpenElement) -> FragmentKind:
 
 
 def _translate_attributes(tag: StartTag, translate: Translate, line: int) -> None:
-    prose_attributes = ["alt", "title", "placeholder", "aria-label"]
+    prose_attributes = ["alt", "title", "placeholder", *_ARIA_TEXTS]
     if tag.name == "input" and tag.keyword("type") in ("button", "submit", "reset"):
         prose_attributes.append("value")
     if tag.name in ("option", "optgroup", "track"):

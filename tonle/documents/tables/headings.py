@@ -14,8 +14,8 @@ _LONGEST_HEADING = 80  # characters. A judgement: more than any language's name
 _NOUN = "(term|string|text|word|phrase)?s?"
 SOURCE_ROLE = re.compile(f"(source|src|original)?{_NOUN}")  # "Source", "Terms", "src_text"
 TRANSLATION_ROLE = re.compile(f"(target|tgt|trg|translated|translation){_NOUN}")  # "Target term", "Translation"
-SOURCE_LANGUAGE_ROLE = re.compile("(source|src)lang(uage)?")  # "sourceLang"
-TARGET_LANGUAGE_ROLE = re.compile("(target|tgt|trg)lang(uage)?")  # "Target language"
+SOURCE_LANGUAGE_ROLE = re.compile("(source|src)(lang|language|lng)")  # "sourceLang"
+TARGET_LANGUAGE_ROLE = re.compile("(target|tgt|trg)(lang|language|lng)")  # "Target language"
 
 _LANGUAGE_CODE = re.compile(
     r"""

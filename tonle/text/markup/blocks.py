@@ -42,7 +42,9 @@ def find_blocks(text: str) -> list[Span]:
     first_free = 0  # the line after the last block
     while index < len(lines):
         checkpoint()
-        if stop := _end_of_fence(lines, index):
+        if kinds[index] == "prose" and index not in ends_of_settings and not _opens_something(lines[index].text):
+            stop = None
+        elif stop := _end_of_fence(lines, index):
             blocks.append(_between_fences(text, lines[index], lines[stop - 1]))
         elif stop := _end_of_display(text, lines, index) or _end_of_patch(lines, index) or ends_of_settings.get(index):
             blocks.append((lines[index].start, lines[stop - 1].end))
@@ -76,6 +78,11 @@ def _kinds_of(text: str, lines: list[_Line]) -> list[LineKind]:
             if is_formula(formula[0]):
                 kinds[first:stop] = ["prose"] * (stop - first)
     return kinds
+
+
+def _opens_something(text: str) -> bool:
+    """A quick test that prose fails: whether a line may start fenced code, a displayed formula or a patch."""
+    return "```" in text or text.startswith(("~~~", "@@ ", "--- ", "diff ", *_STARTS_DISPLAY))
 
 
 def _opening_fence(line: _Line) -> re.Match[str] | None:
@@ -133,7 +140,6 @@ def _find_settings(lines: list[_Line]) -> dict[int, int]:
     found = {}
     first = 0
     while first < len(lines):
-        checkpoint()
         stop = first + 1
         if ENTRY.match(lines[first].text) and not _LIST_ITEM.match(lines[first].text):
             stop = _end_of_entries(lines, first)
