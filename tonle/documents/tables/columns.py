@@ -20,6 +20,7 @@ _EXAMPLES = 3
 _EXAMPLE_LENGTH = 120
 
 ColumnId = TypeVar("ColumnId")  # an index in CSV and in a sheet, and a path of keys in nested tables
+Path = tuple[str | int, ...]  # of a value in a nested row: keys, and positions in lists
 Row = list[tuple[ColumnId, str]]  # each value after its column. In a nested table, a column may have several
 
 

@@ -12,7 +12,7 @@ from typing import BinaryIO
 from tonle.documents.document import Document
 from tonle.documents.io.delimited import SAMPLE_LENGTH, quotes_are_text, sniff, split, unquote
 from tonle.documents.io.text_files import open_text, write_text
-from tonle.documents.tables import columns, row_confidence
+from tonle.documents.tables import answer_spans, columns, row_confidence
 from tonle.documents.tables.cells import is_formula
 from tonle.documents.tables.csv_header import TOP_ROWS, TableRow, find_header
 from tonle.documents.tables.selection import RowTranslator, Selection, select, warn_of_no_blanks
@@ -47,6 +47,7 @@ class Table:
         self.width = max(layout.columns, len(self.header))
         self.first_data_row = self._first_data_row(top)
         self.names: dict[int, str] = {}  # of the columns, once they are chosen
+        self.keys = {name.strip().lower(): index for index, name in enumerate(self.header)}
 
     def _has_quoting(self, width: int) -> bool:
         if self.separator not in ("\t", _NO_SEPARATOR):
@@ -76,6 +77,9 @@ class Table:
 
     def value(self, cell: str) -> str:
         return unquote(cell) if self.quoting else cell.strip(" ")
+
+    def place(self, number: int, index: int) -> str:
+        return columns.place(number, f"column {self.names[index]}")
 
     def choose_columns(self) -> Selection[int]:
         """Select the columns that the user asks for, or else those of prose, and note which in the document."""
@@ -177,6 +181,9 @@ def _translate_row(
     beside = table.document.beside
     row = RowTranslator(table.document, selection, confidence.translate)
     added = dict.fromkeys(selection.unpartnered, "") if beside else {}
+    settled = _translate_passage(table, number, cells, selection, confidence.translate)
+    for offset in settled.keys() - selection.columns:
+        cells[offset] = table.cell(settled[offset], like=cells[offset])
     for index in selection.columns:
         if index >= len(cells):
             break
@@ -184,7 +191,7 @@ def _translate_row(
         partner = selection.partners.get(index)
         if is_formula(source) or (partner is not None and not _has_blank(table, cells, index, partner)):
             continue
-        text = row.translate(index, source, columns.place(number, f"column {table.names[index]}"))
+        text = settled[index] if index in settled else row.translate(index, source, table.place(number, index))
         if partner is not None:
             cells += [""] * (partner + 1 - len(cells))
             cells[partner] = _new_cell(table, text, like=cells[index])
@@ -194,6 +201,23 @@ def _translate_row(
             cells[index] = table.cell(table.defuse(text), like=cells[index])
     weakest = confidence.take()
     return _widen(table, cells, added, confidence="" if weakest is None else str(weakest))
+
+
+def _translate_passage(
+    table: Table, number: int, cells: list[str], selection: Selection[int], translate: Translate
+) -> dict[int, str]:
+    """The new values of a passage, its answer and that one's offset, if the table has those."""
+    if answer_spans.OFFSET_KEY not in table.keys or not selection.columns:
+        return {}
+    indexes: dict[columns.Path, int] = {(key,): index for key, index in table.keys.items()}
+    texts = answer_spans.translate_passages(
+        table.document,
+        {path: table.value(_cell_at(cells, index)) for path, index in indexes.items()},
+        is_chosen=lambda path: indexes[path] in selection.unpartnered,
+        translate=translate,
+        place_of=lambda path: table.place(number, indexes[path]),
+    )
+    return {indexes[path]: text for path, text in texts.items()}
 
 
 def _has_blank(table: Table, cells: list[str], source: int, partner: int) -> bool:

@@ -73,7 +73,7 @@ class Dataset(Generic[ColumnId]):
         self.texts |= self._instructions()
         self._find_choices(has_questions)
         if has_questions and not self.choices:
-            self.free_answers = {column for column, path in self._paths.items() if _is_answer(path)}
+            self.free_answers = {column for column, path in self._paths.items() if _is_free_answer(path)}
             self.labels -= self.free_answers
 
     def _named(self, names: Container[str]) -> list[ColumnId]:
@@ -167,6 +167,11 @@ def _are_classes(values: list[str]) -> bool:
 
 def _is_answer(path: list[str]) -> bool:
     return bool(_ANSWER_NAME.fullmatch(fold(path[-1])))
+
+
+def _is_free_answer(path: list[str]) -> bool:
+    """Whether a column is such as answer, or SQuAD's answers.text."""
+    return _is_answer(path) or (path[-1] == "text" and len(path) > 1 and _is_answer(path[:-1]))
 
 
 def _separator(cells: list[str]) -> str:

@@ -87,8 +87,3 @@ def test_choices_in_a_structure_stay_whole(tmp_path):
     result, document = translated(tmp_path / "a.csv", f"question,choices,answerKey\nWho flies?,{cell},A\n")
     assert result.decode().endswith(f"WHO FLIES?,{cell},A\n")
     assert document.warnings.codes == ["part_not_translated"]
-
-
-def test_the_offsets_of_answers_are_reported(tmp_path):
-    row = {"context": "A bird can fly.", "question": "Who flies?", "answers": {"answer_start": [2]}}
-    assert translated(tmp_path / "a.jsonl", lines(row))[1].warnings.codes == ["check_file"]

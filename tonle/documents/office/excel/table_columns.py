@@ -45,7 +45,10 @@ class TableColumns:
         blocks_by_sheet = [find_blocks(document, sheet) for sheet in self._sheets]
         if document.columns:
             self._choose_asked([block for blocks in blocks_by_sheet for block in blocks])
-            return
+            if self._tables:
+                return
+            # It has none of the optional columns, so it is a report among tables, and is translated as by default.
+            self.exclusive = document.beside = False
         for sheet, blocks in zip(self._sheets, blocks_by_sheet, strict=True):
             self._choose_in_sheet(sheet, blocks)
         chosen = [self._name(block, column) for block, selection in self._tables for column in selection.columns]
@@ -79,8 +82,8 @@ class TableColumns:
                     names[key] = block.header[column]
                     names_in_sheet[key] = f"{block.sheet.name}!{names[key]}"
         asked = columns.resolve(self._document, names, letters, numbers, letters_in_sheet, names_in_sheet)
-        if not asked:  # they are optional
-            columns.warn_if_empty(self._document, asked, columns.Sample(self._document, []))
+        if not asked:
+            return
         for index, block in interruptible(enumerate(blocks)):
             if own := [column for column in block.columns if (index, column) in asked]:
                 self._tables.append(_Table(block, self._select(block, self._sample(block), own)))

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tonle.documents.tables.nested.chats import Path
+from tonle.documents.tables.columns import Path
 from tonle.documents.tables.nested.rows import column_of
 
 Address = tuple[int, ...]  # of a field: its index in the schema, and then in each struct
@@ -198,12 +198,16 @@ def _decoded(array: pa.Array) -> pa.Array:
     return with_innermost_array(array, innermost_array(array).cast(pa.large_string()))
 
 
-def is_utf8(batch: pa.RecordBatch, address: Address) -> bool:
+def array_at(batch: pa.RecordBatch, address: Address) -> pa.Array:
     array = batch.column(address[0])
     for index in address[1:]:
         array = innermost_array(array).field(index)
+    return array
+
+
+def is_utf8(batch: pa.RecordBatch, address: Address) -> bool:
     try:
-        _decoded(array)
+        _decoded(array_at(batch, address))
     except pa.ArrowInvalid:
         return False
     return True

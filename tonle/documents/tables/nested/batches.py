@@ -1,16 +1,17 @@
 """Translates Arrow's record batches, in which both Parquet and Arrow files are read."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import repeat
 from typing import Any
 
 import pyarrow as pa
 
 from tonle.documents.document import Document
-from tonle.documents.tables import columns, row_confidence
-from tonle.documents.tables.nested import arrays, schema_notes
+from tonle.documents.tables import answer_spans, columns, row_confidence
+from tonle.documents.tables.nested import arrays, offset_arrays, schema_notes
 from tonle.documents.tables.nested.arrays import Address, Cell, Change, Member, TextField, Window
 from tonle.documents.tables.nested.checks import check_size
-from tonle.documents.tables.nested.rows import ANSWER_OFFSET, Fill, NestedTable
+from tonle.documents.tables.nested.rows import Fill, NestedTable
 from tonle.errors import Unreadable
 from tonle.text.units.unit import Translate
 
@@ -83,8 +84,10 @@ class BatchTranslator:
         if unreached and not document.columns:
             names = columns.list_names(unreached)
             document.warn(f"Columns left as they were, as they are unions, list views or run-end encoded: {names}.")
-        if any(ANSWER_OFFSET in str(field) for field in schema):
-            self._table.warn_of_offsets()
+        self._offset_fields = offset_arrays.offset_fields(schema)
+        names_offsets = any(answer_spans.OFFSET_KEY in str(field) for field in schema)
+        if names_offsets and not self._offset_fields and self._table.selection.columns:
+            answer_spans.warn_of_offsets(document)
 
         self._outputs: dict[Address, _Output] = {}
         self._copies: dict[Address, _Output] = {}  # that `beside` adds
@@ -156,12 +159,16 @@ class BatchTranslator:
 
     def translate(self, batch: pa.RecordBatch) -> pa.RecordBatch | None:
         """The batch with its translations, or None in the first pass, which writes nothing."""
+        offsets = offset_arrays.read_offsets(batch, self._offset_fields) if self._offset_fields else None
+        offsets_by_row = iter(offsets.rows) if offsets else repeat([])
         for number, window in enumerate(self._windows(batch)):
             if number == 0:
                 self._translate_dictionaries(window)
-            self._translate_window(window)
+            self._translate_window(window, offsets_by_row)
         if self._document.collecting:
             return None
+        if offsets:
+            batch = offset_arrays.with_offsets(batch, self._offset_fields, offsets)
         _, result = self._assemble(batch.columns)
         return pa.RecordBatch.from_arrays(result, schema=self.schema) if result else batch
 
@@ -184,12 +191,13 @@ class BatchTranslator:
                 texts = self._table.translate_categories(column, texts, self._rows + 1)
             output.start_dictionary(texts)
 
-    def _translate_window(self, window: Window) -> None:
+    def _translate_window(self, window: Window, offsets_by_row: Iterator[list[tuple[str, Cell]]]) -> None:
         is_writing = not self._document.collecting
         copies = {address: list(window.values[address]) for address in self._copies}
         for row in window.rows:
             self._rows += 1
-            own, fills = self._table.translate_row(self._rows, row, self._has_room)
+            settled = self._translate_passages(row, next(offsets_by_row))
+            own, fills = self._table.translate_row(self._rows, row, self._has_room, settled)
             confidence = self._table.confidence.take()
             if not is_writing:
                 continue
@@ -207,6 +215,18 @@ class BatchTranslator:
                 output.add(window.values[address])
             for address, output in self._copies.items():
                 output.add(copies[address])
+
+    def _translate_passages(
+        self, row: list[tuple[str, Cell]], offsets: list[tuple[str, Cell]]
+    ) -> dict[columns.Path, str]:
+        """Translate a row's passages with their answers, and move its offsets."""
+        if not offsets:
+            return {}
+        settled = self._table.translate_passages(self._rows, [cell for _, cell in row + offsets])
+        for _, cell in offsets:
+            if cell.path in settled:
+                cell.replace(settled[cell.path])
+        return settled
 
     def _has_room(self, source: Cell, key: str, blank: Cell | None) -> bool:
         if not blank:

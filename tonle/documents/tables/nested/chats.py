@@ -7,9 +7,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from tonle.documents.markup.html import names as word_set
-from tonle.documents.tables.columns import Sample, fold
-
-Path = tuple[str | int, ...]  # keys, and positions in lists
+from tonle.documents.tables.columns import Path, Sample, fold
 
 _ROLE_KEYS = word_set("role from speaker")
 _PEOPLE = word_set("system developer user human prompter assistant gpt chatgpt model bot ai")

@@ -10,14 +10,15 @@ from tonle.documents.document import Document
 from tonle.documents.io.json_strings import STRING_LITERAL, JsonMember, JsonString, find_strings, literal
 from tonle.documents.io.text_files import open_text, write_text
 from tonle.documents.tables import columns, row_confidence
-from tonle.documents.tables.nested.rows import ANSWER_OFFSET, Fill, NestedTable, column_of
+from tonle.documents.tables.answer_spans import is_offset
+from tonle.documents.tables.nested import offset_members
+from tonle.documents.tables.nested.rows import Fill, NestedTable, column_of
 from tonle.errors import Unreadable
 from tonle.text.edits import Edit, splice
 from tonle.text.units.unit import Translate
 
 _BARE_COLUMN = "text"  # the column of a line that is only a string
 _STRING_OR_NULL = re.compile(f"(?P<string>{STRING_LITERAL})|null")
-_ANSWER_OFFSET = literal(ANSWER_OFFSET)
 _BLANK_FOR_NULL = '"  "'  # of the same length, so that nothing moves
 _WHITE_SPACE = " \t\r\n"
 
@@ -31,8 +32,6 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
     confidence_key = row_confidence.free_name(_keys_like_confidence(document)) if document.confidence else ""
     with write_text(document, out, bom=False) as file:
         for number, line, strings in _rows(document, with_nulls=bool(table.selection.partners)):
-            if _ANSWER_OFFSET in line:
-                table.warn_of_offsets()
             written = _translate_line(document, table, line, number, strings)
             if confidence_key and line.strip():
                 written = _with_member(document, written, number, confidence_key, table.confidence.take())
@@ -41,7 +40,12 @@ def rewrite(document: Document, out: BinaryIO, translate: Translate) -> None:
 
 
 def _translate_line(document: Document, table: NestedTable, line: str, number: int, strings: list[JsonString]) -> str:
-    own, fills = table.translate_row(number, [(_column(string), string) for string in strings], _has_room)
+    settled = {}
+    offsets = []
+    if offset_members.KEY_LITERAL in line:
+        offsets = offset_members.find_offsets(line)
+        settled = table.translate_passages(number, strings + offsets)
+    own, fills = table.translate_row(number, [(_column(string), string) for string in strings], _has_room, settled)
     # What does not start with a quotation mark is a null.
     translations = [_written(line, string, text) for string, text in own if line[string.start] == '"']
     if document.beside:
@@ -50,7 +54,19 @@ def _translate_line(document: Document, table: NestedTable, line: str, number: i
         edits = [Edit(string.start, string.end, written) for string, written in translations]
     if fills:
         edits = sorted(edits + _fill_blanks(line, fills))
+    if settled:
+        unchosen = set(strings).difference(string for string, _ in own)
+        edits = sorted(edits + _move_offsets(line, [*unchosen, *offsets], settled))
     return splice(line, edits)
+
+
+def _move_offsets(line: str, values: list[JsonString], settled: dict[columns.Path, str]) -> list[Edit]:
+    """The edits that give answers their new offsets, as numbers or strings, whichever they were."""
+    return [
+        Edit(value.start, value.end, line[value.start : value.end].replace(value.text, settled[value.path]))
+        for value in values
+        if value.path in settled and is_offset(value.path)
+    ]
 
 
 def _written(line: str, string: JsonString, text: str) -> _Translation:

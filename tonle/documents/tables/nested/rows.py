@@ -1,14 +1,15 @@
 """What is translated in nested rows, and where it goes. JSON Lines, Parquet and Arrow only read and write them."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from tonle.documents.document import Document
 from tonle.documents.io.delimited import MAX_COLUMNS
-from tonle.documents.tables import columns
-from tonle.documents.tables.nested.chats import Chat, Path
+from tonle.documents.tables import answer_spans, columns
+from tonle.documents.tables.columns import Path
+from tonle.documents.tables.nested.chats import Chat
 from tonle.documents.tables.nested.written_data import data_spans, translate_around, with_calls_kept
 from tonle.documents.tables.prose import are_mostly_sentences, look_like_prose
 from tonle.documents.tables.row_confidence import RowConfidence
@@ -17,7 +18,6 @@ from tonle.text.units.unit import Translate
 
 # Characters of a key that count in a column's name, which is built again for each string under the key. A judgement.
 LONGEST_KEY = 1000
-ANSWER_OFFSET = "answer_start"  # the key that says where in its passage an answer is
 _DOT_BEFORE_LANGUAGE = re.compile(r"\.(?=(?:en|km)$)")  # in name.en
 
 
@@ -130,13 +130,30 @@ class NestedTable:
         self._known[column] = known
         return [translation for translation, _ in known.values()]
 
+    def translate_passages(self, number: int, values: Iterable[Located]) -> dict[Path, str]:
+        """The new texts of a row's passages, answers and offsets. `values` include the offsets, as digits."""
+        if not self._unpartnered:
+            return {}
+        return answer_spans.translate_passages(
+            self._document,
+            {value.path: value.text for value in values},
+            is_chosen=lambda path: column_of(path) in self._unpartnered,
+            translate=self._translate_unit,
+            place_of=lambda path: columns.place(number, column_of(path)),
+        )
+
     def translate_row(
-        self, number: int, values: Sequence[tuple[str, Value]], has_room: Callable[[Value, str, Value | None], bool]
+        self,
+        number: int,
+        values: Sequence[tuple[str, Value]],
+        has_room: Callable[[Value, str, Value | None], bool],
+        settled: Mapping[Path, str],
     ) -> tuple[list[tuple[Value, str]], list[Fill[Value]]]:
         """The translations of a row's values that have no partner, and those for its partners' blanks.
 
         `values` are each after their column. `has_room(source, key, blank)` tells whether a `Fill` can be made:
         with no key, whether the blank can take a string, and with one, whether that key can take a copy.
+        `settled` has the translations that `translate_passages` has made.
         """
         row = RowTranslator(self._document, self.selection, self._translate_unit)
         of_tools: set[Path] = set()
@@ -145,6 +162,8 @@ class NestedTable:
 
         def translated(column: str, value: Value) -> str:
             path = value.path
+            if settled and path in settled:
+                return settled[path]
             is_of_tool = bool(of_tools) and any(path[:depth] in of_tools for depth in range(len(path)))
             if is_of_tool and column not in self._chat.data:  # such a column is chosen only by the user
                 return value.text
@@ -197,12 +216,6 @@ class NestedTable:
                 self._document.warn(
                     f"In some rows {name} was not filled, as it has no place for the text. Give it null there."
                 )
-
-    def warn_of_offsets(self) -> None:
-        """Say that the table's `ANSWER_OFFSET` no longer holds."""
-        if self.selection.columns:
-            warning = f'"{ANSWER_OFFSET}" counts characters of the original, not the translation.'
-            self._document.warn(warning, "check_file")
 
     def finish(self) -> None:
         if self.selection.partners and not self._has_blanks:

@@ -178,9 +178,3 @@ def test_new_cells_get_the_khmer_font_whatever_stands_among_the_fonts(tmp_path):
 )
 def test_rows_with_no_header_keep_their_names_but_not_their_labels(run, rows, expected):
     assert " ".join(run({"S": rows})[0]) == expected
-
-
-@pytest.mark.parametrize("beside", [False, True])
-def test_a_workbook_with_none_of_the_optional_columns_stays_as_it_is(run, beside):
-    changed, document = run({"S": HOUSEHOLDS}, columns=["remarks"], optional_columns=True, beside=beside)
-    assert (changed, document.warnings.codes) == ({}, ["nothing_translated"])
