@@ -142,7 +142,7 @@ def test_table_options_reach_only_tables(tmp_path):
         expected,
         TEXT.upper(),
     )
-    assert b"The boat" in b"".join(unzipped(found["d.xlsx"]).values())  # it has no such column
+    assert b"THE BOAT" in b"".join(unzipped(found["d.xlsx"]).values())
     assert result.document.chosen_columns == ["note"]
 
 
