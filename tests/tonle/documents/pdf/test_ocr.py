@@ -1,6 +1,8 @@
 import io
 import re
 import shutil
+import signal
+import subprocess
 import zipfile
 from dataclasses import replace
 from difflib import SequenceMatcher
@@ -182,6 +184,24 @@ def test_a_sheet_on_a_dark_table_is_read(tmp_path):
     draw.rectangle((0, 0, 1200, 400), outline=(50, 40, 35), width=120)
     write(200, 170, "The farmers plant rice in the wet season")
     assert Run(tmp_path, scan_of(picture), source="en").texts == ["The farmers plant rice in the wet season"]
+
+
+@needs_tesseract
+def test_a_line_that_crashes_tesseract_is_named_and_the_others_are_read(tmp_path, monkeypatch):
+    def crashing(lines, languages):
+        words = read(lines, languages)
+        if any(word.text == "fishers" for line in words for word in line):
+            raise subprocess.CalledProcessError(-signal.SIGFPE, "tesseract")
+        return words
+
+    read = tesseract._read_in_one_run
+    monkeypatch.setattr(tesseract, "_read_in_one_run", crashing)
+    picture, _, write = sheet(400)
+    write(200, 100, "The farmers plant rice in the wet season")
+    write(200, 250, "The fishers mend their nets at home")
+    run = Run(tmp_path, scan_of(picture), source="en")
+    assert run.texts == ["The farmers plant rice in the wet season"]
+    assert "part_not_translated" in run.document.warnings.codes
 
 
 @pytest.mark.parametrize("is_scan", [True, False])

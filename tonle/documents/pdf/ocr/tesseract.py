@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import statistics
 import subprocess
 from functools import cache
@@ -18,6 +19,7 @@ from tonle.text.scripts import script_of
 
 _LONGEST_RUN = 300  # seconds for a page. A judgement: a hundred times the usual
 _MOST_GUESSED = 3  # languages for a file whose own is not stated. Each one costs time, and they confuse each other
+_CRASHES = (signal.SIGFPE, signal.SIGSEGV, signal.SIGABRT)  # but not a kill from outside
 _ONE_LINE = "7"  # a page segmentation mode
 # The mean `x_conf` of a word's letters. Measured on scans: in lines that were upside down or Korean, and in clean ones.
 _GUESSED = 94.3
@@ -58,9 +60,21 @@ def languages_for(source: str | None) -> list[str]:
 
 
 def read_lines(lines: list[Image.Image], languages: list[str]) -> list[list[Word]]:
-    """The words in each picture."""
+    """The words in each picture. One on which Tesseract crashes, as 5.3 does on some parts of charts, has none."""
     if not lines:
         return []
+    try:
+        return _read_in_one_run(lines, languages)
+    except subprocess.CalledProcessError as error:
+        if -error.returncode not in _CRASHES:
+            raise
+    if len(lines) == 1:
+        return [[]]
+    half = len(lines) // 2
+    return read_lines(lines[:half], languages) + read_lines(lines[half:], languages)
+
+
+def _read_in_one_run(lines: list[Image.Image], languages: list[str]) -> list[list[Word]]:
     pictures = io.BytesIO()
     lines[0].save(pictures, "TIFF", save_all=True, append_images=lines[1:], dpi=(300, 300))
     options = ["-l", "+".join(languages), "--psm", _ONE_LINE]
