@@ -140,3 +140,11 @@ def test_text_that_is_left_is_named_with_its_page(tmp_path, content, warning):
     result = translated(tmp_path, pdf_of("", content))
     assert result.units == []
     assert [each.startswith("Page 2: ") and warning in each for each in result.warnings] == [True]
+
+
+@pytest.mark.parametrize("rise", [4, -2])
+def test_a_script_that_is_drawn_after_its_line_is_read_in_its_place(tmp_path, rise):
+    start = text(50, 700, "The area is 5 km")  # which ends at 123.9
+    script = text(124, 700 + rise, "2", size=6)
+    end = text(130, 700, "in the wet season.")
+    assert units_of(tmp_path, pdf_of(start + end + script)) == units_of(tmp_path, pdf_of(start + script + end))

@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 from tonle.documents.pdf.geometry import Box
+from tonle.documents.pdf.layout.late_scripts import with_scripts_in_place
 from tonle.documents.pdf.layout.surroundings import Artwork
 from tonle.documents.pdf.layout.wide_spaces import join_wide_spaces
 from tonle.documents.pdf.model import Glyph, Run
@@ -20,7 +21,10 @@ _DROP_CAP = 1.9
 
 def find_runs(glyphs: list[Glyph], artwork: Artwork) -> list[Run]:
     """The runs in glyphs of one angle, from the top of the page down."""
-    rows = [_merge_row(row, artwork) for row in _rows(_in_drawing_order(glyphs))]
+    runs = _in_drawing_order(glyphs)
+    if reordered := with_scripts_in_place(runs):
+        runs = _in_drawing_order(reordered)
+    rows = [_merge_row(row, artwork) for row in _rows(runs)]
     rows = join_wide_spaces(rows)
     return [part for row in rows for run in row for part in _cut_at_rules(run, artwork)]
 
