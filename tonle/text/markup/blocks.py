@@ -15,6 +15,7 @@ _FENCE = re.compile(r"```++|^~~~(?=\w*$)")  # a longer row of tildes is more oft
 _STARTS_DISPLAY = ("$$", "\\[", "\\begin{")
 _STARTS_PATCH = re.compile(r"@@ -\d[\d,]*+ \+\d[\d,]*+ @@|diff --git a/|--- (?:a/|/dev/null)")
 _IN_PATCH = re.compile(r"[-+]|@@ |\\ No newline|diff --git |index \w++\.\.|(?:new|deleted) file mode ")
+_BULLET_AND_WORD = re.compile(r"[-+] \w")  # a changed line has no space after its sign, or a whole indent
 _LIST_ITEM = re.compile(r"(?:[-*•]|\d\d?[.)]) ")
 _UNFINISHED_ENDS = (":", "{", "(", "[", ",", "\\", "=", "do", "then")
 _ONLY_WORDS = re.compile(r"[A-Za-z'’-]++(?:,? [A-Za-z'’-]++){3,}+[.!?]?")  # four or more
@@ -130,7 +131,9 @@ def _end_of_patch(lines: list[_Line], index: int) -> int | None:
     if not _STARTS_PATCH.match(first.text):
         return None
     for stop in interruptible(range(index + 1, len(lines))):
-        if lines[stop].indent <= first.indent and not _IN_PATCH.match(lines[stop].text):
+        line = lines[stop]
+        starts_list = line.after_blank and _BULLET_AND_WORD.match(line.text)
+        if line.indent <= first.indent and (starts_list or not _IN_PATCH.match(line.text)):
             return stop
     return len(lines)
 

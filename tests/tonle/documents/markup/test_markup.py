@@ -68,6 +68,10 @@ def test_html_is_cut_into_units(text, expected):
         ("a <img alt=b title = 'c &amp; d' src=e>", "A <img alt=\"B\" title = 'C &amp; D' src=e>"),
         ("a {% 1 > 2 %} > b", "A {% 1 > 2 %} &gt; B"),
         ("<textarea placeholder=a>b</textarea>", '<textarea placeholder="A">b</textarea>'),
+        (
+            '<i aria-valuetext="low" aria-describedby="hint"></i>',
+            '<i aria-valuetext="LOW" aria-describedby="hint"></i>',
+        ),
     ],
 )
 def test_html_keeps_its_layout_and_spelling(text, expected):

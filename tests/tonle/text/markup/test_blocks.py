@@ -97,6 +97,11 @@ def test_a_heading_beside_code_is_no_comment():
     assert Fake(str.upper)(text).text == "# FIRST STEPS\n\nimport os\n\n# NEXT STEPS\n\nREAD ON."
 
 
+def test_a_list_below_a_patch_is_not_part_of_it():
+    patch = "@@ -1,3 +1,3 @@\n def main():\n\n-    return one\n+    return two"
+    assert Fake(str.upper)(f"{patch}\n\n- Check it.\n- Ship it.").text == f"{patch}\n\n- CHECK IT.\n- SHIP IT."
+
+
 def test_words_beside_a_fence_are_translated_in_a_file(tmp_path):
     _, units = rewritten(tmp_path, "a.txt", "Like this: ```\nx = 1\n```\nThe end.")
     assert [unit[0][:9] for unit, _ in units] == ["Like this", "The end."]
