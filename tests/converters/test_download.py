@@ -1,6 +1,7 @@
 import shutil
 
 import numpy as np
+import pytest
 from safetensors.numpy import load_file, save_file
 
 from converters.sources import NETRA
@@ -10,6 +11,7 @@ from tests.standin import RELEASE
 from tonle.models.manifest import read_manifest
 
 
+@pytest.mark.slow
 def test_netra_is_fetched_at_its_revision_and_then_works_offline(tmp_path):
     with hub(RELEASE, tmp_path) as (env, _):
         first = tonle("translate", "--to", "km", input="I love Cambodia.", env=env)

@@ -3,6 +3,7 @@ import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from msgspec.structs import replace
 
 from tests.deploy.stack import PATIENCE
@@ -21,6 +22,7 @@ def successor(model, folder):
     return folder
 
 
+@pytest.mark.slow
 def test_a_model_is_replaced_under_load_and_a_running_job_ends_on_one(stack, standin, tmp_path):
     stack.choose("standin", standin)
     api = stack.up()

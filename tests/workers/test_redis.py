@@ -86,6 +86,7 @@ def test_t5_small_gives_german_through_redis(redis, t5):
         assert api.translate(["The house is wonderful."], "de") == ["Das Haus ist wunderbar."]
 
 
+@pytest.mark.slow
 async def test_no_request_fails_when_one_of_two_workers_is_killed(redis, api, standin, client, stream):
     (survivor,) = client.hkeys(WORKERS)
     with Worker(redis.url, "--model", standin) as victim:
@@ -133,6 +134,7 @@ async def test_a_stopped_worker_finishes_what_it_holds(redis, api, standin, clie
     assert {result.status for result in results} == {200}
 
 
+@pytest.mark.slow
 def test_without_workers_the_answer_is_503_with_the_remedy(api, worker, client, stream):
     worker.stop(signal.SIGKILL)
     response = api.post(LOVE, "km")

@@ -95,6 +95,7 @@ def test_an_empty_previous_file_has_no_translations(translate, tmp_path):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize(("inputs", "sign"), [([], "*/*/input.txt"), (["a.txt"], "*/jobs/*/attempts/*.plan")])
+@pytest.mark.slow
 def test_one_signal_stops_it_and_leaves_nothing(standin, tmp_path, number, inputs, sign):
     (tmp_path / "a.txt").write_text(f"{LOVE[0]}\n" * 50_000)
     command = [TONLE, "translate", *inputs, "--to", "km", "--model", standin, "--no-cache", "-o", "b.txt"]

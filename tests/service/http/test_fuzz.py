@@ -61,6 +61,7 @@ def real_ids(server):
     """
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(server, tmp_path):
     (tmp_path / "schemathesis.toml").write_text(real_ids(server))
     options = "--checks not_a_server_error --seed 1 --max-examples 15 --phases coverage,fuzzing --max-redirects 0"

@@ -155,6 +155,7 @@ def test_a_second_server_cannot_share_the_port(split, standin, tmp_path):
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.slow
 def test_a_signal_to_the_group_lets_every_childs_requests_finish(standin, number):
     with Server("--model", standin, *SPLIT, *SLOW) as server, a_client_for_each_child(server) as clients:
         with ThreadPoolExecutor() as pool:
@@ -168,6 +169,7 @@ def test_a_signal_to_the_group_lets_every_childs_requests_finish(standin, number
         assert (server.process.wait(30), have_ended(clients), "Traceback" in server.log) == (0, True, False)
 
 
+@pytest.mark.slow
 def test_children_translate_through_redis_and_none_outlives_a_killed_parent(redis, standin):
     with Worker(redis.url, "--model", standin), Server("--redis", redis.url, *SPLIT) as server:
         with a_client_for_each_child(server) as clients:

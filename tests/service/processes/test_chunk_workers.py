@@ -11,6 +11,8 @@ from tests.harness.jobs import LONG, LONG_IN_KHMER, LONG_LINES, start_long
 from tests.harness.processes import SANDBOX, JobWorker, Server, Worker, tonle, wait_for
 from tests.standin.pairs import lines
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def split(standin):

@@ -148,6 +148,7 @@ def test_a_data_folder_of_another_format_is_refused(standin, tmp_path):
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+@pytest.mark.slow
 def test_a_job_resumes_from_its_progress_after_its_server_stops(standin, tmp_path, number):
     with Server("--model", standin, "--data", tmp_path) as server:
         id = start_long(server)
@@ -172,6 +173,7 @@ def test_a_file_that_keeps_crashing_its_reader_fails_with_a_reason(server):
     assert "crashed its worker 3 times" in job["error"]
 
 
+@pytest.mark.slow
 def test_a_file_that_needs_too_much_memory_fails_alone(standin):
     with Server("--model", standin, "--document-memory-bytes", 150_000_000) as server:
         job = server.finished(server.upload("a.html", b"<p>a" * 5_000_000, "km").json()["id"])
@@ -188,6 +190,7 @@ def small_disk(tmp_path):
 
 
 @pytest.mark.privileged
+@pytest.mark.slow
 def test_a_full_disk_is_a_clear_error_and_damages_no_job(standin, small_disk):
     with Server("--model", standin, "--data", small_disk) as server:
         refusal = server.upload("large.txt", b"a" * 20_000_000, "km")
@@ -201,6 +204,7 @@ def test_a_full_disk_is_a_clear_error_and_damages_no_job(standin, small_disk):
         assert server.result(id) == LONG_IN_KHMER
 
 
+@pytest.mark.slow
 def test_a_job_survives_every_fault_on_the_redis_side(redis, standin, tmp_path):
     def goes_on():
         before = api.job(id)["progress"]["done"]

@@ -11,6 +11,8 @@ from tests.harness.processes import Server
 from tonle.storage.data_folder import open_data_folder
 from tonle.storage.keys import Keys
 
+pytestmark = pytest.mark.slow
+
 
 def paste(commands, folder, key=""):
     """Run commands in a shell, which stops at any reply that is an error. Returns what they print."""

@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 from tests.harness.processes import Server, add_key, wait_for
 from tests.standin.pairs import FIXED, lines
 
+pytestmark = pytest.mark.slow
+
 (LOVE, LOVE_KM), (WATER, WATER_KM), (SCHOOL, SCHOOL_KM), *_ = FIXED
 UNKNOWN = "Interest rates fell again."
 MARKUP = "<img src=x onerror=alert(1)>"

@@ -10,6 +10,8 @@ from playwright.sync_api import expect
 from tests.harness.processes import Server, tonle, wait_for
 from tests.standin.pairs import FIXED, pairs
 
+pytestmark = pytest.mark.slow
+
 LOVE, WATER = FIXED[:2]
 MARKUP = "<img src=x onerror=alert(1)>"
 
