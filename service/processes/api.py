@@ -37,7 +37,8 @@ from workers.callbacks.hosts import AllowedHosts
 from workers.engine.tuning import free_memory_after_floods
 
 # uvloop accepts one connection for each listener in a turn of the loop. With one listener and the long turns of a
-# flood, the kernel's queue overflowed and reset callers. The number is a judgement.
+# flood, the kernel's queue overflowed and reset callers. With 64, refusals took all of a flood's time, and each new
+# connection cost half as much again.
 _ACCEPTS_A_TURN = 16
 _BACKLOG = 65_535  # connections waiting to be accepted. The kernel lowers this to its own limit
 
