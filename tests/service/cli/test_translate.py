@@ -99,13 +99,8 @@ def test_an_empty_previous_file_has_no_translations(translate, tmp_path):
 def test_one_signal_stops_it_and_leaves_nothing(standin, tmp_path, number, inputs, sign):
     (tmp_path / "a.txt").write_text(f"{LOVE[0]}\n" * 50_000)
     command = [TONLE, "translate", *inputs, "--to", "km", "--model", standin, "--no-cache", "-o", "b.txt"]
-    with subprocess.Popen(
-        command,
-        cwd=tmp_path,
-        env=os.environ | {"TMPDIR": str(tmp_path)},
-        stdin=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
-    ) as process:
+    env = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen(command, cwd=tmp_path, env=env, stdin=subprocess.PIPE) as process:
         wait_for(lambda: list(tmp_path.glob(sign)))
         process.send_signal(number)
         assert process.wait(60) == 130
